@@ -16,8 +16,8 @@ from benchmarks.pairs import HEADING, Pair, Peer, Timed, command, compare, timed
 from benchmarks.searching import Searches
 from benchmarks.workload import PAPERS, Workload
 from foreseal.release.reader import open_release
-from foreseal.schemas import canonical
 from foreseal.schemas.papers import Paper
+from foreseal.support import canonical
 
 HERE, BIN = Path(__file__).parent, Path(sys.executable).parent
 FORESEAL, PYTHON = BIN / "foreseal", sys.executable

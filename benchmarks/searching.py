@@ -13,7 +13,7 @@ from rank_bm25 import BM25Okapi
 
 from foreseal.forecast.bm25 import FastEngine
 from foreseal.schemas.papers import Paper
-from foreseal.schemas.tokens import tokens
+from foreseal.support.tokens import tokens
 
 K = 10
 CUTOFFS = [date(year, month, 1) for year in (2024, 2025, 2026) for month in (1, 7)]

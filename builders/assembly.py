@@ -12,10 +12,10 @@ from foreseal.builders.report import BuildReport, Intake
 from foreseal.release import layout
 from foreseal.release.checksums import digest_of, format_sums, sha256
 from foreseal.release.folder import hash_files, walk
-from foreseal.schemas import VERSION, canonical
-from foreseal.schemas.atomic import write_files
 from foreseal.schemas.manifests import CorpusEntry, CorpusManifest, describe
 from foreseal.schemas.recipe import Recipe
+from foreseal.support import VERSION, canonical
+from foreseal.support.atomic import write_files
 
 _BY_ID = attrgetter("id")
 

@@ -13,11 +13,11 @@ from foreseal.builders.report import BuildReport
 from foreseal.builders.spool import open_spool
 from foreseal.release.folder import worker_count
 from foreseal.release.sealing import require_unsealed
-from foreseal.schemas import canonical
-from foreseal.schemas.atomic import new_folder, write_file
-from foreseal.schemas.base import StrPath
-from foreseal.schemas.errors import InputError, public
 from foreseal.schemas.recipe import Recipe
+from foreseal.support import canonical
+from foreseal.support.atomic import new_folder, write_file
+from foreseal.support.errors import InputError, public
+from foreseal.support.paths import StrPath
 
 # arXiv announces papers days after their submission, and a window's last days can flip answers.
 SETTLING_TIME = timedelta(days=14)

@@ -11,13 +11,13 @@ from foreseal.builders.protocols import protocol_of
 from foreseal.builders.report import Quality
 from foreseal.builders.tables import card_metadata, tables
 from foreseal.release import layout
-from foreseal.schemas import canonical, markdown
 from foreseal.schemas.attention import Answer, Scopes
 from foreseal.schemas.ideas import Targets
 from foreseal.schemas.manifests import Dataset
 from foreseal.schemas.periods import spell_time
 from foreseal.schemas.recipe import Recipe
 from foreseal.schemas.submission import Asked
+from foreseal.support import canonical, markdown
 
 _SYNTHETIC = (
     "**Synthetic data.** These papers were generated. Scores on them say nothing about research."

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from foreseal.builders.quality import THIN
 from foreseal.builders.report import Quality
-from foreseal.schemas import markdown
+from foreseal.support import markdown
 
 
 def quality_section(quality: Quality) -> str:

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from foreseal.builders.census import Census
-from foreseal.builders.parallel import Turns, parallel_map
 from foreseal.builders.protocols import new_census
 from foreseal.builders.spool import Group, Merged, Spool, merged
 from foreseal.builders.terms import Placement, TermRules
 from foreseal.release import layout
-from foreseal.schemas import canonical, progress
 from foreseal.schemas.papers import Membership, Paper
 from foreseal.schemas.periods import Window
 from foreseal.schemas.recipe import Codebook, Corpus, Recipe
+from foreseal.support import canonical, progress
+from foreseal.support.parallel import Turns, parallel_map
 
 
 @dataclass

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
-from foreseal.schemas import canonical
-from foreseal.schemas.dates import parse_day, parse_time
-from foreseal.schemas.errors import InputError, excerpt, suggest
 from foreseal.schemas.periods import spell_time
 from foreseal.schemas.published import schema
 from foreseal.schemas.recipe import Flaw, Key
-from foreseal.schemas.text import read_text
+from foreseal.support import canonical
+from foreseal.support.dates import parse_day, parse_time
+from foreseal.support.errors import InputError, excerpt, suggest
+from foreseal.support.text import read_text
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError

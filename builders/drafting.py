@@ -19,12 +19,12 @@ from foreseal.models.dialogue import Dialogue, NoAnswer, record_of, user
 from foreseal.models.prompts import Prompts
 from foreseal.models.server import Overflow
 from foreseal.release.checksums import sha256
-from foreseal.schemas.errors import IncompleteError
 from foreseal.schemas.papers import Paper, normal_text
 from foreseal.schemas.periods import Window
 from foreseal.schemas.recipe import Codebook, Direction, Recipe
 from foreseal.schemas.runs import Model
-from foreseal.schemas.tokens import tokens
+from foreseal.support.errors import IncompleteError
+from foreseal.support.tokens import tokens
 
 PROMPTS = Prompts(__package__, "draft")
 

@@ -14,11 +14,11 @@ from foreseal.builders.report import BuildReport
 from foreseal.builders.spool import Spool, open_spool
 from foreseal.release import layout
 from foreseal.release.reader import Release
-from foreseal.schemas import canonical
-from foreseal.schemas.atomic import write_files
 from foreseal.schemas.periods import Window
 from foreseal.schemas.recipe import Recipe
 from foreseal.schemas.rounds import LatePaper
+from foreseal.support import canonical
+from foreseal.support.atomic import write_files
 
 
 def extend(

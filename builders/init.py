@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 
-from foreseal.schemas.atomic import write_file
-from foreseal.schemas.base import NAME_PATTERN, NAME_RULE, StrPath, several
-from foreseal.schemas.errors import InputError, public
+from foreseal.schemas.base import NAME_PATTERN, NAME_RULE
 from foreseal.schemas.recipe import Codebook
 from foreseal.schemas.runs import Model, as_model
-from foreseal.schemas.tokens import tokens
+from foreseal.support.atomic import write_file
+from foreseal.support.errors import InputError, public
+from foreseal.support.paths import StrPath, several
+from foreseal.support.tokens import tokens
 
 _STARTERS = ("recipe.toml", "codebooks/retrieval.toml")
 

@@ -11,10 +11,10 @@ from foreseal.builders.report import Intake
 from foreseal.builders.sources.columns import PAPER_KEYS, Columns
 from foreseal.builders.sources.locations import Source, locate, read_sources
 from foreseal.builders.spool import Spool
-from foreseal.schemas.base import StrPath, several
-from foreseal.schemas.errors import InputError, suggest
 from foreseal.schemas.periods import Window
 from foreseal.schemas.recipe import Recipe
+from foreseal.support.errors import InputError, suggest
+from foreseal.support.paths import StrPath, several
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from foreseal.models.budget import rough_tokens
 from foreseal.models.dialogue import Dialogue, NoAnswer, record_of, user
 from foreseal.models.prompts import Prompts
 from foreseal.models.server import Overflow
-from foreseal.schemas.errors import excerpt
 from foreseal.schemas.papers import Paper
 from foreseal.schemas.recipe import Codebook, Direction, Labeller, Recipe
 from foreseal.schemas.runs import Estimate, Model, Usage
+from foreseal.support.errors import excerpt
 
 PROMPTS = Prompts(__package__, "propose", "confirm")
 UNSET = "the server's own"

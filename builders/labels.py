@@ -8,13 +8,13 @@ from typing import Any
 from foreseal.release.checksums import sha256
 from foreseal.release.folder import explain_mismatch, hash_file
 from foreseal.release.sealed import Broken, Sealed
-from foreseal.schemas import canonical
-from foreseal.schemas.errors import InputError, excerpt, suggest
-from foreseal.schemas.json_rows import parse_line
 from foreseal.schemas.papers import Label, split_id
 from foreseal.schemas.recipe import Labeller, Recipe
-from foreseal.schemas.tables import column_key
-from foreseal.schemas.text import lines, text_chunks
+from foreseal.support import canonical
+from foreseal.support.errors import InputError, excerpt, suggest
+from foreseal.support.json_rows import parse_line
+from foreseal.support.tables import column_key
+from foreseal.support.text import lines, text_chunks
 
 ROWS = "memberships.jsonl"
 LABELLER = "labeller.json"

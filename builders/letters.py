@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from foreseal.schemas.tokens import FOLD
+from foreseal.support.tokens import FOLD
 
 SPACE, BORDER = 0x20, 0xFF  # no UTF-8 text holds this byte
 _FOLD = FOLD[:BORDER] + bytes([BORDER])

@@ -13,12 +13,12 @@ from foreseal.builders.sources.locations import Source, expand, locate
 from foreseal.builders.topics import read_topics
 from foreseal.schemas.attention import Task
 from foreseal.schemas.attention_recipe import Attention, AttentionRecipe
-from foreseal.schemas.errors import InputError, suggest
 from foreseal.schemas.ideas import Ideas, IdeasRecipe, Topic
 from foreseal.schemas.protocols import recipe_kind
 from foreseal.schemas.published import schema_name
 from foreseal.schemas.recipe import Codebook, Corpus, Key, Labels, Recipe
 from foreseal.schemas.recipe_file import RecipeFile
+from foreseal.support.errors import InputError, suggest
 
 T = TypeVar("T")
 Field = TypeVar("Field", Codebook, Topic)

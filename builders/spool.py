@@ -18,14 +18,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from foreseal.builders.labels import ImportedLabels
-from foreseal.builders.parallel import parallel_map
 from foreseal.builders.sources.batches import Batch
 from foreseal.builders.sources.columns import Columns
-from foreseal.schemas import canonical, progress
-from foreseal.schemas.errors import IncompleteError, InputError
 from foreseal.schemas.papers import Paper
 from foreseal.schemas.periods import Window
 from foreseal.schemas.recipe import Recipe
+from foreseal.support import canonical, progress
+from foreseal.support.errors import IncompleteError, InputError
+from foreseal.support.parallel import parallel_map
 
 _UNKNOWN_VERSION = 1_000_000
 _GROUPS_PER_BATCH = 5_000

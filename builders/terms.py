@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from foreseal.builders.matching import Matcher
 from foreseal.schemas.recipe import Codebook
-from foreseal.schemas.tokens import term_pattern
+from foreseal.support.tokens import term_pattern
 
 # The sorted directions of a paper in each of its fields.
 Placement = dict[str, tuple[str, ...]]

@@ -8,9 +8,9 @@ from unicodedata import normalize
 import yaml
 
 from foreseal.builders.documents import Document
-from foreseal.schemas.errors import InputError
 from foreseal.schemas.ideas import Topic
-from foreseal.schemas.text import encodable, read_text
+from foreseal.support.errors import InputError
+from foreseal.support.text import encodable, read_text
 
 
 def read_topics(path: Path) -> Iterator[tuple[Topic, Document]]:

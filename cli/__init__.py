@@ -9,8 +9,8 @@ import typer
 
 from foreseal.cli import boards, forecasts, hub, ideas, mdf, releases, rounds, sources, tour
 from foreseal.cli.terminal import progress_bar, say
-from foreseal.schemas import VERSION, progress
-from foreseal.schemas.errors import ForesealError, IncompleteError
+from foreseal.support import VERSION, progress
+from foreseal.support.errors import ForesealError, IncompleteError
 
 app = typer.Typer(
     help="Release, verify and score research-forecasting benchmarks.\n\n"

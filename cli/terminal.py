@@ -9,7 +9,7 @@ from textwrap import TextWrapper
 from time import monotonic
 from typing import TextIO, TypeVar
 
-from foreseal.schemas.progress import Advance
+from foreseal.support.progress import Advance
 
 T = TypeVar("T")
 

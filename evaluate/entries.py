@@ -9,10 +9,10 @@ from foreseal.release.checksums import sha256
 from foreseal.release.reader import DEFAULT_SCOPE, Release
 from foreseal.release.sealed import Broken
 from foreseal.schemas.attention import round_scope
-from foreseal.schemas.base import StrPath
-from foreseal.schemas.errors import InputError
 from foreseal.schemas.submission import Submission, parse_submission
-from foreseal.schemas.text import as_text, byte_chunks, decode, read_whole
+from foreseal.support.errors import InputError
+from foreseal.support.paths import StrPath
+from foreseal.support.text import as_text, byte_chunks, decode, read_whole
 from foreseal.verify.report import ForecastReport
 
 

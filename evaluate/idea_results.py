@@ -11,7 +11,7 @@ from foreseal.evaluate.ratings import STRICT, USUAL, credit, passes
 from foreseal.schemas.base import Record
 from foreseal.schemas.ideas import MOST_IDEAS, Episode, Idea
 from foreseal.schemas.judgments import CANDIDATES, CLUSTERS, Candidate, JudgedEpisode, JudgedIdea
-from foreseal.schemas.tokens import tokens
+from foreseal.support.tokens import tokens
 
 Values = dict[str, float]
 

@@ -12,10 +12,11 @@ from foreseal.evaluate.intervals import Method
 from foreseal.evaluate.judgments import Judgments, read_judgments, round_warnings
 from foreseal.evaluate.ratings import passes
 from foreseal.release.reader import Release
-from foreseal.schemas.agreement import kappa
-from foreseal.schemas.base import Record, StrPath
-from foreseal.schemas.errors import InputError
+from foreseal.schemas.base import Record
 from foreseal.schemas.judgments import JudgmentsManifest
+from foreseal.support.agreement import kappa
+from foreseal.support.errors import InputError
+from foreseal.support.paths import StrPath
 
 ON_TRUST = (
     "Taken on trust: the judge's replies, the similarities and clusters, and the past window's papers.",

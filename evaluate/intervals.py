@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
-from foreseal.schemas.errors import InputError, suggest
+from foreseal.support.errors import InputError, suggest
 
 LEVEL = 0.95
 DRAWS = 10_000

@@ -19,14 +19,15 @@ from foreseal.release.reader import Release, open_release
 from foreseal.release.sealed import Broken
 from foreseal.release.sealing import require_unsealed, seal
 from foreseal.release.signing import make_signature
-from foreseal.schemas import VERSION, canonical, progress
-from foreseal.schemas.atomic import new_folder, write_files
-from foreseal.schemas.base import Record, StrPath, several
-from foreseal.schemas.errors import IncompleteError, InputError, public
+from foreseal.schemas.base import Record
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.ideas import IdeasRecipe
 from foreseal.schemas.judgments import CANDIDATES, EPISODES, MANIFEST, JudgmentsManifest
 from foreseal.schemas.runs import Estimate, Model, as_model
+from foreseal.support import VERSION, canonical, progress
+from foreseal.support.atomic import new_folder, write_files
+from foreseal.support.errors import IncompleteError, InputError, public
+from foreseal.support.paths import StrPath, several
 
 
 class JudgeReport(Record, frozen=True):

@@ -11,9 +11,6 @@ from foreseal.release import layout
 from foreseal.release.checksums import sha256
 from foreseal.release.reader import Release
 from foreseal.release.sealed import Broken, Sealed
-from foreseal.schemas import canonical
-from foreseal.schemas.base import StrPath
-from foreseal.schemas.errors import IncompleteError
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.ideas import Episode, Idea
 from foreseal.schemas.judgments import (
@@ -23,7 +20,6 @@ from foreseal.schemas.judgments import (
     GENERALITY,
     MANIFEST,
     MATCH,
-    TRIES,
     JudgedEpisode,
     JudgedIdea,
     JudgmentsManifest,
@@ -31,6 +27,10 @@ from foreseal.schemas.judgments import (
 )
 from foreseal.schemas.manifests import too_new
 from foreseal.schemas.periods import add_months, months_between
+from foreseal.schemas.runs import TRIES
+from foreseal.support import canonical
+from foreseal.support.errors import IncompleteError
+from foreseal.support.paths import StrPath
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,13 @@ from foreseal.evaluate.entries import read_entry
 from foreseal.evaluate.idea_scoring import ON_TRUST, JudgeAgreement, JudgeResult, score_ideas
 from foreseal.evaluate.intervals import method_named
 from foreseal.release.reader import open_release
-from foreseal.schemas.base import Record, StrPath, several
-from foreseal.schemas.dates import day_given
-from foreseal.schemas.errors import InputError, public
+from foreseal.schemas.base import Record
 from foreseal.schemas.ideas import IdeasRecipe
 from foreseal.schemas.recipe import Labels
 from foreseal.schemas.rounds import Timing
+from foreseal.support.dates import day_given
+from foreseal.support.errors import InputError, public
+from foreseal.support.paths import StrPath, several
 from foreseal.verify.report import ForecastReport
 
 

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 from foreseal.forecast.evidence import Evidence
 from foreseal.forecast.forecasters import Entrant
 from foreseal.forecast.view import render
-from foreseal.schemas import progress
-from foreseal.schemas.errors import IncompleteError, InputError
 from foreseal.schemas.submission import Asked, SubmissionRow, as_row, check_forecast
+from foreseal.support import progress
+from foreseal.support.errors import IncompleteError, InputError
 
 T = TypeVar("T")
 

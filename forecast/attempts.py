@@ -16,9 +16,9 @@ from foreseal.models import dialogue
 from foreseal.models.client import Client, connect
 from foreseal.models.dialogue import Dialogue, NoAnswer
 from foreseal.models.journal import work_folder
-from foreseal.schemas import progress
 from foreseal.schemas.runs import Estimate, Model, Retrieved, Transcript
 from foreseal.schemas.submission import Asked, Forecast, SubmissionRow, as_row
+from foreseal.support import progress
 
 
 @dataclass

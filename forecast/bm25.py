@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 
 from foreseal.builders.letters import BORDER, SPACE, letters_of
 from foreseal.schemas.base import Record
-from foreseal.schemas.errors import InputError
 from foreseal.schemas.papers import Paper
 from foreseal.schemas.periods import Window
-from foreseal.schemas.tokens import tokens
+from foreseal.support.errors import InputError
+from foreseal.support.tokens import tokens
 
 K1, B, EPSILON = 1.5, 0.75, 0.25
 

@@ -12,7 +12,7 @@ from typing import Any
 from foreseal.forecast import baselines
 from foreseal.forecast.evidence import Evidence
 from foreseal.forecast.view import Forecaster, Reply, View
-from foreseal.schemas.errors import InputError, suggest
+from foreseal.support.errors import InputError, suggest
 
 AGENT, MDF = "agent", "mdf"
 # The forecasters that call a model, for each protocol.

@@ -9,12 +9,13 @@ from foreseal.forecast.records import RunRecord, read_manifest, save, submission
 from foreseal.models.journal import work_folder
 from foreseal.release.checksums import sha256
 from foreseal.release.sealing import require_unsealed
-from foreseal.schemas import canonical
-from foreseal.schemas.atomic import write_file
-from foreseal.schemas.base import Record, StrPath, several
-from foreseal.schemas.errors import InputError, public
+from foreseal.schemas.base import Record
 from foreseal.schemas.runs import TRANSCRIPTS, RunManifest, Transcript
 from foreseal.schemas.submission import SubmissionRow
+from foreseal.support import canonical
+from foreseal.support.atomic import write_file
+from foreseal.support.errors import InputError, public
+from foreseal.support.paths import StrPath, several
 
 T = TypeVar("T")
 

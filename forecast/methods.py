@@ -15,10 +15,9 @@ from foreseal.forecast.view import RenderedQuestion
 from foreseal.models.client import Client
 from foreseal.models.embedding import open_embedder
 from foreseal.schemas.attention import Question
-from foreseal.schemas.errors import InputError, suggest
-from foreseal.schemas.ideas import LOCAL_EMBEDDER
-from foreseal.schemas.runs import Estimate, Model
+from foreseal.schemas.runs import LOCAL_EMBEDDER, Estimate, Model
 from foreseal.schemas.submission import Forecast
+from foreseal.support.errors import InputError, suggest
 
 _FIRST_DAYS: dict[str, Callable[[date], date]] = {
     "closed": lambda cutoff: cutoff,

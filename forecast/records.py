@@ -10,13 +10,13 @@ from typing import Any
 
 from foreseal.models.journal import work_folder
 from foreseal.release.checksums import sha256
-from foreseal.schemas import VERSION, canonical
-from foreseal.schemas.atomic import write_file
-from foreseal.schemas.errors import InputError
 from foreseal.schemas.papers import Paper
 from foreseal.schemas.periods import add_months
 from foreseal.schemas.runs import MANIFEST, TRANSCRIPTS, Recency, RunManifest, Transcript, Usage
 from foreseal.schemas.submission import SubmissionRow
+from foreseal.support import VERSION, canonical
+from foreseal.support.atomic import write_file
+from foreseal.support.errors import InputError
 
 
 @dataclass(frozen=True)

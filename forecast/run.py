@@ -16,13 +16,14 @@ from foreseal.forecast.records import save, submission_bytes
 from foreseal.release.checksums import sha256
 from foreseal.release.reader import DEFAULT_SCOPE, Release, open_release
 from foreseal.release.sealing import require_unsealed
-from foreseal.schemas import canonical
-from foreseal.schemas.atomic import write_file
-from foreseal.schemas.base import Record, StrPath, several
-from foreseal.schemas.dates import day_given
-from foreseal.schemas.errors import InputError, public, suggest
+from foreseal.schemas.base import Record
 from foreseal.schemas.runs import Estimate, Model, RunManifest, as_model
 from foreseal.schemas.submission import Asked
+from foreseal.support import canonical
+from foreseal.support.atomic import write_file
+from foreseal.support.dates import day_given
+from foreseal.support.errors import InputError, public, suggest
+from foreseal.support.paths import StrPath, several
 
 
 class RunReport(Record, frozen=True):

@@ -5,10 +5,11 @@ from datetime import date
 from foreseal.forecast.bm25 import ENGINES, Hit
 from foreseal.forecast.evidence import Evidence
 from foreseal.release.reader import open_release
-from foreseal.schemas.base import Record, StrPath
-from foreseal.schemas.dates import parse_day
-from foreseal.schemas.errors import InputError, public, suggest
-from foreseal.schemas.tokens import tokens
+from foreseal.schemas.base import Record
+from foreseal.support.dates import parse_day
+from foreseal.support.errors import InputError, public, suggest
+from foreseal.support.paths import StrPath
+from foreseal.support.tokens import tokens
 
 
 class SearchReport(Record, frozen=True):

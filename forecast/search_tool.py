@@ -6,9 +6,9 @@ from typing import Any
 
 from foreseal.forecast.bm25 import Hit
 from foreseal.forecast.view import View
-from foreseal.schemas import canonical
-from foreseal.schemas.dates import parse_day
-from foreseal.schemas.tokens import tokens
+from foreseal.support import canonical
+from foreseal.support.dates import parse_day
+from foreseal.support.tokens import tokens
 
 RESULTS = 8
 SNIPPET = 300

@@ -16,8 +16,8 @@ from foreseal.schemas.idea_rows import check_ideas
 from foreseal.schemas.ideas import MOST_IDEAS, Idea
 from foreseal.schemas.papers import Paper
 from foreseal.schemas.periods import add_months
-from foreseal.schemas.text import encodable
-from foreseal.schemas.tokens import tokens
+from foreseal.support.text import encodable
+from foreseal.support.tokens import tokens
 
 T = TypeVar("T")
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from foreseal.schemas import canonical
+from foreseal.support import canonical
 
 _THINK = "think(?:ing)?>"
 _MARK = re.compile(f"[{{}}]|</?{_THINK}")

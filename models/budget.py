@@ -5,8 +5,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from foreseal.schemas.errors import IncompleteError
 from foreseal.schemas.runs import Model
+from foreseal.support.errors import IncompleteError
 
 _CHARACTERS_PER_TOKEN = 4
 

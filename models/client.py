@@ -15,9 +15,9 @@ from msgspec import Meta, Struct
 from foreseal.models.budget import Budget, rough_tokens
 from foreseal.models.journal import Journal, open_journal
 from foreseal.models.server import Garbled, Server, must_fit
-from foreseal.schemas import canonical
-from foreseal.schemas.errors import IncompleteError, InputError
 from foreseal.schemas.runs import Model, Usage
+from foreseal.support import canonical
+from foreseal.support.errors import IncompleteError, InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -7,8 +7,7 @@ from typing import Any, TypeVar
 from foreseal.models.answers import answer_in
 from foreseal.models.client import Client, Message, Reply
 from foreseal.models.prompts import Prompts
-from foreseal.schemas.judgments import TRIES
-from foreseal.schemas.runs import Usage
+from foreseal.schemas.runs import TRIES, Usage
 
 T = TypeVar("T")
 

@@ -17,9 +17,9 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from foreseal.models.client import Client, connect
-from foreseal.schemas import progress
-from foreseal.schemas.errors import IncompleteError, InputError
-from foreseal.schemas.ideas import LOCAL_EMBEDDER
+from foreseal.schemas.runs import LOCAL_EMBEDDER
+from foreseal.support import progress
+from foreseal.support.errors import IncompleteError, InputError
 
 Vectors = NDArray[np.float32]
 

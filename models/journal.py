@@ -9,8 +9,8 @@ from typing import Any, BinaryIO
 
 import msgspec
 
-from foreseal.schemas import canonical
-from foreseal.schemas.locks import locked
+from foreseal.support import canonical
+from foreseal.support.locks import locked
 
 _decode = msgspec.json.Decoder(tuple[str, Any]).decode
 

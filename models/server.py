@@ -12,10 +12,10 @@ from typing import Any, TypeVar
 import httpx2
 import openai
 
-from foreseal.schemas import limits
-from foreseal.schemas.dates import retry_seconds
-from foreseal.schemas.errors import IncompleteError, InputError
 from foreseal.schemas.runs import Model
+from foreseal.support import limits
+from foreseal.support.dates import retry_seconds
+from foreseal.support.errors import IncompleteError, InputError
 
 T = TypeVar("T")
 

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 
 from rfc3161_client import HashAlgorithm, TimestampRequestBuilder
 
-from foreseal.release import web
 from foreseal.release.timestamps import Stamp, Trust, check_stamp, deciding, stamp_files
-from foreseal.schemas import limits
-from foreseal.schemas.base import several
-from foreseal.schemas.errors import IncompleteError
+from foreseal.support import limits, web
+from foreseal.support.errors import IncompleteError
+from foreseal.support.paths import several
 
 DEFAULT_AUTHORITIES = (
     "http://timestamp.digicert.com",  # plain HTTP is safe: the reply is signed and holds our nonce
@@ -67,7 +66,7 @@ def _ask(url: str, message: bytes, trust: Trust) -> tuple[bytes, Stamp]:
             failure = f"it answered HTTP {reply.status}"
             if not reply.is_transient:
                 break
-        except web.NoReply as error:
+        except web.NoResponse as error:
             failure = f"no answer ({error})"
         if pause is not None:
             time.sleep(pause)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from foreseal.release.folder import printable, require_folder, walk
 from foreseal.release.sealed import read_bounded
-from foreseal.schemas import limits
-from foreseal.schemas.errors import InputError
+from foreseal.support import limits
+from foreseal.support.errors import InputError
 
 Files = Mapping[str, bytes]
 

@@ -7,8 +7,8 @@ import unicodedata
 from collections.abc import Mapping
 
 from foreseal.release.layout import SUMS
-from foreseal.schemas.errors import InputError, excerpt
 from foreseal.schemas.findings import Finding
+from foreseal.support.errors import InputError, excerpt
 
 _GNU = re.compile(r"(?P<escaped>\\?)(?P<hash>[0-9a-fA-F]{64})[ \t][ *]?(?P<name>.+)")
 _BSD = re.compile(r"(?P<escaped>\\?)SHA2?-?256 ?\((?P<name>.+)\) ?= (?P<hash>[0-9a-fA-F]{64})\s*")

@@ -11,13 +11,14 @@ from foreseal.release.checksums import sha256
 from foreseal.release.folder import Folder, hash_files
 from foreseal.release.reader import Release, is_ours, open_folder
 from foreseal.release.sealed import Broken, Sealed
-from foreseal.schemas import canonical
 from foreseal.schemas.attention import Answer
-from foreseal.schemas.base import Record, StrPath
-from foreseal.schemas.compare import differences
-from foreseal.schemas.errors import public
+from foreseal.schemas.base import Record
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.ideas import Targets
+from foreseal.support import canonical
+from foreseal.support.compare import differences
+from foreseal.support.errors import public
+from foreseal.support.paths import StrPath
 
 
 class Changes(Record, frozen=True):

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from foreseal.release.checksums import normal_name
 from foreseal.release.layout import is_clutter
-from foreseal.schemas import limits, progress
-from foreseal.schemas.errors import InputError
 from foreseal.schemas.findings import Finding
+from foreseal.support import limits, progress
+from foreseal.support.errors import InputError
 
 COLLISION = "another file's name differs only in how accents are stored"
 # One process feeds every worker, and cannot keep more than this many busy.

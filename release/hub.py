@@ -31,9 +31,9 @@ from huggingface_hub.errors import (
 )
 from huggingface_hub.utils import disable_progress_bars, validate_repo_id  # type: ignore[attr-defined]
 
-from foreseal.schemas import limits, progress
-from foreseal.schemas.dates import retry_seconds
-from foreseal.schemas.errors import ForesealError, IncompleteError, InputError
+from foreseal.support import limits, progress
+from foreseal.support.dates import retry_seconds
+from foreseal.support.errors import ForesealError, IncompleteError, InputError
 
 T = TypeVar("T")
 

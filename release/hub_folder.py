@@ -11,9 +11,9 @@ from foreseal.release.checksums import check_path, normal_name
 from foreseal.release.folder import Folder, index_names
 from foreseal.release.hub import Hub, identify, quiet
 from foreseal.release.sealed import Broken
-from foreseal.schemas import limits, progress
-from foreseal.schemas.errors import InputError
 from foreseal.schemas.findings import Finding
+from foreseal.support import limits, progress
+from foreseal.support.errors import InputError
 
 _ADDRESS = re.compile(r"hf://?datasets/(?P<repo>[^/@]+/[^/@]+)@(?P<revision>.+?)/?")
 _DOWNLOADS_AT_ONCE = 8

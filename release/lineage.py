@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from foreseal.release import layout
 from foreseal.release.reader import Release
 from foreseal.release.sealed import Broken, Sealed
-from foreseal.schemas.errors import InputError, suggest
 from foreseal.schemas.findings import Finding
+from foreseal.support.errors import InputError, suggest
 
 
 def ancestors(release: Release) -> Iterator[Release]:

@@ -9,16 +9,16 @@ from typing import Any
 from foreseal.release import layout
 from foreseal.release.folder import Folder, LocalFolder
 from foreseal.release.sealed import Broken, Sealed
-from foreseal.schemas import canonical
 from foreseal.schemas.attention import Scopes
-from foreseal.schemas.base import StrPath
-from foreseal.schemas.errors import IncompleteError, InputError, suggest
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.manifests import Dataset, too_new
 from foreseal.schemas.papers import Membership, Paper
 from foreseal.schemas.protocols import recipe_kind
 from foreseal.schemas.recipe import Codebook, Recipe
 from foreseal.schemas.rounds import LatePaper
+from foreseal.support import canonical
+from foreseal.support.errors import IncompleteError, InputError, suggest
+from foreseal.support.paths import StrPath
 
 DEFAULT_SCOPE = "extended"
 

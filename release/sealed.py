@@ -8,9 +8,9 @@ from typing import TypeVar
 from foreseal.release.checksums import digest_of, parse_sums, sha256
 from foreseal.release.folder import explain_mismatch, require_folder
 from foreseal.release.layout import SUMS
-from foreseal.schemas import canonical, limits
-from foreseal.schemas.errors import CheckError, InputError
 from foreseal.schemas.findings import Finding
+from foreseal.support import canonical, limits
+from foreseal.support.errors import CheckError, InputError
 
 T = TypeVar("T")
 

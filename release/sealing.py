@@ -6,9 +6,10 @@ from foreseal.release import layout
 from foreseal.release.checksums import check_path, digest_of, format_sums
 from foreseal.release.folder import COLLISION, LocalFolder, hash_files, require_folder
 from foreseal.schemas import rounds
-from foreseal.schemas.atomic import STAGING_SUFFIX, write_file
-from foreseal.schemas.base import Record, StrPath
-from foreseal.schemas.errors import InputError, public
+from foreseal.schemas.base import Record
+from foreseal.support.atomic import STAGING_SUFFIX, write_file
+from foreseal.support.errors import InputError, public
+from foreseal.support.paths import StrPath
 
 
 class SealReport(Record, frozen=True):

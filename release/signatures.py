@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa
 from cryptography.hazmat.primitives.asymmetric.utils import encode_dss_signature
 from cryptography.hazmat.primitives.serialization import load_ssh_public_key
 
-from foreseal.schemas.errors import InputError
+from foreseal.support.errors import InputError
 
 NAMESPACE = "foreseal"
 

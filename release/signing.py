@@ -5,8 +5,8 @@ import subprocess
 from pathlib import Path
 
 from foreseal.release.signatures import NAMESPACE, signing_key
-from foreseal.schemas.base import StrPath
-from foreseal.schemas.errors import IncompleteError, InputError
+from foreseal.support.errors import IncompleteError, InputError
+from foreseal.support.paths import StrPath
 
 
 def make_signature(message: bytes, key: StrPath) -> tuple[bytes, str]:

@@ -8,9 +8,9 @@ from cryptography import x509
 
 from foreseal.release.signatures import Signers, parse_signers
 from foreseal.release.timestamps import Trust, fingerprint
-from foreseal.schemas.base import StrPath, several
-from foreseal.schemas.errors import InputError
-from foreseal.schemas.text import read_text
+from foreseal.support.errors import InputError
+from foreseal.support.paths import StrPath, several
+from foreseal.support.text import read_text
 
 # The certificates in roots/ come from certifi, and Sigstore's from its own Python package.
 # FreeTSA's root travels in its tokens. Being shipped gives a certificate no trust; this does.

@@ -1,3 +1,1 @@
-"""Typed records and their JSON Schemas, with the rules for reading and writing them."""
-
-VERSION = "0.1.0"
+"""Stored records, their JSON Schemas, and the interface of a protocol."""

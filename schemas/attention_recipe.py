@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from foreseal.schemas.attention import SHARES_SHOWN, Answer, Question, Task
 from foreseal.schemas.base import Record
-from foreseal.schemas.errors import suggest
 from foreseal.schemas.periods import Period, Window, shift, window
 from foreseal.schemas.recipe import (
     Codebook,
@@ -21,6 +20,7 @@ from foreseal.schemas.recipe import (
     field_flaws,
     term_flaws,
 )
+from foreseal.support.errors import suggest
 
 
 class Attention(Record, frozen=True):

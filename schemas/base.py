@@ -1,19 +1,8 @@
 """What all records share."""
 
-from collections.abc import Iterable
-from os import PathLike
-from typing import Annotated, TypeVar, cast
+from typing import Annotated
 
 from msgspec import Meta, Struct
-
-StrPath = str | PathLike[str]
-
-T = TypeVar("T", bound=StrPath)
-
-
-def several(values: Iterable[T]) -> list[T]:
-    """A lone string or path counts as one value, and not as its letters."""
-    return [cast(T, values)] if isinstance(values, str | PathLike) else list(values)
 
 
 def whole(pattern: str) -> str:

@@ -7,11 +7,11 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from foreseal.schemas import canonical
-from foreseal.schemas.errors import excerpt
 from foreseal.schemas.ideas import MOST_IDEAS, Idea
 from foreseal.schemas.papers import normal_text
-from foreseal.schemas.tables import column_key
+from foreseal.support import canonical
+from foreseal.support.errors import excerpt
+from foreseal.support.tables import column_key
 
 
 def check_ideas(value: object) -> tuple[Idea, ...]:

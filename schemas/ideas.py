@@ -8,7 +8,6 @@ from msgspec import Meta, convert
 from msgspec.structs import replace
 
 from foreseal.schemas.base import Count, Line, Name, Record
-from foreseal.schemas.errors import InputError
 from foreseal.schemas.periods import (
     Month,
     Window,
@@ -27,9 +26,10 @@ from foreseal.schemas.recipe import (
     RoundTable,
     field_flaws,
 )
+from foreseal.schemas.runs import LOCAL_EMBEDDER
+from foreseal.support.errors import InputError
 
 MOST_IDEAS = 5
-LOCAL_EMBEDDER = "Xenova/all-MiniLM-L6-v2@751bff37182d3f1213fa05d7196b954e230abad9"
 
 TargetMonths = Annotated[int, Meta(ge=1, le=120)]
 

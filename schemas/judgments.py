@@ -5,14 +5,13 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from foreseal.schemas.base import Count, Digest, Line, Record, Sha256
-from foreseal.schemas.runs import Usage
+from foreseal.schemas.runs import TRIES, Usage
 
 MANIFEST = "judgments.json"
 EPISODES = "episodes.jsonl"
 
 CANDIDATES = 10
 CLUSTERS = 5
-TRIES = 3
 MATCH = ("problem", "method", "specificity")
 GENERALITY = ("problem", "method", "scope", "testability")
 

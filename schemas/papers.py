@@ -8,7 +8,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from foreseal.schemas.base import Name, Record
-from foreseal.schemas.errors import excerpt
+from foreseal.support.errors import excerpt
 
 _ARXIV_ID = re.compile(
     r"(?:(?:https?://)?(?:[a-z]+\.)?arxiv\.org/(?:abs|pdf|html)/|(?:oai:arxiv\.org|arxiv): ?"

@@ -7,10 +7,8 @@ from typing import Any
 
 import msgspec
 
-from foreseal.schemas import canonical
 from foreseal.schemas.attention import Answer, FieldEntry, Question, Scopes
 from foreseal.schemas.attention_recipe import AttentionRecipe
-from foreseal.schemas.errors import InputError, suggest
 from foreseal.schemas.harvest import HarvestState
 from foreseal.schemas.ideas import Episode, IdeasRecipe, Targets, Topic
 from foreseal.schemas.judgments import JudgedEpisode, JudgmentsManifest
@@ -22,6 +20,8 @@ from foreseal.schemas.rounds import Commitment, LatePaper, Provenance, Roster
 from foreseal.schemas.runs import RunManifest, Transcript
 from foreseal.schemas.submission import SubmissionRow
 from foreseal.schemas.training import CheckpointManifest
+from foreseal.support import canonical
+from foreseal.support.errors import InputError, suggest
 
 RECORDS: dict[str, Any] = {
     "answer": Answer,

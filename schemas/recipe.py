@@ -8,7 +8,7 @@ from msgspec import Meta, field
 
 from foreseal.schemas.base import Line, Name, Record, whole
 from foreseal.schemas.periods import AnyPeriod, Window, midnight, spell_time
-from foreseal.schemas.tokens import tokens
+from foreseal.support.tokens import tokens
 
 # With longer, a team could choose among its forecasts after seeing the outcome.
 LATEST_CLOSE = timedelta(days=7)

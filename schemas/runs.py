@@ -8,10 +8,12 @@ from typing import Any, Literal
 from msgspec.structs import astuple
 
 from foreseal.schemas.base import Count, Digest, Line, Record, Sha256
-from foreseal.schemas.errors import InputError
+from foreseal.support.errors import InputError
 
 MANIFEST = "manifest.json"
 TRANSCRIPTS = "transcripts.jsonl"
+TRIES = 3  # how often a model is asked before its answer counts as missing
+LOCAL_EMBEDDER = "Xenova/all-MiniLM-L6-v2@751bff37182d3f1213fa05d7196b954e230abad9"
 
 
 class Model(Record, frozen=True):

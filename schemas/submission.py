@@ -9,14 +9,14 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from foreseal.schemas import canonical
 from foreseal.schemas.attention import TREND_OPTIONS, Question
 from foreseal.schemas.base import Record
-from foreseal.schemas.errors import InputError, excerpt, suggest
 from foreseal.schemas.idea_rows import check_ideas, saved_predictions
 from foreseal.schemas.ideas import MOST_IDEAS, Episode, Idea
-from foreseal.schemas.json_rows import Row, json_rows, opens_array, opens_lines
-from foreseal.schemas.tables import column_key, read_table
+from foreseal.support import canonical
+from foreseal.support.errors import InputError, excerpt, suggest
+from foreseal.support.json_rows import Row, json_rows, opens_array, opens_lines
+from foreseal.support.tables import column_key, read_table
 
 TOLERANCE = 0.02
 KEYS = {"trend": "p_gain", "comparison": "probabilities", "shares": "shares", "ideas": "ideas"}

@@ -16,10 +16,10 @@ from hub import TOKEN, Hub
 from hypothesis import HealthCheck, settings
 from ideas import scripted_model, write_ideas_recipe
 from model_server import Server
-from support import DATA, make_open_release, make_release
 
 import foreseal
 from foreseal.cli import main
+from support import DATA, make_open_release, make_release
 
 settings.register_profile(
     "seeded",

@@ -5,6 +5,7 @@ import re
 import zlib
 
 from model_server import Raw
+
 from support import paper, toml, write_rows
 
 TOPICS = "topics:\n  - id: fruit\n    name: Fruit\n    aliases: [berry]\n    keywords: [no]\n    note: ignored\n  - {id: tools, name: Tools, aliases: ~}\n"

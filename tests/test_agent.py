@@ -7,9 +7,9 @@ from itertools import cycle
 
 import pytest
 from model_server import completion, diligent, error, search, valid_answer
-from support import edit_rows, make_release, paper, read_rows, some_papers, tree
 
 import foreseal
+from support import edit_rows, make_release, paper, read_rows, some_papers, tree
 
 TREND = "tools/forecast/trend/2024H1/saw"
 

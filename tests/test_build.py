@@ -9,6 +9,8 @@ from itertools import permutations
 from random import Random
 
 import pytest
+
+import foreseal
 from support import (
     make_release,
     paper,
@@ -19,8 +21,6 @@ from support import (
     write_recipe,
     write_rows,
 )
-
-import foreseal
 
 
 def test_the_digest_is_the_same_in_any_setting(tmp_path):

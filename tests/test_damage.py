@@ -9,7 +9,6 @@ import pytest
 from formats import FORMATS, PAPERS, parquet
 from hypothesis import given
 from hypothesis import strategies as st
-from support import renew, reseal, tree, write_recipe, write_rows
 from test_spreadsheets import CSV, SAME
 
 import foreseal
@@ -19,7 +18,8 @@ from foreseal.builders.sources.columns import Columns
 from foreseal.builders.sources.formats import read_file
 from foreseal.release.checksums import parse_sums
 from foreseal.release.signatures import parse_signers
-from foreseal.schemas.dates import parse_time
+from foreseal.support.dates import parse_time
+from support import renew, reseal, tree, write_recipe, write_rows
 
 SPLINTERS = [
     *(bytes([b]) for b in b'\0\n\r",;{}[]<>\\=.-9 \xff\xe9'),

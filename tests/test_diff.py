@@ -1,9 +1,9 @@
 import shutil
 
 import pytest
-from support import make_release, paper, read_rows, replace_in, some_papers, write_rows
 
 import foreseal
+from support import make_release, paper, read_rows, replace_in, some_papers, write_rows
 
 CORE = {"books": {"fruit": {"core": True}}}
 

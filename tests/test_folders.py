@@ -6,6 +6,10 @@ import shutil
 import subprocess
 
 import pytest
+
+import foreseal
+from foreseal.release.gitattributes import with_our_rules
+from foreseal.support import limits
 from support import (
     faults,
     make_release,
@@ -16,10 +20,6 @@ from support import (
     write_recipe,
     write_rows,
 )
-
-import foreseal
-from foreseal.release.gitattributes import with_our_rules
-from foreseal.schemas import limits
 
 NAMES = ["a.txt", "sub dir/café.txt"]
 

@@ -5,11 +5,11 @@ from datetime import date, timedelta
 from random import Random
 
 import pytest
-from support import make_release, paper, read_rows, replace_in, some_papers
 
 import foreseal
 from foreseal.forecast.bm25 import FastEngine, ReferenceEngine
 from foreseal.forecast.forecasters import BUILT_IN
+from support import make_release, paper, read_rows, replace_in, some_papers
 
 
 def even(question):

@@ -5,10 +5,10 @@ import pytest
 from filelock import FileLock
 from formats import PAPERS, oai
 from oai_server import one_a_page, scripted, serve_oai
-from support import DATA, all_papers, needs_data, tree
 
 import foreseal
 from foreseal.workflows import oai as client
+from support import DATA, all_papers, needs_data, tree
 
 FIRST = {"verb": "ListRecords", "metadataPrefix": "arXivRaw", "set": "cs:cs:CL"}
 

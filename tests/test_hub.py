@@ -10,6 +10,9 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 from hub import ATTRIBUTES, TOKEN, Cut, Refusal
+
+import foreseal
+from foreseal.support.atomic import STAGING_SUFFIX
 from support import (
     faults,
     make_release,
@@ -21,9 +24,6 @@ from support import (
     some_papers,
     tree,
 )
-
-import foreseal
-from foreseal.schemas.atomic import STAGING_SUFFIX
 
 REPO, FRUIT = "lab/bench", "corpora/fruit.jsonl"
 

@@ -8,12 +8,12 @@ from datetime import date
 import pytest
 from ideas import JULY, monthly_papers, write_ideas_recipe
 from model_server import error
-from support import DATA, edit_rows, faults, needs_data, paper, read_rows, renew, write_rows
 from test_damage import survives
 
 import foreseal
 from foreseal.builders.recipes import read_recipe
 from foreseal.forecast.strategies import clusters
+from support import DATA, edit_rows, faults, needs_data, paper, read_rows, renew, write_rows
 
 ANSWERS = "references/answers.jsonl"
 STRATEGIES = ["direct", "retrieval", "summary", "topic-trend", "memory"]

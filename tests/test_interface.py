@@ -7,11 +7,11 @@ import subprocess
 import sys
 
 import pytest
-from support import ROOT
 from typer.main import get_command
 
 import foreseal
 from foreseal.cli import app
+from support import ROOT
 
 COMMANDS = dict(get_command(app).commands)
 COMMANDS |= {f"mdf_{name}": each for name, each in COMMANDS.pop("mdf").commands.items()}

@@ -10,10 +10,10 @@ from random import Random
 import pytest
 from formats import PAPERS
 from oai_server import one_a_page, serve_oai
-from support import all_papers, paper, some_papers, tree, write_recipe
 
 import foreseal
 from foreseal.workflows import oai
+from support import all_papers, paper, some_papers, tree, write_recipe
 
 # Dies at the n-th operation on files under a folder, which a clock could never aim at.
 MORTAL = """
@@ -102,7 +102,7 @@ def test_a_full_disk_keeps_the_old_seal(release):
 
 
 def test_of_two_builds_aimed_at_one_folder_exactly_one_wins(tmp_path, monkeypatch):
-    from foreseal.schemas import atomic
+    from foreseal.support import atomic
 
     ours = write_recipe(tmp_path / "ours")
     theirs = write_recipe(tmp_path / "theirs", [*some_papers(), paper("x", "2024-01-01", "fruit")])

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from ideas import JULY, scripted_model
 from model_server import Raw, error
-from support import edit_rows, read_rows, reseal, write_rows
 from test_damage import survives
 
 import foreseal
 from foreseal.evaluate.clusters import cluster_labels
+from support import edit_rows, read_rows, reseal, write_rows
 
 
 @pytest.fixture

@@ -3,9 +3,9 @@ import re
 
 import pytest
 from model_server import completion, error
-from support import paper, read_rows, replace_in, write_recipe, write_rows
 
 import foreseal
+from support import paper, read_rows, replace_in, write_recipe, write_rows
 
 PAPERS = [
     paper("a", "2024-01-01", "fruit apple, and fig by mistake"),

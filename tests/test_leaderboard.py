@@ -9,11 +9,11 @@ import pytest
 from ideas import JULY
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
-from support import make_release, read_rows, replace_in, tree, write_recipe, write_rows
 from test_rounds import Round
 
 import foreseal
 from foreseal.evaluate.intervals import cluster, student
+from support import make_release, read_rows, replace_in, tree, write_recipe, write_rows
 
 HOSTILE = "=1+1 <img src=x onerror=alert(1)> **b** [l](u) | $x$"
 

@@ -4,6 +4,8 @@ import json
 import shutil
 
 import pytest
+
+import foreseal
 from support import (
     edit_json,
     edit_rows,
@@ -18,8 +20,6 @@ from support import (
     write_recipe,
     write_rows,
 )
-
-import foreseal
 
 ANSWERS = "references/answers.jsonl"
 

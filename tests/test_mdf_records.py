@@ -10,7 +10,6 @@ from datetime import date
 import pytest
 from ideas import JULY, monthly_papers, write_ideas_recipe
 from model_server import error
-from support import ROOT, edit_json, read_rows, write_rows
 from training import SPLIT, UNTIL, scripted_teacher, teach
 
 import foreseal
@@ -20,6 +19,7 @@ from foreseal.forecast.mdf.stages import Workspace
 from foreseal.models.client import connect
 from foreseal.models.embedding import open_embedder
 from foreseal.schemas.training import ADAPTER, BaseModel
+from support import ROOT, edit_json, read_rows, write_rows
 
 
 def checkpoint_without_weights(release, folder, server, until=UNTIL, **options):

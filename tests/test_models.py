@@ -9,14 +9,14 @@ from email.utils import format_datetime
 
 import pytest
 from model_server import Raw, Server, completion, error
-from support import tree
 from test_damage import damaged
 
 import foreseal
 from foreseal.models.answers import answer_in
 from foreseal.models.client import connect
 from foreseal.models.dialogue import user
-from foreseal.schemas.dates import retry_seconds
+from foreseal.support.dates import retry_seconds
+from support import tree
 
 HELLO, FORM = [user("Hello")], {"response_format": {"type": "json_object"}}
 

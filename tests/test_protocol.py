@@ -9,11 +9,11 @@ import oracle
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import make_release, paper, read_rows, write_recipe, write_rows
 
 import foreseal
 from foreseal.builders.terms import TermRules
 from foreseal.schemas.recipe import Codebook
+from support import make_release, paper, read_rows, write_recipe, write_rows
 
 FIELDS = {"wide": list("abcdefghij"), "four": list("pqrs"), "pair": list("xy")}
 PERIODS = ["2024H1", "2024H2"]

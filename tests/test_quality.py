@@ -1,9 +1,9 @@
 from datetime import date
 
 import pytest
-from support import make_release, paper, read_rows, write_recipe, write_rows
 
 import foreseal
+from support import make_release, paper, read_rows, write_recipe, write_rows
 
 
 def steady(months):

@@ -5,11 +5,11 @@ import subprocess
 from datetime import date
 
 import pytest
-from support import needs_data, read_rows, write_rows
 
 import foreseal
 from foreseal.forecast.bm25 import FastEngine, ReferenceEngine
 from foreseal.release.reader import open_release
+from support import needs_data, read_rows, write_rows
 
 pytestmark = [needs_data, pytest.mark.xdist_group("cs-cl")]
 

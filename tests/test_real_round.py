@@ -7,9 +7,9 @@ import sys
 
 import pytest
 from authority import faketime
-from support import DATA, needs_data, replace_in
 
 import foreseal
+from support import DATA, needs_data, replace_in
 
 pytestmark = [needs_data, pytest.mark.xdist_group("cs-cl")]
 

@@ -10,6 +10,9 @@ from pathlib import Path
 
 import pytest
 from authority import ALWAYS, EMAIL, Authority, faketime, pem, signed_by
+
+import foreseal
+from foreseal.workflows.demo_authority import issue
 from support import (
     edit_json,
     edit_rows,
@@ -23,9 +26,6 @@ from support import (
     tree,
     write_rows,
 )
-
-import foreseal
-from foreseal.workflows.demo_authority import issue
 
 
 @dataclass

@@ -2,10 +2,10 @@ import json
 
 import pytest
 from jsonschema import Draft202012Validator
-from support import ROOT, read_rows
 
 import foreseal
 from foreseal.schemas import published
+from support import ROOT, read_rows
 
 FILES = {
     "dataset.json": "dataset",

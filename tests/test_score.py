@@ -5,10 +5,10 @@ from random import Random
 import numpy as np
 import pytest
 from scipy import stats
-from support import edit_rows, make_release, paper, read_rows, renew, replace_in, write_rows
 
 import foreseal
 from foreseal.evaluate import intervals
+from support import edit_rows, make_release, paper, read_rows, renew, replace_in, write_rows
 
 TREND, COMPARISON = "tools/forecast/trend/2024H1/saw", "tools/forecast/comparison/2024H1"
 

@@ -2,11 +2,11 @@ import subprocess
 from base64 import b64decode, b64encode
 
 import pytest
-from support import faults, reseal
 
 import foreseal
 from foreseal.release.signatures import parse_signers, signing_key
 from foreseal.release.signing import make_signature
+from support import faults, reseal
 
 
 @pytest.mark.parametrize("kind", ["ed25519", "ecdsa", "rsa"])

@@ -18,6 +18,10 @@ from formats import (
     table,
 )
 from hub import Repo
+
+import foreseal
+from foreseal.support import limits, text
+from foreseal.support.dates import parse_day
 from support import (
     DATA,
     all_papers,
@@ -29,10 +33,6 @@ from support import (
     write_recipe,
     write_rows,
 )
-
-import foreseal
-from foreseal.schemas import limits, text
-from foreseal.schemas.dates import parse_day
 
 RAW = DATA / "data/raw"
 

@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from support import write_rows
 
 import foreseal
+from support import write_rows
 
 TREND, COMPARISON = "tools/forecast/trend/2024H1/saw", "tools/forecast/comparison/2024H1"
 CLEAN = [

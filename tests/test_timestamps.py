@@ -11,13 +11,13 @@ import pytest
 from authority import ALWAYS, EMAIL, Authority, pem, signed_by
 from cryptography import x509
 from cryptography.hazmat.primitives.hashes import SHA256
-from support import DATA, faults, needs_data, reseal, tree
 
 import foreseal
 from foreseal.release import authorities
 from foreseal.release.timestamps import check_stamp, fingerprint
 from foreseal.release.trust import BUILT_IN_ROOTS, load_trust
 from foreseal.workflows.demo_authority import CA, TIME_STAMPING, issue, serve
+from support import DATA, faults, needs_data, reseal, tree
 
 REAL = {
     "sigstore-production": "2025-12-18T17:04:39Z",

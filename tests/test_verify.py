@@ -2,10 +2,10 @@ import json
 import shutil
 
 import pytest
-from support import edit_json, edit_rows, faults, renew, replace_in, reseal, sha256, tree
 
 import foreseal
 from foreseal.verify import slices
+from support import edit_json, edit_rows, faults, renew, replace_in, reseal, sha256, tree
 
 ANSWERS, FRUIT, LABELS = (
     "references/answers.jsonl",

@@ -10,9 +10,9 @@ from foreseal.release.lineage import ancestors
 from foreseal.release.reader import Release
 from foreseal.release.sealed import Broken
 from foreseal.schemas.attention import round_scope
-from foreseal.schemas.compare import differences
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.recipe import Recipe, Round
+from foreseal.support.compare import differences
 
 T = TypeVar("T")
 

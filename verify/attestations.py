@@ -8,10 +8,10 @@ from foreseal.release.sealed import Broken, read_bounded
 from foreseal.release.signatures import Signers, signing_key
 from foreseal.release.timestamps import Trust, check_stamps, deciding
 from foreseal.release.trust import load_signers, load_trust
-from foreseal.schemas import limits
-from foreseal.schemas.base import StrPath
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.periods import spell_time
+from foreseal.support import limits
+from foreseal.support.paths import StrPath
 from foreseal.verify.files import Inventory
 from foreseal.verify.report import Step
 

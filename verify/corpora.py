@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import TypeVar
 
 from foreseal.builders.census import Census
-from foreseal.builders.parallel import parallel_map
 from foreseal.builders.protocols import new_census
 from foreseal.builders.terms import Placement, TermRules
 from foreseal.release import layout
-from foreseal.schemas import canonical, progress
 from foreseal.schemas.findings import Code, Finding
 from foreseal.schemas.papers import Membership, Paper, normal_text, split_id
 from foreseal.schemas.recipe import Recipe
+from foreseal.support import canonical, progress
+from foreseal.support.parallel import parallel_map
 from foreseal.verify.rows import Key, lines_between, strict_row
 from foreseal.verify.slices import Slice, cut
 

@@ -6,9 +6,9 @@ from foreseal.builders.census import Census
 from foreseal.builders.protocols import protocol_of
 from foreseal.builders.questions import derive_scopes
 from foreseal.release import layout
-from foreseal.schemas.compare import differences
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.recipe import Recipe
+from foreseal.support.compare import differences
 from foreseal.verify.structure import Published
 
 

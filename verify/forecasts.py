@@ -16,12 +16,12 @@ from foreseal.release.timestamps import Trust
 from foreseal.release.trust import load_signers, load_trust
 from foreseal.schemas import rounds
 from foreseal.schemas.attention import round_scope
-from foreseal.schemas.base import StrPath
-from foreseal.schemas.errors import InputError, public
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.rounds import Timing
 from foreseal.schemas.submission import parse_submission
-from foreseal.schemas.text import decode
+from foreseal.support.errors import InputError, public
+from foreseal.support.paths import StrPath
+from foreseal.support.text import decode
 from foreseal.verify import receipts
 from foreseal.verify.ancestry import open_rounds
 from foreseal.verify.receipts import OpenRounds, Pledge, Register

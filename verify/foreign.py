@@ -7,10 +7,10 @@ from pathlib import Path
 from foreseal.builders.sources.batches import JsonLines
 from foreseal.builders.sources.columns import Columns
 from foreseal.release import layout
-from foreseal.schemas import progress
-from foreseal.schemas.errors import InputError
 from foreseal.schemas.findings import Finding
-from foreseal.schemas.text import line_blocks, text_chunks
+from foreseal.support import progress
+from foreseal.support.errors import InputError
+from foreseal.support.text import line_blocks, text_chunks
 from foreseal.verify.files import Inventory
 from foreseal.verify.report import Step
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from foreseal.release import layout
-from foreseal.schemas.base import StrPath
 from foreseal.schemas.findings import Finding
+from foreseal.support.paths import StrPath
 from foreseal.verify.files import Inventory
 from foreseal.verify.report import Step
 

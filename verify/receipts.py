@@ -18,12 +18,12 @@ from foreseal.release.sealed import Broken, parse_document
 from foreseal.release.signatures import Signers, signing_key
 from foreseal.release.timestamps import Stamp, Trust, check_stamps, deciding, stamp_files
 from foreseal.schemas import rounds
-from foreseal.schemas.errors import IncompleteError
 from foreseal.schemas.findings import Code, Finding
 from foreseal.schemas.manifests import too_new
 from foreseal.schemas.periods import spell_time
 from foreseal.schemas.recipe import Round
 from foreseal.schemas.rounds import Commitment, Provenance, Roster, RosterEntry, Timing
+from foreseal.support.errors import IncompleteError
 
 T = TypeVar("T")
 

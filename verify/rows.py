@@ -7,7 +7,7 @@ from typing import BinaryIO, TypeVar
 
 from msgspec import Struct
 
-from foreseal.schemas import canonical, limits
+from foreseal.support import canonical, limits
 
 T = TypeVar("T")
 

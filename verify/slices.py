@@ -10,7 +10,7 @@ from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
-from foreseal.builders.parallel import parallel_map
+from foreseal.support.parallel import parallel_map
 from foreseal.verify.rows import FIRST, LAST, Key, offset_of, row_after
 
 SLICE_BYTES = 32 << 20

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from foreseal.release.timestamps import check_stamp
 from foreseal.release.trust import load_trust
-from foreseal.schemas.base import StrPath
-from foreseal.schemas.errors import public
-from foreseal.schemas.text import byte_chunks, read_whole
+from foreseal.support.errors import public
+from foreseal.support.paths import StrPath
+from foreseal.support.text import byte_chunks, read_whole
 from foreseal.verify.report import Judged, Verdict
 
 _VERDICTS: dict[str, Verdict] = {"valid": "ok", "invalid": "failed", "untrusted": "incomplete"}

@@ -7,8 +7,8 @@ from foreseal.release.checksums import parse_digest
 from foreseal.release.folder import worker_count
 from foreseal.release.reader import Release, is_ours, is_synthetic, open_folder
 from foreseal.release.sealed import Broken
-from foreseal.schemas.base import StrPath
-from foreseal.schemas.errors import IncompleteError, public
+from foreseal.support.errors import IncompleteError, public
+from foreseal.support.paths import StrPath
 from foreseal.verify.files import Inventory, check_files
 from foreseal.verify.identity import check_identity
 from foreseal.verify.report import Check, Step, VerifyReport, verdict_of

@@ -10,10 +10,10 @@ from foreseal.release import layout
 from foreseal.release.reader import read_recipe
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.schemas.attention import FieldEntry, Scopes
-from foreseal.schemas.compare import differences
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.manifests import CorpusEntry, CorpusManifest, Dataset, describe
 from foreseal.schemas.recipe import Recipe
+from foreseal.support.compare import differences
 from foreseal.verify.corpora import Scan
 from foreseal.verify.files import Inventory
 from foreseal.verify.report import Step

@@ -10,9 +10,10 @@ from foreseal.release.checksums import sha256
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.release.signing import make_signature
 from foreseal.release.trust import load_trust
-from foreseal.schemas.atomic import write_file
-from foreseal.schemas.base import Record, StrPath
-from foreseal.schemas.errors import public
+from foreseal.schemas.base import Record
+from foreseal.support.atomic import write_file
+from foreseal.support.errors import public
+from foreseal.support.paths import StrPath
 from foreseal.verify.steps import verify
 
 

@@ -16,12 +16,14 @@ from foreseal.release.sealing import require_unsealed
 from foreseal.release.signatures import Signers
 from foreseal.release.timestamps import Trust
 from foreseal.release.trust import load_signers, load_trust
-from foreseal.schemas import canonical, rounds
-from foreseal.schemas.atomic import new_folder, write_files
-from foreseal.schemas.base import Record, StrPath, several
-from foreseal.schemas.errors import CheckError, ForesealError, InputError, public
+from foreseal.schemas import rounds
+from foreseal.schemas.base import Record
 from foreseal.schemas.periods import spell_time
 from foreseal.schemas.rounds import Refusal, Roster, RosterEntry
+from foreseal.support import canonical
+from foreseal.support.atomic import new_folder, write_files
+from foreseal.support.errors import CheckError, ForesealError, InputError, public
+from foreseal.support.paths import StrPath, several
 from foreseal.verify.ancestry import open_rounds
 from foreseal.verify.forecasts import read_receipt
 from foreseal.verify.receipts import OpenRounds, Pledge, check_public

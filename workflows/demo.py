@@ -16,10 +16,11 @@ from foreseal.release import layout
 from foreseal.release.checksums import sha256
 from foreseal.release.reader import open_release
 from foreseal.release.sealing import seal
-from foreseal.schemas import canonical
-from foreseal.schemas.atomic import new_folder
-from foreseal.schemas.base import Record, StrPath
-from foreseal.schemas.errors import CheckError, public
+from foreseal.schemas.base import Record
+from foreseal.support import canonical
+from foreseal.support.atomic import new_folder
+from foreseal.support.errors import CheckError, public
+from foreseal.support.paths import StrPath
 from foreseal.verify.report import VerifyReport
 from foreseal.verify.steps import verify
 from foreseal.workflows.demo_round import DemoRound, play_round

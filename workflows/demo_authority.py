@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
-from foreseal.schemas.atomic import write_files
+from foreseal.support.atomic import write_files
 
 _SETTINGS = """\
 [tsa]

@@ -15,10 +15,11 @@ from foreseal.release.hub_folder import HubFolder
 from foreseal.release.sealed import Broken, Sealed, read_bounded
 from foreseal.release.sealing import require_unsealed
 from foreseal.release.trust import load_signers, load_trust
-from foreseal.schemas.atomic import STAGING_SUFFIX, put_in_place, require_vacant
-from foreseal.schemas.base import Record, StrPath
-from foreseal.schemas.errors import ForesealError, IncompleteError, InputError, public
+from foreseal.schemas.base import Record
 from foreseal.schemas.findings import Finding
+from foreseal.support.atomic import STAGING_SUFFIX, put_in_place, require_vacant
+from foreseal.support.errors import ForesealError, IncompleteError, InputError, public
+from foreseal.support.paths import StrPath
 from foreseal.verify.report import VerifyReport
 from foreseal.verify.steps import verify
 

@@ -17,15 +17,17 @@ from foreseal.release.reader import open_release
 from foreseal.release.sealing import require_unsealed
 from foreseal.release.signing import make_signature
 from foreseal.release.trust import load_trust
-from foreseal.schemas import VERSION, canonical, rounds
-from foreseal.schemas.atomic import new_folder, write_files
+from foreseal.schemas import rounds
 from foreseal.schemas.attention import round_scope
-from foreseal.schemas.base import NAME_PATTERN, NAME_RULE, Record, StrPath, several
-from foreseal.schemas.errors import CheckError, InputError, public
+from foreseal.schemas.base import NAME_PATTERN, NAME_RULE, Record
 from foreseal.schemas.periods import spell_time
 from foreseal.schemas.rounds import Commitment, Provenance
 from foreseal.schemas.submission import as_row, parse_submission
-from foreseal.schemas.text import read_text
+from foreseal.support import VERSION, canonical
+from foreseal.support.atomic import new_folder, write_files
+from foreseal.support.errors import CheckError, InputError, public
+from foreseal.support.paths import StrPath, several
+from foreseal.support.text import read_text
 
 
 class FreezeReport(Record, frozen=True):

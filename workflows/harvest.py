@@ -12,15 +12,15 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from foreseal.builders.sources.harvests import STATE, page_name, read_state
-from foreseal.release import web
 from foreseal.release.sealing import require_unsealed
-from foreseal.schemas import canonical, progress
-from foreseal.schemas.atomic import STAGING_SUFFIX, write_file
-from foreseal.schemas.base import Record, StrPath
-from foreseal.schemas.dates import day_given
-from foreseal.schemas.errors import IncompleteError, InputError, public
+from foreseal.schemas.base import Record
 from foreseal.schemas.harvest import HarvestState, Pass
-from foreseal.schemas.locks import locked
+from foreseal.support import canonical, progress, web
+from foreseal.support.atomic import STAGING_SUFFIX, write_file
+from foreseal.support.dates import day_given
+from foreseal.support.errors import IncompleteError, InputError, public
+from foreseal.support.locks import locked
+from foreseal.support.paths import StrPath
 from foreseal.workflows import oai
 
 ARXIV = "https://oaipmh.arxiv.org/oai"

@@ -23,17 +23,18 @@ from foreseal.release import layout
 from foreseal.release.folder import worker_count
 from foreseal.release.reader import Release, is_remote, open_release
 from foreseal.release.sealing import require_unsealed, seal
-from foreseal.schemas import canonical, progress
-from foreseal.schemas.agreement import kappa
-from foreseal.schemas.atomic import new_folder
-from foreseal.schemas.base import Record, StrPath
-from foreseal.schemas.compare import differences
-from foreseal.schemas.dates import day_given
-from foreseal.schemas.errors import IncompleteError, InputError, public
+from foreseal.schemas.base import Record
 from foreseal.schemas.papers import Label, Paper
 from foreseal.schemas.periods import Window
 from foreseal.schemas.recipe import Codebook, Labeller, Recipe
 from foreseal.schemas.runs import Estimate, Model, Usage, as_model
+from foreseal.support import canonical, progress
+from foreseal.support.agreement import kappa
+from foreseal.support.atomic import new_folder
+from foreseal.support.compare import differences
+from foreseal.support.dates import day_given
+from foreseal.support.errors import IncompleteError, InputError, public
+from foreseal.support.paths import StrPath
 
 
 class Agreement(Record, frozen=True):

@@ -12,14 +12,13 @@ from urllib.parse import urlencode
 
 from foreseal.builders.sources.arxiv import oai_error, oai_rows
 from foreseal.builders.sources.xml import parse_xml
-from foreseal.release import web
-from foreseal.schemas import limits
-from foreseal.schemas.dates import parse_day, retry_seconds
-from foreseal.schemas.errors import IncompleteError, InputError
+from foreseal.support import limits, web
+from foreseal.support.dates import parse_day, retry_seconds
+from foreseal.support.errors import IncompleteError, InputError
 
 INTERVAL = 3.0  # arXiv's limit, counted here from the end of one request to the start of the next
 TIMEOUT = 300.0
-TRIES = 8
+REQUESTS_AT_MOST = 8
 LONGEST_WAIT = 3600.0
 
 
@@ -48,7 +47,7 @@ class Client:
             raise IncompleteError(
                 f"{self._url}: it asked us to wait; try again in {wait / 60:,.0f} minutes"
             )
-        for attempt in range(TRIES):
+        for attempt in range(REQUESTS_AT_MOST):
             time.sleep(self.wait)
             self._mark(INTERVAL)
             wait = INTERVAL
@@ -64,7 +63,7 @@ class Client:
                 wait = asked or INTERVAL * 2**attempt
                 if not reply.is_transient or wait > LONGEST_WAIT:
                     break
-            except (web.NoReply, InputError, ValueError) as error:
+            except (web.NoResponse, InputError, ValueError) as error:
                 failure, wait = str(error), INTERVAL * 2**attempt
             finally:
                 self._ready = time.monotonic() + max(wait, INTERVAL)

@@ -9,10 +9,11 @@ from foreseal.release.folder import LocalFolder
 from foreseal.release.gitattributes import GITATTRIBUTES, with_our_rules
 from foreseal.release.hub import MAIN, Hub, Identity, RemoteFile, identify, quiet
 from foreseal.release.sealed import Broken, Sealed
-from foreseal.schemas.base import Record, StrPath
-from foreseal.schemas.errors import CheckError, IncompleteError, InputError, public
+from foreseal.schemas.base import Record
 from foreseal.schemas.findings import Finding
-from foreseal.schemas.text import decode
+from foreseal.support.errors import CheckError, IncompleteError, InputError, public
+from foreseal.support.paths import StrPath
+from foreseal.support.text import decode
 from foreseal.verify.steps import require_verified
 
 # Files of this size go to large-file storage, where the Hub lists their SHA-256.

@@ -22,12 +22,12 @@ from foreseal.release.sealing import require_unsealed
 from foreseal.release.timestamps import Trust
 from foreseal.release.trust import load_trust
 from foreseal.schemas import rounds
-from foreseal.schemas.atomic import new_folder, require_vacant, write_files
-from foreseal.schemas.base import StrPath, several
-from foreseal.schemas.dates import parse_day, parse_time
-from foreseal.schemas.errors import CheckError, IncompleteError, InputError, public
 from foreseal.schemas.periods import spell_time
 from foreseal.schemas.recipe import About, Recipe, RoundTable
+from foreseal.support.atomic import new_folder, require_vacant, write_files
+from foreseal.support.dates import parse_day, parse_time
+from foreseal.support.errors import CheckError, IncompleteError, InputError, public
+from foreseal.support.paths import StrPath, several
 from foreseal.verify.ancestry import open_rounds
 from foreseal.verify.forecasts import published_roster
 from foreseal.verify.receipts import check_roster

@@ -7,10 +7,10 @@ from datetime import timedelta
 from pathlib import Path
 from random import Random
 
-from foreseal.schemas import canonical
-from foreseal.schemas.atomic import write_files
 from foreseal.schemas.papers import Paper
 from foreseal.schemas.periods import shift, window
+from foreseal.support import canonical
+from foreseal.support.atomic import write_files
 
 _FIELDS = {
     "baking": ("sourdough", "pastry", "flatbread", "biscuits"),

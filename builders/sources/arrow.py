@@ -10,9 +10,9 @@ import pyarrow.parquet as pq
 
 from foreseal.builders.sources.batches import Batch, in_batches
 from foreseal.builders.sources.columns import Columns
-from foreseal.schemas import limits
-from foreseal.schemas.errors import InputError
-from foreseal.schemas.json_rows import Row
+from foreseal.support import limits
+from foreseal.support.errors import InputError
+from foreseal.support.json_rows import Row
 
 _ROWS_AT_ONCE = 500
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from foreseal.builders.sources.xml import Node, parse_xml
-from foreseal.schemas.errors import InputError
-from foreseal.schemas.json_rows import Row
+from foreseal.support.errors import InputError
+from foreseal.support.json_rows import Row
 
 # Since the server's rewrite, `created` in the format `arXiv` is the date of the latest version.
 _REWRITE = "2025-03"

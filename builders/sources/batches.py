@@ -6,7 +6,7 @@ from io import BytesIO
 from itertools import islice
 from typing import Protocol
 
-from foreseal.schemas.json_rows import Row, parse_line
+from foreseal.support.json_rows import Row, parse_line
 
 _ROWS_PER_BATCH = 1_000
 

@@ -7,10 +7,10 @@ from functools import lru_cache
 from typing import Any
 
 from foreseal.builders.sources.fulltext import abstract_of, month_end
-from foreseal.schemas.dates import parse_day
-from foreseal.schemas.errors import excerpt
 from foreseal.schemas.papers import Paper, normal_text, split_id
-from foreseal.schemas.tables import column_key
+from foreseal.support.dates import parse_day
+from foreseal.support.errors import excerpt
+from foreseal.support.tables import column_key
 
 # Known names, the most trusted first.
 _NAMES = {

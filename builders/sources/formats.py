@@ -8,10 +8,10 @@ from pathlib import Path
 from foreseal.builders.sources.arxiv import XmlPage
 from foreseal.builders.sources.batches import Batch, JsonLines, in_batches
 from foreseal.builders.sources.columns import Columns
-from foreseal.schemas.errors import InputError
-from foreseal.schemas.json_rows import json_rows, opens_array, opens_lines
-from foreseal.schemas.tables import read_table
-from foreseal.schemas.text import as_text, byte_chunks, decode, line_blocks, lines, read_whole
+from foreseal.support.errors import InputError
+from foreseal.support.json_rows import json_rows, opens_array, opens_lines
+from foreseal.support.tables import read_table
+from foreseal.support.text import as_text, byte_chunks, decode, line_blocks, lines, read_whole
 
 _COLUMNAR = {b"PAR1": "Parquet", b"ARROW1\0": "Feather", b"\xff\xff\xff\xff": "Arrow"}
 _WEB_PAGE = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)", re.IGNORECASE)

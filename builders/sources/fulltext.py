@@ -4,7 +4,7 @@ import re
 from calendar import monthrange
 from datetime import date
 
-from foreseal.schemas.errors import excerpt
+from foreseal.support.errors import excerpt
 
 _OPENING = 20_000
 _SHORTEST_UNMARKED = 300

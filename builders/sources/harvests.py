@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
-from foreseal.schemas import canonical
-from foreseal.schemas.errors import InputError
 from foreseal.schemas.harvest import HarvestState
 from foreseal.schemas.periods import Window
-from foreseal.schemas.text import read_text
+from foreseal.support import canonical
+from foreseal.support.errors import InputError
+from foreseal.support.text import read_text
 
 STATE = "harvest.json"
 

@@ -12,7 +12,7 @@ from huggingface_hub.repocard import metadata_load
 
 from foreseal.release import layout
 from foreseal.release.folder import Folder
-from foreseal.schemas.errors import InputError, suggest
+from foreseal.support.errors import InputError, suggest
 
 
 def config_files(folder: Folder, name: str | None) -> set[str] | None:

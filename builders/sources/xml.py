@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
-from foreseal.schemas import limits
-from foreseal.schemas.errors import InputError
+from foreseal.support import limits
+from foreseal.support.errors import InputError
 
 
 @dataclass(slots=True)

@@ -16,9 +16,9 @@ from foreseal.release.folder import printable
 from foreseal.release.reader import Release
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.schemas import judgments
-from foreseal.schemas.base import StrPath
-from foreseal.schemas.errors import ForesealError, InputError, public
 from foreseal.schemas.ideas import IdeasRecipe
+from foreseal.support.errors import ForesealError, InputError, public
+from foreseal.support.paths import StrPath
 
 
 @dataclass

@@ -15,9 +15,9 @@ from foreseal.release.reader import Release, open_release
 from foreseal.release.sealing import require_unsealed
 from foreseal.release.timestamps import Trust
 from foreseal.release.trust import load_signers, load_trust
-from foreseal.schemas.atomic import new_folder, write_files
-from foreseal.schemas.base import StrPath, several
-from foreseal.schemas.errors import public
+from foreseal.support.atomic import new_folder, write_files
+from foreseal.support.errors import public
+from foreseal.support.paths import StrPath, several
 from foreseal.verify.ancestry import open_rounds
 from foreseal.verify.forecasts import published_roster
 

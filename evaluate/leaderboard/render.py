@@ -12,8 +12,8 @@ from foreseal.evaluate.leaderboard import plots
 from foreseal.evaluate.leaderboard.records import Board, Entrant, Leaderboard, Score, Standing
 from foreseal.release import layout
 from foreseal.release.reader import Release
-from foreseal.schemas import canonical, markdown, progress
 from foreseal.schemas.periods import spell_time
+from foreseal.support import canonical, markdown, progress
 
 _SPACE = "---\ntitle: Leaderboard\nsdk: static\n---\n\nOpen `index.html`, or read `results.md`.\n"
 _SYNTHETIC = "Synthetic data: these scores say nothing about real research."

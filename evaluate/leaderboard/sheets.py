@@ -17,7 +17,7 @@ from foreseal.evaluate.metrics import METRICS
 from foreseal.evaluate.results import Case, task_result
 from foreseal.release.checksums import sha256
 from foreseal.release.reader import Release
-from foreseal.schemas import canonical
+from foreseal.support import canonical
 
 _BINS = 10
 

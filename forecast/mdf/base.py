@@ -5,8 +5,8 @@ from pathlib import Path
 
 from foreseal.release.checksums import digest_of, format_sums
 from foreseal.release.folder import hash_files
-from foreseal.schemas.errors import CheckError, IncompleteError, InputError
 from foreseal.schemas.training import BaseModel
+from foreseal.support.errors import CheckError, IncompleteError, InputError
 
 # Settings, tokenizer and weights. Nothing that could hold code is fetched.
 _SUFFIXES = (".json", ".safetensors", ".jinja", ".model", ".txt")

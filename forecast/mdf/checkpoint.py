@@ -13,11 +13,7 @@ from foreseal.release import layout
 from foreseal.release.reader import Release
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.release.sealing import require_unsealed, seal
-from foreseal.schemas import canonical
-from foreseal.schemas.atomic import new_folder, write_files
-from foreseal.schemas.base import Record, StrPath
-from foreseal.schemas.compare import differences
-from foreseal.schemas.errors import InputError, public
+from foreseal.schemas.base import Record
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.training import (
     ADAPTER,
@@ -31,6 +27,11 @@ from foreseal.schemas.training import (
     Remembered,
     StageName,
 )
+from foreseal.support import canonical
+from foreseal.support.atomic import new_folder, write_files
+from foreseal.support.compare import differences
+from foreseal.support.errors import InputError, public
+from foreseal.support.paths import StrPath
 
 
 class CheckpointReport(Record, frozen=True):

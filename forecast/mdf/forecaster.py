@@ -16,12 +16,12 @@ from foreseal.forecast.records import RunRecord, recent_share
 from foreseal.forecast.view import View
 from foreseal.models.journal import Journal, open_journal, work_folder
 from foreseal.release.checksums import sha256
-from foreseal.schemas import canonical, progress
-from foreseal.schemas.base import StrPath
-from foreseal.schemas.errors import InputError, suggest
 from foreseal.schemas.runs import Transcript, Usage
 from foreseal.schemas.submission import Asked, SubmissionRow, as_row
 from foreseal.schemas.training import StageName
+from foreseal.support import canonical, progress
+from foreseal.support.errors import InputError, suggest
+from foreseal.support.paths import StrPath
 
 PARTS = ("memory", "prior", "reinforcement")
 

@@ -27,14 +27,14 @@ from foreseal.models.dialogue import Dialogue, NoAnswer, record_of, user
 from foreseal.models.embedding import LONGEST_TEXT
 from foreseal.models.prompts import Prompts
 from foreseal.models.server import must_fit
-from foreseal.schemas import canonical, progress
-from foreseal.schemas.base import StrPath, several
-from foreseal.schemas.dates import day_given
-from foreseal.schemas.errors import IncompleteError, InputError, public
 from foreseal.schemas.papers import Paper
 from foreseal.schemas.runs import Model, Usage, as_model, model_settings
-from foreseal.schemas.text import encodable
 from foreseal.schemas.training import LABELS, OPERATORS, Hindsight, Triple, used
+from foreseal.support import canonical, progress
+from foreseal.support.dates import day_given
+from foreseal.support.errors import IncompleteError, InputError, public
+from foreseal.support.paths import StrPath, several
+from foreseal.support.text import encodable
 
 PROMPTS = Prompts(__package__, "extract", "entail")
 

@@ -18,8 +18,8 @@ from foreseal.forecast.view import View
 from foreseal.schemas.base import Record
 from foreseal.schemas.ideas import MOST_IDEAS, Idea
 from foreseal.schemas.runs import Retrieved
-from foreseal.schemas.tokens import tokens
 from foreseal.schemas.training import Triple
+from foreseal.support.tokens import tokens
 
 SAMPLES, TEMPERATURE, PRIOR_WEIGHT, MOST_ALIKE = 16, 0.8, 0.4, 0.8
 

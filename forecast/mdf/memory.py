@@ -7,8 +7,8 @@ from datetime import date
 from msgspec.structs import replace
 
 from foreseal.schemas.periods import months_between
-from foreseal.schemas.tokens import tokens
 from foreseal.schemas.training import Hindsight, Remembered, Triple
+from foreseal.support.tokens import tokens
 
 DECAY, ALPHA, SHOWN = 0.9, 0.3, 10
 

@@ -16,8 +16,8 @@ from foreseal.forecast.mdf.stages import (
     require_seed,
 )
 from foreseal.forecast.mdf.wording import Chat, prior_chat
-from foreseal.schemas.base import StrPath
-from foreseal.schemas.errors import IncompleteError, InputError, public
+from foreseal.support.errors import IncompleteError, InputError, public
+from foreseal.support.paths import StrPath
 
 _HELD_OUT = 0.2
 

@@ -24,10 +24,7 @@ from foreseal.forecast.view import View
 from foreseal.models import dialogue
 from foreseal.models.client import connect
 from foreseal.models.embedding import open_embedder
-from foreseal.schemas import canonical
-from foreseal.schemas.atomic import write_file
-from foreseal.schemas.base import Record, StrPath
-from foreseal.schemas.errors import InputError, public
+from foreseal.schemas.base import Record
 from foreseal.schemas.papers import Paper
 from foreseal.schemas.runs import Model, Usage, as_model, model_settings
 from foreseal.schemas.training import (
@@ -40,6 +37,10 @@ from foreseal.schemas.training import (
     Stage,
     used,
 )
+from foreseal.support import canonical
+from foreseal.support.atomic import write_file
+from foreseal.support.errors import InputError, public
+from foreseal.support.paths import StrPath
 
 BETA, TEMPERATURE = 0.001, 0.8
 NOTHING_LEARNED = "no idea earned more than another of its group, so the policy learned nothing"

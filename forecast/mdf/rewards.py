@@ -14,8 +14,8 @@ from foreseal.models.server import must_fit
 from foreseal.schemas.ideas import Idea
 from foreseal.schemas.papers import Paper
 from foreseal.schemas.runs import Usage
-from foreseal.schemas.tokens import term_pattern
 from foreseal.schemas.training import Gate, Operator
+from foreseal.support.tokens import term_pattern
 
 PROMPTS = Prompts(__package__, "grade")
 NEIGHBOUR_COSINE, NEAREST, TOP_GRADE = 0.3, 5, 4

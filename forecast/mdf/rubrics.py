@@ -24,15 +24,14 @@ from foreseal.models.dialogue import Dialogue, NoAnswer, record_of, user
 from foreseal.models.embedding import open_embedder
 from foreseal.models.prompts import Prompts
 from foreseal.models.server import must_fit
-from foreseal.schemas import canonical, progress
-from foreseal.schemas.base import StrPath
-from foreseal.schemas.errors import public
-from foreseal.schemas.ideas import LOCAL_EMBEDDER
 from foreseal.schemas.papers import Paper
 from foreseal.schemas.periods import add_months, months_between
-from foreseal.schemas.runs import Model, Usage, as_model, model_settings
-from foreseal.schemas.text import encodable
+from foreseal.schemas.runs import LOCAL_EMBEDDER, Model, Usage, as_model, model_settings
 from foreseal.schemas.training import RUBRICS, Rubric, used
+from foreseal.support import canonical, progress
+from foreseal.support.errors import public
+from foreseal.support.paths import StrPath
+from foreseal.support.text import encodable
 
 PROMPTS = Prompts(__package__, "rubric")
 LEAST_AUC = 0.70

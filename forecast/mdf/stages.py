@@ -16,14 +16,15 @@ from foreseal.release.checksums import sha256
 from foreseal.release.reader import Release, open_release
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.release.sealing import require_unsealed, seal
-from foreseal.schemas import VERSION, canonical
-from foreseal.schemas.atomic import new_folder, write_files
-from foreseal.schemas.base import Record, StrPath
-from foreseal.schemas.compare import differences
-from foreseal.schemas.errors import InputError
+from foreseal.schemas.base import Record
 from foreseal.schemas.ideas import IdeasRecipe
 from foreseal.schemas.papers import Paper
 from foreseal.schemas.training import LABELS, STAGE, BaseModel, Hindsight, Stage, StageName
+from foreseal.support import VERSION, canonical
+from foreseal.support.atomic import new_folder, write_files
+from foreseal.support.compare import differences
+from foreseal.support.errors import InputError
+from foreseal.support.paths import StrPath
 
 T = TypeVar("T")
 

@@ -22,10 +22,10 @@ from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer
 
 from foreseal.forecast.mdf.weights import has_bfloat16, load
 from foreseal.forecast.mdf.wording import IDEA_TOKENS, Chat
-from foreseal.schemas import progress
-from foreseal.schemas.errors import IncompleteError
-from foreseal.schemas.locks import locked
 from foreseal.schemas.training import ADAPTER
+from foreseal.support import progress
+from foreseal.support.errors import IncompleteError
+from foreseal.support.locks import locked
 
 _WHOLE = "whole"  # written into a trainer's checkpoint after everything else
 _SAVES = 20

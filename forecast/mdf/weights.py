@@ -11,8 +11,8 @@ from peft import PeftModel
 from transformers import AutoModelForCausalLM, AutoTokenizer, GenerationConfig, logging
 
 from foreseal.forecast.mdf.wording import Chat
-from foreseal.schemas.atomic import write_files
-from foreseal.schemas.errors import InputError
+from foreseal.support.atomic import write_files
+from foreseal.support.errors import InputError
 
 _AT_ONCE = 8
 

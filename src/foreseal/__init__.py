@@ -9,7 +9,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from foreseal.schemas import VERSION as __version__
+from foreseal.support import VERSION as __version__
 
 if TYPE_CHECKING:
     from foreseal.builders.build import build as build
@@ -45,10 +45,10 @@ if TYPE_CHECKING:
     from foreseal.release.diff import diff as diff
     from foreseal.release.sealing import SealReport as SealReport
     from foreseal.release.sealing import seal as seal
-    from foreseal.schemas.errors import CheckError as CheckError
-    from foreseal.schemas.errors import ForesealError as ForesealError
-    from foreseal.schemas.errors import IncompleteError as IncompleteError
-    from foreseal.schemas.errors import InputError as InputError
+    from foreseal.support.errors import CheckError as CheckError
+    from foreseal.support.errors import ForesealError as ForesealError
+    from foreseal.support.errors import IncompleteError as IncompleteError
+    from foreseal.support.errors import InputError as InputError
     from foreseal.schemas.findings import Finding as Finding
     from foreseal.schemas.papers import Paper as Paper
     from foreseal.schemas.published import schema as schema
@@ -112,10 +112,10 @@ _HOMES = {
     "diff": "release.diff",
     "SealReport": "release.sealing",
     "seal": "release.sealing",
-    "CheckError": "schemas.errors",
-    "ForesealError": "schemas.errors",
-    "IncompleteError": "schemas.errors",
-    "InputError": "schemas.errors",
+    "CheckError": "support.errors",
+    "ForesealError": "support.errors",
+    "IncompleteError": "support.errors",
+    "InputError": "support.errors",
     "Finding": "schemas.findings",
     "Paper": "schemas.papers",
     "schema": "schemas.published",

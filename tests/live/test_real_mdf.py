@@ -3,9 +3,9 @@
 import json
 
 from msgspec.structs import replace
-from support import DATA, ROOT, SHORT, needs_data, read_rows
 
 import foreseal
+from support import DATA, ROOT, SHORT, needs_data, read_rows
 
 pytest_plugins = ["llama"]
 pytestmark = needs_data

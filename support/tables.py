@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, islice
 
-from foreseal.schemas import limits
-from foreseal.schemas.errors import InputError
+from foreseal.support import limits
+from foreseal.support.errors import InputError
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 50

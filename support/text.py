@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
-from foreseal.schemas import limits
-from foreseal.schemas.errors import InputError
+from foreseal.support import limits
+from foreseal.support.errors import InputError
 
 _CHUNK = 4 * limits.MIB
 _NOT_TEXT = {

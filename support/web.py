@@ -7,16 +7,16 @@ from dataclasses import dataclass
 
 import httpx2
 
-from foreseal.schemas import VERSION, limits
-from foreseal.schemas.errors import InputError
+from foreseal.support import VERSION, limits
+from foreseal.support.errors import InputError
 
 
-class NoReply(Exception):
+class NoResponse(Exception):
     """There was no whole reply in time; the message says why."""
 
 
 @dataclass(frozen=True)
-class Reply:
+class Response:
     status: int
     headers: Mapping[str, str]
     body: bytes
@@ -44,7 +44,7 @@ def shown(url: str) -> str:
 
 def fetch(
     url: str, body: bytes | None, headers: Mapping[str, str], *, timeout: float, limit: int
-) -> Reply:
+) -> Response:
     # Asynchronous only for its deadline: a socket's own time-out starts again with every byte.
     request = _exchange(url, body, headers, timeout, limit)
     try:
@@ -59,7 +59,7 @@ def fetch(
 
 async def _exchange(
     url: str, body: bytes | None, headers: Mapping[str, str], timeout: float, limit: int
-) -> Reply:
+) -> Response:
     local = httpx2.URL(url).host in ("localhost", "127.0.0.1", "::1")  # never through a proxy
     headers = {"User-Agent": f"foreseal/{VERSION}", "Accept-Encoding": "identity", **headers}
     data = bytearray()
@@ -72,11 +72,11 @@ async def _exchange(
             async for chunk in response.aiter_raw():
                 data += chunk
                 if len(data) > limit:
-                    raise NoReply(f"the reply is larger than {limits.spell(limit)}")
-            return Reply(response.status_code, response.headers, bytes(data))
+                    raise NoResponse(f"the reply is larger than {limits.spell(limit)}")
+            return Response(response.status_code, response.headers, bytes(data))
     except TimeoutError:
-        raise NoReply(f"timed out after {timeout:g} s") from None
+        raise NoResponse(f"timed out after {timeout:g} s") from None
     except httpx2.ConnectError as error:
-        raise NoReply(f"cannot connect: {error}") from None
+        raise NoResponse(f"cannot connect: {error}") from None
     except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
-        raise NoReply(str(error) or type(error).__name__) from None
+        raise NoResponse(str(error) or type(error).__name__) from None

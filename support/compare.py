@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from foreseal.schemas.errors import excerpt
+from foreseal.support.errors import excerpt
 
 
 def differences(published: object, expected: object, source: str) -> Iterator[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from foreseal.schemas.errors import IncompleteError
+from foreseal.support.errors import IncompleteError
 
 
 @contextmanager

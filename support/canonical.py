@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from foreseal.schemas import limits
+from foreseal.support import limits
 
 T = TypeVar("T")
 

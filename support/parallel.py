@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-from foreseal.schemas.errors import IncompleteError
+from foreseal.support.errors import IncompleteError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

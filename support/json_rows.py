@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from foreseal.schemas import canonical, limits
+from foreseal.support import canonical, limits
 
 _decode = msgspec.json.Decoder(dict).decode
 _KEY_ENDS = re.compile(rb'"[ \t\r]*:').findall

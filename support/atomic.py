@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-from foreseal.schemas.errors import InputError
+from foreseal.support.errors import InputError
 
 STAGING_SUFFIX = ".partial"
 _FLUSHES_AT_ONCE = 16  # a disk serves many faster than one after another

@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, date, datetime, timedelta
 
-from foreseal.schemas.errors import InputError, excerpt
+from foreseal.support.errors import InputError, excerpt
 
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july"),
