@@ -12,7 +12,7 @@ from foreseal.builders.recipes import read_recipe
 from foreseal.builders.report import BuildReport
 from foreseal.builders.spool import open_spool
 from foreseal.release.folder import worker_count
-from foreseal.release.sealing import require_unsealed
+from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas.recipe import Recipe
 from foreseal.support import canonical
 from foreseal.support.atomic import new_folder, write_file

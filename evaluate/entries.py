@@ -54,7 +54,7 @@ def _open_receipt(
     release: Release, receipt: Path, trust: Sequence[StrPath]
 ) -> tuple[ForecastReport, bytes]:
     # Imported here, so that scoring a plain submission loads no cryptography.
-    from foreseal.release.trust import load_trust
+    from foreseal.release.trust.anchors import load_trust
     from foreseal.verify.forecasts import examine
 
     examined = examine(release, receipt, load_trust(trust))

@@ -17,8 +17,8 @@ from foreseal.models.journal import work_folder
 from foreseal.release import layout
 from foreseal.release.reader import Release, open_release
 from foreseal.release.sealed import Broken
-from foreseal.release.sealing import require_unsealed, seal
-from foreseal.release.signing import make_signature
+from foreseal.release.trust.ssh_keygen import make_signature
+from foreseal.release.write_seal import require_unsealed, seal
 from foreseal.schemas.base import Record
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.ideas import IdeasRecipe

@@ -8,7 +8,7 @@ from typing import TypeVar
 from foreseal.forecast.records import RunRecord, read_manifest, save, submission_bytes
 from foreseal.models.journal import work_folder
 from foreseal.release.checksums import sha256
-from foreseal.release.sealing import require_unsealed
+from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas.base import Record
 from foreseal.schemas.runs import TRANSCRIPTS, RunManifest, Transcript
 from foreseal.schemas.submission import SubmissionRow

@@ -15,7 +15,7 @@ from foreseal.forecast.forecasters import AGENT, MDF, WITH_MODEL, OwnForecaster,
 from foreseal.forecast.records import save, submission_bytes
 from foreseal.release.checksums import sha256
 from foreseal.release.reader import DEFAULT_SCOPE, Release, open_release
-from foreseal.release.sealing import require_unsealed
+from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas.base import Record
 from foreseal.schemas.runs import Estimate, Model, RunManifest, as_model
 from foreseal.schemas.submission import Asked

@@ -60,7 +60,7 @@ def is_remote(location: StrPath) -> bool:
 def open_folder(location: StrPath) -> Folder:
     if not is_remote(location):
         return LocalFolder(Path(location))
-    from foreseal.release.hub_folder import HubFolder  # the client takes long to import
+    from foreseal.release.hub.remote_folder import HubFolder  # the client takes long to import
 
     return HubFolder.at(str(location))
 

@@ -63,7 +63,7 @@ def hub(monkeypatch):
     """The stand-in, emptied, with a client that does not pause between its tries."""
     from huggingface_hub.utils import _http
 
-    monkeypatch.setattr("foreseal.release.hub.PAUSES", (0, 0))
+    monkeypatch.setattr("foreseal.release.hub.repository.PAUSES", (0, 0))
     monkeypatch.setattr(
         _http, "time", SimpleNamespace(**vars(time) | {"sleep": lambda seconds: None})
     )

@@ -17,7 +17,7 @@ from foreseal.builders.recipes import read_recipe
 from foreseal.builders.sources.columns import Columns
 from foreseal.builders.sources.formats import read_file
 from foreseal.release.checksums import parse_sums
-from foreseal.release.signatures import parse_signers
+from foreseal.release.trust.signatures import parse_signers
 from foreseal.support.dates import parse_time
 from support import renew, reseal, tree, write_recipe, write_rows
 

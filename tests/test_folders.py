@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 import foreseal
-from foreseal.release.gitattributes import with_our_rules
+from foreseal.release.hub.gitattributes import with_our_rules
 from foreseal.support import limits
 from support import (
     faults,

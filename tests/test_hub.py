@@ -235,7 +235,7 @@ def test_a_lasting_fault_leaves_no_tag_and_a_rerun_finishes(route, fault, hub, p
 def test_a_commit_that_lands_but_times_out_is_found_and_tagged(hub, pristine, monkeypatch):
     from huggingface_hub import close_session
 
-    monkeypatch.setattr("foreseal.release.hub.TIMEOUT", 1.0)
+    monkeypatch.setattr("foreseal.release.hub.repository.TIMEOUT", 1.0)
     close_session()
     hub.after["commit"] = lambda reply, _: time.sleep(1.5) or reply
     foreseal.publish(pristine, REPO, tag="v1")

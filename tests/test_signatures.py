@@ -4,8 +4,8 @@ from base64 import b64decode, b64encode
 import pytest
 
 import foreseal
-from foreseal.release.signatures import parse_signers, signing_key
-from foreseal.release.signing import make_signature
+from foreseal.release.trust.signatures import parse_signers, signing_key
+from foreseal.release.trust.ssh_keygen import make_signature
 from support import faults, reseal
 
 

@@ -13,9 +13,9 @@ from cryptography import x509
 from cryptography.hazmat.primitives.hashes import SHA256
 
 import foreseal
-from foreseal.release import authorities
-from foreseal.release.timestamps import check_stamp, fingerprint
-from foreseal.release.trust import BUILT_IN_ROOTS, load_trust
+from foreseal.release.trust import request_stamps
+from foreseal.release.trust.anchors import BUILT_IN_ROOTS, load_trust
+from foreseal.release.trust.timestamps import check_stamp, fingerprint
 from foreseal.workflows.demo_authority import CA, TIME_STAMPING, issue, serve
 from support import DATA, faults, needs_data, reseal, tree
 
@@ -151,8 +151,8 @@ def test_a_stamped_release_verifies_here_and_with_openssl(release, tsa, cli):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(authorities, "TIMEOUT", 1.0)
-    monkeypatch.setattr(authorities, "PAUSES", (0,))
+    monkeypatch.setattr(request_stamps, "TIMEOUT", 1.0)
+    monkeypatch.setattr(request_stamps, "PAUSES", (0,))
 
 
 def test_a_replayed_reply_fails_the_nonce(release, tsa):

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from foreseal.release import layout
 from foreseal.release.bundles import Files
 from foreseal.release.sealed import Broken, read_bounded
-from foreseal.release.signatures import Signers, signing_key
-from foreseal.release.timestamps import Trust, check_stamps, deciding
-from foreseal.release.trust import load_signers, load_trust
+from foreseal.release.trust.anchors import load_signers, load_trust
+from foreseal.release.trust.signatures import Signers, signing_key
+from foreseal.release.trust.timestamps import Trust, check_stamps, deciding
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.periods import spell_time
 from foreseal.support import limits

@@ -11,9 +11,11 @@ from foreseal.release.bundles import Files, read_bundle, within
 from foreseal.release.checksums import sha256
 from foreseal.release.reader import Release, open_release
 from foreseal.release.sealed import Broken
-from foreseal.release.signatures import Signers
-from foreseal.release.timestamps import Trust
-from foreseal.release.trust import load_signers, load_trust
+from foreseal.release.trust import receipts
+from foreseal.release.trust.anchors import load_signers, load_trust
+from foreseal.release.trust.receipts import OpenRounds, Pledge, Register
+from foreseal.release.trust.signatures import Signers
+from foreseal.release.trust.timestamps import Trust
 from foreseal.schemas import rounds
 from foreseal.schemas.attention import round_scope
 from foreseal.schemas.findings import Finding
@@ -22,9 +24,7 @@ from foreseal.schemas.submission import parse_submission
 from foreseal.support.errors import InputError, public
 from foreseal.support.paths import StrPath
 from foreseal.support.text import decode
-from foreseal.verify import receipts
-from foreseal.verify.ancestry import open_rounds
-from foreseal.verify.receipts import OpenRounds, Pledge, Register
+from foreseal.verify.inheritance import open_rounds
 from foreseal.verify.report import ForecastReport, Verdict
 
 _NOT_PUBLISHED = "the roster is not the release's own; compare its hash with the maintainer's"

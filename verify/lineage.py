@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 
 from foreseal.release import layout
+from foreseal.release.ancestors import ancestors
 from foreseal.release.folder import hash_file
-from foreseal.release.lineage import ancestors
 from foreseal.release.reader import Release
 from foreseal.release.sealed import Broken
-from foreseal.release.timestamps import Trust
+from foreseal.release.trust.timestamps import Trust
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.periods import spell_time
 from foreseal.schemas.rounds import LatePaper
-from foreseal.verify.ancestry import open_rounds
 from foreseal.verify.files import Inventory
 from foreseal.verify.forecasts import published_roster
+from foreseal.verify.inheritance import open_rounds
 from foreseal.verify.report import Step
 from foreseal.verify.rows import offset_of
 

@@ -94,7 +94,7 @@ def _check_release(
     elif not published.is_whole or not history <= inventory.sound:
         lineage.lacks("The lineage, which needs the small files and the ancestors' copies")
     else:
-        from foreseal.release.trust import load_trust
+        from foreseal.release.trust.anchors import load_trust
         from foreseal.verify.lineage import check_lineage
 
         check_lineage(release, inventory, lineage, load_trust(trust))

@@ -5,11 +5,11 @@ from datetime import datetime
 from pathlib import Path
 
 from foreseal.release import layout
-from foreseal.release.authorities import obtain_stamps
 from foreseal.release.checksums import sha256
 from foreseal.release.sealed import Broken, Sealed
-from foreseal.release.signing import make_signature
-from foreseal.release.trust import load_trust
+from foreseal.release.trust.anchors import load_trust
+from foreseal.release.trust.request_stamps import obtain_stamps
+from foreseal.release.trust.ssh_keygen import make_signature
 from foreseal.schemas.base import Record
 from foreseal.support.atomic import write_file
 from foreseal.support.errors import public

@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from foreseal.release.authorities import obtain_stamps
+from foreseal.release.ancestors import open_round
 from foreseal.release.bundles import Files, under
 from foreseal.release.checksums import sha256
 from foreseal.release.folder import require_folder
-from foreseal.release.lineage import open_round
 from foreseal.release.reader import open_release
-from foreseal.release.sealing import require_unsealed
-from foreseal.release.signatures import Signers
-from foreseal.release.timestamps import Trust
-from foreseal.release.trust import load_signers, load_trust
+from foreseal.release.trust.anchors import load_signers, load_trust
+from foreseal.release.trust.receipts import OpenRounds, Pledge, check_public
+from foreseal.release.trust.request_stamps import obtain_stamps
+from foreseal.release.trust.signatures import Signers
+from foreseal.release.trust.timestamps import Trust
+from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas import rounds
 from foreseal.schemas.base import Record
 from foreseal.schemas.periods import spell_time
@@ -24,9 +25,8 @@ from foreseal.support import canonical
 from foreseal.support.atomic import new_folder, write_files
 from foreseal.support.errors import CheckError, ForesealError, InputError, public
 from foreseal.support.paths import StrPath, several
-from foreseal.verify.ancestry import open_rounds
 from foreseal.verify.forecasts import read_receipt
-from foreseal.verify.receipts import OpenRounds, Pledge, check_public
+from foreseal.verify.inheritance import open_rounds
 
 
 class CloseReport(Record, frozen=True):

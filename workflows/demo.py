@@ -15,7 +15,7 @@ from foreseal.forecast.run import run
 from foreseal.release import layout
 from foreseal.release.checksums import sha256
 from foreseal.release.reader import open_release
-from foreseal.release.sealing import seal
+from foreseal.release.write_seal import seal
 from foreseal.schemas.base import Record
 from foreseal.support import canonical
 from foreseal.support.atomic import new_folder

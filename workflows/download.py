@@ -9,12 +9,12 @@ from filelock import FileLock, Timeout
 from foreseal.release import layout
 from foreseal.release.checksums import digest_of, normal_name, parse_digest
 from foreseal.release.folder import LocalFolder
-from foreseal.release.gitattributes import GITATTRIBUTES
-from foreseal.release.hub import Hub
-from foreseal.release.hub_folder import HubFolder
+from foreseal.release.hub.gitattributes import GITATTRIBUTES
+from foreseal.release.hub.remote_folder import HubFolder
+from foreseal.release.hub.repository import Hub
 from foreseal.release.sealed import Broken, Sealed, read_bounded
-from foreseal.release.sealing import require_unsealed
-from foreseal.release.trust import load_signers, load_trust
+from foreseal.release.trust.anchors import load_signers, load_trust
+from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas.base import Record
 from foreseal.schemas.findings import Finding
 from foreseal.support.atomic import STAGING_SUFFIX, put_in_place, require_vacant

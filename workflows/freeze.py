@@ -8,15 +8,15 @@ from pathlib import Path
 
 from foreseal.forecast.records import read_manifest
 from foreseal.release import layout
-from foreseal.release.authorities import obtain_stamps
+from foreseal.release.ancestors import open_round
 from foreseal.release.bundles import under
 from foreseal.release.checksums import format_sums, sha256
 from foreseal.release.folder import hash_files, printable, walk
-from foreseal.release.lineage import open_round
 from foreseal.release.reader import open_release
-from foreseal.release.sealing import require_unsealed
-from foreseal.release.signing import make_signature
-from foreseal.release.trust import load_trust
+from foreseal.release.trust.anchors import load_trust
+from foreseal.release.trust.request_stamps import obtain_stamps
+from foreseal.release.trust.ssh_keygen import make_signature
+from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas import rounds
 from foreseal.schemas.attention import round_scope
 from foreseal.schemas.base import NAME_PATTERN, NAME_RULE, Record

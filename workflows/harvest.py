@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from foreseal.builders.sources.harvests import STATE, page_name, read_state
-from foreseal.release.sealing import require_unsealed
+from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas.base import Record
 from foreseal.schemas.harvest import HarvestState, Pass
 from foreseal.support import canonical, progress, web

@@ -22,7 +22,7 @@ from foreseal.models.journal import work_folder
 from foreseal.release import layout
 from foreseal.release.folder import worker_count
 from foreseal.release.reader import Release, is_remote, open_release
-from foreseal.release.sealing import require_unsealed, seal
+from foreseal.release.write_seal import require_unsealed, seal
 from foreseal.schemas.base import Record
 from foreseal.schemas.papers import Label, Paper
 from foreseal.schemas.periods import Window

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from foreseal.release import layout
 from foreseal.release.folder import LocalFolder
-from foreseal.release.gitattributes import GITATTRIBUTES, with_our_rules
-from foreseal.release.hub import MAIN, Hub, Identity, RemoteFile, identify, quiet
+from foreseal.release.hub.gitattributes import GITATTRIBUTES, with_our_rules
+from foreseal.release.hub.repository import MAIN, Hub, Identity, RemoteFile, identify, quiet
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.schemas.base import Record
 from foreseal.schemas.findings import Finding

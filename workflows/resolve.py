@@ -13,14 +13,15 @@ from foreseal.builders.intake import Inputs, named_sources
 from foreseal.builders.labels import ImportedLabels
 from foreseal.builders.report import BuildReport
 from foreseal.release import layout
+from foreseal.release.ancestors import ancestors
 from foreseal.release.bundles import Files, read_bundle, under
 from foreseal.release.folder import worker_count
-from foreseal.release.lineage import ancestors
 from foreseal.release.reader import Release, open_release
 from foreseal.release.sealed import Broken
-from foreseal.release.sealing import require_unsealed
-from foreseal.release.timestamps import Trust
-from foreseal.release.trust import load_trust
+from foreseal.release.trust.anchors import load_trust
+from foreseal.release.trust.receipts import check_roster
+from foreseal.release.trust.timestamps import Trust
+from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas import rounds
 from foreseal.schemas.periods import spell_time
 from foreseal.schemas.recipe import About, Recipe, RoundTable
@@ -28,9 +29,8 @@ from foreseal.support.atomic import new_folder, require_vacant, write_files
 from foreseal.support.dates import parse_day, parse_time
 from foreseal.support.errors import CheckError, IncompleteError, InputError, public
 from foreseal.support.paths import StrPath, several
-from foreseal.verify.ancestry import open_rounds
 from foreseal.verify.forecasts import published_roster
-from foreseal.verify.receipts import check_roster
+from foreseal.verify.inheritance import open_rounds
 from foreseal.verify.steps import require_verified
 
 

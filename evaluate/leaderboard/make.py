@@ -12,14 +12,14 @@ from foreseal.evaluate.leaderboard.records import Leaderboard
 from foreseal.evaluate.leaderboard.render import render
 from foreseal.release.folder import printable
 from foreseal.release.reader import Release, open_release
-from foreseal.release.sealing import require_unsealed
-from foreseal.release.timestamps import Trust
-from foreseal.release.trust import load_signers, load_trust
+from foreseal.release.trust.anchors import load_signers, load_trust
+from foreseal.release.trust.timestamps import Trust
+from foreseal.release.write_seal import require_unsealed
 from foreseal.support.atomic import new_folder, write_files
 from foreseal.support.errors import public
 from foreseal.support.paths import StrPath, several
-from foreseal.verify.ancestry import open_rounds
 from foreseal.verify.forecasts import published_roster
+from foreseal.verify.inheritance import open_rounds
 
 _NOTES = (
     "Intervals are 95%, clustered by field. They assume independent fields, and are not adjusted "

@@ -12,7 +12,7 @@ from foreseal.forecast.mdf.stages import Finished, Workspace
 from foreseal.release import layout
 from foreseal.release.reader import Release
 from foreseal.release.sealed import Broken, Sealed
-from foreseal.release.sealing import require_unsealed, seal
+from foreseal.release.write_seal import require_unsealed, seal
 from foreseal.schemas.base import Record
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.training import (

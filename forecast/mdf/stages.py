@@ -15,7 +15,7 @@ from foreseal.models.journal import work_folder
 from foreseal.release.checksums import sha256
 from foreseal.release.reader import Release, open_release
 from foreseal.release.sealed import Broken, Sealed
-from foreseal.release.sealing import require_unsealed, seal
+from foreseal.release.write_seal import require_unsealed, seal
 from foreseal.schemas.base import Record
 from foreseal.schemas.ideas import IdeasRecipe
 from foreseal.schemas.papers import Paper

@@ -43,8 +43,8 @@ if TYPE_CHECKING:
     from foreseal.forecast.view import View as View
     from foreseal.release.diff import DiffReport as DiffReport
     from foreseal.release.diff import diff as diff
-    from foreseal.release.sealing import SealReport as SealReport
-    from foreseal.release.sealing import seal as seal
+    from foreseal.release.write_seal import SealReport as SealReport
+    from foreseal.release.write_seal import seal as seal
     from foreseal.support.errors import CheckError as CheckError
     from foreseal.support.errors import ForesealError as ForesealError
     from foreseal.support.errors import IncompleteError as IncompleteError
@@ -110,8 +110,8 @@ _HOMES = {
     "View": "forecast.view",
     "DiffReport": "release.diff",
     "diff": "release.diff",
-    "SealReport": "release.sealing",
-    "seal": "release.sealing",
+    "SealReport": "release.write_seal",
+    "seal": "release.write_seal",
     "CheckError": "support.errors",
     "ForesealError": "support.errors",
     "IncompleteError": "support.errors",

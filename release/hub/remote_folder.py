@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from foreseal.release import layout
 from foreseal.release.checksums import check_path, normal_name
 from foreseal.release.folder import Folder, index_names
-from foreseal.release.hub import Hub, identify, quiet
+from foreseal.release.hub.repository import Hub, identify, quiet
 from foreseal.release.sealed import Broken
 from foreseal.schemas.findings import Finding
 from foreseal.support import limits, progress

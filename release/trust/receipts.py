@@ -15,8 +15,8 @@ from foreseal.release.bundles import Files, under, within
 from foreseal.release.checksums import parse_sums, sha256
 from foreseal.release.layout import SUMS
 from foreseal.release.sealed import Broken, parse_document
-from foreseal.release.signatures import Signers, signing_key
-from foreseal.release.timestamps import Stamp, Trust, check_stamps, deciding, stamp_files
+from foreseal.release.trust.signatures import Signers, signing_key
+from foreseal.release.trust.timestamps import Stamp, Trust, check_stamps, deciding, stamp_files
 from foreseal.schemas import rounds
 from foreseal.schemas.findings import Code, Finding
 from foreseal.schemas.manifests import too_new

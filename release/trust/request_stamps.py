@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from rfc3161_client import HashAlgorithm, TimestampRequestBuilder
 
-from foreseal.release.timestamps import Stamp, Trust, check_stamp, deciding, stamp_files
+from foreseal.release.trust.timestamps import Stamp, Trust, check_stamp, deciding, stamp_files
 from foreseal.support import limits, web
 from foreseal.support.errors import IncompleteError
 from foreseal.support.paths import several

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from foreseal.release.signatures import NAMESPACE, signing_key
+from foreseal.release.trust.signatures import NAMESPACE, signing_key
 from foreseal.support.errors import IncompleteError, InputError
 from foreseal.support.paths import StrPath
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from cryptography import x509
 
-from foreseal.release.signatures import Signers, parse_signers
-from foreseal.release.timestamps import Trust, fingerprint
+from foreseal.release.trust.signatures import Signers, parse_signers
+from foreseal.release.trust.timestamps import Trust, fingerprint
 from foreseal.support.errors import InputError
 from foreseal.support.paths import StrPath, several
 from foreseal.support.text import read_text

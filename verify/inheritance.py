@@ -6,7 +6,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from foreseal.release import layout
-from foreseal.release.lineage import ancestors
+from foreseal.release.ancestors import ancestors
 from foreseal.release.reader import Release
 from foreseal.release.sealed import Broken
 from foreseal.schemas.attention import round_scope

@@ -1,0 +1,1 @@
+"""Sealed folders on the Hugging Face Hub."""

@@ -1,0 +1,1 @@
+"""All that decides whom and what to trust: signatures, timestamps and receipts."""
