@@ -11,7 +11,7 @@ import numpy as np
 import tantivy
 from rank_bm25 import BM25Okapi
 
-from foreseal.forecast.bm25 import FastEngine
+from foreseal.forecast.search.bm25 import FastEngine
 from foreseal.schemas.papers import Paper
 from foreseal.support.tokens import tokens
 

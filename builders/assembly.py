@@ -3,10 +3,10 @@
 from operator import attrgetter
 from pathlib import Path
 
-from foreseal.builders.card import front_matter
-from foreseal.builders.census import Census
+from foreseal.builders.card.readme import front_matter
+from foreseal.builders.corpus.census import Census
+from foreseal.builders.corpus.quality import assess
 from foreseal.builders.protocols import protocol_of
-from foreseal.builders.quality import assess
 from foreseal.builders.questions import derive_scopes
 from foreseal.builders.report import BuildReport, Intake
 from foreseal.release import layout

@@ -5,12 +5,12 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from foreseal.builders.assembly import assemble
-from foreseal.builders.corpus import append_corpora
-from foreseal.builders.intake import Inputs, account, fill, named_sources, require_papers
-from foreseal.builders.labels import ImportedLabels
+from foreseal.builders.corpus.intake import Inputs, account, fill, named_sources, require_papers
+from foreseal.builders.corpus.memberships import ImportedLabels
+from foreseal.builders.corpus.sorting import append_corpora
+from foreseal.builders.corpus.spool import open_spool
 from foreseal.builders.recipes import read_recipe
 from foreseal.builders.report import BuildReport
-from foreseal.builders.spool import open_spool
 from foreseal.release.folder import worker_count
 from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas.recipe import Recipe

@@ -10,10 +10,10 @@ from typing import Any
 
 import msgspec
 
-from foreseal.builders.corpus import in_any_field
-from foreseal.builders.intake import Inputs, fill, require_papers
-from foreseal.builders.spool import open_spool
-from foreseal.builders.terms import TermRules
+from foreseal.builders.corpus.intake import Inputs, fill, require_papers
+from foreseal.builders.corpus.sorting import in_any_field
+from foreseal.builders.corpus.spool import open_spool
+from foreseal.builders.corpus.terms import TermRules
 from foreseal.models.client import connect
 from foreseal.models.dialogue import Dialogue, NoAnswer, record_of, user
 from foreseal.models.prompts import Prompts

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from typing import Literal
 
-from foreseal.builders.census import Census
+from foreseal.builders.corpus.census import Census
 from foreseal.builders.questions import DerivedField
 from foreseal.schemas.attention import FieldEntry
 from foreseal.schemas.ideas import Episode, IdeasRecipe, Targets

@@ -52,8 +52,8 @@ def _require_new(paths: list[Path]) -> None:
 def _draft(
     folder: Path, id: str, terms: tuple[str, ...], sources: Sequence[StrPath], model: Model
 ) -> Path:
+    from foreseal.builders.corpus.intake import Inputs, named_sources
     from foreseal.builders.drafting import draft_codebook
-    from foreseal.builders.intake import Inputs, named_sources
     from foreseal.builders.recipes import read_recipe
     from foreseal.release.folder import worker_count
 

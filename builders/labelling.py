@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from foreseal.builders.labels import CODEBOOKS, codebooks_hash
+from foreseal.builders.corpus.memberships import CODEBOOKS, codebooks_hash
 from foreseal.models import dialogue
 from foreseal.models.budget import rough_tokens
 from foreseal.models.dialogue import Dialogue, NoAnswer, record_of, user

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from foreseal.builders.census import Census
+from foreseal.builders.corpus.census import Census
 from foreseal.builders.episodes import derive_topic
 from foreseal.builders.questions import DerivedField, derive_field
 from foreseal.release import layout

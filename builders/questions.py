@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from foreseal.builders.answers import answer
-from foreseal.builders.census import Census
+from foreseal.builders.corpus.census import Census
 from foreseal.builders.shares import by_period
 from foreseal.release.checksums import sha256
 from foreseal.schemas.attention import (

@@ -7,9 +7,9 @@ from typing import TypeVar, get_args
 
 from msgspec.structs import replace
 
+from foreseal.builders.corpus.sources.columns import PAPER_KEYS
+from foreseal.builders.corpus.sources.locations import Source, expand, locate
 from foreseal.builders.documents import Document
-from foreseal.builders.sources.columns import PAPER_KEYS
-from foreseal.builders.sources.locations import Source, expand, locate
 from foreseal.builders.topics import read_topics
 from foreseal.schemas.attention import Task
 from foreseal.schemas.attention_recipe import Attention, AttentionRecipe

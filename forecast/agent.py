@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from foreseal.forecast import search_tool
-from foreseal.forecast.search_tool import SearchTool
+from foreseal.forecast.search import tool as search_tool
+from foreseal.forecast.search.tool import SearchTool
 from foreseal.forecast.view import RenderedQuestion, View
 from foreseal.models.answers import answer_in
 from foreseal.models.budget import rough_tokens

@@ -10,7 +10,7 @@ from foreseal.forecast import agent, strategies
 from foreseal.forecast.agent import AgentSettings
 from foreseal.forecast.attempts import Attempt, Forecasting, Method
 from foreseal.forecast.records import recent_start
-from foreseal.forecast.search_tool import SearchTool
+from foreseal.forecast.search.tool import SearchTool
 from foreseal.forecast.view import RenderedQuestion
 from foreseal.models.client import Client
 from foreseal.models.embedding import open_embedder

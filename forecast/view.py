@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from functools import cached_property
 from typing import Any, Literal, Protocol
 
-from foreseal.forecast.bm25 import FastEngine, Hit
+from foreseal.forecast.search.bm25 import FastEngine, Hit
 from foreseal.schemas.attention import Setting, Task
 from foreseal.schemas.base import Record
 from foreseal.schemas.ideas import Episode

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from test_spreadsheets import CSV, SAME
 
 import foreseal
-from foreseal.builders.labels import ImportedLabels
+from foreseal.builders.corpus.memberships import ImportedLabels
+from foreseal.builders.corpus.sources.columns import Columns
+from foreseal.builders.corpus.sources.formats import read_file
 from foreseal.builders.recipes import read_recipe
-from foreseal.builders.sources.columns import Columns
-from foreseal.builders.sources.formats import read_file
 from foreseal.release.checksums import parse_sums
 from foreseal.release.trust.signatures import parse_signers
 from foreseal.support.dates import parse_time

@@ -7,8 +7,8 @@ from random import Random
 import pytest
 
 import foreseal
-from foreseal.forecast.bm25 import FastEngine, ReferenceEngine
 from foreseal.forecast.forecasters import BUILT_IN
+from foreseal.forecast.search.bm25 import FastEngine, ReferenceEngine
 from support import make_release, paper, read_rows, replace_in, some_papers
 
 

@@ -7,7 +7,7 @@ from formats import PAPERS, oai
 from oai_server import one_a_page, scripted, serve_oai
 
 import foreseal
-from foreseal.workflows import oai as client
+from foreseal.builders.corpus import oai as client
 from support import DATA, all_papers, needs_data, tree
 
 FIRST = {"verb": "ListRecords", "metadataPrefix": "arXivRaw", "set": "cs:cs:CL"}

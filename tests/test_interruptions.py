@@ -12,14 +12,14 @@ from formats import PAPERS
 from oai_server import one_a_page, serve_oai
 
 import foreseal
-from foreseal.workflows import oai
+from foreseal.builders.corpus import oai
 from support import all_papers, paper, some_papers, tree, write_recipe
 
 # Dies at the n-th operation on files under a folder, which a clock could never aim at.
 MORTAL = """
 import os, resource, signal, sys
 folder, step, room = sys.argv.pop(1), int(sys.argv.pop(1)), int(sys.argv.pop(1))
-import foreseal.workflows.oai as oai
+import foreseal.builders.corpus.oai as oai
 oai.INTERVAL = 0
 def hook(event, arguments):
     global step

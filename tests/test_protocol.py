@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import foreseal
-from foreseal.builders.terms import TermRules
+from foreseal.builders.corpus.terms import TermRules
 from foreseal.schemas.recipe import Codebook
 from support import make_release, paper, read_rows, write_recipe, write_rows
 

@@ -7,7 +7,7 @@ from datetime import date
 import pytest
 
 import foreseal
-from foreseal.forecast.bm25 import FastEngine, ReferenceEngine
+from foreseal.forecast.search.bm25 import FastEngine, ReferenceEngine
 from foreseal.release.reader import open_release
 from support import needs_data, read_rows, write_rows
 

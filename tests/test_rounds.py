@@ -12,7 +12,7 @@ import pytest
 from authority import ALWAYS, EMAIL, Authority, faketime, pem, signed_by
 
 import foreseal
-from foreseal.workflows.demo_authority import issue
+from foreseal.workflows.demo.authority import issue
 from support import (
     edit_json,
     edit_rows,

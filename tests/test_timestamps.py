@@ -16,7 +16,7 @@ import foreseal
 from foreseal.release.trust import request_stamps
 from foreseal.release.trust.anchors import BUILT_IN_ROOTS, load_trust
 from foreseal.release.trust.timestamps import check_stamp, fingerprint
-from foreseal.workflows.demo_authority import CA, TIME_STAMPING, issue, serve
+from foreseal.workflows.demo.authority import CA, TIME_STAMPING, issue, serve
 from support import DATA, faults, needs_data, reseal, tree
 
 REAL = {

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from foreseal.builders.census import Census
+from foreseal.builders.corpus.census import Census
+from foreseal.builders.corpus.terms import Placement, TermRules
 from foreseal.builders.protocols import new_census
-from foreseal.builders.terms import Placement, TermRules
 from foreseal.release import layout
 from foreseal.schemas.findings import Code, Finding
 from foreseal.schemas.papers import Membership, Paper, normal_text, split_id

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 
-from foreseal.builders.census import Census
+from foreseal.builders.corpus.census import Census
 from foreseal.builders.protocols import protocol_of
 from foreseal.builders.questions import derive_scopes
 from foreseal.release import layout

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from foreseal.builders.sources.batches import JsonLines
-from foreseal.builders.sources.columns import Columns
+from foreseal.builders.corpus.sources.batches import JsonLines
+from foreseal.builders.corpus.sources.columns import Columns
 from foreseal.release import layout
 from foreseal.schemas.findings import Finding
 from foreseal.support import progress

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from io import BytesIO
 from typing import Any, TypeVar
 
-from foreseal.builders.croissant import stated_hashes
+from foreseal.builders.card.croissant import stated_hashes
 from foreseal.release import layout
 from foreseal.release.reader import read_recipe
 from foreseal.release.sealed import Broken, Sealed

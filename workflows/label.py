@@ -11,11 +11,11 @@ from tempfile import TemporaryDirectory
 from msgspec.structs import replace
 
 from foreseal.builders import labelling
-from foreseal.builders.corpus import in_any_field
-from foreseal.builders.intake import Inputs, fill, named_sources, require_papers
-from foreseal.builders.labels import LABELLER, ROWS, codebooks_hash
+from foreseal.builders.corpus.intake import Inputs, fill, named_sources, require_papers
+from foreseal.builders.corpus.memberships import LABELLER, ROWS, codebooks_hash
+from foreseal.builders.corpus.sorting import in_any_field
+from foreseal.builders.corpus.spool import Spool, open_spool
 from foreseal.builders.recipes import read_recipe
-from foreseal.builders.spool import Spool, open_spool
 from foreseal.models.client import Client, connect
 from foreseal.models.dialogue import Dialogue
 from foreseal.models.journal import work_folder

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from foreseal.evaluate.results import TaskResult as TaskResult
     from foreseal.evaluate.score import ScoreReport as ScoreReport
     from foreseal.evaluate.score import score as score
-    from foreseal.forecast.bm25 import Hit as Hit
+    from foreseal.forecast.search.bm25 import Hit as Hit
     from foreseal.forecast.mdf.hindsight import mdf_labels as mdf_labels
     from foreseal.forecast.mdf.rubrics import mdf_rubrics as mdf_rubrics
     from foreseal.forecast.mdf.prior import mdf_prior as mdf_prior
@@ -35,8 +35,8 @@ if TYPE_CHECKING:
     from foreseal.forecast.merge import merge as merge
     from foreseal.forecast.run import RunReport as RunReport
     from foreseal.forecast.run import run as run
-    from foreseal.forecast.search import SearchReport as SearchReport
-    from foreseal.forecast.search import search as search
+    from foreseal.forecast.search.query import SearchReport as SearchReport
+    from foreseal.forecast.search.query import search as search
     from foreseal.forecast.view import Forecaster as Forecaster
     from foreseal.forecast.view import RenderedEpisode as RenderedEpisode
     from foreseal.forecast.view import RenderedQuestion as RenderedQuestion
@@ -62,21 +62,21 @@ if TYPE_CHECKING:
     from foreseal.workflows.attest import AttestReport as AttestReport
     from foreseal.workflows.attest import sign as sign
     from foreseal.workflows.attest import stamp as stamp
-    from foreseal.workflows.close import CloseReport as CloseReport
-    from foreseal.workflows.close import close as close
-    from foreseal.workflows.demo import DemoReport as DemoReport
-    from foreseal.workflows.demo import demo as demo
+    from foreseal.workflows.rounds.close import CloseReport as CloseReport
+    from foreseal.workflows.rounds.close import close as close
+    from foreseal.workflows.demo.tour import DemoReport as DemoReport
+    from foreseal.workflows.demo.tour import demo as demo
     from foreseal.workflows.download import DownloadReport as DownloadReport
     from foreseal.workflows.download import download as download
-    from foreseal.workflows.freeze import FreezeReport as FreezeReport
-    from foreseal.workflows.freeze import freeze as freeze
-    from foreseal.workflows.harvest import HarvestReport as HarvestReport
-    from foreseal.workflows.harvest import harvest as harvest
+    from foreseal.workflows.rounds.freeze import FreezeReport as FreezeReport
+    from foreseal.workflows.rounds.freeze import freeze as freeze
+    from foreseal.builders.corpus.harvest import HarvestReport as HarvestReport
+    from foreseal.builders.corpus.harvest import harvest as harvest
     from foreseal.workflows.label import LabelReport as LabelReport
     from foreseal.workflows.label import label as label
     from foreseal.workflows.publish import PublishReport as PublishReport
     from foreseal.workflows.publish import publish as publish
-    from foreseal.workflows.resolve import resolve as resolve
+    from foreseal.workflows.rounds.resolve import resolve as resolve
 
 _HOMES = {
     "build": "builders.build",
@@ -90,7 +90,7 @@ _HOMES = {
     "TaskResult": "evaluate.results",
     "ScoreReport": "evaluate.score",
     "score": "evaluate.score",
-    "Hit": "forecast.bm25",
+    "Hit": "forecast.search.bm25",
     "mdf_labels": "forecast.mdf.hindsight",
     "mdf_rubrics": "forecast.mdf.rubrics",
     "mdf_prior": "forecast.mdf.prior",
@@ -102,8 +102,8 @@ _HOMES = {
     "merge": "forecast.merge",
     "RunReport": "forecast.run",
     "run": "forecast.run",
-    "SearchReport": "forecast.search",
-    "search": "forecast.search",
+    "SearchReport": "forecast.search.query",
+    "search": "forecast.search.query",
     "Forecaster": "forecast.view",
     "RenderedEpisode": "forecast.view",
     "RenderedQuestion": "forecast.view",
@@ -129,21 +129,21 @@ _HOMES = {
     "AttestReport": "workflows.attest",
     "sign": "workflows.attest",
     "stamp": "workflows.attest",
-    "CloseReport": "workflows.close",
-    "close": "workflows.close",
-    "DemoReport": "workflows.demo",
-    "demo": "workflows.demo",
+    "CloseReport": "workflows.rounds.close",
+    "close": "workflows.rounds.close",
+    "DemoReport": "workflows.demo.tour",
+    "demo": "workflows.demo.tour",
     "DownloadReport": "workflows.download",
     "download": "workflows.download",
-    "FreezeReport": "workflows.freeze",
-    "freeze": "workflows.freeze",
-    "HarvestReport": "workflows.harvest",
-    "harvest": "workflows.harvest",
+    "FreezeReport": "workflows.rounds.freeze",
+    "freeze": "workflows.rounds.freeze",
+    "HarvestReport": "builders.corpus.harvest",
+    "harvest": "builders.corpus.harvest",
     "LabelReport": "workflows.label",
     "label": "workflows.label",
     "PublishReport": "workflows.publish",
     "publish": "workflows.publish",
-    "resolve": "workflows.resolve",
+    "resolve": "workflows.rounds.resolve",
 }
 __all__ = sorted(_HOMES)
 

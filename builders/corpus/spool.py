@@ -17,9 +17,9 @@ from typing import BinaryIO, NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from foreseal.builders.labels import ImportedLabels
-from foreseal.builders.sources.batches import Batch
-from foreseal.builders.sources.columns import Columns
+from foreseal.builders.corpus.memberships import ImportedLabels
+from foreseal.builders.corpus.sources.batches import Batch
+from foreseal.builders.corpus.sources.columns import Columns
 from foreseal.schemas.papers import Paper
 from foreseal.schemas.periods import Window
 from foreseal.schemas.recipe import Recipe

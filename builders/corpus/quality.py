@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from itertools import groupby, pairwise
 
-from foreseal.builders.census import Census
+from foreseal.builders.corpus.census import Census
 from foreseal.builders.protocols import protocol_of
 from foreseal.builders.report import Coverage, Quality, Revisions, ThinWindow
 from foreseal.builders.shares import by_period

@@ -8,8 +8,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from foreseal.builders.sources.batches import Batch, in_batches
-from foreseal.builders.sources.columns import Columns
+from foreseal.builders.corpus.sources.batches import Batch, in_batches
+from foreseal.builders.corpus.sources.columns import Columns
 from foreseal.support import limits
 from foreseal.support.errors import InputError
 from foreseal.support.json_rows import Row

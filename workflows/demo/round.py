@@ -13,10 +13,10 @@ from foreseal.schemas.base import Record
 from foreseal.schemas.periods import window
 from foreseal.verify.forecasts import verify_forecast
 from foreseal.verify.report import ForecastReport
-from foreseal.workflows import demo_authority
-from foreseal.workflows.close import CloseReport, close
-from foreseal.workflows.freeze import FreezeReport, freeze
-from foreseal.workflows.resolve import resolve
+from foreseal.workflows.demo import authority
+from foreseal.workflows.rounds.close import CloseReport, close
+from foreseal.workflows.rounds.freeze import FreezeReport, freeze
+from foreseal.workflows.rounds.resolve import resolve
 
 
 class DemoRound(Record, frozen=True):
@@ -34,9 +34,9 @@ def play_round(root: Path, release: Path, papers: Path, period: str) -> DemoRoun
     resolved, trust = root / "resolved", [root / "demo-authority.pem"]
     run(release, "momentum", submission, scope=round_scope(period))
     with TemporaryDirectory() as home:  # the authority's key does not outlive the demo
-        demo_authority.create(Path(home))
+        authority.create(Path(home))
         shutil.copy(Path(home) / "root.pem", trust[0])
-        with demo_authority.serve(partial(demo_authority.reply, Path(home))) as url:
+        with authority.serve(partial(authority.reply, Path(home))) as url:
             frozen = freeze(release, submission, receipt, team="demo", tsa=[url], trust=trust)
             closed = close(release, [receipt / "public"], roster, tsa=[url], trust=trust)
     until = window(period).end

@@ -23,8 +23,8 @@ from foreseal.support.errors import CheckError, public
 from foreseal.support.paths import StrPath
 from foreseal.verify.report import VerifyReport
 from foreseal.verify.steps import verify
-from foreseal.workflows.demo_round import DemoRound, play_round
-from foreseal.workflows.synthetic import write_inputs
+from foreseal.workflows.demo.round import DemoRound, play_round
+from foreseal.workflows.demo.synthetic import write_inputs
 
 # Far enough ahead that the round is open whenever the demo runs.
 _ROUND = "2099H1"

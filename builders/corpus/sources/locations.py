@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from foreseal.builders.sources.batches import Batch
-from foreseal.builders.sources.columns import Columns
-from foreseal.builders.sources.formats import read_file
-from foreseal.builders.sources.harvests import STATE, require_covering
+from foreseal.builders.corpus.sources.batches import Batch
+from foreseal.builders.corpus.sources.columns import Columns
+from foreseal.builders.corpus.sources.formats import read_file
+from foreseal.builders.corpus.sources.harvests import STATE, require_covering
 from foreseal.release import layout
 from foreseal.release.folder import Folder, LocalFolder, explain_mismatch, hash_files
 from foreseal.release.reader import is_remote, open_folder
@@ -64,7 +64,7 @@ def _files(source: Source, notes: list[str]) -> dict[str, Path]:
             if source.is_dir()
             else {str(source): source}
         )
-    from foreseal.builders.sources.hub_configs import config_files
+    from foreseal.builders.corpus.sources.hub_configs import config_files
 
     address, _, config = source.partition("#")
     folder = open_folder(address)

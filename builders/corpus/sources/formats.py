@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from foreseal.builders.sources.arxiv import XmlPage
-from foreseal.builders.sources.batches import Batch, JsonLines, in_batches
-from foreseal.builders.sources.columns import Columns
+from foreseal.builders.corpus.sources.arxiv import XmlPage
+from foreseal.builders.corpus.sources.batches import Batch, JsonLines, in_batches
+from foreseal.builders.corpus.sources.columns import Columns
 from foreseal.support.errors import InputError
 from foreseal.support.json_rows import json_rows, opens_array, opens_lines
 from foreseal.support.tables import read_table
@@ -20,7 +20,7 @@ _WEB_PAGE = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)", re.IG
 def read_file(path: Path, name: str, columns: Columns) -> Iterator[Batch]:
     head, raw = _peek(byte_chunks(path))
     if kind := next((kind for magic, kind in _COLUMNAR.items() if head.startswith(magic)), None):
-        from foreseal.builders.sources.arrow import read_columnar
+        from foreseal.builders.corpus.sources.arrow import read_columnar
 
         content = path if _is_stored_plainly(path, head) else read_whole(raw, name)
         yield from read_columnar(content, name, kind, columns)

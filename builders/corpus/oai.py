@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from datetime import date
 from urllib.parse import urlencode
 
-from foreseal.builders.sources.arxiv import oai_error, oai_rows
-from foreseal.builders.sources.xml import parse_xml
+from foreseal.builders.corpus.sources.arxiv import oai_error, oai_rows
+from foreseal.builders.corpus.sources.xml import parse_xml
 from foreseal.support import limits, web
 from foreseal.support.dates import parse_day, retry_seconds
 from foreseal.support.errors import IncompleteError, InputError

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from foreseal.builders.census import Census
+from foreseal.builders.corpus.census import Census
+from foreseal.builders.corpus.spool import Group, Merged, Spool, merged
+from foreseal.builders.corpus.terms import Placement, TermRules
 from foreseal.builders.protocols import new_census
-from foreseal.builders.spool import Group, Merged, Spool, merged
-from foreseal.builders.terms import Placement, TermRules
 from foreseal.release import layout
 from foreseal.schemas.papers import Membership, Paper
 from foreseal.schemas.periods import Window

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from foreseal.builders.card.tables import features
 from foreseal.builders.protocols import protocol_of
-from foreseal.builders.tables import features
 from foreseal.release import layout
 from foreseal.schemas.manifests import Dataset
 from foreseal.schemas.papers import Membership, Paper

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from foreseal.builders.letters import BORDER, SPACE, letters_of
+from foreseal.builders.corpus.letters import BORDER, SPACE, letters_of
 from foreseal.schemas.base import Record
 from foreseal.schemas.papers import Paper
 from foreseal.schemas.periods import Window

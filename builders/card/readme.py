@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from importlib.resources import files
 from string import Template
 
-from foreseal.builders.card_quality import quality_section
-from foreseal.builders.census import Census
-from foreseal.builders.croissant import croissant
+from foreseal.builders.card.croissant import croissant
+from foreseal.builders.card.quality import quality_section
+from foreseal.builders.card.tables import card_metadata, tables
+from foreseal.builders.corpus.census import Census
 from foreseal.builders.protocols import protocol_of
 from foreseal.builders.report import Quality
-from foreseal.builders.tables import card_metadata, tables
 from foreseal.release import layout
 from foreseal.schemas.attention import Answer, Scopes
 from foreseal.schemas.ideas import Targets

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from foreseal.builders.quality import THIN
+from foreseal.builders.corpus.quality import THIN
 from foreseal.builders.report import Quality
 from foreseal.support import markdown
 

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from foreseal.builders.sources.harvests import STATE, page_name, read_state
+from foreseal.builders.corpus import oai
+from foreseal.builders.corpus.sources.harvests import STATE, page_name, read_state
 from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas.base import Record
 from foreseal.schemas.harvest import HarvestState, Pass
@@ -21,7 +22,6 @@ from foreseal.support.dates import day_given
 from foreseal.support.errors import IncompleteError, InputError, public
 from foreseal.support.locks import locked
 from foreseal.support.paths import StrPath
-from foreseal.workflows import oai
 
 ARXIV = "https://oaipmh.arxiv.org/oai"
 _RESTARTS = 3

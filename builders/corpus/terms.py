@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from foreseal.builders.matching import Matcher
+from foreseal.builders.corpus.matching import Matcher
 from foreseal.schemas.recipe import Codebook
 from foreseal.support.tokens import term_pattern
 

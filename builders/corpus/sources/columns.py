@@ -6,7 +6,7 @@ from datetime import date
 from functools import lru_cache
 from typing import Any
 
-from foreseal.builders.sources.fulltext import abstract_of, month_end
+from foreseal.builders.corpus.sources.fulltext import abstract_of, month_end
 from foreseal.schemas.papers import Paper, normal_text, split_id
 from foreseal.support.dates import parse_day
 from foreseal.support.errors import excerpt

@@ -5,13 +5,13 @@ from datetime import date
 from pathlib import Path
 
 from foreseal.builders.assembly import assemble
-from foreseal.builders.census import Census
-from foreseal.builders.corpus import append_corpora, in_any_field
-from foreseal.builders.intake import Inputs, account, fill, require_papers
+from foreseal.builders.corpus.census import Census
+from foreseal.builders.corpus.intake import Inputs, account, fill, require_papers
+from foreseal.builders.corpus.quality import SILENCE
+from foreseal.builders.corpus.sorting import append_corpora, in_any_field
+from foreseal.builders.corpus.spool import Spool, open_spool
 from foreseal.builders.protocols import new_census
-from foreseal.builders.quality import SILENCE
 from foreseal.builders.report import BuildReport
-from foreseal.builders.spool import Spool, open_spool
 from foreseal.release import layout
 from foreseal.release.reader import Release
 from foreseal.schemas.periods import Window

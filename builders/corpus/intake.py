@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from foreseal.builders.corpus import Sorted
-from foreseal.builders.labels import ImportedLabels
+from foreseal.builders.corpus.memberships import ImportedLabels
+from foreseal.builders.corpus.sorting import Sorted
+from foreseal.builders.corpus.sources.columns import PAPER_KEYS, Columns
+from foreseal.builders.corpus.sources.locations import Source, locate, read_sources
+from foreseal.builders.corpus.spool import Spool
 from foreseal.builders.report import Intake
-from foreseal.builders.sources.columns import PAPER_KEYS, Columns
-from foreseal.builders.sources.locations import Source, locate, read_sources
-from foreseal.builders.spool import Spool
 from foreseal.schemas.periods import Window
 from foreseal.schemas.recipe import Recipe
 from foreseal.support.errors import InputError, suggest

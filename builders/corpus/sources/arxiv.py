@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from foreseal.builders.sources.xml import Node, parse_xml
+from foreseal.builders.corpus.sources.xml import Node, parse_xml
 from foreseal.support.errors import InputError
 from foreseal.support.json_rows import Row
 

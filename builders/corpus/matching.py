@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from foreseal.builders.letters import BORDER, SPACE, Letters, letters_of
+from foreseal.builders.corpus.letters import BORDER, SPACE, Letters, letters_of
 
 _WORD, _MOST_WORDS = 4, 6
 _MULTIPLIER, _SHIFT = 0x9E3779B1, 12

@@ -2,8 +2,8 @@
 
 from datetime import date
 
-from foreseal.forecast.bm25 import ENGINES, Hit
 from foreseal.forecast.evidence import Evidence
+from foreseal.forecast.search.bm25 import ENGINES, Hit
 from foreseal.release.reader import open_release
 from foreseal.schemas.base import Record
 from foreseal.support.dates import parse_day

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Any
 
-from foreseal.forecast.bm25 import Hit
+from foreseal.forecast.search.bm25 import Hit
 from foreseal.forecast.view import View
 from foreseal.support import canonical
 from foreseal.support.dates import parse_day

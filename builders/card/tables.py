@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec.inspect as types
 
-from foreseal.builders.census import Census
+from foreseal.builders.corpus.census import Census
 from foreseal.release import layout
 from foreseal.schemas.papers import Membership, Paper
 from foreseal.schemas.recipe import Recipe

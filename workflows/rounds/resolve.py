@@ -8,9 +8,9 @@ import msgspec
 from msgspec.structs import replace
 
 from foreseal.builders.build import too_recent
-from foreseal.builders.extension import extend
-from foreseal.builders.intake import Inputs, named_sources
-from foreseal.builders.labels import ImportedLabels
+from foreseal.builders.corpus.extension import extend
+from foreseal.builders.corpus.intake import Inputs, named_sources
+from foreseal.builders.corpus.memberships import ImportedLabels
 from foreseal.builders.report import BuildReport
 from foreseal.release import layout
 from foreseal.release.ancestors import ancestors

@@ -1,0 +1,1 @@
+"""What describes a release to people and to loaders: its card, licence and Croissant."""

@@ -1,0 +1,1 @@
+"""Frozen corpora from papers: harvesting, reading sources, matching terms, and counting."""

@@ -1,0 +1,1 @@
+"""Searching the papers before a cutoff."""

@@ -1,0 +1,1 @@
+"""A prospective round: freezing a forecast, closing the roster, and resolving."""
