@@ -11,15 +11,15 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 
 import pytest
-from authority import Authority
-from hub import TOKEN, Hub
+from helpers.authority import Authority
+from helpers.hub import TOKEN, Hub
+from helpers.ideas import scripted_model, write_ideas_recipe
+from helpers.model_server import Server
+from helpers.releases import DATA, make_open_release, make_release
 from hypothesis import HealthCheck, settings
-from ideas import scripted_model, write_ideas_recipe
-from model_server import Server
 
 import foreseal
 from foreseal.cli import main
-from support import DATA, make_open_release, make_release
 
 settings.register_profile(
     "seeded",

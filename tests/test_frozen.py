@@ -3,9 +3,9 @@
 import json
 
 import pytest
+from helpers.releases import ROOT, read_rows, write_rows
 
 import foreseal
-from support import ROOT, read_rows, write_rows
 
 FORMAT_1 = ROOT / "tests/frozen/format-1"
 RELEASE, TRUST = FORMAT_1 / "release", [FORMAT_1 / "root.pem"]

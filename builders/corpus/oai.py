@@ -18,7 +18,7 @@ from foreseal.support.errors import IncompleteError, InputError
 
 INTERVAL = 3.0  # arXiv's limit, counted here from the end of one request to the start of the next
 TIMEOUT = 300.0
-REQUESTS_AT_MOST = 8
+TRIES = 8
 LONGEST_WAIT = 3600.0
 
 
@@ -47,7 +47,7 @@ class Client:
             raise IncompleteError(
                 f"{self._url}: it asked us to wait; try again in {wait / 60:,.0f} minutes"
             )
-        for attempt in range(REQUESTS_AT_MOST):
+        for attempt in range(TRIES):
             time.sleep(self.wait)
             self._mark(INTERVAL)
             wait = INTERVAL

@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from helpers.releases import ROOT
 
 import foreseal
 from foreseal.support import web
-from support import ROOT
 
 
 @pytest.fixture(scope="module")

@@ -2,10 +2,10 @@
 
 import json
 
+from helpers.releases import DATA, ROOT, SHORT, needs_data, read_rows
 from msgspec.structs import replace
 
 import foreseal
-from support import DATA, ROOT, SHORT, needs_data, read_rows
 
 pytest_plugins = ["llama"]
 pytestmark = needs_data

@@ -3,13 +3,13 @@
 import gzip
 from pathlib import Path
 
+from helpers.releases import DATA, SHORT, needs_data, read_rows, write_rows
 from msgspec.structs import replace
 
 import foreseal
 from foreseal.models.embedding import nearest, open_embedder
 from foreseal.release.reader import open_release
 from foreseal.schemas.idea_rows import check_ideas
-from support import DATA, SHORT, needs_data, read_rows, write_rows
 
 pytest_plugins = ["llama"]
 pytestmark = needs_data

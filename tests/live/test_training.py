@@ -11,9 +11,10 @@ from statistics import fmean
 
 import pytest
 import torch
-from model_server import Server
+from helpers.model_server import Server
+from helpers.releases import read_rows, replace_in
+from helpers.training import teach
 from tokenizers import ByteLevelBPETokenizer
-from training import teach
 from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
 
 import foreseal
@@ -23,7 +24,6 @@ from foreseal.forecast.mdf.stages import Workspace
 from foreseal.forecast.mdf.weights import Policies
 from foreseal.forecast.mdf.wording import idea_text, prior_chat
 from foreseal.schemas.ideas import Idea
-from support import read_rows, replace_in
 
 TEMPLATE = "{% for m in messages %}<{{ m.role }}>{{ m.content }}<end>{% endfor %}{% if add_generation_prompt %}<assistant>{% endif %}"
 IDEAS = [
