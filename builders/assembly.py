@@ -7,8 +7,8 @@ from foreseal.builders.card.readme import front_matter
 from foreseal.builders.corpus.census import Census
 from foreseal.builders.corpus.quality import assess
 from foreseal.builders.protocols import protocol_of
-from foreseal.builders.questions import derive_scopes
 from foreseal.builders.report import BuildReport, Intake
+from foreseal.protocols.attention.questions import derive_scopes
 from foreseal.release import layout
 from foreseal.release.checksums import digest_of, format_sums, sha256
 from foreseal.release.folder import hash_files, walk

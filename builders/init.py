@@ -53,8 +53,8 @@ def _draft(
     folder: Path, id: str, terms: tuple[str, ...], sources: Sequence[StrPath], model: Model
 ) -> Path:
     from foreseal.builders.corpus.intake import Inputs, named_sources
-    from foreseal.builders.drafting import draft_codebook
     from foreseal.builders.recipes import read_recipe
+    from foreseal.protocols.attention.labeller.draft_codebook import draft_codebook
     from foreseal.release.folder import worker_count
 
     words = re.sub("[-_]", " ", id)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from foreseal.builders.corpus.census import Census
-from foreseal.builders.episodes import derive_topic
-from foreseal.builders.questions import DerivedField, derive_field
+from foreseal.protocols.attention.questions import DerivedField, derive_field
+from foreseal.protocols.ideas.episodes import derive_topic
 from foreseal.release import layout
 from foreseal.schemas.recipe import Codebook, Recipe
 

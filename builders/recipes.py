@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from foreseal.builders.corpus.sources.columns import PAPER_KEYS
 from foreseal.builders.corpus.sources.locations import Source, expand, locate
 from foreseal.builders.documents import Document
-from foreseal.builders.topics import read_topics
-from foreseal.schemas.attention import Task
-from foreseal.schemas.attention_recipe import Attention, AttentionRecipe
-from foreseal.schemas.ideas import Ideas, IdeasRecipe, Topic
+from foreseal.protocols.attention.recipe import Attention, AttentionRecipe
+from foreseal.protocols.attention.records import Task
+from foreseal.protocols.ideas.records import Ideas, IdeasRecipe, Topic
+from foreseal.protocols.ideas.topics import read_topics
 from foreseal.schemas.protocols import recipe_kind
 from foreseal.schemas.published import schema_name
 from foreseal.schemas.recipe import Codebook, Corpus, Key, Labels, Recipe

@@ -8,7 +8,7 @@ from typing import Any
 from foreseal.release.checksums import sha256
 from foreseal.release.reader import DEFAULT_SCOPE, Release
 from foreseal.release.sealed import Broken
-from foreseal.schemas.attention import round_scope
+from foreseal.schemas.rounds import round_scope
 from foreseal.schemas.submission import Submission, parse_submission
 from foreseal.support.errors import InputError
 from foreseal.support.paths import StrPath

@@ -13,7 +13,7 @@ DRAWS = 10_000
 Interval = tuple[float, float]
 # Each field's sum and number of values.
 Clusters = Sequence[tuple[float, int]]
-Method = Callable[[Clusters], Interval]
+IntervalMethod = Callable[[Clusters], Interval]
 
 
 def cluster(values: Iterable[tuple[str, float]]) -> Clusters:
@@ -25,7 +25,7 @@ def cluster(values: Iterable[tuple[str, float]]) -> Clusters:
 
 def interval_of(
     values: Iterable[tuple[str, float]],
-    method: Method,
+    method: IntervalMethod,
     lowest: float = -math.inf,
     highest: float = math.inf,
 ) -> Interval | None:
@@ -57,10 +57,10 @@ def bootstrap(clusters: Clusters) -> Interval:
     return float(low), float(high)
 
 
-METHODS: dict[str, Method] = {"t": student, "bootstrap": bootstrap}
+METHODS: dict[str, IntervalMethod] = {"t": student, "bootstrap": bootstrap}
 
 
-def method_named(name: str) -> Method:
+def method_named(name: str) -> IntervalMethod:
     if name not in METHODS:
         raise InputError(f"there is no interval {name!r}{suggest(name, METHODS)}")
     return METHODS[name]

@@ -7,13 +7,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from foreseal.evaluate.attention_scoring import score_attention
 from foreseal.evaluate.entries import read_entry
-from foreseal.evaluate.idea_scoring import ON_TRUST, JudgeAgreement, JudgeResult, score_ideas
 from foreseal.evaluate.intervals import method_named
+from foreseal.protocols.attention.scoring import score_attention
+from foreseal.protocols.ideas.records import IdeasRecipe
+from foreseal.protocols.ideas.scoring import ON_TRUST, JudgeAgreement, JudgeResult, score_ideas
 from foreseal.release.reader import open_release
 from foreseal.schemas.base import Record
-from foreseal.schemas.ideas import IdeasRecipe
 from foreseal.schemas.recipe import Labels
 from foreseal.schemas.rounds import Timing
 from foreseal.support.dates import day_given

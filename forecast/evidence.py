@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 
-from foreseal.builders.shares import Masses, by_period, tally
+from foreseal.protocols.attention.shares import Masses, by_period, tally
 from foreseal.release.reader import Release
 from foreseal.schemas.papers import Paper
 from foreseal.schemas.periods import window

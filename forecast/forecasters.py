@@ -9,9 +9,9 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from foreseal.forecast import baselines
 from foreseal.forecast.evidence import Evidence
-from foreseal.forecast.view import Forecaster, Reply, View
+from foreseal.forecast.view import Forecaster, Prediction, View
+from foreseal.protocols.attention import baselines
 from foreseal.support.errors import InputError, suggest
 
 AGENT, MDF = "agent", "mdf"
@@ -21,11 +21,11 @@ WITH_MODEL = {
     "ideas": ("direct", "retrieval", "summary", "topic-trend", "memory", MDF),
 }
 
-OwnForecaster = Callable[[], Forecaster] | Callable[[Any, View], Reply]
+OwnForecaster = Callable[[], Forecaster] | Callable[[Any, View], Prediction]
 
 
 @dataclass(frozen=True)
-class Entrant:
+class CodeForecaster:
     """`start` makes a fresh forecaster; `sees` is what it gets of one field before a cutoff."""
 
     name: str
@@ -42,25 +42,27 @@ def _view(evidence: Evidence, field: str, cutoff: date) -> View:
     return View(field, cutoff, evidence.papers(field, cutoff))
 
 
-def _privileged(name: str, estimate: baselines.Estimate) -> Entrant:
-    return Entrant(
-        name, lambda: baselines.with_exact_counts(estimate), Evidence.history, privileged=True
+def _privileged(name: str, rule: baselines.Rule) -> CodeForecaster:
+    return CodeForecaster(
+        name, lambda: baselines.with_exact_counts(rule), Evidence.history, privileged=True
     )
 
 
 BUILT_IN = {
-    entrant.name: entrant
-    for entrant in (
-        Entrant("uniform", lambda: lambda question, _: baselines.uniform(question), _nothing),
+    each.name: each
+    for each in (
+        CodeForecaster(
+            "uniform", lambda: lambda question, _: baselines.uniform(question), _nothing
+        ),
         _privileged("base-rate", baselines.base_rate),
         _privileged("momentum", baselines.momentum),
         _privileged("ewma", baselines.ewma),
-        Entrant("search-count", lambda: baselines.search_count, _view),
+        CodeForecaster("search-count", lambda: baselines.search_count, _view),
     )
 }
 
 
-def find_entrant(forecaster: str | OwnForecaster, protocol: str) -> Entrant:
+def find_entrant(forecaster: str | OwnForecaster, protocol: str) -> CodeForecaster:
     known = BUILT_IN if protocol == "attention" else {}
     if not isinstance(forecaster, str):
         return _own(getattr(forecaster, "__name__", type(forecaster).__name__), forecaster)
@@ -87,11 +89,11 @@ def _load(reference: str) -> Any:
         ) from error
 
 
-def _own(name: str, code: Any) -> Entrant:
+def _own(name: str, code: Any) -> CodeForecaster:
     if _takes(code, 2) and not inspect.isclass(code):
-        return Entrant(name, lambda: code, _view)
+        return CodeForecaster(name, lambda: code, _view)
     if _takes(code, 0):
-        return Entrant(name, lambda: code().forecast, _view)
+        return CodeForecaster(name, lambda: code().forecast, _view)
     raise InputError(
         f"{name} must be a function of (question, view), or a class that takes no arguments and "
         "has such a method `forecast`; an instance would carry what it saw across cutoffs"

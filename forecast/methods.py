@@ -6,15 +6,16 @@ from datetime import date
 
 from msgspec import to_builtins
 
-from foreseal.forecast import agent, strategies
-from foreseal.forecast.agent import AgentSettings
-from foreseal.forecast.attempts import Attempt, Forecasting, Method
+from foreseal.forecast.ask_model import Attempt, Forecasting, ModelForecaster
 from foreseal.forecast.records import recent_start
 from foreseal.forecast.search.tool import SearchTool
 from foreseal.forecast.view import RenderedQuestion
 from foreseal.models.client import Client
 from foreseal.models.embedding import open_embedder
-from foreseal.schemas.attention import Question
+from foreseal.protocols.attention import agent
+from foreseal.protocols.attention.agent import AgentSettings
+from foreseal.protocols.attention.records import Question
+from foreseal.protocols.ideas import strategies
 from foreseal.schemas.runs import LOCAL_EMBEDDER, Estimate, Model
 from foreseal.schemas.submission import Forecast
 from foreseal.support.errors import InputError, suggest
@@ -26,7 +27,9 @@ _FIRST_DAYS: dict[str, Callable[[date], date]] = {
 }
 
 
-def agent_method(model: Model, evidence: str, search_budget: int, carry_forward: bool) -> Method:
+def agent_method(
+    model: Model, evidence: str, search_budget: int, carry_forward: bool
+) -> ModelForecaster:
     if evidence not in _FIRST_DAYS:
         raise InputError(
             f"there is no evidence condition {evidence!r}{suggest(evidence, _FIRST_DAYS)}"
@@ -45,7 +48,7 @@ def agent_method(model: Model, evidence: str, search_budget: int, carry_forward:
                 {id: hit.date for id, hit in tool.found.items()},
             )
 
-    return Method(
+    return ModelForecaster(
         name="agent",
         settings=to_builtins(settings),
         prompts=agent.PROMPTS.hashes,
@@ -55,7 +58,9 @@ def agent_method(model: Model, evidence: str, search_budget: int, carry_forward:
     )
 
 
-def strategy_method(name: str, model: Model, embedder: str | None, embed_url: str | None) -> Method:
+def strategy_method(
+    name: str, model: Model, embedder: str | None, embed_url: str | None
+) -> ModelForecaster:
     strategy, calls, characters = strategies.STRATEGIES[name]
     embeds, tokens = name == "retrieval", characters // 4 + 200 * calls
 
@@ -64,7 +69,7 @@ def strategy_method(name: str, model: Model, embedder: str | None, embed_url: st
         with open_embedder(embedder, embed_url, client) if embeds else nullcontext() as vectors:
             yield lambda attempt, _, episode: strategy(strategies.Brief(attempt, episode, vectors))
 
-    return Method(
+    return ModelForecaster(
         name=name,
         settings={"embedder": embedder or LOCAL_EMBEDDER} if embeds else {},
         prompts=strategies.PROMPTS.hashes,

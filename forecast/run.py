@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from foreseal.forecast.asking import ask
+from foreseal.forecast.ask_code import ask
 from foreseal.forecast.evidence import Evidence
 from foreseal.forecast.forecasters import AGENT, MDF, WITH_MODEL, OwnForecaster, find_entrant
 from foreseal.forecast.records import save, submission_bytes
@@ -97,7 +97,7 @@ def run(
 
     # Both imports wait until here, since the openai client takes seconds and PyTorch more.
     if forecaster == MDF:
-        from foreseal.forecast.mdf.forecaster import Mdf
+        from foreseal.protocols.ideas.mdf.forecaster import Mdf
 
         if model:
             raise InputError("mdf runs its own checkpoint, so --model does not apply")
@@ -107,7 +107,8 @@ def run(
             return replace(report, estimate=Estimate())
         record, paid = mdf.run(target)
     else:
-        from foreseal.forecast import attempts, methods
+        from foreseal.forecast import ask_model as attempts
+        from foreseal.forecast import methods
 
         chosen = as_model(model)
         if forecaster == AGENT:

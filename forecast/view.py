@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any, Literal, Protocol
 
 from foreseal.forecast.search.bm25 import FastEngine, Hit
-from foreseal.schemas.attention import Setting, Task
+from foreseal.protocols.attention.records import Setting, Task
+from foreseal.protocols.ideas.records import Episode
 from foreseal.schemas.base import Record
-from foreseal.schemas.ideas import Episode
 from foreseal.schemas.papers import Paper
 from foreseal.schemas.periods import Window
 from foreseal.schemas.recipe import Codebook
@@ -16,7 +16,7 @@ from foreseal.schemas.submission import Asked
 
 # The probability of a gain for Trend; otherwise a value for each direction, by id or by label.
 # For an episode, up to five ideas.
-Reply = float | Mapping[str, float] | Sequence[Mapping[str, Any]]
+Prediction = float | Mapping[str, float] | Sequence[Mapping[str, Any]]
 
 _ASKS: dict[Task, str] = {
     "trend": "Give the probability that the direction's share is higher in the later window.",
@@ -26,7 +26,7 @@ _ASKS: dict[Task, str] = {
 }
 
 
-class Candidate(Record, frozen=True):
+class ShownDirection(Record, frozen=True):
     label: str
     id: str
     name: str
@@ -43,7 +43,7 @@ class RenderedQuestion(Record, frozen=True):
     cutoff: date
     earlier: Window
     later: Window
-    directions: tuple[Candidate, ...]
+    directions: tuple[ShownDirection, ...]
 
     @property
     def text(self) -> str:
@@ -102,7 +102,7 @@ def render(question: Asked, codebook: Codebook) -> RenderedQuestion | RenderedEp
         earlier=question.earlier,
         later=question.later,
         directions=tuple(
-            Candidate(f"D{place}", id, known[id].name, known[id].scope)
+            ShownDirection(f"D{place}", id, known[id].name, known[id].scope)
             for place, id in enumerate(question.directions, 1)
         ),
     )
@@ -130,5 +130,5 @@ class View:
 
 
 class Forecaster(Protocol):
-    def forecast(self, question: Any, view: View) -> Reply:
+    def forecast(self, question: Any, view: View) -> Prediction:
         """`question` is a RenderedQuestion, or in a release of ideas a RenderedEpisode."""

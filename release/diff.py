@@ -6,15 +6,15 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from foreseal.protocols.attention.records import Answer
+from foreseal.protocols.ideas.records import Targets
 from foreseal.release import layout
 from foreseal.release.checksums import sha256
 from foreseal.release.folder import Folder, hash_files
 from foreseal.release.reader import Release, is_ours, open_folder
 from foreseal.release.sealed import Broken, Sealed
-from foreseal.schemas.attention import Answer
 from foreseal.schemas.base import Record
 from foreseal.schemas.findings import Finding
-from foreseal.schemas.ideas import Targets
 from foreseal.support import canonical
 from foreseal.support.compare import differences
 from foreseal.support.errors import public

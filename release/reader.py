@@ -9,9 +9,8 @@ from typing import Any
 from foreseal.release import layout
 from foreseal.release.folder import Folder, LocalFolder
 from foreseal.release.sealed import Broken, Sealed
-from foreseal.schemas.attention import Scopes
 from foreseal.schemas.findings import Finding
-from foreseal.schemas.manifests import Dataset, too_new
+from foreseal.schemas.manifests import Dataset, Scopes, too_new
 from foreseal.schemas.papers import Membership, Paper
 from foreseal.schemas.protocols import recipe_kind
 from foreseal.schemas.recipe import Codebook, Recipe

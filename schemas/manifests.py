@@ -69,3 +69,6 @@ def too_new(document: object) -> str | None:
     ):
         return f"it uses version {version} of the protocol {protocol!r}; upgrade foreseal"
     return None
+
+
+Scopes = dict[str, tuple[str, ...]]

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from foreseal.schemas.base import Name, Record
+from foreseal.schemas.base import Line, Name, Record
 from foreseal.support.errors import excerpt
 
 _ARXIV_ID = re.compile(
@@ -101,3 +101,19 @@ def _cut(value: str) -> ValueError:
         f"the id {value!r} looks like an arXiv id that a spreadsheet cut as a number; "
         "export ids as text"
     )
+
+
+class DirectionEntry(Record, frozen=True):
+    id: Name
+    name: Line
+    scope: str
+
+
+class FieldEntry(Record, frozen=True):
+    """`codebooks/<field>.json`: names and scopes, without the terms."""
+
+    id: Name
+    name: Line
+    core: bool
+    selected: tuple[Name, ...]
+    directions: tuple[DirectionEntry, ...]

@@ -2,8 +2,8 @@
 
 from collections.abc import Container
 
-from foreseal.schemas.attention_recipe import AttentionRecipe
-from foreseal.schemas.ideas import IdeasRecipe
+from foreseal.protocols.attention.recipe import AttentionRecipe
+from foreseal.protocols.ideas.records import IdeasRecipe
 from foreseal.schemas.recipe import Recipe
 
 VERSIONS = {"attention": 1, "ideas": 1}

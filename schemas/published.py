@@ -7,19 +7,19 @@ from typing import Any
 
 import msgspec
 
-from foreseal.schemas.attention import Answer, FieldEntry, Question, Scopes
-from foreseal.schemas.attention_recipe import AttentionRecipe
+from foreseal.protocols.attention.recipe import AttentionRecipe
+from foreseal.protocols.attention.records import Answer, Question
+from foreseal.protocols.ideas.judge.records import JudgedEpisode, JudgmentsManifest
+from foreseal.protocols.ideas.mdf.records import CheckpointManifest
+from foreseal.protocols.ideas.records import Episode, IdeasRecipe, Targets, Topic
 from foreseal.schemas.harvest import HarvestState
-from foreseal.schemas.ideas import Episode, IdeasRecipe, Targets, Topic
-from foreseal.schemas.judgments import JudgedEpisode, JudgmentsManifest
-from foreseal.schemas.manifests import CorpusManifest, Dataset
-from foreseal.schemas.papers import Label, Membership, Paper
+from foreseal.schemas.manifests import CorpusManifest, Dataset, Scopes
+from foreseal.schemas.papers import FieldEntry, Label, Membership, Paper
 from foreseal.schemas.recipe import Codebook, Labeller
 from foreseal.schemas.recipe_file import RecipeFile
 from foreseal.schemas.rounds import Commitment, LatePaper, Provenance, Roster
 from foreseal.schemas.runs import RunManifest, Transcript
 from foreseal.schemas.submission import SubmissionRow
-from foreseal.schemas.training import CheckpointManifest
 from foreseal.support import canonical
 from foreseal.support.errors import InputError, suggest
 

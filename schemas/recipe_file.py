@@ -4,9 +4,9 @@ from typing import Annotated
 
 from msgspec import Meta, field
 
-from foreseal.schemas.attention import Task
+from foreseal.protocols.attention.records import Task
+from foreseal.protocols.ideas.records import TargetMonths
 from foreseal.schemas.base import Count, Line, Record
-from foreseal.schemas.ideas import TargetMonths
 from foreseal.schemas.periods import AnyPeriod, Month, Period
 from foreseal.schemas.recipe import About, Corpus, RoundTable
 

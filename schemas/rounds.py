@@ -74,3 +74,7 @@ class LatePaper(Record, frozen=True):
 
     id: str
     date: date
+
+
+def round_scope(period: str) -> str:
+    return f"round-{period}"

@@ -9,10 +9,10 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from foreseal.schemas.attention import TREND_OPTIONS, Question
+from foreseal.protocols.attention.records import TREND_OPTIONS, Question
+from foreseal.protocols.ideas.records import MOST_IDEAS, Episode, Idea
+from foreseal.protocols.ideas.submissions import check_ideas, saved_predictions
 from foreseal.schemas.base import Record
-from foreseal.schemas.idea_rows import check_ideas, saved_predictions
-from foreseal.schemas.ideas import MOST_IDEAS, Episode, Idea
 from foreseal.support import canonical
 from foreseal.support.errors import InputError, excerpt, suggest
 from foreseal.support.json_rows import Row, json_rows, opens_array, opens_lines

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from foreseal.builders.corpus.census import Census
 from foreseal.builders.protocols import protocol_of
-from foreseal.builders.questions import derive_scopes
+from foreseal.protocols.attention.questions import derive_scopes
 from foreseal.release import layout
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.recipe import Recipe

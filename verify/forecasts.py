@@ -11,16 +11,15 @@ from foreseal.release.bundles import Files, read_bundle, within
 from foreseal.release.checksums import sha256
 from foreseal.release.reader import Release, open_release
 from foreseal.release.sealed import Broken
+from foreseal.release.submissions import read_forecasts
 from foreseal.release.trust import receipts
 from foreseal.release.trust.anchors import load_signers, load_trust
 from foreseal.release.trust.receipts import OpenRounds, Pledge, Register
 from foreseal.release.trust.signatures import Signers
 from foreseal.release.trust.timestamps import Trust
 from foreseal.schemas import rounds
-from foreseal.schemas.attention import round_scope
 from foreseal.schemas.findings import Finding
-from foreseal.schemas.rounds import Timing
-from foreseal.schemas.submission import parse_submission
+from foreseal.schemas.rounds import Timing, round_scope
 from foreseal.support.errors import InputError, public
 from foreseal.support.paths import StrPath
 from foreseal.support.text import decode
@@ -144,10 +143,9 @@ def _of_period(register: Register, period: str) -> Register:
 
 def _forecast(release: Release, private: Files, pledge: Pledge) -> str:
     data = receipts.check_private(private, pledge.commitment)
-    ids = [question.id for question in release.scope(round_scope(pledge.commitment.period))]
     try:
         text = decode(data, "line")
-        parse_submission(text, "line", release.questions, ids)
+        read_forecasts(release, text, "line", round_scope(pledge.commitment.period))
     except InputError as error:
         raise Broken(
             *(Finding("schema", rounds.FORECAST, each) for each in error.problems)

@@ -9,9 +9,9 @@ from foreseal.release import layout
 from foreseal.release.ancestors import ancestors
 from foreseal.release.reader import Release
 from foreseal.release.sealed import Broken
-from foreseal.schemas.attention import round_scope
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.recipe import Recipe, Round
+from foreseal.schemas.rounds import round_scope
 from foreseal.support.compare import differences
 
 T = TypeVar("T")

@@ -9,9 +9,9 @@ from foreseal.builders.card.croissant import stated_hashes
 from foreseal.release import layout
 from foreseal.release.reader import read_recipe
 from foreseal.release.sealed import Broken, Sealed
-from foreseal.schemas.attention import FieldEntry, Scopes
 from foreseal.schemas.findings import Finding
-from foreseal.schemas.manifests import CorpusEntry, CorpusManifest, Dataset, describe
+from foreseal.schemas.manifests import CorpusEntry, CorpusManifest, Dataset, Scopes, describe
+from foreseal.schemas.papers import FieldEntry
 from foreseal.schemas.recipe import Recipe
 from foreseal.support.compare import differences
 from foreseal.verify.corpora import Scan

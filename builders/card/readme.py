@@ -10,10 +10,10 @@ from foreseal.builders.card.tables import card_metadata, tables
 from foreseal.builders.corpus.census import Census
 from foreseal.builders.protocols import protocol_of
 from foreseal.builders.report import Quality
+from foreseal.protocols.attention.records import Answer
+from foreseal.protocols.ideas.records import Targets
 from foreseal.release import layout
-from foreseal.schemas.attention import Answer, Scopes
-from foreseal.schemas.ideas import Targets
-from foreseal.schemas.manifests import Dataset
+from foreseal.schemas.manifests import Dataset, Scopes
 from foreseal.schemas.periods import spell_time
 from foreseal.schemas.recipe import Recipe
 from foreseal.schemas.submission import Asked
@@ -42,7 +42,9 @@ def front_matter(
         metadata=card_metadata(recipe, tables(recipe, census, len(questions), len(answers))),
         title=markdown.escape(f"{about.name} {about.version}"),
         opening="".join(f"{paragraph}\n\n" for paragraph in opening if paragraph),
-        about=_fill(f"about-{recipe.protocol}.md", decisive=f"{decisive:,}"),
+        about=_fill(
+            f"../../../protocols/{recipe.protocol}/templates/about.md", decisive=f"{decisive:,}"
+        ),
         start=recipe.corpus.start,
         until=recipe.corpus.until,
         counts=markdown.table(

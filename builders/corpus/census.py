@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import lru_cache
 
-from foreseal.builders.shares import Tally, tally
+from foreseal.protocols.attention.shares import Tally, tally
 from foreseal.schemas.papers import Membership, Paper
 from foreseal.schemas.periods import month_of
 

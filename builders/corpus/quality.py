@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 from foreseal.builders.corpus.census import Census
 from foreseal.builders.protocols import protocol_of
 from foreseal.builders.report import Coverage, Quality, Revisions, ThinWindow
-from foreseal.builders.shares import by_period
+from foreseal.protocols.attention.shares import by_period
 from foreseal.schemas.periods import Window, month_of, shift
 from foreseal.schemas.recipe import Recipe
 from foreseal.schemas.submission import Asked

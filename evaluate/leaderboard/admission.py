@@ -7,16 +7,16 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from foreseal.evaluate.entries import Entry, read_entry
-from foreseal.evaluate.intervals import Method
-from foreseal.evaluate.judgments import read_judgments
+from foreseal.evaluate.intervals import IntervalMethod
 from foreseal.evaluate.leaderboard.records import Entrant
 from foreseal.evaluate.leaderboard.sheets import Sheet, attention_sheets, ideas_sheet
+from foreseal.protocols.ideas.judge import records as judgments
+from foreseal.protocols.ideas.judge.read_sealed import read_judgments
+from foreseal.protocols.ideas.records import IdeasRecipe
 from foreseal.release import layout
 from foreseal.release.folder import printable
 from foreseal.release.reader import Release
 from foreseal.release.sealed import Broken, Sealed
-from foreseal.schemas import judgments
-from foreseal.schemas.ideas import IdeasRecipe
 from foreseal.support.errors import ForesealError, InputError, public
 from foreseal.support.paths import StrPath
 
@@ -26,7 +26,7 @@ class Admission:
     release: Release
     scope: str | None
     allow_missing: bool
-    method: Method
+    method: IntervalMethod
     trust: Sequence[StrPath]
     signers: StrPath | None
     entrants: list[Entrant] = field(default_factory=list)

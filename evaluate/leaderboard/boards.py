@@ -6,7 +6,7 @@ from itertools import combinations
 from statistics import fmean
 from typing import Any
 
-from foreseal.evaluate.intervals import Method, interval_of
+from foreseal.evaluate.intervals import IntervalMethod, interval_of
 from foreseal.evaluate.leaderboard.records import Board, Difference, Entrant, Group, Standing
 from foreseal.evaluate.leaderboard.sheets import Sheet
 
@@ -14,7 +14,9 @@ _ORDER = ("prospective", "not prospective", "self-judged")
 _TASKS = ("trend", "comparison", "shares", "ideas")
 
 
-def make_boards(sheets: Sequence[tuple[Entrant, Sheet]], method: Method) -> tuple[Board, ...]:
+def make_boards(
+    sheets: Sequence[tuple[Entrant, Sheet]], method: IntervalMethod
+) -> tuple[Board, ...]:
     footings: dict[tuple[Group, str, str, str], list[tuple[Entrant, Sheet]]] = defaultdict(list)
     for entrant, sheet in sheets:
         timely: Group = "prospective" if entrant.timing == "prospective" else "not prospective"
@@ -30,7 +32,9 @@ def make_boards(sheets: Sequence[tuple[Entrant, Sheet]], method: Method) -> tupl
     )
 
 
-def _board(group: Group, scope: str, entries: list[tuple[Entrant, Sheet]], method: Method) -> Board:
+def _board(
+    group: Group, scope: str, entries: list[tuple[Entrant, Sheet]], method: IntervalMethod
+) -> Board:
     first = entries[0][1]
     metric, ranked = next(iter(first.values)), group != "self-judged"
     if ranked:
@@ -73,7 +77,9 @@ def _board(group: Group, scope: str, entries: list[tuple[Entrant, Sheet]], metho
     )
 
 
-def _differences(entries: Sequence[tuple[Entrant, Sheet]], method: Method) -> Iterator[Difference]:
+def _differences(
+    entries: Sequence[tuple[Entrant, Sheet]], method: IntervalMethod
+) -> Iterator[Difference]:
     for metric in entries[0][1].values:
         for (one, ours), (other, theirs) in combinations(entries, 2):
             gaps = [

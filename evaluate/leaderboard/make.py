@@ -4,12 +4,12 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from foreseal.evaluate.idea_scoring import ON_TRUST
 from foreseal.evaluate.intervals import method_named
 from foreseal.evaluate.leaderboard.admission import Admission
 from foreseal.evaluate.leaderboard.boards import make_boards
 from foreseal.evaluate.leaderboard.records import Leaderboard
 from foreseal.evaluate.leaderboard.render import render
+from foreseal.protocols.ideas.scoring import ON_TRUST
 from foreseal.release.folder import printable
 from foreseal.release.reader import Release, open_release
 from foreseal.release.trust.anchors import load_signers, load_trust

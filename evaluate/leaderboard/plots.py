@@ -10,8 +10,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from foreseal.builders.shares import by_period, tally
 from foreseal.evaluate.leaderboard.records import Board
+from foreseal.protocols.attention.shares import by_period, tally
 from foreseal.release.reader import Release
 from foreseal.schemas.periods import window
 

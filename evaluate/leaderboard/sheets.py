@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
-from foreseal.evaluate.attention_scoring import cases_by_task
 from foreseal.evaluate.entries import Entry
-from foreseal.evaluate.idea_results import episode_values, ideas_result
-from foreseal.evaluate.idea_scoring import outcomes_of
-from foreseal.evaluate.intervals import Method
-from foreseal.evaluate.judgments import Judgments, round_warnings
+from foreseal.evaluate.intervals import IntervalMethod
 from foreseal.evaluate.leaderboard.records import Credit, Score
-from foreseal.evaluate.metrics import METRICS
-from foreseal.evaluate.results import Case, task_result
+from foreseal.protocols.attention.metrics import METRICS
+from foreseal.protocols.attention.results import Case, task_result
+from foreseal.protocols.attention.scoring import cases_by_task
+from foreseal.protocols.ideas.judge.read_sealed import Judgments, round_warnings
+from foreseal.protocols.ideas.results import episode_values, ideas_result
+from foreseal.protocols.ideas.scoring import outcomes_of
 from foreseal.release.checksums import sha256
 from foreseal.release.reader import Release
 from foreseal.support import canonical
@@ -37,7 +37,7 @@ class Sheet:
     may_rank: bool = True
 
 
-def attention_sheets(release: Release, entry: Entry, method: Method) -> Iterator[Sheet]:
+def attention_sheets(release: Release, entry: Entry, method: IntervalMethod) -> Iterator[Sheet]:
     for task, cases in cases_by_task(release, entry).items():
         result, scored = (
             task_result(cases, method),
@@ -85,7 +85,7 @@ def ideas_sheet(
     release: Release,
     entry: Entry,
     judgments: Judgments,
-    method: Method,
+    method: IntervalMethod,
     title: Callable[[str, str], str | None],
 ) -> Iterator[Sheet]:
     if not (outcomes := outcomes_of(release, entry, judgments)):

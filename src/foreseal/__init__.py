@@ -15,22 +15,22 @@ if TYPE_CHECKING:
     from foreseal.builders.build import build as build
     from foreseal.builders.init import init as init
     from foreseal.builders.report import BuildReport as BuildReport
-    from foreseal.evaluate.idea_results import IdeasResult as IdeasResult
-    from foreseal.evaluate.judge import JudgeReport as JudgeReport
-    from foreseal.evaluate.judge import judge as judge
+    from foreseal.protocols.ideas.results import IdeasResult as IdeasResult
+    from foreseal.protocols.ideas.judge.command import JudgeReport as JudgeReport
+    from foreseal.protocols.ideas.judge.command import judge as judge
     from foreseal.evaluate.leaderboard.make import leaderboard as leaderboard
     from foreseal.evaluate.leaderboard.records import Leaderboard as Leaderboard
-    from foreseal.evaluate.results import TaskResult as TaskResult
+    from foreseal.protocols.attention.results import TaskResult as TaskResult
     from foreseal.evaluate.score import ScoreReport as ScoreReport
     from foreseal.evaluate.score import score as score
     from foreseal.forecast.search.bm25 import Hit as Hit
-    from foreseal.forecast.mdf.hindsight import mdf_labels as mdf_labels
-    from foreseal.forecast.mdf.rubrics import mdf_rubrics as mdf_rubrics
-    from foreseal.forecast.mdf.prior import mdf_prior as mdf_prior
-    from foreseal.forecast.mdf.realization import mdf_realization as mdf_realization
-    from foreseal.forecast.mdf.checkpoint import mdf_seal as mdf_seal
-    from foreseal.forecast.mdf.checkpoint import CheckpointReport as CheckpointReport
-    from foreseal.forecast.mdf.stages import StageReport as StageReport
+    from foreseal.protocols.ideas.mdf.hindsight import mdf_labels as mdf_labels
+    from foreseal.protocols.ideas.mdf.rubrics import mdf_rubrics as mdf_rubrics
+    from foreseal.protocols.ideas.mdf.prior import mdf_prior as mdf_prior
+    from foreseal.protocols.ideas.mdf.realization import mdf_realization as mdf_realization
+    from foreseal.protocols.ideas.mdf.checkpoint import mdf_seal as mdf_seal
+    from foreseal.protocols.ideas.mdf.checkpoint import CheckpointReport as CheckpointReport
+    from foreseal.protocols.ideas.mdf.stages import StageReport as StageReport
     from foreseal.forecast.merge import MergeReport as MergeReport
     from foreseal.forecast.merge import merge as merge
     from foreseal.forecast.run import RunReport as RunReport
@@ -72,8 +72,8 @@ if TYPE_CHECKING:
     from foreseal.workflows.rounds.freeze import freeze as freeze
     from foreseal.builders.corpus.harvest import HarvestReport as HarvestReport
     from foreseal.builders.corpus.harvest import harvest as harvest
-    from foreseal.workflows.label import LabelReport as LabelReport
-    from foreseal.workflows.label import label as label
+    from foreseal.protocols.attention.labeller.command import LabelReport as LabelReport
+    from foreseal.protocols.attention.labeller.command import label as label
     from foreseal.workflows.publish import PublishReport as PublishReport
     from foreseal.workflows.publish import publish as publish
     from foreseal.workflows.rounds.resolve import resolve as resolve
@@ -82,22 +82,22 @@ _HOMES = {
     "build": "builders.build",
     "init": "builders.init",
     "BuildReport": "builders.report",
-    "IdeasResult": "evaluate.idea_results",
-    "JudgeReport": "evaluate.judge",
-    "judge": "evaluate.judge",
+    "IdeasResult": "protocols.ideas.results",
+    "JudgeReport": "protocols.ideas.judge.command",
+    "judge": "protocols.ideas.judge.command",
     "leaderboard": "evaluate.leaderboard.make",
     "Leaderboard": "evaluate.leaderboard.records",
-    "TaskResult": "evaluate.results",
+    "TaskResult": "protocols.attention.results",
     "ScoreReport": "evaluate.score",
     "score": "evaluate.score",
     "Hit": "forecast.search.bm25",
-    "mdf_labels": "forecast.mdf.hindsight",
-    "mdf_rubrics": "forecast.mdf.rubrics",
-    "mdf_prior": "forecast.mdf.prior",
-    "mdf_realization": "forecast.mdf.realization",
-    "mdf_seal": "forecast.mdf.checkpoint",
-    "CheckpointReport": "forecast.mdf.checkpoint",
-    "StageReport": "forecast.mdf.stages",
+    "mdf_labels": "protocols.ideas.mdf.hindsight",
+    "mdf_rubrics": "protocols.ideas.mdf.rubrics",
+    "mdf_prior": "protocols.ideas.mdf.prior",
+    "mdf_realization": "protocols.ideas.mdf.realization",
+    "mdf_seal": "protocols.ideas.mdf.checkpoint",
+    "CheckpointReport": "protocols.ideas.mdf.checkpoint",
+    "StageReport": "protocols.ideas.mdf.stages",
     "MergeReport": "forecast.merge",
     "merge": "forecast.merge",
     "RunReport": "forecast.run",
@@ -139,8 +139,8 @@ _HOMES = {
     "freeze": "workflows.rounds.freeze",
     "HarvestReport": "builders.corpus.harvest",
     "harvest": "builders.corpus.harvest",
-    "LabelReport": "workflows.label",
-    "label": "workflows.label",
+    "LabelReport": "protocols.attention.labeller.command",
+    "label": "protocols.attention.labeller.command",
     "PublishReport": "workflows.publish",
     "publish": "workflows.publish",
     "resolve": "workflows.rounds.resolve",

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 import foreseal
 from foreseal.models.embedding import nearest, open_embedder
+from foreseal.protocols.ideas.submissions import check_ideas
 from foreseal.release.reader import open_release
-from foreseal.schemas.idea_rows import check_ideas
 
 pytest_plugins = ["llama"]
 pytestmark = needs_data

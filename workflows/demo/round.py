@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 from foreseal.builders.report import BuildReport
 from foreseal.evaluate.score import ScoreReport, score
 from foreseal.forecast.run import run
-from foreseal.schemas.attention import round_scope
 from foreseal.schemas.base import Record
 from foreseal.schemas.periods import window
+from foreseal.schemas.rounds import round_scope
 from foreseal.verify.forecasts import verify_forecast
 from foreseal.verify.report import ForecastReport
 from foreseal.workflows.demo import authority

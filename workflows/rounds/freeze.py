@@ -18,10 +18,9 @@ from foreseal.release.trust.request_stamps import obtain_stamps
 from foreseal.release.trust.ssh_keygen import make_signature
 from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas import rounds
-from foreseal.schemas.attention import round_scope
 from foreseal.schemas.base import NAME_PATTERN, NAME_RULE, Record
 from foreseal.schemas.periods import spell_time
-from foreseal.schemas.rounds import Commitment, Provenance
+from foreseal.schemas.rounds import Commitment, Provenance, round_scope
 from foreseal.schemas.submission import as_row, parse_submission
 from foreseal.support import VERSION, canonical
 from foreseal.support.atomic import new_folder, write_files

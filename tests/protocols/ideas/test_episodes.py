@@ -22,7 +22,7 @@ from helpers.releases import (
 
 import foreseal
 from foreseal.builders.recipes import read_recipe
-from foreseal.forecast.strategies import clusters
+from foreseal.protocols.ideas.strategies import clusters
 
 ANSWERS = "references/answers.jsonl"
 STRATEGIES = ["direct", "retrieval", "summary", "topic-trend", "memory"]

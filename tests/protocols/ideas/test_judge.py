@@ -10,7 +10,7 @@ from helpers.model_server import Raw, error
 from helpers.releases import edit_rows, read_rows, reseal, write_rows
 
 import foreseal
-from foreseal.evaluate.clusters import cluster_labels
+from foreseal.protocols.ideas.judge.clusters import cluster_labels
 
 
 @pytest.fixture

@@ -14,12 +14,12 @@ from helpers.releases import ROOT, edit_json, read_rows, write_rows
 from helpers.training import SPLIT, UNTIL, scripted_teacher, teach
 
 import foreseal
-from foreseal.forecast.mdf import prior, realization
-from foreseal.forecast.mdf.rewards import Grader
-from foreseal.forecast.mdf.stages import Workspace
 from foreseal.models.client import connect
 from foreseal.models.embedding import open_embedder
-from foreseal.schemas.training import ADAPTER, BaseModel
+from foreseal.protocols.ideas.mdf import prior, realization
+from foreseal.protocols.ideas.mdf.records import ADAPTER, BaseModel
+from foreseal.protocols.ideas.mdf.rewards import Grader
+from foreseal.protocols.ideas.mdf.stages import Workspace
 
 
 def checkpoint_without_weights(release, folder, server, until=UNTIL, **options):
@@ -274,5 +274,5 @@ def test_the_checkpoint_of_format_1_still_opens(ideas_release):
 
 
 def test_pytorch_is_imported_only_for_training():
-    code = "import sys, foreseal, foreseal.forecast.mdf.forecaster; [getattr(foreseal, n) for n in foreseal.__all__]; print(*sys.modules)"
+    code = "import sys, foreseal, foreseal.protocols.ideas.mdf.forecaster; [getattr(foreseal, n) for n in foreseal.__all__]; print(*sys.modules)"
     assert "torch" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()

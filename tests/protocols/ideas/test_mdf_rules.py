@@ -7,13 +7,13 @@ import pytest
 from msgspec.structs import replace
 
 from foreseal import Paper, View
-from foreseal.forecast.mdf.inference import Draft, choose, draft
-from foreseal.forecast.mdf.memory import rank, recall, remember
-from foreseal.forecast.mdf.rewards import fits, pass_gates
-from foreseal.forecast.mdf.rubrics import roc_auc, separates
-from foreseal.forecast.mdf.wording import idea_text, read_idea, read_triple
-from foreseal.schemas.ideas import Idea
-from foreseal.schemas.training import OPERATORS, Hindsight, Triple
+from foreseal.protocols.ideas.mdf.inference import Draft, choose, draft
+from foreseal.protocols.ideas.mdf.memory import rank, recall, remember
+from foreseal.protocols.ideas.mdf.records import OPERATORS, Hindsight, Triple
+from foreseal.protocols.ideas.mdf.rewards import fits, pass_gates
+from foreseal.protocols.ideas.mdf.rubrics import roc_auc, separates
+from foreseal.protocols.ideas.mdf.wording import idea_text, read_idea, read_triple
+from foreseal.protocols.ideas.records import Idea
 
 JULY = date(2024, 7, 1)
 IDEA = Idea("Longer looms", "They are short.", "We extend them.", ("looms", "length"))

@@ -1,0 +1,1 @@
+"""The built-in protocols, one folder each. None imports another."""

@@ -1,0 +1,1 @@
+"""A model that labels papers with directions, or drafts a codebook."""

@@ -1,0 +1,1 @@
+"""Idea forecasting: which ideas a topic's next papers will carry out."""

@@ -1,0 +1,163 @@
+"""`judge`: a model's judgments of a submission's ideas, in a sealed folder."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from foreseal.evaluate.entries import Entry, read_entry
+from foreseal.models import dialogue
+from foreseal.models.budget import rough_tokens
+from foreseal.models.client import connect
+from foreseal.models.embedding import open_embedder
+from foreseal.models.journal import work_folder
+from foreseal.protocols.ideas.judge.one_episode import PROMPTS, Docket, Judge, match_prompt
+from foreseal.protocols.ideas.judge.read_sealed import past_start, round_warnings, to_judge
+from foreseal.protocols.ideas.judge.records import CANDIDATES, EPISODES, MANIFEST, JudgmentsManifest
+from foreseal.protocols.ideas.records import IdeasRecipe
+from foreseal.release import layout
+from foreseal.release.reader import Release, open_release
+from foreseal.release.sealed import Broken
+from foreseal.release.trust.ssh_keygen import make_signature
+from foreseal.release.write_seal import require_unsealed, seal
+from foreseal.schemas.base import Record
+from foreseal.schemas.findings import Finding
+from foreseal.schemas.runs import Estimate, Model, as_model
+from foreseal.support import VERSION, canonical, progress
+from foreseal.support.atomic import new_folder, write_files
+from foreseal.support.errors import IncompleteError, InputError, public
+from foreseal.support.paths import StrPath, several
+
+
+class JudgeReport(Record, frozen=True):
+    """A dry run has only an `estimate`. `null` counts the pairs whose replies could not be read."""
+
+    synthetic: bool
+    episodes: int
+    estimate: Estimate | None = None
+    digest: str | None = None
+    manifest: JudgmentsManifest | None = None
+    null: int = 0
+    paid_calls: int = 0
+    warnings: tuple[str, ...] = ()
+
+
+@public
+def judge(
+    release: StrPath,
+    submission: StrPath,
+    output: StrPath | None = None,
+    *,
+    model: str | Model,
+    scope: str | None = None,
+    embedder: str | None = None,
+    embed_url: str | None = None,
+    overrides: Sequence[str] = (),
+    controls: bool = True,
+    key: StrPath | None = None,
+    trust: Sequence[StrPath] = (),
+    dry_run: bool = False,
+) -> JudgeReport:
+    """Judge the episodes that a submission or a receipt has ideas for. An outage raises, and resumes.
+
+    Without `controls`, the past window and generality are left out, which halves the calls.
+    """
+    opened, chosen = open_release(release), as_model(model)
+    if not isinstance(recipe := opened.recipe, IdeasRecipe):
+        raise InputError("only ideas are judged; this release is scored from its answers alone")
+    if chosen.temperature:
+        raise InputError("a judge runs at temperature 0")
+    entry = read_entry(opened, Path(submission), scope, True, trust)
+    report = JudgeReport(recipe.dataset.synthetic, len(to_judge(opened, entry)))
+    if dry_run:
+        dockets = _dockets(opened, entry, controls)
+        return replace(
+            report, estimate=Estimate.total(_estimate(each, controls, chosen) for each in dockets)
+        )
+    if output is None:
+        raise InputError("name the folder for the judgments with -o")
+    require_unsealed(target := Path(output))
+    if key is not None:
+        make_signature(b"a key that cannot sign should fail before any call is paid for", key)
+    declared, pairs, null = tuple(several(overrides)), 0, 0
+    with (
+        new_folder(target) as root,
+        connect(chosen, work_folder(target), repr((opened.digest, declared))) as client,
+        open_embedder(embedder, embed_url, client) as vectors,
+    ):
+        client.hold_to_one_model()
+        for docket in _dockets(opened, entry, controls):
+            vectors.warm([paper.text for paper in (*docket.history, *docket.target)])
+        referee = Judge(client, vectors, controls)
+        with (
+            (root / EPISODES).open("wb") as file,
+            progress.track("Judging", report.episodes) as advance,
+        ):
+            for episode in client.map(referee.episode, _dockets(opened, entry, controls)):
+                file.write(canonical.row(episode))
+                scores = [each.rating.scores for idea in episode.ideas for each in idea.candidates]
+                pairs, null = pairs + len(scores), null + scores.count(None)
+                advance(1)
+        if null == pairs > 0:
+            raise IncompleteError(
+                "no reply of the judge could be read, so nothing was written; "
+                "a reasoning model may need more --reply-tokens"
+            )
+        manifest = JudgmentsManifest(
+            format=1,
+            release=opened.digest,
+            submission=entry.hash,
+            tool_version=VERSION,
+            judge=chosen.name,
+            overrides=declared,
+            embedder=vectors.name,
+            prompts=PROMPTS.hashes | dialogue.PROMPTS.hashes,
+            controls=controls,
+            usage=referee.usage,
+        )
+        write_files(root, {MANIFEST: canonical.document(manifest)})
+        digest = seal(root).digest
+        if key is not None:
+            signature, _ = make_signature((root / layout.SUMS).read_bytes(), key)
+            write_files(root, {f"{layout.ATTESTATIONS}/judge.sig": signature})
+    warnings = round_warnings(opened, entry, manifest)
+    return replace(
+        report,
+        digest=digest,
+        manifest=manifest,
+        null=null,
+        paid_calls=client.budget.calls,
+        warnings=warnings,
+    )
+
+
+def _dockets(release: Release, entry: Entry, controls: bool) -> Iterator[Docket]:
+    papers_of = lru_cache(maxsize=1)(release.papers)
+    for episode, ideas in to_judge(release, entry):
+        papers = papers_of(episode.field)
+        history = [paper for paper in papers if paper.date < episode.cutoff]
+        target = [paper for paper in papers if episode.target.holds(paper.date)]
+        if tuple(paper.id for paper in target) != release.answers[episode.id].targets:
+            raise Broken(
+                Finding(
+                    "derivation", layout.ANSWERS, f"{episode.id} has another target in the corpus"
+                )
+            )
+        start = past_start(release, episode) if controls else None
+        yield Docket(
+            episode.id,
+            ideas,
+            history,
+            target,
+            [p for p in history if p.date >= start] if start else None,
+        )
+
+
+def _estimate(docket: Docket, controls: bool, model: Model) -> Estimate:
+    papers = [*docket.target[:CANDIDATES], *(docket.past or [])[:CANDIDATES]]
+    calls = len(docket.ideas) * (len(papers) + controls)
+    tokens = sum(
+        rough_tokens(match_prompt(idea, paper)) for idea in docket.ideas for paper in papers
+    )
+    return Estimate(calls, calls, tokens, tokens, calls * model.reply_tokens)

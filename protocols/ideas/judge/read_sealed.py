@@ -1,0 +1,167 @@
+"""Reading sealed judgments, and checking them against the release and the submission."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from foreseal.evaluate.entries import Entry
+from foreseal.protocols.ideas.judge.ratings import read_reply
+from foreseal.protocols.ideas.judge.records import (
+    CANDIDATES,
+    CLUSTERS,
+    EPISODES,
+    GENERALITY,
+    MANIFEST,
+    MATCH,
+    JudgedEpisode,
+    JudgedIdea,
+    JudgmentsManifest,
+    Rating,
+)
+from foreseal.protocols.ideas.records import Episode, Idea
+from foreseal.release import layout
+from foreseal.release.checksums import sha256
+from foreseal.release.reader import Release
+from foreseal.release.sealed import Broken, Sealed
+from foreseal.schemas.findings import Finding
+from foreseal.schemas.manifests import too_new
+from foreseal.schemas.periods import add_months, months_between
+from foreseal.schemas.runs import TRIES
+from foreseal.support import canonical
+from foreseal.support.errors import IncompleteError
+from foreseal.support.paths import StrPath
+
+
+@dataclass(frozen=True)
+class Judgments:
+    """`is_signed` means by a key of the verifier's own list; anyone can write and seal replies."""
+
+    digest: str
+    manifest: JudgmentsManifest
+    episodes: dict[str, JudgedEpisode]
+    is_signed: bool
+
+
+def idea_hash(idea: Idea) -> str:
+    return sha256(canonical.row(idea))
+
+
+def to_judge(release: Release, entry: Entry) -> list[tuple[Episode, tuple[Idea, ...]]]:
+    if absent := [each.id for each in entry.questions if each.id not in release.answers]:
+        raise Broken(
+            Finding("schema", layout.ANSWERS, f"{absent[0]} has no answer; run `foreseal verify`")
+        )
+    return [
+        (episode, ideas)
+        for episode in entry.questions
+        if (ideas := entry.submission.forecasts.get(episode.id))
+        and not release.answers[episode.id].unscored
+    ]
+
+
+def past_start(release: Release, episode: Episode) -> date | None:
+    """Where as many months before the cutoff as the target has begin, if the corpus covers them."""
+    start = add_months(episode.cutoff, -months_between(episode.cutoff, episode.target.end))
+    return start if start >= release.recipe.corpus.start else None
+
+
+def round_warnings(release: Release, entry: Entry, manifest: JudgmentsManifest) -> tuple[str, ...]:
+    periods = {each.period for each in entry.questions}
+    return tuple(
+        f"the round {period} named {round.judge} as its judge and {round.embedder} as its embedder"
+        for period, round in release.recipe.rounds.items()
+        if period in periods
+        and (round.judge, round.embedder) != (manifest.judge, manifest.embedder)
+    )
+
+
+def read_judgments(
+    folder: Path, release: Release, entry: Entry, signers: StrPath | None
+) -> Judgments:
+    sealed = Sealed.at(folder)
+    with Broken.inside(str(folder)):
+        if reason := too_new(sealed.document(MANIFEST, dict)):
+            raise IncompleteError(f"{folder}: {reason}")
+        manifest = sealed.document(MANIFEST, JudgmentsManifest)
+        if (manifest.release, manifest.submission) != (release.digest, entry.hash):
+            other = (
+                "release"
+                if manifest.release != release.digest
+                else "submission, or of other bytes of it"
+            )
+            raise Broken(
+                Finding(
+                    "mismatch", MANIFEST, f"these are judgments of another {other}; judge again"
+                )
+            )
+        rows = sealed.rows(EPISODES, JudgedEpisode)
+        episodes = {row.id: row for row in rows}
+        problems = ["an episode is judged twice"] if len(episodes) < len(rows) else []
+        for episode, ideas in to_judge(release, entry):
+            judged, answer = episodes.get(episode.id), release.answers[episode.id]
+            found = list(_problems(judged, ideas, answer.targets))
+            has_past = manifest.controls and past_start(release, episode) is not None
+            due = answer.history > 0, has_past, manifest.controls
+            if judged and any(_parts(idea) != due for idea in judged.ideas):
+                found.append("its novelty or a control is left out, or is there without cause")
+            problems += [f"{episode.id}: {problem}" for problem in found]
+        if problems:
+            raise Broken(*(Finding("derivation", EPISODES, problem) for problem in problems))
+    if signers is None:
+        return Judgments(sealed.digest, manifest, episodes, is_signed=False)
+    from foreseal.verify.steps import verify
+
+    is_signed = bool(verify(folder, quick=True, digest=sealed.digest, signers=signers))
+    return Judgments(sealed.digest, manifest, episodes, is_signed)
+
+
+def _parts(idea: JudgedIdea) -> tuple[bool, ...]:
+    return tuple(part is not None for part in (idea.nearest_history, idea.past, idea.generality))
+
+
+def _problems(
+    judged: JudgedEpisode | None, ideas: Sequence[Idea], targets: Sequence[str]
+) -> Iterator[str]:
+    if judged is None or [each.idea for each in judged.ideas] != list(map(idea_hash, ideas)):
+        yield "its ideas are not all judged, each once and in order"
+        return
+    if len(judged.clusters) != len(targets) or max(judged.clusters, default=0) >= min(
+        CLUSTERS, len(targets)
+    ):
+        yield "its clusters do not fit its target"
+    places = {id: place for place, id in enumerate(targets)}
+    for rank, idea in enumerate(judged.ideas, 1):
+        yield from (f"idea {rank}: {problem}" for problem in _idea_problems(idea, places))
+
+
+def _idea_problems(idea: JudgedIdea, places: dict[str, int]) -> Iterator[str]:
+    ids, past, due = (
+        [each.id for each in idea.candidates],
+        idea.past or (),
+        min(CANDIDATES, len(places)),
+    )
+    if not len(ids) == len(places.keys() & ids) == due:
+        yield f"it needs {due} different candidates, all from the episode's target"
+    elif (order := [(-each.similarity, places[each.id]) for each in idea.candidates]) != sorted(
+        order
+    ):
+        yield "its candidates are not nearest first, with ties in corpus order"
+    if not len({each.id for each in past} - places.keys()) == len(past) <= CANDIDATES:
+        yield "its past candidates repeat, are too many, or are from the target"
+    ratings: list[tuple[Rating, Sequence[str]]] = [
+        (each.rating, MATCH) for each in (*idea.candidates, *past)
+    ]
+    ratings += [(idea.generality, GENERALITY)] if idea.generality else []
+    if not all(_is_faithful(*each) for each in ratings):
+        yield "a stored score is not what its raw replies say"
+
+
+def _is_faithful(rating: Rating, keys: Sequence[str]) -> bool:
+    """The first reply that can be read counts, and a null needs every try."""
+    *earlier, last = (read_reply(reply, keys) for reply in rating.replies)
+    return (
+        last == rating.scores
+        and not any(earlier)
+        and (last is not None or len(rating.replies) == TRIES)
+    )

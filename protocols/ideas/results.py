@@ -1,0 +1,190 @@
+"""The metrics and diagnostics of idea forecasts, from one judge's judgments."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from foreseal.evaluate.intervals import Interval, IntervalMethod, interval_of
+from foreseal.protocols.ideas.judge.ratings import STRICT, USUAL, credit, passes
+from foreseal.protocols.ideas.judge.records import (
+    CANDIDATES,
+    CLUSTERS,
+    Candidate,
+    JudgedEpisode,
+    JudgedIdea,
+)
+from foreseal.protocols.ideas.records import MOST_IDEAS, Episode, Idea
+from foreseal.schemas.base import Record
+from foreseal.support.tokens import tokens
+
+Values = dict[str, float]
+
+_HIGHEST = {"novelty": 2, "multiplicity": CANDIDATES}
+
+
+class Means(Record, frozen=True):
+    episodes: int
+    means: Values
+    intervals: dict[str, Interval | None]
+
+
+class MatchRate(Record, frozen=True):
+    ideas: int
+    credited: float
+
+
+class IdeasResult(Record, frozen=True):
+    """Means over the scored episodes, in which one without ideas counts as 0.
+
+    `past` is the control on the months before the cutoff, and `over_past` the paired difference of
+    the target's scores from it. `before` and `after` divide the episodes at the knowledge date.
+    """
+
+    hit: float | None
+    precision: float | None
+    mrr: float | None
+    novelty: float | None
+    soft: float | None
+    coverage: float | None
+    multiplicity: float | None
+    scored: int
+    unscored: int
+    intervals: dict[str, Interval | None]
+    null_judgments: int
+    slots_filled: float | None
+    repeated_titles: int
+    strict: Means | None
+    generality: float | None
+    by_generality: dict[int, MatchRate]
+    past: Means | None
+    over_past: Means | None
+    before: Means | None
+    after: Means | None
+
+
+@dataclass(frozen=True)
+class ScoredEpisode:
+    """A scored episode. `judged` is null if it has no ideas."""
+
+    episode: Episode
+    targets: Sequence[str]
+    ideas: Sequence[Idea]
+    judged: JudgedEpisode | None
+
+    @property
+    def rated(self) -> Sequence[JudgedIdea]:
+        return self.judged.ideas if self.judged else ()
+
+    def credited(self, gate: int = USUAL) -> list[Candidate | None]:
+        return credit((idea.candidates for idea in self.rated), gate)
+
+
+def ideas_result(
+    outcomes: Sequence[ScoredEpisode], unscored: int, method: IntervalMethod, knowledge: date | None
+) -> IdeasResult:
+    def means(pairs: Iterable[tuple[ScoredEpisode, Values]], signed: bool = False) -> Means | None:
+        return _means([(each.episode.field, values) for each, values in pairs], method, signed)
+
+    scored = [(each, episode_values(each)) for each in outcomes]
+    whole = means(scored) or Means(0, {}, {})
+    controls = [
+        (each, _ranked(credit(idea.past or () for idea in each.rated)), values)
+        for each, values in scored
+        if each.rated and all(idea.past is not None for idea in each.rated)
+    ]
+    breadths = defaultdict(list)
+    for each in outcomes:
+        for idea, paper in zip(each.rated, each.credited(), strict=True):
+            if idea.generality and idea.generality.scores is not None:
+                breadths[12 - sum(idea.generality.scores)].append(paper is not None)
+    metrics = ("hit", "precision", "mrr", "novelty", "soft", "coverage", "multiplicity")
+    return IdeasResult(
+        **{name: whole.means.get(name) for name in metrics},
+        scored=len(outcomes),
+        unscored=unscored,
+        intervals=whole.intervals,
+        null_judgments=sum(
+            c.rating.scores is None
+            for each in outcomes
+            for idea in each.rated
+            for c in idea.candidates
+        ),
+        slots_filled=_mean([len(each.ideas) / MOST_IDEAS for each in outcomes])
+        if outcomes
+        else None,
+        repeated_titles=_repeated_titles(outcomes),
+        strict=means((each, _ranked(each.credited(STRICT))) for each in outcomes),
+        generality=_mean([level for level, hits in breadths.items() for _ in hits])
+        if breadths
+        else None,
+        by_generality={
+            level: MatchRate(len(hits), _mean(hits)) for level, hits in sorted(breadths.items())
+        },
+        past=means((each, past) for each, past, _ in controls),
+        over_past=means(
+            ((each, {k: now[k] - past[k] for k in past}) for each, past, now in controls), True
+        ),
+        before=means(pair for pair in scored if knowledge and pair[0].episode.cutoff < knowledge),
+        after=means(pair for pair in scored if knowledge and pair[0].episode.cutoff >= knowledge),
+    )
+
+
+def episode_values(outcome: ScoredEpisode) -> Values:
+    credited, ideas = outcome.credited(), outcome.rated
+    papers = [each for each in credited if each]
+    clusters = (
+        dict(zip(outcome.targets, outcome.judged.clusters, strict=True)) if outcome.judged else {}
+    )
+    return _ranked(credited) | {
+        "novelty": _mean([1 - (idea.nearest_history or 0) for idea in ideas]),
+        "soft": _mean([sum(each.rating.scores or ()) / 9 for each in papers]),
+        "coverage": len({clusters[each.id] for each in papers})
+        / min(CLUSTERS, len(outcome.targets)),
+        "multiplicity": _mean([sum(map(passes, idea.candidates)) for idea in ideas]),
+    }
+
+
+def _ranked(credited: Sequence[Candidate | None]) -> Values:
+    ranks = [rank for rank, each in enumerate(credited, 1) if each]
+    return {
+        "hit": float(bool(ranks)),
+        "precision": len(ranks) / MOST_IDEAS,
+        "mrr": 1 / ranks[0] if ranks else 0.0,
+    }
+
+
+def _means(
+    rows: Sequence[tuple[str, Mapping[str, float]]], method: IntervalMethod, signed: bool
+) -> Means | None:
+    if not rows:
+        return None
+    intervals = {}
+    for name in rows[0][1]:
+        by_topic = [(topic, values[name]) for topic, values in rows]
+        highest = _HIGHEST.get(name, 1)
+        intervals[name] = interval_of(by_topic, method, -highest if signed else 0, highest)
+    return Means(
+        len(rows),
+        {name: _mean([values[name] for _, values in rows]) for name in intervals},
+        intervals,
+    )
+
+
+def _repeated_titles(outcomes: Sequence[ScoredEpisode]) -> int:
+    """Ideas whose title the same topic had at an earlier cutoff."""
+    seen: set[tuple[str, bytes]] = set()
+    repeats = 0
+    for each in sorted(outcomes, key=lambda each: each.episode.cutoff):
+        titles = [
+            (each.episode.field, b" ".join(tokens(idea.title)) or idea.title.encode())
+            for idea in each.ideas
+        ]
+        repeats += sum(title in seen for title in titles)
+        seen.update(titles)
+    return repeats
+
+
+def _mean(values: Sequence[float]) -> float:
+    return math.fsum(values) / len(values) if values else 0.0
