@@ -1,6 +1,6 @@
 """The records of prospective rounds: commitments, their provenance, and rosters."""
 
-from datetime import date
+import datetime as dt
 from typing import Any, Literal
 
 from foreseal.schemas.base import Digest, Line, Name, Record, Sha256
@@ -73,7 +73,7 @@ class LatePaper(Record, frozen=True):
     """A paper that belongs before an ancestor's `until`, but arrived after that was released."""
 
     id: str
-    date: date
+    date: dt.date
 
 
 def round_scope(period: str) -> str:

@@ -1,7 +1,7 @@
 """Which model to call, and the record of a run that called it."""
 
+import datetime as dt
 from collections.abc import Iterable
-from datetime import date
 from operator import add
 from typing import Any, Literal
 
@@ -98,14 +98,14 @@ class Estimate(Record, frozen=True):
 
 class Retrieved(Record, frozen=True):
     id: str
-    date: date
+    date: dt.date
 
 
 class Transcript(Record, frozen=True):
     """One question's calls. `recent_share` is the part of the searchable papers from the last six months."""
 
     id: str
-    cutoff: date
+    cutoff: dt.date
     failure: str | None
     searches: Count
     retrieved: tuple[Retrieved, ...]

@@ -1,7 +1,7 @@
 """Reading published rows strictly, and finding a place in a sorted file."""
 
+import datetime as dt
 from bisect import bisect_left
-from datetime import date
 from io import BytesIO
 from typing import BinaryIO, TypeVar
 
@@ -11,15 +11,15 @@ from foreseal.support import canonical, limits
 
 T = TypeVar("T")
 
-Key = tuple[date, str]
-FIRST: Key = (date.min, "")
-LAST: Key = (date.max, "")
+Key = tuple[dt.date, str]
+FIRST: Key = (dt.date.min, "")
+LAST: Key = (dt.date.max, "")
 
 NOT_CANONICAL = "it is not written canonically (key order, spaces, escapes, repeats or line end)"
 
 
 class _Keyed(Struct):
-    date: date
+    date: dt.date
     id: str
 
 

@@ -4,10 +4,10 @@ rank-bm25's `BM25Okapi`, with its defaults, defines the scores. Filtering the re
 index would leak: later papers change the weights of words, and so the ranking.
 """
 
+import datetime as dt
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import date
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,7 @@ Ints = NDArray[np.int64]
 
 class Hit(Record, frozen=True):
     id: str
-    date: date
+    date: dt.date
     title: str
     abstract: str
     score: float
@@ -41,7 +41,9 @@ class Engine:
         self._papers = sorted(papers, key=lambda paper: (paper.date, paper.id))
         self._days = [paper.date for paper in self._papers]
 
-    def search(self, query: str, cutoff: date, k: int, within: Window | None = None) -> list[Hit]:
+    def search(
+        self, query: str, cutoff: dt.date, k: int, within: Window | None = None
+    ) -> list[Hit]:
         """`within` narrows the results; the statistics stay those of all papers before the cutoff."""
         if k < 1:
             raise InputError(f"the number of results must be at least 1, not {k}")
@@ -61,7 +63,7 @@ class Engine:
         ranked = sorted(found, key=lambda pair: (-round(pair[1], 9), pair[0].id))
         return [Hit(p.id, p.date, p.title, p.abstract, score) for p, score in ranked[:k]]
 
-    def _count_before(self, day: date) -> int:
+    def _count_before(self, day: dt.date) -> int:
         return bisect_left(self._days, day)
 
     def _score(self, query: list[bytes], size: int) -> tuple[Ints, Floats]:
