@@ -1,7 +1,7 @@
 """Arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, BadParameter, Option
 
@@ -35,6 +35,10 @@ BaseHome = Annotated[
 Json = Annotated[bool, Option("--json", help="Print the report as JSON.")]
 Digest = Annotated[
     str | None, Option(metavar="D", help="The release digest that you expect, as sha256:HEX.")
+]
+Expect = Annotated[
+    Literal["release"] | None,
+    Option(metavar="release", help="Fail unless the folder is a Foreseal release."),
 ]
 Scope = Annotated[
     str | None, Option(metavar="S", help="A scope of the release. [default: extended]")

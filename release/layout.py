@@ -59,6 +59,12 @@ def data_files(fields: Iterable[str]) -> list[str]:
     return sorted([RECIPE, QUESTIONS, SCOPES, ANSWERS, CORPUS_MANIFEST, *per_field])
 
 
+def has_our_layout(paths: Collection[str]) -> bool:
+    """Whether a folder has the files of a release. RAP's download has no recipe and no Croissant."""
+    shared = all(path in paths for path in (QUESTIONS, SCOPES, ANSWERS))
+    return shared and (RECIPE in paths or (DATASET in paths and CROISSANT in paths))
+
+
 def resembles_release(paths: Collection[str]) -> bool:
     return (QUESTIONS in paths or CORPUS_MANIFEST in paths) and any(map(is_corpus, paths))
 
@@ -74,9 +80,15 @@ def is_reserved(path: str) -> bool:
 
 
 def is_clutter(path: str) -> bool:
-    """What git, the Hub client and file managers add to a folder. It is never sealed."""
+    """Whether git, the Hub client, an archiver or a file manager added this. It is never sealed."""
+    name = path.rpartition("/")[2]
     return (
         path in (".git", ".gitattributes", ".cache/huggingface")
         or path.startswith((".git/", ".cache/huggingface/"))
-        or path.rpartition("/")[2] in (".DS_Store", "Thumbs.db")
+        or "__MACOSX" in path.split("/")
+        or name.lower() in (".ds_store", "thumbs.db", "desktop.ini")
+        or name.startswith("._")
+        or name.endswith(
+            (":Zone.Identifier", "\uf03aZone.Identifier")
+        )  # as Linux and Windows see it
     )

@@ -29,6 +29,7 @@ def is_ours(sealed: Sealed) -> bool:
         dataset.get("tool") == "foreseal"
         or {"format", "protocol_version", "tool_version"} <= dataset.keys()
         or {"dataset", "corpus", "rounds"} <= recipe.keys()
+        or (layout.has_our_layout(sealed.hashes) and not (dataset and recipe))
     )
 
 

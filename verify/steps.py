@@ -1,13 +1,15 @@
 """`verify`: the steps, in order."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from foreseal.release import layout
 from foreseal.release.checksums import parse_digest
 from foreseal.release.folder import worker_count
 from foreseal.release.reader import Release, is_ours, is_synthetic, open_folder
 from foreseal.release.sealed import Broken
-from foreseal.support.errors import IncompleteError, public
+from foreseal.schemas.findings import Finding
+from foreseal.support.errors import IncompleteError, InputError, public
 from foreseal.support.paths import StrPath
 from foreseal.verify.files import Inventory, check_files
 from foreseal.verify.identity import check_identity
@@ -21,6 +23,7 @@ def verify(
     quick: bool = False,
     partial: bool = False,
     digest: str | None = None,
+    expect: Literal["release"] | None = None,
     signers: StrPath | None = None,
     trust: Sequence[StrPath] = (),
     workers: int | None = None,
@@ -29,6 +32,8 @@ def verify(
 
     `quick` stops after the hashes and the identity. `partial` lets listed files be absent.
     """
+    if expect not in (None, "release"):
+        raise InputError(f"--expect takes the word release, not {expect!r}")
     workers = worker_count(workers)
     expected = parse_digest(digest) if digest is not None else None
     folder = open_folder(release)
@@ -43,6 +48,9 @@ def verify(
         return _report([files, identity], None)
     check_identity(inventory, identity, expected, signers, trust)
     if not is_ours(inventory.sealed):
+        if expect:
+            message = f"a release was expected, but neither this nor {layout.RECIPE} is Foreseal's"
+            identity.findings.append(Finding("schema", layout.DATASET, message))
         if not quick and layout.resembles_release(inventory.sealed.hashes):
             from foreseal.verify.foreign import check_foreign
 

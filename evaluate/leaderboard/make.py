@@ -91,7 +91,7 @@ def leaderboard(
             synthetic=about.synthetic,
             labels=opened.recipe.labels,
             interval=interval,
-            command=f"foreseal verify RELEASE --digest {opened.digest}\nforeseal leaderboard RELEASE "
+            command=f"foreseal verify RELEASE --expect release --digest {opened.digest}\nforeseal leaderboard RELEASE "
             + shlex.join([*words, *["--allow-missing"] * allow_missing, "-o", "page"]),
             entries=tuple(admission.entrants),
             unrevealed={period: teams for period, teams in unrevealed.items() if teams},
