@@ -16,6 +16,7 @@ from foreseal.schemas.runs import Model
 from foreseal.support import limits
 from foreseal.support.dates import retry_seconds
 from foreseal.support.errors import IncompleteError, InputError
+from foreseal.support.retry import Outage, is_transient, retry
 
 T = TypeVar("T")
 
@@ -84,30 +85,31 @@ class Server:
         self, call: Callable[..., Any], request: dict[str, Any], read: Callable[[bytes], T]
     ) -> tuple[T, list[str]]:
         """The reply as `read` takes it, and the settings that were left out. An outage always raises."""
-        pauses, refused = iter(PAUSES), set(self._refused)
-        while True:
-            asked = 0.0
+        refused = set(self._refused)
+
+        def attempt() -> T:
             try:
-                reply = read(self._fetch(call, _without(request, refused)))
-                self._refused |= refused
-                return reply, sorted(refused & request.keys() - {"max_tokens"})
+                return read(self._fetch(call, _without(request, refused)))
             except openai.APIStatusError as error:
-                failure = (
-                    f"HTTP {error.status_code}: {self.scrub(' '.join(error.message.split()))[:400]}"
-                )
+                reason = self.scrub(" ".join(error.message.split()))[:400]
+                failure = f"HTTP {error.status_code}: {reason}"
                 if setting := self._classify(error, failure, request.keys() - refused):
                     refused.add(setting)
-                    continue
+                    return attempt()
                 asked = retry_seconds(error.response.headers.get("Retry-After", ""))
+                raise Outage(failure, asked) from None
             except (openai.APIConnectionError, httpx2.HTTPError, TimeoutError) as error:
-                failure = self.scrub(f"no answer ({error.__cause__ or error})")
+                raise Outage(self.scrub(f"no answer ({error.__cause__ or error})")) from None
             except (ValueError, RecursionError) as error:
-                failure = f"its reply is not one of this API ({error})"
-            pause = next(pauses, None)
-            if pause is None or asked > _LONGEST_PAUSE or self.stopping.wait(max(pause, asked)):
-                raise IncompleteError(
-                    f"{self.url}: {failure}", "Run the same command again to resume."
-                )
+                raise Outage(f"its reply is not one of this API ({error})") from None
+
+        try:
+            reply = retry(attempt, PAUSES, _LONGEST_PAUSE, self.stopping.wait)
+        except Outage as outage:
+            advice = "Run the same command again to resume."
+            raise IncompleteError(f"{self.url}: {outage}", advice) from None
+        self._refused |= refused
+        return reply, sorted(refused & request.keys() - {"max_tokens"})
 
     def _fetch(self, call: Callable[..., Any], request: dict[str, Any]) -> bytes:
         # A socket's own time-out starts again with every byte, and routers send blanks while they wait.
@@ -144,7 +146,7 @@ class Server:
                 iter(named), "response_format" if "response_format" in settings else None
             ):
                 return setting
-        if status in (408, 409, 429) or status >= 500:
+        if status == 409 or is_transient(status):
             return None
         hint = (
             "; check OPENAI_API_KEY" if status in (401, 403) else "; check --model and --base-url"

@@ -9,9 +9,10 @@ import httpx2
 
 from foreseal.support import VERSION, limits
 from foreseal.support.errors import InputError
+from foreseal.support.retry import Outage
 
 
-class NoResponse(Exception):
+class NoResponse(Outage):
     """There was no whole reply in time; the message says why."""
 
 
@@ -20,10 +21,6 @@ class Response:
     status: int
     headers: Mapping[str, str]
     body: bytes
-
-    @property
-    def is_transient(self) -> bool:
-        return self.status in (408, 429) or self.status >= 500
 
 
 def require_url(url: str) -> str:

@@ -15,11 +15,13 @@ from foreseal.builders.corpus.sources.xml import parse_xml
 from foreseal.support import limits, web
 from foreseal.support.dates import parse_day, retry_seconds
 from foreseal.support.errors import IncompleteError, InputError
+from foreseal.support.retry import Outage, is_transient, retry
 
 INTERVAL = 3.0  # arXiv's limit, counted here from the end of one request to the start of the next
 TIMEOUT = 300.0
 TRIES = 8
 LONGEST_WAIT = 3600.0
+_RESUME = "Run the same command later to resume."
 
 
 @dataclass(frozen=True)
@@ -47,28 +49,37 @@ class Client:
             raise IncompleteError(
                 f"{self._url}: it asked us to wait; try again in {wait / 60:,.0f} minutes"
             )
-        for attempt in range(TRIES):
-            time.sleep(self.wait)
-            self._mark(INTERVAL)
-            wait = INTERVAL
-            try:
-                reply = web.fetch(address, None, {}, timeout=TIMEOUT, limit=limits.DOCUMENT_BYTES)
-                if reply.status == 200 or (reply.status == 400 and b"<error" in reply.body):
-                    return _page(reply.body)
-                failure = f"it answered HTTP {reply.status}"
-                if location := reply.headers.get("Location"):
-                    failure += f", and points to {web.shown(location)}; pass that as --url"
-                if asked := retry_seconds(reply.headers.get("Retry-After", "")):
-                    failure += f", and asks us to wait {asked:,.0f} s"
-                wait = asked or INTERVAL * 2**attempt
-                if not reply.is_transient or wait > LONGEST_WAIT:
-                    break
-            except (web.NoResponse, InputError, ValueError) as error:
-                failure, wait = str(error), INTERVAL * 2**attempt
-            finally:
-                self._ready = time.monotonic() + max(wait, INTERVAL)
-                self._mark(max(wait, INTERVAL))
-        raise IncompleteError(f"{self._url}: {failure}", "Run the same command later to resume.")
+        pauses = (INTERVAL * 2**n for n in range(TRIES - 1))
+        try:
+            return retry(lambda: self._request(address), pauses, LONGEST_WAIT, self._hold)
+        except Outage as outage:
+            self._hold(outage.asked)
+            raise IncompleteError(f"{self._url}: {outage}", _RESUME) from None
+
+    def _hold(self, seconds: float) -> None:
+        self._ready = time.monotonic() + max(seconds, INTERVAL)
+        self._mark(max(seconds, INTERVAL))
+
+    def _request(self, address: str) -> Page:
+        time.sleep(self.wait)
+        self._mark(INTERVAL)
+        try:
+            reply = web.fetch(address, None, {}, timeout=TIMEOUT, limit=limits.DOCUMENT_BYTES)
+            if reply.status == 200 or (reply.status == 400 and b"<error" in reply.body):
+                return _page(reply.body)
+        except (InputError, ValueError) as error:
+            raise Outage(error) from None
+        finally:
+            self._hold(INTERVAL)
+        failure = f"it answered HTTP {reply.status}"
+        if location := reply.headers.get("Location"):
+            failure += f", and points to {web.shown(location)}; pass that as --url"
+        if asked := retry_seconds(reply.headers.get("Retry-After", "")):
+            failure += f", and asks us to wait {asked:,.0f} s"
+        if is_transient(reply.status):
+            raise Outage(failure, asked)
+        self._hold(asked)
+        raise IncompleteError(f"{self._url}: {failure}", _RESUME)
 
 
 def _page(data: bytes) -> Page:

@@ -5,7 +5,6 @@ Every call is retried a few times, is bounded in time, and fails with one of our
 
 import hashlib
 import re
-import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from json import JSONDecodeError
@@ -34,6 +33,7 @@ from huggingface_hub.utils import disable_progress_bars, validate_repo_id  # typ
 from foreseal.support import limits, progress
 from foreseal.support.dates import retry_seconds
 from foreseal.support.errors import ForesealError, IncompleteError, InputError
+from foreseal.support.retry import Outage, is_transient, retry
 
 T = TypeVar("T")
 
@@ -42,6 +42,14 @@ TIMEOUT = 300.0
 PAUSES = (1.0, 4.0, 15.0)
 _LONGEST_PAUSE = 300.0
 _UPLOADS_AT_ONCE = 32
+_FAILURES = (
+    httpx2.HTTPError,
+    LocalEntryNotFoundError,
+    RuntimeError,
+    KeyError,
+    TypeError,
+    ValueError,
+)
 
 
 @dataclass(frozen=True)
@@ -206,25 +214,21 @@ class Hub:
         )
 
     def _call(self, request: Callable[[], T]) -> T:
-        pauses = iter(PAUSES)
-        while True:
+        def attempt() -> T:
             if get_session().timeout.read is None:  # by default the client waits for ever
                 get_session().timeout = httpx2.Timeout(TIMEOUT)
             try:
                 return request()
-            except (
-                HfHubHTTPError,
-                LocalEntryNotFoundError,
-                httpx2.HTTPError,
-                RuntimeError,
-                KeyError,
-                TypeError,
-                ValueError,
-            ) as error:
+            except _FAILURES as error:
                 cause = _root_cause(error)
-                if (pause := next(pauses, None)) is None or not _is_transient(cause):
-                    raise self._translate(cause) from None
-                time.sleep(min(max(pause, _retry_after(cause)), _LONGEST_PAUSE))
+                if _is_transient(cause):
+                    raise Outage(self._translate(cause), _retry_after(cause)) from None
+                raise self._translate(cause) from None
+
+        try:
+            return retry(attempt, PAUSES)
+        except Outage as outage:
+            raise IncompleteError(str(outage)) from None
 
     def _translate(self, error: BaseException) -> ForesealError:
         if isinstance(error, RevisionNotFoundError):
@@ -268,11 +272,11 @@ def _root_cause(error: BaseException) -> BaseException:
 
 def _is_transient(error: BaseException) -> bool:
     if isinstance(error, HfHubHTTPError):
-        return error.response.status_code in (408, 429) or error.response.status_code >= 500
+        return is_transient(error.response.status_code)
     return isinstance(error, httpx2.TransportError)
 
 
 def _retry_after(error: BaseException) -> float:
     if not isinstance(error, HfHubHTTPError):
         return 0
-    return retry_seconds(error.response.headers.get("Retry-After", ""))
+    return min(retry_seconds(error.response.headers.get("Retry-After", "")), _LONGEST_PAUSE)

@@ -1,6 +1,5 @@
 """Asking timestamp authorities. A reply is kept only if it verifies."""
 
-import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from foreseal.release.trust.timestamps import Stamp, Trust, check_stamp, decidin
 from foreseal.support import limits, web
 from foreseal.support.errors import IncompleteError
 from foreseal.support.paths import several
+from foreseal.support.retry import Outage, is_transient, retry
 
 DEFAULT_AUTHORITIES = (
     "http://timestamp.digicert.com",  # plain HTTP is safe: the reply is signed and holds our nonce
@@ -58,16 +58,19 @@ def _ask(url: str, message: bytes, trust: Trust) -> tuple[bytes, Stamp]:
         message, HashAlgorithm.SHA256, nonce=True, cert_req=True
     ).build()
     headers = {"Content-Type": "application/timestamp-query"}
-    for pause in (*PAUSES, None):
-        try:
-            reply = web.fetch(url, request.as_bytes(), headers, timeout=TIMEOUT, limit=limits.MIB)
-            if reply.status == 200:
-                return reply.body, check_stamp(reply.body, message, trust, nonce=request.nonce)
-            failure = f"it answered HTTP {reply.status}"
-            if not reply.is_transient:
-                break
-        except web.NoResponse as error:
-            failure = f"no answer ({error})"
-        if pause is not None:
-            time.sleep(pause)
-    return b"", Stamp("invalid", failure)
+
+    def attempt() -> tuple[bytes, Stamp]:
+        reply = web.fetch(url, request.as_bytes(), headers, timeout=TIMEOUT, limit=limits.MIB)
+        if reply.status == 200:
+            return reply.body, check_stamp(reply.body, message, trust, nonce=request.nonce)
+        failure = f"it answered HTTP {reply.status}"
+        if is_transient(reply.status):
+            raise Outage(failure)
+        return b"", Stamp("invalid", failure)
+
+    try:
+        return retry(attempt, PAUSES)
+    except web.NoResponse as error:
+        return b"", Stamp("invalid", f"no answer ({error})")
+    except Outage as outage:
+        return b"", Stamp("invalid", str(outage))
