@@ -60,6 +60,7 @@ def _check_stamps(files: Files, sums: bytes, trust: Trust, step: Step) -> None:
     step.ran = True
     stamp = deciding(stamps.values())
     if stamp.status == "valid":
+        step.stamped_by = stamp.by
         step.notes.append(f"Existed by {spell_time(stamp.by)}, as {stamp.authority} attests")
     for name, each in stamps.items():
         if stamp.status == "valid" and each.status != "valid":

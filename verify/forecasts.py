@@ -73,7 +73,6 @@ def examine(
         return Examined(replace(failed, findings=broken.findings))
 
     timing, valid = receipts.timing(pledge, register), pledge.stamp.status == "valid"
-    authenticated = bool(signers or (register and register.roster.authenticated))
     handed_over = (
         f"{layout.roster(pledge.commitment.period)}/{rounds.ROSTER}" not in release.sealed.hashes
     )
@@ -89,7 +88,11 @@ def examine(
         stamped_by=pledge.stamp.by if valid else None,
         authority=pledge.stamp.authority if valid else None,
         roster=sha256(register.files[rounds.ROSTER]) if register else None,
-        authenticated=authenticated,
+        authenticated=receipts.is_authenticated(pledge, register, signers),
+        root=pledge.stamp.root,
+        roster_root=register.stamp.root if register else None,
+        key=pledge.key,
+        commitment=pledge.hash,
         warnings=(*pledge.warnings, *caution, *_why_unregistered(timing, register)),
     )
     return Examined(report, forecast)

@@ -1,6 +1,7 @@
 """What a release may not change of an ancestor, as far as the small files show it."""
 
 from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime, time
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -9,8 +10,9 @@ from foreseal.release import layout
 from foreseal.release.ancestors import ancestors
 from foreseal.release.reader import Release
 from foreseal.release.sealed import Broken
+from foreseal.release.trust.receipts import Opening
 from foreseal.schemas.findings import Finding
-from foreseal.schemas.recipe import Recipe, Round
+from foreseal.schemas.recipe import Recipe
 from foreseal.schemas.rounds import round_scope
 from foreseal.support.compare import differences
 
@@ -19,7 +21,7 @@ T = TypeVar("T")
 _INHERITED = ("codebooks/", f"{layout.LINEAGE}/", f"{layout.ROSTERS}/")
 
 
-def open_rounds(release: Release) -> dict[tuple[str, str], Round]:
+def open_rounds(release: Release) -> dict[tuple[str, str], Opening]:
     """The rounds that were open along a lineage, each as its own release stated it.
 
     Raises Broken if this release has changed a rule, round, question or answer since.
@@ -28,11 +30,16 @@ def open_rounds(release: Release) -> dict[tuple[str, str], Round]:
     if findings := [finding for ancestor in line for finding in changes(release, ancestor)]:
         raise Broken(*findings)
     return {
-        (each.digest, period): round
+        (each.digest, period): Opening(round, _not_before(each.recipe))
         for each in (release, *line)
         for period, round in each.recipe.rounds.items()
         if not each.recipe.has_ended(period)
     }
+
+
+def _not_before(recipe: Recipe) -> datetime | None:
+    """A release of real papers cannot exist before its last day of papers is over."""
+    return None if recipe.dataset.synthetic else datetime.combine(recipe.corpus.until, time(), UTC)
 
 
 def changes(release: Release, ancestor: Release) -> Iterator[Finding]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+from foreseal.release.trust.root import Root
 from foreseal.schemas.base import Record
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.rounds import Timing
@@ -30,7 +31,10 @@ class Check(Record, frozen=True):
 
 
 class VerifyReport(Judged, frozen=True):
-    """`skipped` names absent files, `notes` what was established, `not_checked` what was not."""
+    """What `verify` found.
+
+    `skipped` names absent files, `notes` what was established, `not_checked` what was not.
+    """
 
     kind: Literal["release", "folder"]
     digest: str | None
@@ -43,10 +47,12 @@ class VerifyReport(Judged, frozen=True):
 
 
 class ForecastReport(Judged, frozen=True):
-    """`timing` is null unless a forecast was revealed and nothing was found wrong.
+    """What a receipt proves.
 
-    `commitment_timing` is that of the public part alone. `stamped_by` is the stamp's time plus its
-    accuracy, and `roster` the hash of the roster that was used.
+    `timing` is null unless a forecast was revealed and nothing was found wrong, and
+    `commitment_timing` is that of the public part alone. `commitment` and `roster` are hashes, and
+    `root` and `roster_root` are behind their stamps. `stamped_by` is the stamp's time plus its
+    accuracy. `key` signed the commitment; it is the team's only if `authenticated`.
     """
 
     release: str
@@ -62,11 +68,15 @@ class ForecastReport(Judged, frozen=True):
     authenticated: bool = False
     findings: tuple[Finding, ...] = ()
     warnings: tuple[str, ...] = ()
+    root: Root | None = None
+    roster_root: Root | None = None
+    key: str | None = None
+    commitment: str | None = None
 
 
 @dataclass
 class Step:
-    """What one step has found so far."""
+    """What one step has found so far. `stamped_by` is from the earliest valid stamp that it saw."""
 
     name: str
     findings: list[Finding] = field(default_factory=list)
@@ -74,6 +84,7 @@ class Step:
     not_checked: list[str] = field(default_factory=list)
     ran: bool = False
     whole: bool = True
+    stamped_by: datetime | None = None
 
     def lacks(self, what: str) -> None:
         """Record something that this step should have checked and could not."""

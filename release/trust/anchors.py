@@ -28,7 +28,8 @@ def load_trust(paths: Sequence[StrPath]) -> Trust:
     shipped = x509.load_pem_x509_certificates(b"".join(sorted(pems)))
     named = [each for path in several(paths) for each in _certificates(Path(path))]
     roots = {fingerprint(each) for each in named if each.subject == each.issuer}
-    return Trust(frozenset(roots | BUILT_IN_ROOTS.keys()), (*shipped, *named))
+    built_in = frozenset(BUILT_IN_ROOTS)
+    return Trust(built_in | roots, (*shipped, *named), built_in)
 
 
 def load_signers(path: StrPath | None) -> Signers | None:

@@ -9,6 +9,7 @@ A receipt is `prospective` only if all of these hold:
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import TypeVar
 
 from foreseal.release.bundles import Files, under, within
@@ -27,8 +28,17 @@ from foreseal.support.errors import IncompleteError
 
 T = TypeVar("T")
 
+
+@dataclass(frozen=True)
+class Opening:
+    """A round as one release opened it. That release cannot have existed until `not_before`."""
+
+    round: Round
+    not_before: datetime | None
+
+
 # The rounds that were open in each release of a lineage, by digest and period.
-OpenRounds = Mapping[tuple[str, str], Round]
+OpenRounds = Mapping[tuple[str, str], Opening]
 
 
 @dataclass(frozen=True)
@@ -62,6 +72,7 @@ class Register:
     stamp: Stamp
     void: str | None
     files: Files
+    pledges: tuple[Pledge, ...]
 
     def entry(self, pledge: Pledge) -> RosterEntry | None:
         listed = (each for each in self.roster.entries if each.commitment == pledge.hash)
@@ -97,8 +108,11 @@ def check_public(public: Files, open_rounds: OpenRounds, trust: Trust) -> Pledge
     """Rule 2, and the stamp for rule 3."""
     commitment = _parse(public, rounds.COMMITMENT, Commitment)
     message = public[rounds.COMMITMENT]
-    round = _round(commitment, open_rounds, rounds.COMMITMENT)
-    stamp, kept, warnings = _stamped(public, rounds.COMMITMENT, trust)
+    opening = _opening(commitment, open_rounds, rounds.COMMITMENT)
+    round = opening.round
+    stamp, kept, warnings = _stamped(
+        public, rounds.COMMITMENT, trust, opening.not_before, round.deadline
+    )
     key = None
     if rounds.SIGNATURE in public:
         try:
@@ -112,8 +126,9 @@ def check_public(public: Files, open_rounds: OpenRounds, trust: Trust) -> Pledge
 def check_roster(files: Files, open_rounds: OpenRounds, trust: Trust) -> Register:
     """The roster for rule 4: stamped as it stands, with one entry a team and each one's public part."""
     roster = _parse(files, rounds.ROSTER, Roster)
-    round = _round(roster, open_rounds, rounds.ROSTER)
-    stamp, kept, _ = _stamped(files, rounds.ROSTER, trust)
+    opening = _opening(roster, open_rounds, rounds.ROSTER)
+    round, pledges = opening.round, []
+    stamp, kept, _ = _stamped(files, rounds.ROSTER, trust, opening.not_before, round.closes)
     if len({entry.team for entry in roster.entries}) < len(roster.entries):
         raise _broken("schema", rounds.ROSTER, "it lists a team twice")
     for entry in roster.entries:
@@ -127,12 +142,13 @@ def check_roster(files: Files, open_rounds: OpenRounds, trust: Trust) -> Registe
         if found != entry or unsigned or pledge.commitment.period != roster.period:
             raise _broken("mismatch", folder, "it is not the commitment that the roster lists")
         kept |= under(folder, pledge.files)
+        pledges.append(pledge)
     void = None
     if stamp.status != "valid":
         void = f"the roster's time is unproven: {stamp.reason}"
     elif stamp.by > round.closes:
         void = f"the roster was stamped after the round closed at {spell_time(round.closes)}"
-    return Register(roster, stamp, void, kept)
+    return Register(roster, stamp, void, kept, tuple(pledges))
 
 
 def timing(pledge: Pledge, register: Register | None) -> Timing:
@@ -144,28 +160,44 @@ def timing(pledge: Pledge, register: Register | None) -> Timing:
     return "prospective" if register and register.entry(pledge) else "unregistered"
 
 
-def _round(record: Commitment | Roster, open_rounds: OpenRounds, name: str) -> Round:
-    if round := open_rounds.get((record.release, record.period)):
-        return round
+def is_authenticated(pledge: Pledge, register: Register | None, signers: Signers | None) -> bool:
+    """Whether this very commitment is signed by the key that is held for its team."""
+    if signers:
+        return pledge.is_signed_by_team(signers)
+    if not register or register.void or not pledge.key:
+        return False
+    held = {entry.team: entry.key for entry in register.roster.entries}
+    return held.get(pledge.commitment.team) == pledge.key
+
+
+def _opening(record: Commitment | Roster, open_rounds: OpenRounds, name: str) -> Opening:
+    if opening := open_rounds.get((record.release, record.period)):
+        return opening
     message = f"it names {record.release}, which is not this release or an ancestor with {record.period} open"
     raise _broken("lineage", name, message)
 
 
 def _stamped(
-    files: Files, name: str, trust: Trust
+    files: Files, name: str, trust: Trust, not_before: datetime | None, due: datetime
 ) -> tuple[Stamp, dict[str, bytes], tuple[str, ...]]:
     """Once one stamp of a file is valid, the others can only warn."""
     stamps = check_stamps(files, files[name], trust, f"{rounds.STAMPS}/")
-    stamp = deciding(stamps.values())
+    stamp = deciding(stamps.values(), due)
     if stamp.status == "invalid":
         invalid = ((path, each) for path, each in stamps.items() if each.status == "invalid")
         raise Broken(*(Finding("stamp", path, each.reason) for path, each in invalid))
     kept, warnings = {name: files[name]}, []
     for path, each in stamps.items():
-        if each.status == "valid":
-            kept |= under(rounds.STAMPS, stamp_files(files[path], each))
-        else:
+        if each.status != "valid":
             warnings.append(f"{path}: {each.reason}")
+        elif not_before and each.by < not_before:
+            message = (
+                f"it shows that the release existed by {spell_time(each.by)}, though that release "
+                f"claims all papers until {not_before.date()}"
+            )
+            raise _broken("stamp", path, message)
+        else:
+            kept |= under(rounds.STAMPS, stamp_files(files[path], each))
     return stamp, kept, tuple(warnings)
 
 

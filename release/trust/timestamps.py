@@ -26,6 +26,8 @@ from cryptography.hazmat.primitives.serialization import Encoding
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 from rfc3161_client import VerificationError, VerifierBuilder, decode_timestamp_response
 
+from foreseal.release.trust.root import Root as Root
+
 _HASHES = ("sha256", "sha384", "sha512")
 _MOST_CERTIFICATES = 50
 _SECOND = timedelta(seconds=1)
@@ -36,8 +38,11 @@ Chain = tuple[x509.Certificate, ...]
 
 @dataclass(frozen=True)
 class Trust:
+    """The fingerprints of all trusted `roots` and of those `built_in`, and certificates at hand."""
+
     roots: frozenset[str]
     certificates: Chain
+    built_in: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,7 @@ class Stamp:
     by: datetime = _NEVER
     authority: str = ""
     chain: Chain = ()
+    root: Root | None = None
 
 
 class _Reply(core.Sequence):  # type: ignore[misc]
@@ -87,7 +93,7 @@ def check_stamps(
     """Judge each `<prefix>*.tsr` among some files, with the help of the `*.pem` of the same name."""
     return {
         name: check_stamp(data, message, trust, files.get(name.removesuffix("tsr") + "pem", b""))
-        for name, data in sorted(files.items())
+        for name, data in files.items()
         if name.startswith(prefix) and name.endswith(".tsr")
     }
 
@@ -99,11 +105,17 @@ def stamp_files(token: bytes, stamp: Stamp) -> dict[str, bytes]:
     return {f"{name}.tsr": token, f"{name}.pem": chain}
 
 
-def deciding(stamps: Iterable[Stamp]) -> Stamp:
-    """The earliest valid stamp. Failing that, an invalid one outweighs one that is untrusted."""
-    rank = ("valid", "invalid", "untrusted").index
-    nothing = Stamp("untrusted", "there is no timestamp")
-    return min(stamps, key=lambda stamp: (rank(stamp.status), stamp.by), default=nothing)
+def deciding(stamps: Iterable[Stamp], due: datetime | None = None) -> Stamp:
+    """The stamp that counts: the earliest valid one, or else an invalid before an untrusted one.
+
+    Among those that meet `due`, one under a built-in root comes first, since it convinces all.
+    """
+
+    def rank(stamp: Stamp) -> tuple[int, bool, datetime]:
+        convinces_all = stamp.root and stamp.root.built_in and due and stamp.by <= due
+        return ("valid", "invalid", "untrusted").index(stamp.status), not convinces_all, stamp.by
+
+    return min(stamps, key=rank, default=Stamp("untrusted", "there is no timestamp"))
 
 
 def _check(data: bytes, message: bytes, trust: Trust, links: bytes, nonce: int | None) -> Stamp:
@@ -135,9 +147,13 @@ def _check(data: bytes, message: bytes, trust: Trust, links: bytes, nonce: int |
             "untrusted", "its signer's certificate is unknown; pass it with --trust", time, by
         )
     for signer in signers:
-        if chain := _chain(signer, pool, trust.roots, time):
+        chain = _chain(signer, pool, trust.built_in, time) or _chain(
+            signer, pool, trust.roots, time
+        )
+        if chain:
             _verify(data, message, chain, time)
-            return Stamp("valid", "", time, by, _name(signer), chain)
+            root = Root(fingerprint(chain[-1]), fingerprint(chain[-1]) in trust.built_in)
+            return Stamp("valid", "", time, by, _name(signer), chain, root)
     reason = "its signer leads to no trusted root; pass the root with --trust if you trust it"
     return Stamp("untrusted", reason, time, by, _name(signers[0]))
 
