@@ -1,15 +1,19 @@
 """One HTTP request, bounded in time and size. Redirects are not followed."""
 
 import asyncio
-from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from threading import Thread
+from typing import TypeVar
 
 import httpx2
 
 from foreseal.support import VERSION, limits
 from foreseal.support.errors import InputError
 from foreseal.support.retry import Outage
+
+T = TypeVar("T")
 
 
 class NoResponse(Outage):
@@ -37,6 +41,22 @@ def require_url(url: str) -> str:
 def shown(url: str) -> str:
     """An address without its query, which may hold a key."""
     return url.partition("?")[0]
+
+
+def within(seconds: float, request: Callable[[], T]) -> T:
+    """Bound a request by a client that takes no time-out. One that is late is left behind."""
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(request())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    Thread(target=run, daemon=True).start()  # a pool's thread would keep Python from ending
+    if not wait([outcome], seconds).done:
+        raise httpx2.TimeoutException(f"timed out after {seconds:,.0f} s")
+    return outcome.result()
 
 
 def fetch(

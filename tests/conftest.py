@@ -56,6 +56,7 @@ def pytest_configure(config):
         HF_UPDATE_DOWNLOAD_COUNTS="0",
         NO_PROXY="127.0.0.1",
     )
+    import huggingface_hub.constants  # noqa: F401  before a command in this process can quieten it
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from pathlib import Path
 from foreseal.release import layout
 from foreseal.release.folder import LocalFolder
 from foreseal.release.hub.gitattributes import GITATTRIBUTES, with_our_rules
-from foreseal.release.hub.repository import MAIN, Hub, Identity, RemoteFile, identify, quiet
+from foreseal.release.hub.repository import MAIN, Hub, Identity, RemoteFile, identify
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.schemas.base import Record
 from foreseal.schemas.findings import Finding
@@ -72,23 +72,22 @@ def publish(
     hub, folder = Hub(repo), LocalFolder(Path(release))
     verified = require_verified(release, digest=Sealed(folder.locate).digest, trust=trust)
     digest, ours = str(verified.digest), _identities(folder, str(verified.digest))
-    with quiet():
-        if not dry_run:
-            hub.create(private)
-        exists = not dry_run or hub.exists()
-        if private and exists and not hub.is_private():
-            raise InputError(f"{repo} exists and is public; make it private, or drop --private")
-        commit = _tagged(hub, tag, ours) if exists else None
-        head = commit or (hub.commit_of(MAIN) if exists else None)
-        tree = hub.tree(head) if head else {}
-        plan = _Plan(ours, tree)
-        if head and not commit and not dry_run:
-            commit = _commit(hub, head, tree, folder, ours, f"Release {tag} ({digest})")
-            hub.tag(tag, commit, digest)
-            if (found := hub.commit_of(tag)) != commit:
-                raise CheckError(
-                    f"the tag {tag} is on {found}, not on our commit {commit}; choose a new tag"
-                )
+    if not dry_run:
+        hub.create(private)
+    exists = not dry_run or hub.exists()
+    if private and exists and not hub.is_private():
+        raise InputError(f"{repo} exists and is public; make it private, or drop --private")
+    commit = _tagged(hub, tag, ours) if exists else None
+    head = commit or (hub.commit_of(MAIN) if exists else None)
+    tree = hub.tree(head) if head else {}
+    plan = _Plan(ours, tree)
+    if head and not commit and not dry_run:
+        commit = _commit(hub, head, tree, folder, ours, f"Release {tag} ({digest})")
+        hub.tag(tag, commit, digest)
+        if (found := hub.commit_of(tag)) != commit:
+            raise CheckError(
+                f"the tag {tag} is on {found}, not on our commit {commit}; choose a new tag"
+            )
     command = (
         f"foreseal download {repo} --revision {tag} --digest {digest} -o {repo.partition('/')[2]}"
     )
@@ -162,7 +161,7 @@ def _commit(
         readable = (layout.CARD, layout.SUMS)  # the Hub must see the card, and people the hashes
         large = [name for name in files if ours[name].size >= LARGE and name not in readable]
         before = (
-            hub.fetch(head, GITATTRIBUTES, afresh=True).read_bytes()
+            hub.fetch(head, GITATTRIBUTES, tree[GITATTRIBUTES].size, afresh=True).read_bytes()
             if GITATTRIBUTES in tree
             else b""
         )

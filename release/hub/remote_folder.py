@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from foreseal.release import layout
 from foreseal.release.checksums import check_path, normal_name
 from foreseal.release.folder import Folder, index_names
-from foreseal.release.hub.repository import Hub, identify, quiet
+from foreseal.release.hub.repository import Hub, identify
 from foreseal.release.sealed import Broken
 from foreseal.schemas.findings import Finding
 from foreseal.support import limits, progress
@@ -51,15 +51,14 @@ class HubFolder(Folder):
             limit = limits.spell(limits.MANIFEST_BYTES)
             raise Broken(Finding("bad-manifest", name, f"it is larger than the limit of {limit}"))
         if name not in self._fetched:
-            with quiet():
-                self._fetched[name] = self._fetch(name)
+            self._fetched[name] = self._fetch(name)
         return self._fetched[name]
 
     def locate_all(self, names: Collection[str]) -> dict[str, Path]:
         wanted = [name for name in sorted(names) if name not in self._fetched]
         sizes = {name: self.tree[self._stored[name]].size for name in wanted}
         pool = ThreadPoolExecutor(_DOWNLOADS_AT_ONCE)
-        with quiet(), progress.track("Downloading", sum(sizes.values())) as advance:
+        with progress.track("Downloading", sum(sizes.values())) as advance:
             try:
                 for name, path in zip(wanted, pool.map(self._fetch, wanted), strict=True):
                     self._fetched[name] = path
@@ -80,7 +79,7 @@ class HubFolder(Folder):
             return path
         for attempt in range(_TRIES):
             afresh = bool(attempt or self._into)
-            path = self._hub.fetch(self.commit, stored, afresh=afresh, into=self._into)
+            path = self._hub.fetch(self.commit, stored, listed.size, afresh=afresh, into=self._into)
             if listed.matches(identify(path)):
                 return path
         raise Broken(

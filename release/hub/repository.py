@@ -7,9 +7,10 @@ import hashlib
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from json import JSONDecodeError
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import httpx2
 from huggingface_hub import (
@@ -18,7 +19,6 @@ from huggingface_hub import (
     CommitOperationDelete,
     HfApi,
     RepoFile,
-    get_session,
     get_token,
 )
 from huggingface_hub.errors import (
@@ -28,9 +28,9 @@ from huggingface_hub.errors import (
     RepositoryNotFoundError,
     RevisionNotFoundError,
 )
-from huggingface_hub.utils import disable_progress_bars, validate_repo_id  # type: ignore[attr-defined]
+from huggingface_hub.utils import tqdm, validate_repo_id  # type: ignore[attr-defined]
 
-from foreseal.support import limits, progress
+from foreseal.support import limits, progress, web
 from foreseal.support.dates import retry_seconds
 from foreseal.support.errors import ForesealError, IncompleteError, InputError
 from foreseal.support.retry import Outage, is_transient, retry
@@ -41,6 +41,7 @@ MAIN = "main"
 TIMEOUT = 300.0
 PAUSES = (1.0, 4.0, 15.0)
 _LONGEST_PAUSE = 300.0
+_SLOWEST = 2_000  # bytes a second
 _UPLOADS_AT_ONCE = 32
 _FAILURES = (
     httpx2.HTTPError,
@@ -138,20 +139,13 @@ class Hub:
             if isinstance(each, RepoFile)
         }
 
-    def fetch(self, commit: str, path: str, *, afresh: bool, into: Path | None = None) -> Path:
+    def fetch(
+        self, commit: str, path: str, size: int, *, afresh: bool, into: Path | None = None
+    ) -> Path:
         """Download a file into a folder, or else into the client's cache."""
-        return Path(
-            self._call(
-                lambda: self._api.hf_hub_download(
-                    self.repo,
-                    path,
-                    repo_type="dataset",
-                    revision=commit,
-                    local_dir=into,
-                    force_download=afresh,
-                )
-            )
-        )
+        request = partial(self._api.hf_hub_download, self.repo, path, repo_type="dataset")
+        request = partial(request, revision=commit, local_dir=into, force_download=afresh)
+        return Path(self._call(lambda: request(tqdm_class=_NoBar), size))
 
     def commit(
         self,
@@ -210,15 +204,16 @@ class Hub:
                 repo_type="dataset",
                 free_memory=False,
                 gitignore_content="# none\n",
-            )
+            ),
+            sum(each.upload_info.size for each in additions),
         )
 
-    def _call(self, request: Callable[[], T]) -> T:
+    def _call(self, request: Callable[[], T], size: int = 0) -> T:
+        """`size` is that of the files that it moves, which earn it more time."""
+
         def attempt() -> T:
-            if get_session().timeout.read is None:  # by default the client waits for ever
-                get_session().timeout = httpx2.Timeout(TIMEOUT)
             try:
-                return request()
+                return web.within(TIMEOUT + size / _SLOWEST, request)  # the client waits for ever
             except _FAILURES as error:
                 cause = _root_cause(error)
                 if _is_transient(cause):
@@ -258,9 +253,9 @@ class Hub:
         return IncompleteError(f"{self.repo}: {words.replace(get_token() or chr(0), '***')}")
 
 
-def quiet() -> disable_progress_bars:
-    """The client's own bars would be drawn even where there is no terminal."""
-    return disable_progress_bars()
+class _NoBar(tqdm):
+    def __init__(self, *args: Any, **settings: Any) -> None:
+        super().__init__(*args, **settings | {"disable": True})  # type: ignore[no-untyped-call]
 
 
 def _root_cause(error: BaseException) -> BaseException:

@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-import time
+import threading
 from itertools import count
 from pathlib import Path
 
@@ -233,13 +233,11 @@ def test_a_lasting_fault_leaves_no_tag_and_a_rerun_finishes(route, fault, hub, p
 
 
 def test_a_commit_that_lands_but_times_out_is_found_and_tagged(hub, pristine, monkeypatch):
-    from huggingface_hub import close_session
-
     monkeypatch.setattr("foreseal.release.hub.repository.TIMEOUT", 1.0)
-    close_session()
-    hub.after["commit"] = lambda reply, _: time.sleep(1.5) or reply
+    answered = threading.Event()
+    hub.after["commit"] = lambda reply, _: answered.wait(60) and reply
     foreseal.publish(pristine, REPO, tag="v1")
-    close_session()
+    answered.set()
     assert (contents(hub, "v1"), len(hub.repos[REPO].commits)) == (tree(pristine), 2)
     assert len(hub.calls("commit")) == 2
 
@@ -520,3 +518,20 @@ def test_a_second_download_leaves_the_running_one_its_folder(hub, published, tmp
         with pytest.raises(foreseal.IncompleteError, match="another download"):
             foreseal.download(REPO, tmp_path / "got", revision="v1")
         assert workshop.is_dir()
+
+
+def test_the_clients_global_settings_are_left_alone(hub, pristine, tmp_path):
+    from huggingface_hub import get_session, utils
+
+    seen = set()
+    with utils.disable_progress_bars("the host's own group"):
+        hub.before["commit"] = hub.before["get"] = lambda: seen.add(
+            (
+                get_session().timeout.read,
+                utils.are_progress_bars_disabled(),
+                utils.are_progress_bars_disabled("the host's own group"),
+            )
+        )
+        foreseal.publish(pristine, REPO, tag="v1")
+        foreseal.download(REPO, tmp_path / "got", revision="v1")
+    assert seen == {(None, False, True)}

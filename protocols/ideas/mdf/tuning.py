@@ -15,7 +15,6 @@ from typing import Any
 import datasets
 import torch
 from accelerate import PartialState
-from huggingface_hub import constants
 from peft import LoraConfig
 from transformers import PrinterCallback, TrainerCallback, set_seed
 from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer
@@ -113,8 +112,6 @@ def _order(examples: int, settings: Mapping[str, Any]) -> list[int]:
 @contextmanager
 def _alone(job: Job) -> Iterator[dict[str, Any]]:
     """The trainer's model, with the scratch folder locked against a second command."""
-    constants.HF_HUB_DISABLE_TELEMETRY = True  # TRL would report each run to the Hub
-    datasets.disable_progress_bars()
     with locked(job.scratch, "another command is training here", f".lock-{process()}"):
         set_seed(job.settings["seed"])  # before the adapter's first weights are drawn
         model, tokenizer = load(job.folder)

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 from peft import PeftModel
-from transformers import AutoModelForCausalLM, AutoTokenizer, GenerationConfig, logging
+from transformers import AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 
 from foreseal.protocols.ideas.mdf.wording import Chat
 from foreseal.support.atomic import write_files
@@ -19,8 +19,6 @@ _AT_ONCE = 8
 
 def load(folder: Path) -> tuple[Any, Any]:
     """The model and its tokenizer. Half precision is for a GPU alone: a CPU is slower at it."""
-    logging.disable_progress_bar()
-    logging.set_verbosity_error()
     dtype = torch.bfloat16 if has_bfloat16() else torch.float32
     try:
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
