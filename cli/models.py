@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import re
 from collections.abc import Callable, Iterator
 from functools import wraps
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import foreseal
+from foreseal.support.errors import InputError, excerpt
 
 if TYPE_CHECKING:
     from foreseal.schemas.runs import Estimate, Usage
@@ -35,6 +37,9 @@ _OPTIONS = {
     "timeout": _option(
         float, "--timeout", "S", "Seconds to wait for a reply. [default: 300]", min=0.01
     ),
+    "extra": _option(
+        list[str], "--extra", "KEY=JSON", "A further field for each chat request. Repeatable."
+    ),
 }
 
 
@@ -46,6 +51,8 @@ def takes_model(command: Callable[..., None]) -> Callable[..., None]:
         given: dict[str, Any] = {
             key: value for key in _OPTIONS if (value := arguments.pop(key)) is not None
         }
+        if pairs := given.pop("extra", None):
+            given["extra"] = _fields(pairs)
         command(
             **arguments, model=foreseal.Model(given.pop("name", ""), **given) if given else None
         )
@@ -58,6 +65,24 @@ def takes_model(command: Callable[..., None]) -> Callable[..., None]:
     with_options.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
     with_options.__annotations__ = {each.name: each.annotation for each in own + added}
     return with_options
+
+
+def _fields(pairs: list[str]) -> dict[str, Any]:
+    """A plain word needs no quotes, which a shell would take away."""
+    from foreseal.support import canonical
+
+    fields = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not (key and equals) or key in fields:
+            raise InputError(f"--extra {excerpt(pair)}: write KEY=JSON, and each key once")
+        try:
+            fields[key] = canonical.loads(value)
+        except ValueError as error:
+            if not re.fullmatch(r"[A-Za-z][\w./:-]*", value):
+                raise InputError(f"--extra {key}: {canonical.explain(error)}") from None
+            fields[key] = value
+    return fields
 
 
 def estimate(cost: Estimate) -> Iterator[str]:

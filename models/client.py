@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import msgspec
-from msgspec import Meta, Struct
+import openai
+from msgspec import Meta, Struct, field
 
 from foreseal.models.budget import Budget, rough_tokens
 from foreseal.models.journal import Journal, open_journal
-from foreseal.models.server import Garbled, Server, must_fit
+from foreseal.models.server import KEY, Filtered, Garbled, Overflow, Server, must_fit
 from foreseal.schemas.runs import Model, Usage
 from foreseal.support import canonical
 from foreseal.support.errors import IncompleteError, InputError
@@ -24,16 +25,23 @@ Result = TypeVar("Result")
 
 Message = dict[str, Any]
 
-_TEXTS_PER_CALL = 64
+_TEXTS_PER_CALL = 32  # as many as Text Embeddings Inference takes by default
+_CUT = ("length", "model_length")
 
 
-class Reply(Struct, frozen=True):
-    """`tool_calls` are as the server sent them, and may be malformed."""
+class Reply(Struct, frozen=True, omit_defaults=True):
+    """What a model said to one request.
+
+    `tool_calls` are as the server sent them, and may be malformed. `reasoning` holds the fields that
+    a server wants back after a tool call. `filtered` says why, if a content filter stepped in.
+    """
 
     content: str
     tool_calls: list[Any]
     is_cut: bool
     usage: Usage
+    reasoning: dict[str, Any] = field(default_factory=dict)
+    filtered: str | None = None
 
 
 class _Tokens(Struct):
@@ -44,18 +52,23 @@ class _Tokens(Struct):
 class _Message(Struct):
     content: str | list[dict[str, Any]] | None = None
     tool_calls: list[Any] | None = None
+    reasoning_content: Any = None  # DeepSeek
+    reasoning_details: Any = None  # OpenRouter
 
 
 class _Choice(Struct):
-    message: _Message
+    message: _Message | None = None  # a filter may leave none
     finish_reason: str | None = None
+
+    @property
+    def is_filtered(self) -> bool:
+        return (self.finish_reason or "").startswith("content_filter")  # Gemini adds its cause
 
 
 class _Completion(Struct):
     choices: Annotated[list[_Choice], Meta(min_length=1)]
     model: str | None = None
     usage: _Tokens | None = None
-    error: Any = None
 
 
 class _Embedding(Struct):
@@ -68,7 +81,10 @@ class _Embeddings(Struct):
 
 
 class Client:
-    """`context` joins every key: replies made for one release or codebook never serve another."""
+    """Calls one model, and pays for no request twice.
+
+    `context` joins every key: replies made for one release or codebook never serve another.
+    """
 
     def __init__(self, model: Model, server: Server, journal: Journal, context: str) -> None:
         self.model, self.budget, self._holds_model = model, Budget(model), False
@@ -87,12 +103,14 @@ class Client:
         temperature = float(temperature if model.temperature is None else model.temperature)
         request = {"model": model.name, "messages": list(messages), **options}
         request |= {"temperature": temperature, "max_tokens": model.reply_tokens}
+        if model.extra:
+            request["extra_body"] = model.extra
         key = self._key(request)
         if (stored := self._journal.get(key)) is None:
             with self._paying(rough_tokens(request) + model.reply_tokens):
                 reply = self._complete(request)
                 self.budget.spend(reply.usage.prompt_tokens + reply.usage.completion_tokens)
-            if self._holds_model:
+            if self._holds_model and reply.usage.calls:
                 self._require_served(", ".join(reply.usage.served))
             stored = self._journal.put(key, msgspec.to_builtins(reply))
         return msgspec.convert(stored, Reply)
@@ -104,6 +122,9 @@ class Client:
         except Garbled as error:  # the model's own fault, so it is kept as a malformed call
             usage = Usage(calls=1, prompt_tokens=rough_tokens(request["messages"]))
             return Reply("", [{"function": {"arguments": str(error)}}], False, usage)
+        except Filtered as error:  # no model ran, and asking again would end alike
+            why = f"a content filter refused the prompt ({error})"
+            return Reply("", [], True, Usage(), filtered=why)
         return _as_reply(completion, request, dropped)
 
     def _require_served(self, served: str) -> None:
@@ -114,34 +135,47 @@ class Client:
             )
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
-        """Each text is journalled alone, so it is embedded once whatever batch it comes in."""
+        """A vector for each text. Each is journalled alone, so it is made once in whatever batch."""
         keys = {text: self._key({"model": self.model.name, "input": text}) for text in texts}
         new = [text for text, key in keys.items() if self._journal.get(key) is None]
         batches = (new[at : at + _TEXTS_PER_CALL] for at in range(0, len(new), _TEXTS_PER_CALL))
 
         def fetch(batch: list[str]) -> None:
-            def read(body: bytes) -> list[_Embedding]:
-                data = msgspec.json.decode(body, type=_Embeddings).data
-                if len(data) != len(batch):
-                    raise ValueError(f"{len(data)} vectors for {len(batch)} texts")
-                if sorted(each.index for each in data) != list(range(len(batch))):
-                    raise ValueError("the vectors are not numbered as the texts are")
-                return sorted(data, key=lambda each: each.index)
+            try:
+                vectors = self._embed(batch)
+            except Overflow:
+                if len(batch) == 1:
+                    raise
+                fetch(batch[: len(batch) // 2])
+                fetch(batch[len(batch) // 2 :])
+            else:
+                for text, vector in zip(batch, vectors, strict=True):
+                    self._journal.put(keys[text], vector)
 
-            request = {"model": self.model.name, "input": batch, "encoding_format": "float"}
-            with self._paying(rough_tokens(batch)):
-                create = self._server.api.embeddings.with_streaming_response.create
-                with must_fit("the embedder's context is too short"):
-                    data, _ = self._server.send(create, request, read)
-                self.budget.spend(rough_tokens(batch))
-            for text, each in zip(batch, data, strict=True):
-                self._journal.put(keys[text], each.embedding)
-
-        deque(self.map(fetch, batches), maxlen=0)
+        with must_fit("the embedder's context is too short"):
+            deque(self.map(fetch, batches), maxlen=0)
         return [self._journal.get(keys[text]) for text in texts]
 
+    def _embed(self, batch: list[str]) -> list[list[float]]:
+        def read(body: bytes) -> list[list[float]]:
+            data = msgspec.json.decode(body, type=_Embeddings).data
+            if len(data) != len(batch):
+                raise ValueError(f"{len(data)} vectors for {len(batch)} texts")
+            if sorted(each.index for each in data) != list(range(len(batch))):
+                raise ValueError("the vectors are not numbered as the texts are")
+            return [each.embedding for each in sorted(data, key=lambda each: each.index)]
+
+        # Floats are every server's default. Voyage refuses the word, and the client would say base64.
+        unsaid = {"encoding_format": openai.omit}
+        request = {"model": self.model.name, "input": batch, "extra_body": unsaid}
+        create = self._server.api.embeddings.with_streaming_response.create
+        with self._paying(rough_tokens(batch)):
+            vectors, _ = self._server.send(create, request, read)
+            self.budget.spend(rough_tokens(batch))
+        return vectors
+
     def map(self, job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """In order, with bounded concurrency. After a failure, calls in flight still reach the journal."""
+        """Each item's result, in order. After a failure, calls in flight still reach the journal."""
         pool = ThreadPoolExecutor(self.model.concurrency)
         pending: deque[Future[Result]] = deque()
         try:
@@ -170,8 +204,9 @@ class Client:
 
 
 @contextmanager
-def connect(model: Model, folder: Path, context: str) -> Iterator[Client]:
-    server = Server(model)
+def connect(model: Model, folder: Path, context: str, key: str = KEY) -> Iterator[Client]:
+    """A client whose journal is in `folder`. `key` names the variable that holds the server's key."""
+    server = Server(model, key)
     with server.api, open_journal(folder) as journal:
         yield Client(model, server, journal, context)
 
@@ -179,17 +214,19 @@ def connect(model: Model, folder: Path, context: str) -> Iterator[Client]:
 def _read_completion(body: bytes) -> _Completion:
     completion = msgspec.json.decode(body, type=_Completion)
     choice = completion.choices[0]
-    is_void = choice.finish_reason is None and not (
-        choice.message.content or choice.message.tool_calls
-    )
-    if completion.error or is_void or choice.finish_reason in ("error", "abort"):
+    if choice.message is None:
+        is_void = not choice.is_filtered
+    else:
+        is_void = not (choice.finish_reason or choice.message.content or choice.message.tool_calls)
+    if is_void or choice.finish_reason in ("error", "abort", "insufficient_system_resource"):
         raise ValueError("the server broke off")  # an outage that was sent as a reply
     return completion
 
 
 def _as_reply(completion: _Completion, request: dict[str, Any], dropped: list[str]) -> Reply:
     choice, tokens = completion.choices[0], completion.usage or _Tokens()
-    content, calls = choice.message.content or "", choice.message.tool_calls or []
+    message = choice.message or _Message()
+    content, calls = message.content or "", message.tool_calls or []
     if not isinstance(content, str):
         content = "".join(
             str(part.get("text", "")) for part in content if part.get("type") == "text"
@@ -203,4 +240,11 @@ def _as_reply(completion: _Completion, request: dict[str, Any], dropped: list[st
         served=(completion.model,) if completion.model else (),
         dropped=tuple(dropped),
     )
-    return Reply(content, calls, choice.finish_reason == "length", usage)
+    if choice.is_filtered:
+        return Reply(content, calls, True, usage, filtered="a content filter cut the reply")
+    reasoning = {
+        name: value
+        for name in ("reasoning_content", "reasoning_details")
+        if calls and (value := getattr(message, name)) is not None
+    }
+    return Reply(content, calls, choice.finish_reason in _CUT, usage, reasoning)

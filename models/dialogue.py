@@ -15,11 +15,13 @@ PROMPTS = Prompts(__package__, "correction")
 
 
 class NoAnswer(Exception):
-    """Every try gave an invalid reply; the message is the last one's fault."""
+    """The model gave no valid reply, or a content filter withheld it. The message says why."""
 
 
 @dataclass
 class Dialogue:
+    """Keeps each call for the transcript, and what they cost together."""
+
     client: Client
     calls: list[dict[str, Any]] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
@@ -30,6 +32,8 @@ class Dialogue:
         # A call that goes on from the last is recorded by its new messages alone.
         kept = len(self._said) if list(messages[: len(self._said)]) == self._said else 0
         record = {"content": reply.content, "tool_calls": reply.tool_calls, "cut": reply.is_cut}
+        if reply.filtered:
+            record["filtered"] = reply.filtered
         self.calls.append(
             {"continues": bool(kept), "messages": list(messages[kept:]), "reply": record}
         )
@@ -42,18 +46,26 @@ class Dialogue:
         schema: dict[str, Any],
         check: Callable[[dict[str, Any]], T],
         temperature: float = 0,
+        *,
+        every_try: bool = False,
     ) -> T:
-        """`check` raises ValueError. It always has the last word, since servers ignore parts of a schema."""
+        """Ask until `check` takes the reply's JSON object without a ValueError, or raise NoAnswer.
+
+        `check` has the last word, since servers ignore parts of a schema. A content filter ends the
+        tries at once, unless `every_try` is wanted.
+        """
         form = {
             "type": "json_schema",
             "json_schema": {"name": "answer", "strict": True, "schema": schema},
         }
         for _ in range(TRIES):
             reply = self.say(messages, temperature=temperature, response_format=form)
+            if reply.filtered and not every_try:
+                raise NoAnswer(reply.filtered)
             try:
                 return check(answer_in(reply.content, reply.is_cut))
             except ValueError as error:
-                fault = str(error)
+                fault = reply.filtered or str(error)
             said = {"role": "assistant", "content": reply.content[-2000:] or "(nothing)"}
             messages = [*messages, said, user(PROMPTS.fill("correction", fault=fault))]
         raise NoAnswer(fault)

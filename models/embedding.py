@@ -17,6 +17,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from foreseal.models.client import Client, connect
+from foreseal.models.server import EMBED_KEY, KEY, is_same_server
 from foreseal.schemas.runs import LOCAL_EMBEDDER
 from foreseal.support import progress
 from foreseal.support.errors import IncompleteError, InputError
@@ -86,7 +87,7 @@ def nearest(query: Vectors, pool: Vectors, count: int) -> list[tuple[int, float]
 def open_embedder(name: str | None, url: str | None, chat: Client | None) -> Iterator[Embedder]:
     """The local default, or a served model, which is at `url` or else on the chat model's server.
 
-    Its calls count against the chat model's budget.
+    Its calls count against the chat model's budget. Another server never gets the chat model's key.
     """
     home = Path(os.environ.get("FORESEAL_CACHE") or Path.home() / ".cache/foreseal") / "embeddings"
     with ExitStack() as stack:
@@ -98,10 +99,10 @@ def open_embedder(name: str | None, url: str | None, chat: Client | None) -> Ite
         elif chat is None:
             raise InputError("a served embedder needs --model too")
         else:
-            model = replace(chat.model, name=name, base_url=url or chat.model.base_url)
-            client = stack.enter_context(
-                connect(model, Path(stack.enter_context(TemporaryDirectory())), "")
-            )
+            model = replace(chat.model, name=name, base_url=url or chat.address, extra=None)
+            key = KEY if not url or is_same_server(url, chat.address) else EMBED_KEY
+            scratch = Path(stack.enter_context(TemporaryDirectory()))
+            client = stack.enter_context(connect(model, scratch, "", key))
             client.budget = chat.budget
             encode, identity = client.embed, f"{client.address} {name}"
         home.mkdir(parents=True, exist_ok=True)

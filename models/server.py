@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import httpx2
 import openai
 
+from foreseal.models.reasons import error_in, reason_in
 from foreseal.schemas.runs import Model
 from foreseal.support import limits
 from foreseal.support.dates import retry_seconds
@@ -20,15 +21,25 @@ from foreseal.support.retry import Outage, is_transient, retry
 
 T = TypeVar("T")
 
+KEY = "OPENAI_API_KEY"
+EMBED_KEY = "FORESEAL_EMBED_API_KEY"
 PAUSES = (1.0, 2.0, 5.0, 15.0, 30.0, 60.0)
 _LONGEST_PAUSE = 600.0
+_SHOWN = 600  # characters of a server's reason
 _OVERFLOW = re.compile(
-    r"context.{0,3}(size|length|window)|maximum context|(prompt|input) is too long|too many tokens",
+    r"context.{0,3}(size|length|window)|maximum context|(prompt|input) is too long|too many tokens"
+    r"|exceeds the maximum number of tokens|batch size|max allowed tokens",
+    re.I,
+)
+_FILTER = re.compile(
+    r"content.(filter|policy|management|exists risk)|(prompt|input) was flagged|prohibited.content"
+    r"|data.inspection.failed",
     re.I,
 )
 _UNPARSED = re.compile(r"(failed to|error|could not) pars.{0,40}(input|tool)|tool_use_failed", re.I)
 # What a refusal says when it is about a setting that we can do without.
 _OPTIONAL = {
+    "reasoning": re.compile("reasoning.effort", re.I),
     "temperature": re.compile("temperature", re.I),
     "max_tokens": re.compile("max_completion_tokens", re.I),
     "response_format": re.compile("response.format|json.schema|grammar|structured", re.I),
@@ -52,19 +63,29 @@ class Garbled(Exception):
     """The model wrote a tool call that its own server could not parse."""
 
 
+class Filtered(Exception):
+    """The server's content filter refused the prompt."""
+
+
+class _Refusal(Exception):
+    """An error from the server, whether it came with an HTTP status of its own or as a reply."""
+
+    def __init__(self, status: int, body: object, asked: float = 0) -> None:
+        self.status, self.reason, self.asked = status, reason_in(body), asked
+
+
 class Server:
-    def __init__(self, model: Model) -> None:
-        url, self._key = (
-            model.base_url or os.environ.get("OPENAI_BASE_URL"),
-            os.environ.get("OPENAI_API_KEY", "").strip(),
-        )
+    """One OpenAI-compatible server. It gets the key in the environment variable `key`, and no other."""
+
+    def __init__(self, model: Model, key: str = KEY) -> None:
+        url = model.base_url or os.environ.get("OPENAI_BASE_URL")
+        self._variable, self._key = key, os.environ.get(key, "").strip()
+        self._url_flag = "--base-url" if key == KEY else "--embed-url"
         if not re.fullmatch("[ -~]*", self._key):  # the HTTP client's own error would print it
-            raise InputError("OPENAI_API_KEY holds a line break or a character beyond ASCII")
+            raise InputError(f"{key} holds a line break or a character beyond ASCII")
         if not url and not self._key:
-            raise InputError(
-                "name a model server with --base-url, or set OPENAI_API_KEY for OpenAI's own"
-            )
-        address = _address(url or "https://api.openai.com/v1")
+            raise InputError(f"name a model server with --base-url, or set {key} for OpenAI's own")
+        address = _address(url or "https://api.openai.com/v1", self._url_flag)
         local = address.host in ("localhost", "127.0.0.1", "::1")  # never through a proxy
         self.url = str(address).rstrip("/")
         self.api = openai.OpenAI(
@@ -72,13 +93,14 @@ class Server:
             api_key=self._key or "none",
             timeout=model.timeout,
             max_retries=0,
+            default_headers=None if key == KEY else _own_headers(self._key),
             http_client=openai.DefaultHttpxClient(trust_env=not local, follow_redirects=False),
         )
         self.stopping, self._timeout = threading.Event(), model.timeout
         self._refused: set[str] = set()
 
     def scrub(self, text: str) -> str:
-        """Servers echo keys in their errors. A short one is a placeholder, and may be a real word."""
+        """Hide the key, which servers echo. A short one is a placeholder, and may be a real word."""
         return text.replace(self._key, "***") if len(self._key) >= 8 else text
 
     def send(
@@ -90,14 +112,12 @@ class Server:
         def attempt() -> T:
             try:
                 return read(self._fetch(call, _without(request, refused)))
-            except openai.APIStatusError as error:
-                reason = self.scrub(" ".join(error.message.split()))[:400]
-                failure = f"HTTP {error.status_code}: {reason}"
-                if setting := self._classify(error, failure, request.keys() - refused):
+            except _Refusal as refusal:
+                failure = f"HTTP {refusal.status}: {self.scrub(refusal.reason)}"
+                if setting := self._classify(refusal.status, failure, _settings(request) - refused):
                     refused.add(setting)
                     return attempt()
-                asked = retry_seconds(error.response.headers.get("Retry-After", ""))
-                raise Outage(failure, asked) from None
+                raise Outage(failure[:_SHOWN], refusal.asked) from None
             except (openai.APIConnectionError, httpx2.HTTPError, TimeoutError) as error:
                 raise Outage(self.scrub(f"no answer ({error.__cause__ or error})")) from None
             except (ValueError, RecursionError) as error:
@@ -109,32 +129,38 @@ class Server:
             advice = "Run the same command again to resume."
             raise IncompleteError(f"{self.url}: {outage}", advice) from None
         self._refused |= refused
-        return reply, sorted(refused & request.keys() - {"max_tokens"})
+        return reply, sorted(refused & _settings(request) - {"max_tokens"})
 
     def _fetch(self, call: Callable[..., Any], request: dict[str, Any]) -> bytes:
         # A socket's own time-out starts again with every byte, and routers send blanks while they wait.
         deadline, body = monotonic() + self._timeout, bytearray()
-        with call(**request) as response:
-            for chunk in response.iter_bytes():
-                body += chunk
-                if monotonic() > deadline:
-                    raise TimeoutError(f"timed out after {self._timeout:g} s")
-                if len(body) > limits.DOCUMENT_BYTES:
-                    raise ValueError("it is too large")
+        try:
+            with call(**request) as response:
+                for chunk in response.iter_bytes():
+                    body += chunk
+                    if monotonic() > deadline:
+                        raise TimeoutError(f"timed out after {self._timeout:g} s")
+                    if len(body) > limits.DOCUMENT_BYTES:
+                        raise ValueError("it is too large")
+        except openai.APIStatusError as error:
+            asked = retry_seconds(error.response.headers.get("Retry-After", ""))
+            raise _Refusal(error.status_code, error.body or error.message, asked) from None
+        reply = json.loads(body.decode(errors="replace"))
+        if found := error_in(reply):
+            raise _Refusal(*found)
         # Written afresh, so that no escape hides the key, and half an emoji becomes a question mark.
-        text = json.dumps(json.loads(body.decode(errors="replace")), ensure_ascii=False)
-        return self.scrub(text).encode(errors="replace")
+        return self.scrub(json.dumps(reply, ensure_ascii=False)).encode(errors="replace")
 
-    def _classify(
-        self, error: openai.APIStatusError, failure: str, settings: set[str]
-    ) -> str | None:
+    def _classify(self, status: int, failure: str, settings: set[str]) -> str | None:
         """A setting to leave out, or None for an outage. Any other refusal raises."""
-        status = error.status_code
+        shown = failure[:_SHOWN]
+        if status in (400, 403, 422, 451) and "messages" in settings and _FILTER.search(failure):
+            raise Filtered(shown)
         # A 500 about the context can come from other requests that share it, so it is an outage.
         if status == 413 or (status in (400, 422) and _OVERFLOW.search(failure)):
-            raise Overflow(failure)
+            raise Overflow(shown)
         if status in (400, 422, 500) and "tools" in settings and _UNPARSED.search(failure):
-            raise Garbled(failure)
+            raise Garbled(shown)
         if status in (400, 422):
             named = [
                 name
@@ -148,13 +174,27 @@ class Server:
                 return setting
         if status == 409 or is_transient(status):
             return None
-        hint = (
-            "; check OPENAI_API_KEY" if status in (401, 403) else "; check --model and --base-url"
-        )
-        raise IncompleteError(f"{self.url}: {failure}{hint}")
+        names = ["--model" if "messages" in settings else "--embedder", self._url_flag]
+        names += ["--extra"] * ("messages" in settings and "extra_body" in settings)
+        suspects = self._variable if status in (401, 403) else " and ".join(names)
+        raise IncompleteError(f"{self.url}: {shown}; check {suspects}")
 
 
-def _address(url: str) -> httpx2.URL:
+def is_same_server(one: str, other: str) -> bool:
+    first, second = (_address(url, "--embed-url") for url in (one, other))
+    return (first.scheme, first.host, first.port) == (second.scheme, second.host, second.port)
+
+
+def _own_headers(key: str) -> dict[str, Any]:
+    """Withhold the headers that OpenAI's client takes from the environment for the chat server."""
+    custom = os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")
+    names = {line.partition(":")[0].strip() for line in custom if ":" in line}
+    withheld = dict.fromkeys(names | {"OpenAI-Organization", "OpenAI-Project"}, openai.omit)
+    withheld.pop("Authorization", None)  # so that ours comes last, however theirs is spelled
+    return withheld | {"Authorization": f"Bearer {key or 'none'}"}
+
+
+def _address(url: str, flag: str) -> httpx2.URL:
     try:
         address = httpx2.URL(url)
         if (
@@ -166,12 +206,22 @@ def _address(url: str) -> httpx2.URL:
     except (httpx2.InvalidURL, ValueError):
         pass
     raise InputError(
-        "--base-url must be a plain http(s) URL such as http://127.0.0.1:8000/v1, without a key"
+        f"{flag} must be a plain http(s) URL such as http://127.0.0.1:8000/v1, without a key"
     )
+
+
+def _settings(request: dict[str, Any]) -> set[str]:
+    """The request's fields. Some models take tools only without reasoning, so that counts as one."""
+    may_stop_reasoning = "tools" in request and "reasoning_effort" not in request.get(
+        "extra_body", ()
+    )
+    return {*request, "reasoning"} if may_stop_reasoning else set(request)
 
 
 def _without(request: dict[str, Any], refused: set[str]) -> dict[str, Any]:
     kept = {key: value for key, value in request.items() if key not in refused}
     if "max_tokens" in refused & request.keys():
         kept["max_completion_tokens"] = request["max_tokens"]
+    if "reasoning" in refused & _settings(request):
+        kept["reasoning_effort"] = "none"
     return kept

@@ -1,13 +1,15 @@
 """Which model to call, and the record of a run that called it."""
 
 import datetime as dt
+import json
 from collections.abc import Iterable
 from operator import add
 from typing import Any, Literal
 
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from foreseal.schemas.base import Count, Digest, Line, Record, Sha256
+from foreseal.support import canonical
 from foreseal.support.errors import InputError
 
 MANIFEST = "manifest.json"
@@ -15,12 +17,22 @@ TRANSCRIPTS = "transcripts.jsonl"
 TRIES = 3  # how often a model is asked before its answer counts as missing
 LOCAL_EMBEDDER = "Xenova/all-MiniLM-L6-v2@751bff37182d3f1213fa05d7196b954e230abad9"
 
+_EXTRA_CHARACTERS = 65_536
+# A job sets these itself, or could not read the reply that they ask for.
+_OWN_FIELDS = {"model", "messages", "tools", "response_format", "stream", "n"}
+_FIELDS_WITH_A_FLAG = {
+    "temperature": "--temperature",
+    "max_tokens": "--reply-tokens",
+    "max_completion_tokens": "--reply-tokens",
+}
+
 
 class Model(Record, frozen=True):
     """A model on an OpenAI-compatible server. The key comes from OPENAI_API_KEY.
 
     `max_calls` and `max_tokens` cap what one command pays for; `reply_tokens` caps one reply.
-    `temperature` replaces the job's own.
+    `temperature` replaces the job's own. `extra` holds further fields for every chat request,
+    such as `{"reasoning_effort": "low"}`. They are recorded, so they are no place for a key.
     """
 
     name: str
@@ -31,9 +43,11 @@ class Model(Record, frozen=True):
     max_calls: int | None = None
     max_tokens: int | None = None
     timeout: float = 300.0
+    extra: dict[str, Any] | None = None
 
 
 def as_model(model: str | Model | None) -> Model:
+    """The model that a caller named, with its settings checked."""
     chosen = Model(model) if isinstance(model, str) else model
     if chosen is None or not chosen.name.strip() or not chosen.name.isprintable():
         raise InputError("name a model with --model")
@@ -46,16 +60,33 @@ def as_model(model: str | Model | None) -> Model:
         )
     if not 0 < chosen.timeout <= 86_400:
         raise InputError("the time-out must be a number of seconds, up to a day")
-    return chosen
+    return replace(chosen, extra=_checked_extra(chosen.extra) if chosen.extra else None)
+
+
+def _checked_extra(extra: dict[str, Any]) -> dict[str, Any]:
+    """A copy in sorted order, so that equal fields make equal records."""
+    try:
+        text = json.dumps(dict(extra), sort_keys=True, allow_nan=False, ensure_ascii=False)
+        if len(text) > _EXTRA_CHARACTERS:
+            raise ValueError(f"they are longer than the limit of {_EXTRA_CHARACTERS:,} characters")
+        fields: dict[str, Any] = canonical.loads(text.encode().decode())
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"--extra: these fields cannot be sent as JSON: {error}") from None
+    for name in fields:
+        if name in _FIELDS_WITH_A_FLAG:
+            raise InputError(f"--extra cannot set {name}; use {_FIELDS_WITH_A_FLAG[name]}")
+        if name in _OWN_FIELDS:
+            raise InputError(f"--extra cannot set {name}, which each job decides for itself")
+    return fields
 
 
 def model_settings(model: Model) -> dict[str, Any]:
-    """What can change a reply."""
+    """The settings that can change a reply, for a record. `extra` is left out unless it is set."""
     return {
         "model": model.name,
         "temperature": model.temperature,
         "reply_tokens": model.reply_tokens,
-    }
+    } | ({"extra": model.extra} if model.extra else {})
 
 
 class Usage(Record, frozen=True):

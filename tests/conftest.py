@@ -41,6 +41,7 @@ def pytest_configure(config):
     home = stack.enter_context(tempfile.TemporaryDirectory())
     for name in [name for name in os.environ if name.startswith("OPENAI_")]:
         del os.environ[name]  # nor a model API
+    os.environ.pop("FORESEAL_EMBED_API_KEY", None)
     os.environ.update(
         HF_ENDPOINT=stack.enter_context(STAND_IN.running()).url,
         FORESEAL_DEBUG="1",

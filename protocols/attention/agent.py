@@ -11,6 +11,7 @@ from foreseal.forecast.search.tool import SearchTool
 from foreseal.forecast.view import RenderedQuestion, View
 from foreseal.models.answers import answer_in
 from foreseal.models.budget import rough_tokens
+from foreseal.models.client import Reply
 from foreseal.models.dialogue import Dialogue, NoAnswer, record_of, user
 from foreseal.models.prompts import Prompts
 from foreseal.models.server import Overflow
@@ -63,7 +64,7 @@ def forecast(
     tool: SearchTool,
     carry_forward: bool,
 ) -> Forecast:
-    """Raises NoAnswer if the model gives no valid reply."""
+    """Have the model search and answer one question. Raises NoAnswer if it gives no valid reply."""
     if not (carry_forward and question.setting == "forecast"):
         task = _final_task(question, rendered, rendered.text)
         return _investigate(talk, task, tool) or _conclude(talk, task, tool)
@@ -125,17 +126,20 @@ def _investigate(talk: Dialogue, task: _Task, tool: SearchTool) -> Forecast | No
     try:
         while tool.used < tool.budget:
             reply = talk.say(messages, tools=[search_tool.DECLARATION])
+            if reply.filtered:
+                raise NoAnswer(reply.filtered)
             if not reply.tool_calls:
                 return task.read(answer_in(reply.content, reply.is_cut))
-            messages += _exchange(reply.content, reply.tool_calls[: tool.budget], tool)
+            messages += _exchange(reply, tool)
     except (ValueError, Overflow):
         pass
     return None
 
 
-def _exchange(content: str, calls: list[Any], tool: SearchTool) -> list[dict[str, Any]]:
+def _exchange(reply: Reply, tool: SearchTool) -> list[dict[str, Any]]:
+    """The reply as its server wants it back, and the result of each search in it."""
     echoed, results = [], []
-    for call in calls:
+    for call in reply.tool_calls[: tool.budget]:
         given = call if isinstance(call, dict) else {}
         id = str(given.get("id") or f"call{tool.used:05}")
         arguments, result = tool.answer(call)
@@ -143,7 +147,8 @@ def _exchange(content: str, calls: list[Any], tool: SearchTool) -> list[dict[str
         function = {"name": "search", "arguments": json.dumps(arguments)}
         echoed.append(given | {"id": id, "type": "function", "function": function})
         results.append({"role": "tool", "tool_call_id": id, "content": result})
-    return [{"role": "assistant", "content": content or None, "tool_calls": echoed}, *results]
+    said = {"role": "assistant", "content": reply.content or None, "tool_calls": echoed}
+    return [said | reply.reasoning, *results]
 
 
 def _conclude(talk: Dialogue, task: _Task, tool: SearchTool) -> Forecast:

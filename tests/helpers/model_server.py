@@ -25,9 +25,28 @@ def error(status, message, **headers):
     return Raw(status, {"error": {"message": message}}, headers)
 
 
-def completion(content=None, calls=None, finish="stop", served="served-1"):
+def routed_error(status, provider_says):
+    """OpenRouter's error, which nests its provider's."""
+    raw = json.dumps({"error": {"message": provider_says}})
+    body = {"message": "Provider returned error", "code": status, "metadata": {"raw": raw}}
+    return Raw(status, {"error": body})
+
+
+FILTERED_PROMPT = Raw(
+    400,
+    {
+        "error": {
+            "message": "The response was filtered.",
+            "param": "prompt",
+            "code": "content_filter",
+        }
+    },
+)
+
+
+def completion(content=None, calls=None, finish="stop", served="served-1", **fields):
     choice = {
-        "message": {"role": "assistant", "content": content, "tool_calls": calls},
+        "message": {"role": "assistant", "content": content, "tool_calls": calls, **fields},
         "finish_reason": finish,
     }
     return Raw(
@@ -50,6 +69,23 @@ def search(**arguments):
             }
         ]
     )
+
+
+def embedder(most=32):
+    """Refuses the word "float" as Voyage does, and large batches as Text Embeddings Inference does."""
+
+    def answer(request):
+        texts = request["input"]
+        if "encoding_format" in request:
+            return Raw(
+                400, {"detail": "Value supplied for argument 'encoding_format' is not valid"}
+            )
+        if len(texts) > most:
+            return Raw(413, {"message": f"batch size {len(texts)} > maximum allowed {most}"})
+        vectors = [{"index": n, "embedding": [len(text), 1]} for n, text in enumerate(texts)]
+        return Raw(200, {"data": vectors})
+
+    return answer
 
 
 def valid_answer(request):

@@ -1,5 +1,6 @@
 """A model proposes a paper's directions from the codebook, and a second call confirms them."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,6 +26,8 @@ def labeller(model: Model, recipe: Recipe, usage: Usage) -> Labeller:
     }
     temperature = UNSET if "temperature" in usage.dropped else f"{model.temperature or 0:g}"
     details = {"served": ", ".join(usage.served), "temperature": temperature}
+    if model.extra:
+        details["extra"] = json.dumps(model.extra, ensure_ascii=False)
     return Labeller("model", model.name, details | {CODEBOOKS: codebooks_hash(recipe)} | hashes)
 
 

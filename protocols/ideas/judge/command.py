@@ -23,7 +23,7 @@ from foreseal.release.trust.ssh_keygen import make_signature
 from foreseal.release.write_seal import require_unsealed, seal
 from foreseal.schemas.base import Record
 from foreseal.schemas.findings import Finding
-from foreseal.schemas.runs import Estimate, Model, as_model
+from foreseal.schemas.runs import Estimate, Model, as_model, model_settings
 from foreseal.support import VERSION, canonical, progress
 from foreseal.support.atomic import new_folder, write_files
 from foreseal.support.errors import IncompleteError, InputError, public
@@ -59,9 +59,29 @@ def judge(
     trust: Sequence[StrPath] = (),
     dry_run: bool = False,
 ) -> JudgeReport:
-    """Judge the episodes that a submission or a receipt has ideas for. An outage raises, and resumes.
+    """Have a model judge the episodes that a submission has ideas for, and seal its judgments.
 
-    Without `controls`, the past window and generality are left out, which halves the calls.
+    Args:
+        release: A release of the ideas protocol, as a folder or a Hub address.
+        submission: A submission or a receipt.
+        output: The new folder for the judgments. A dry run needs none.
+        model: The judge. It runs at temperature 0, and its other settings are recorded.
+        scope: The scope to judge, if not the submission's own.
+        embedder: A served model that finds each idea's nearest papers, in place of the local one.
+        embed_url: The embedder's server, if not the judge's.
+        overrides: Settings made on the server that can change a reply, for the record.
+        controls: Whether to judge the past window and generality too, which doubles the calls.
+        key: An SSH key that signs the judgments.
+        trust: Further root certificates for a receipt's timestamps.
+        dry_run: Only estimate the cost.
+
+    Returns:
+        The judgments' digest and manifest, or a dry run's estimate.
+
+    Raises:
+        InputError: The release has no ideas, or the submission or a setting cannot be used.
+        CheckError: The release or the receipt is not what it claims to be.
+        IncompleteError: An outage or a cap stopped the job. The same call resumes it.
     """
     opened, chosen = open_release(release), as_model(model)
     if not isinstance(recipe := opened.recipe, IdeasRecipe):
@@ -115,6 +135,7 @@ def judge(
             prompts=PROMPTS.hashes | dialogue.PROMPTS.hashes,
             controls=controls,
             usage=referee.usage,
+            settings=model_settings(replace(chosen, temperature=0.0)),
         )
         write_files(root, {MANIFEST: canonical.document(manifest)})
         digest = seal(root).digest

@@ -99,6 +99,7 @@ class Judge:
                     [user(prompt)],
                     record_of(**dict.fromkeys(keys, scale)),
                     lambda a: scores_in(a, keys),
+                    every_try=True,  # or the verifier could not tell a null from a reply left out
                 )
         except NoAnswer:
             scores = None

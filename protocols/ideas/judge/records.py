@@ -1,8 +1,8 @@
 """A sealed folder of judgments: all that is needed to score ideas again, offline."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Meta
+from msgspec import Meta, field
 
 from foreseal.schemas.base import Count, Digest, Line, Record, Sha256
 from foreseal.schemas.runs import TRIES, Usage
@@ -54,8 +54,12 @@ class JudgedEpisode(Record, frozen=True):
     ideas: tuple[JudgedIdea, ...]
 
 
-class JudgmentsManifest(Record, frozen=True):
-    """`overrides` are the server-side settings that whoever judged declared."""
+class JudgmentsManifest(Record, frozen=True, omit_defaults=True):
+    """Who judged which submission, and how.
+
+    `settings` are those that were sent to the judge; early judgments did not record them.
+    `overrides` are the server-side settings that whoever judged declared.
+    """
 
     format: Literal[1]
     release: Digest
@@ -67,3 +71,4 @@ class JudgmentsManifest(Record, frozen=True):
     prompts: dict[str, Sha256]
     controls: bool
     usage: Usage
+    settings: dict[str, Any] = field(default_factory=dict)
