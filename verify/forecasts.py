@@ -45,7 +45,22 @@ def verify_forecast(
     signers: StrPath | None = None,
     trust: Sequence[StrPath] = (),
 ) -> ForecastReport:
-    """Check when a frozen forecast was made, against its release or any that descends from it."""
+    """Check when a frozen forecast was made, offline. A failure is a verdict, not an error.
+
+    Args:
+        receipt: The folder that `freeze` wrote, or its public part.
+        release: The release that it was frozen for, or any that descends from it.
+        roster: The round's roster, where the release does not hold it yet.
+        signers: An allowed-signers file. The team's key in it must have signed the receipt.
+        trust: PEM files with roots to trust beside the built-in ones.
+
+    Returns:
+        The timing, with the stamps, roots and key that it rests on.
+
+    Raises:
+        InputError: A path is not what it should be.
+        IncompleteError: A format is too new, or a signature that is needed cannot be checked.
+    """
     opened = open_release(release)
     return examine(opened, Path(receipt), load_trust(trust), roster, load_signers(signers)).report
 
@@ -63,9 +78,8 @@ def examine(
         open = open_rounds(release)
         with Broken.inside("public"):
             pledge = receipts.check_public(public, open, trust)
-            if signers and not pledge.is_signed_by_team(signers):
-                message = f"no key that --signers allows for {pledge.commitment.team} signed it"
-                raise Broken(Finding("signature", rounds.COMMITMENT, message))
+            if signers:
+                receipts.require_signed(pledge, signers)
         with Broken.inside("private"):
             forecast = _forecast(release, private, pledge) if private else None
         register = _register(release, pledge.commitment.period, roster, open, trust)
@@ -79,7 +93,7 @@ def examine(
     caution = [_NOT_PUBLISHED] if register and handed_over else []
     report = replace(
         failed,
-        verdict=_VERDICTS.get(timing, "ok" if private else "incomplete"),
+        verdict=_VERDICTS.get(timing, "ok" if private and not pledge.claim else "incomplete"),
         timing=timing if private else None,
         commitment_timing=timing,
         team=pledge.commitment.team,
@@ -120,7 +134,8 @@ def published_roster(
     if not files:
         return None
     with Broken.inside(folder):
-        return _of_period(receipts.check_roster(within(files, folder), open, trust), period)
+        register = receipts.check_roster(within(files, folder), open, trust)
+        return receipts.counting_roster(period, register)
 
 
 def _register(
@@ -130,18 +145,8 @@ def _register(
     if roster is None:
         return published
     with Broken.inside(str(roster)):
-        given = _of_period(receipts.check_roster(read_bundle(Path(roster)), open, trust), period)
-        # Anyone can stamp a roster, so one that is handed over never outranks the release's own.
-        if published and published.roster != given.roster:
-            raise Broken(Finding("mismatch", rounds.ROSTER, "the release publishes another roster"))
-    return published or given
-
-
-def _of_period(register: Register, period: str) -> Register:
-    if register.roster.period != period:
-        message = f"it is the roster of {register.roster.period}, not of {period}"
-        raise Broken(Finding("mismatch", rounds.ROSTER, message))
-    return register
+        given = receipts.check_roster(read_bundle(Path(roster)), open, trust)
+        return receipts.counting_roster(period, published, given)
 
 
 def _forecast(release: Release, private: Files, pledge: Pledge) -> str:

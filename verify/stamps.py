@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from foreseal.release.trust.anchors import load_trust
-from foreseal.release.trust.timestamps import check_stamp
+from foreseal.release.trust.timestamps import Root, check_stamp
 from foreseal.support.errors import public
 from foreseal.support.paths import StrPath
 from foreseal.support.text import byte_chunks, read_whole
@@ -15,21 +15,34 @@ _VERDICTS: dict[str, Verdict] = {"valid": "ok", "invalid": "failed", "untrusted"
 
 
 class StampReport(Judged, frozen=True):
-    """`time` is the token's own, and `stamped_by` adds its accuracy. Both are null unless `ok`."""
+    """What a token proves: nothing unless `ok`. `stamped_by` is its `time` plus its accuracy."""
 
     time: datetime | None
     stamped_by: datetime | None
     authority: str | None
     reason: str | None
+    root: Root | None = None
 
 
 @public
 def verify_stamp(file: StrPath, token: StrPath, *, trust: Sequence[StrPath] = ()) -> StampReport:
-    """Check a timestamp reply or bare token, offline. A `.pem` beside it may supply its chain."""
+    """Check a timestamp reply or bare token, offline. A failure is a verdict, not an error.
+
+    Args:
+        file: The file that was stamped.
+        token: The RFC 3161 reply or token. A `.pem` of the same name may supply its chain.
+        trust: PEM files with roots to trust beside the built-in ones.
+
+    Returns:
+        The time, the authority and its root, or the reason why the token proves none.
+
+    Raises:
+        InputError: A file is missing or too large, or a PEM file is unreadable.
+    """
     data, chain = read_whole(byte_chunks(Path(token)), token), Path(token).with_suffix(".pem")
     links = read_whole(byte_chunks(chain), chain) if chain.is_file() else b""
     stamp = check_stamp(data, Path(file).read_bytes(), load_trust(trust), links)
     if stamp.status != "valid":
         return StampReport(_VERDICTS[stamp.status], None, None, None, stamp.reason)
     time = stamp.time.astimezone(UTC).replace(microsecond=0)
-    return StampReport("ok", time, stamp.by, stamp.authority, None)
+    return StampReport("ok", time, stamp.by, stamp.authority, None, stamp.root)

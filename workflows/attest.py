@@ -10,6 +10,7 @@ from foreseal.release.sealed import Broken, Sealed
 from foreseal.release.trust.anchors import load_trust
 from foreseal.release.trust.request_stamps import obtain_stamps
 from foreseal.release.trust.ssh_keygen import make_signature
+from foreseal.release.trust.timestamps import Root, roots_of
 from foreseal.schemas.base import Record
 from foreseal.support.atomic import write_file
 from foreseal.support.errors import public
@@ -18,7 +19,11 @@ from foreseal.verify.steps import verify
 
 
 class AttestReport(Record, frozen=True):
-    """`key` is set by `sign`; `stamped_by` and `authorities` by `stamp`."""
+    """The attestations that were written. `sign` sets `key`, and `stamp` the fields after it.
+
+    `roots` has one root for each of the `authorities`, and `root` is that of the stamp which gives
+    `stamped_by`.
+    """
 
     digest: str
     synthetic: bool
@@ -27,11 +32,26 @@ class AttestReport(Record, frozen=True):
     stamped_by: datetime | None = None
     authorities: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    root: Root | None = None
+    roots: tuple[Root, ...] = ()
 
 
 @public
 def sign(release: StrPath, *, key: StrPath) -> AttestReport:
-    """Sign a folder's SHA256SUMS with an SSH key, once its files match it."""
+    """Sign a folder's SHA256SUMS with an SSH key, once its files match it.
+
+    Args:
+        release: A release, or any sealed folder.
+        key: The private key's file, as ssh-keygen takes it.
+
+    Returns:
+        The key's fingerprint and the file that was added.
+
+    Raises:
+        CheckError: The folder does not match its checksums.
+        InputError: The folder is not sealed, or the key cannot sign.
+        IncompleteError: ssh-keygen is not installed.
+    """
     sealed, synthetic = _sound(release)
     signature, fingerprint = make_signature(sealed.sums, key)
     files = _attach(release, {f"{sha256(fingerprint.encode())[:16]}.sig": signature})
@@ -42,13 +62,32 @@ def sign(release: StrPath, *, key: StrPath) -> AttestReport:
 def stamp(
     release: StrPath, *, tsa: Sequence[str] = (), trust: Sequence[StrPath] = ()
 ) -> AttestReport:
-    """Have RFC 3161 authorities (by default two public ones) timestamp a folder's SHA256SUMS."""
-    sealed, synthetic = _sound(release)
-    stamped = obtain_stamps(sealed.sums, tsa, load_trust(trust))
-    files = _attach(release, stamped.files)
-    by = stamped.earliest.by
+    """Have RFC 3161 authorities timestamp a folder's SHA256SUMS, once its files match it.
+
+    Args:
+        release: A release, or any sealed folder.
+        tsa: Addresses of timestamp authorities, in place of two public ones.
+        trust: PEM files with roots to trust beside the built-in ones.
+
+    Returns:
+        The time that is proven, by whom, and the files that were added.
+
+    Raises:
+        CheckError: The folder does not match its checksums.
+        InputError: The folder is not sealed, or an address or a PEM file is unusable.
+        IncompleteError: No authority gave a stamp that verifies.
+    """
+    (sealed, synthetic), trusted = _sound(release), load_trust(trust)
+    stamped = obtain_stamps(sealed.sums, tsa, trusted)
     return AttestReport(
-        sealed.digest, synthetic, files, None, by, stamped.authorities, stamped.warnings
+        sealed.digest,
+        synthetic,
+        _attach(release, stamped.files),
+        stamped_by=stamped.earliest.by,
+        authorities=stamped.authorities,
+        warnings=stamped.warnings,
+        root=stamped.earliest.root,
+        roots=roots_of(stamped.files, sealed.sums, trusted),
     )
 
 

@@ -5,19 +5,34 @@ A receipt is `prospective` only if all of these hold:
 2. The commitment names a release of this lineage in which its round was open.
 3. A valid stamp puts the commitment at or before that release's deadline.
 4. A roster for the round, stamped by the time it closes, lists this very commitment for the team.
+
+Besides:
+5. No valid stamp of a commitment or roster is older than its release can be.
+6. The release's own roster counts. One that is handed over counts only if there is none.
+7. A receipt is authenticated only if its own commitment is signed by the team's key, as the
+   verifier's list of signers has it, or else the roster that counts.
+8. A signature that we cannot check is not called forged. It leaves the check incomplete.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import TypeVar
 
 from foreseal.release.bundles import Files, under, within
 from foreseal.release.checksums import parse_sums, sha256
 from foreseal.release.layout import SUMS
 from foreseal.release.sealed import Broken, parse_document
-from foreseal.release.trust.signatures import Signers, signing_key
-from foreseal.release.trust.timestamps import Stamp, Trust, check_stamps, deciding, stamp_files
+from foreseal.release.trust.signatures import Signers, Uncheckable, signing_key
+from foreseal.release.trust.timestamps import (
+    Stamp,
+    Trust,
+    check_stamp,
+    check_stamps,
+    deciding,
+    stamp_files,
+)
 from foreseal.schemas import rounds
 from foreseal.schemas.findings import Code, Finding
 from foreseal.schemas.manifests import too_new
@@ -27,6 +42,11 @@ from foreseal.schemas.rounds import Commitment, Provenance, Roster, RosterEntry,
 from foreseal.support.errors import IncompleteError
 
 T = TypeVar("T")
+
+_LINE_ENDS = (
+    "its line ends were changed to CRLF, as git does on Windows; clone again with "
+    "core.autocrlf=false, or mark the folder `-text` in .gitattributes"
+)
 
 
 @dataclass(frozen=True)
@@ -45,7 +65,8 @@ OpenRounds = Mapping[tuple[str, str], Opening]
 class Pledge:
     """A public part that is sound. `key` signed it, but nothing here says whose key that is.
 
-    `files` are only those that held up, so nothing else that was handed in gets published.
+    `claim` is a signature that we cannot check. `files` are only those that held up, so nothing
+    else that was handed in gets published.
     """
 
     commitment: Commitment
@@ -55,6 +76,7 @@ class Pledge:
     key: str | None
     files: Files
     warnings: tuple[str, ...]
+    claim: Uncheckable | None = None
 
     @property
     def is_timely(self) -> bool:
@@ -62,6 +84,9 @@ class Pledge:
 
     def is_signed_by_team(self, signers: Signers) -> bool:
         return self.key is not None and signers.allow(self.key, self.commitment.team)
+
+    def may_be_signed_by_team(self, signers: Signers) -> bool:
+        return self.claim is not None and signers.might_allow(self.claim, self.commitment.team)
 
 
 @dataclass(frozen=True)
@@ -83,14 +108,15 @@ def check_private(private: Files, commitment: Commitment) -> bytes:
     """Rule 1. Returns the forecast."""
     sums = _need(private, SUMS)
     if sha256(sums) != commitment.private:
-        raise _broken("mismatch", SUMS, "it is not the one that was committed to")
+        message = "it is not the one that was committed to"
+        raise Broken(_changed(SUMS, sums, commitment.private, message))
     hashes, findings = parse_sums(sums)
     if hashes.keys() != {rounds.FORECAST, rounds.PROVENANCE, rounds.SALT}:
         findings.append(
             Finding("bad-manifest", SUMS, "it must list the forecast, provenance and salt")
         )
     findings += [
-        Finding("mismatch", name, "it was changed after the freeze")
+        _changed(name, private[name], hashes[name], "it was changed after the freeze")
         for name in hashes
         if sha256(_need(private, name)) != hashes[name]
     ]
@@ -105,7 +131,7 @@ def check_private(private: Files, commitment: Commitment) -> bytes:
 
 
 def check_public(public: Files, open_rounds: OpenRounds, trust: Trust) -> Pledge:
-    """Rule 2, and the stamp for rule 3."""
+    """Rules 2 and 5, the stamp for rule 3, and the key for rule 7."""
     commitment = _parse(public, rounds.COMMITMENT, Commitment)
     message = public[rounds.COMMITMENT]
     opening = _opening(commitment, open_rounds, rounds.COMMITMENT)
@@ -113,14 +139,17 @@ def check_public(public: Files, open_rounds: OpenRounds, trust: Trust) -> Pledge
     stamp, kept, warnings = _stamped(
         public, rounds.COMMITMENT, trust, opening.not_before, round.deadline
     )
-    key = None
+    key = claim = None
     if rounds.SIGNATURE in public:
         try:
             key = signing_key(public[rounds.SIGNATURE], message)
+            kept[rounds.SIGNATURE] = public[rounds.SIGNATURE]
+        except Uncheckable as error:
+            claim, warnings = error, (*warnings, f"{rounds.SIGNATURE}: {error}")
         except ValueError as error:
-            raise _broken("signature", rounds.SIGNATURE, str(error)) from None
-        kept[rounds.SIGNATURE] = public[rounds.SIGNATURE]
-    return Pledge(commitment, sha256(message), round, stamp, key, kept, warnings)
+            innocent = _line_ends(public, rounds.COMMITMENT, rounds.SIGNATURE, _is_signature)
+            raise Broken(innocent or Finding("signature", rounds.SIGNATURE, str(error))) from None
+    return Pledge(commitment, sha256(message), round, stamp, key, kept, warnings, claim)
 
 
 def check_roster(files: Files, open_rounds: OpenRounds, trust: Trust) -> Register:
@@ -135,20 +164,38 @@ def check_roster(files: Files, open_rounds: OpenRounds, trust: Trust) -> Registe
         folder = f"{rounds.ENTRIES}/{entry.team}"
         with Broken.inside(folder):
             pledge = check_public(within(files, folder), open_rounds, trust)
+        key = pledge.claim.key if pledge.claim else pledge.key
         found = RosterEntry(
-            pledge.commitment.team, pledge.hash, pledge.key if roster.authenticated else None
+            pledge.commitment.team, pledge.hash, key if roster.authenticated else None
         )
-        unsigned = roster.authenticated and not pledge.key
+        unsigned = roster.authenticated and not key
         if found != entry or unsigned or pledge.commitment.period != roster.period:
             raise _broken("mismatch", folder, "it is not the commitment that the roster lists")
         kept |= under(folder, pledge.files)
         pledges.append(pledge)
+    if roster.authenticated and (unknown := [each for each in pledges if each.claim]):
+        raise IncompleteError(
+            *(f"the roster's signature of {each.commitment.team}: {each.claim}" for each in unknown)
+        )
     void = None
     if stamp.status != "valid":
         void = f"the roster's time is unproven: {stamp.reason}"
     elif stamp.by > round.closes:
         void = f"the roster was stamped after the round closed at {spell_time(round.closes)}"
     return Register(roster, stamp, void, kept, tuple(pledges))
+
+
+def counting_roster(
+    period: str, published: Register | None, given: Register | None = None
+) -> Register | None:
+    """Rule 6. Anyone can stamp a roster, so one that is handed over never outranks the release's."""
+    for each in filter(None, (published, given)):
+        if each.roster.period != period:
+            message = f"it is the roster of {each.roster.period}, not of {period}"
+            raise _broken("mismatch", rounds.ROSTER, message)
+    if published and given and published.roster != given.roster:
+        raise _broken("mismatch", rounds.ROSTER, "the release publishes another roster")
+    return published or given
 
 
 def timing(pledge: Pledge, register: Register | None) -> Timing:
@@ -160,8 +207,18 @@ def timing(pledge: Pledge, register: Register | None) -> Timing:
     return "prospective" if register and register.entry(pledge) else "unregistered"
 
 
+def require_signed(pledge: Pledge, signers: Signers) -> None:
+    """A verifier who brings a list of signers accepts no receipt that the team did not sign."""
+    if pledge.may_be_signed_by_team(signers):
+        raise IncompleteError(f"{rounds.SIGNATURE}: {pledge.claim}")
+    if not pledge.is_signed_by_team(signers):
+        message = f"no key that --signers allows for {pledge.commitment.team} signed it"
+        message += f"; it is signed by {signers.describe(pledge.key)}" if pledge.key else ""
+        raise _broken("signature", rounds.COMMITMENT, message)
+
+
 def is_authenticated(pledge: Pledge, register: Register | None, signers: Signers | None) -> bool:
-    """Whether this very commitment is signed by the key that is held for its team."""
+    """Rule 7."""
     if signers:
         return pledge.is_signed_by_team(signers)
     if not register or register.void or not pledge.key:
@@ -184,8 +241,13 @@ def _stamped(
     stamps = check_stamps(files, files[name], trust, f"{rounds.STAMPS}/")
     stamp = deciding(stamps.values(), due)
     if stamp.status == "invalid":
-        invalid = ((path, each) for path, each in stamps.items() if each.status == "invalid")
-        raise Broken(*(Finding("stamp", path, each.reason) for path, each in invalid))
+        invalid = {path: each for path, each in stamps.items() if each.status == "invalid"}
+        findings = [
+            _line_ends(files, name, path, partial(_is_stamp, trust))
+            or Finding("stamp", path, each.reason)
+            for path, each in invalid.items()
+        ]
+        raise Broken(*dict.fromkeys(findings))
     kept, warnings = {name: files[name]}, []
     for path, each in stamps.items():
         if each.status != "valid":
@@ -199,6 +261,37 @@ def _stamped(
         else:
             kept |= under(rounds.STAMPS, stamp_files(files[path], each))
     return stamp, kept, tuple(warnings)
+
+
+def _changed(name: str, data: bytes, hash: str, message: str) -> Finding:
+    if sha256(_with_lf(data)) == hash:
+        return Finding("line-endings", name, _LINE_ENDS)
+    return Finding("mismatch", name, message)
+
+
+def _line_ends(
+    files: Files, name: str, proof: str, holds: Callable[[bytes, bytes], bool]
+) -> Finding | None:
+    """Blame the line ends of a file or of its proof, but only if the proof holds once they are LF."""
+    message = _with_lf(files[name])
+    if any(holds(each, message) for each in {files[proof], _with_lf(files[proof])}):
+        return Finding("line-endings", proof if message == files[name] else name, _LINE_ENDS)
+    return None
+
+
+def _with_lf(data: bytes) -> bytes:
+    return data.replace(b"\r\n", b"\n")
+
+
+def _is_stamp(trust: Trust, token: bytes, message: bytes) -> bool:
+    return check_stamp(token, message, trust).status != "invalid"
+
+
+def _is_signature(signature: bytes, message: bytes) -> bool:
+    try:
+        return bool(signing_key(signature, message))
+    except ValueError:
+        return False
 
 
 def _parse(files: Files, name: str, kind: type[T]) -> T:

@@ -1,9 +1,18 @@
-"""Checking OpenSSH signatures (`ssh-keygen -Y`) against an allowed-signers list. No I/O here."""
+"""Which key made an OpenSSH signature (`ssh-keygen -Y`), and whose key that is. No I/O here.
+
+1. A signature counts only in the namespace `foreseal`.
+2. A key belongs to the names that an allowed-signers list gives it, as `ssh-keygen -Y verify` reads
+   that list. `valid-after` and `valid-before` are judged as of now, since no stamp dates a signature.
+3. A security key's flags are signed, but as in ssh-keygen a touch is not required.
+4. What we cannot check is `Uncheckable`, and neither trusted nor called forged. That includes SSH
+   certificates, so a `cert-authority` line lets nobody in.
+"""
 
 import hashlib
 import re
 from base64 import b64decode, b64encode
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
@@ -12,7 +21,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa
 from cryptography.hazmat.primitives.asymmetric.utils import encode_dss_signature
 from cryptography.hazmat.primitives.serialization import load_ssh_public_key
 
-from foreseal.support.errors import InputError
+from foreseal.support.errors import InputError, excerpt
 
 NAMESPACE = "foreseal"
 
@@ -21,20 +30,43 @@ _SIGNER = re.compile(
     r'(?P<names>"[^"]*"|\S+)\s+(?:(?P<options>(?:"[^"]*"|[^\s"])+)\s+)??'
     r"(?:ssh|ecdsa|sk)-\S+\s+(?P<key>AAAA[A-Za-z0-9+/]+=*)(?:\s.*)?"
 )
-_DIGESTS: dict[bytes, hashes.HashAlgorithm] = {
-    b"rsa-sha2-256": hashes.SHA256(),
-    b"rsa-sha2-512": hashes.SHA512(),
-    b"ecdsa-sha2-nistp256": hashes.SHA256(),
-    b"ecdsa-sha2-nistp384": hashes.SHA384(),
-    b"ecdsa-sha2-nistp521": hashes.SHA512(),
+_OPTION = re.compile(r'(?:cert-authority|(namespaces|valid-after|valid-before)="([^"]*)")', re.I)
+_TIME = re.compile(r"(\d{8}(?:\d{4}|\d{6})?)(Z|UTC)?", re.I | re.A)
+
+_SK_ED25519 = b"sk-ssh-ed25519@openssh.com"
+_SK_ECDSA = b"sk-ecdsa-sha2-nistp256@openssh.com"
+# Each scheme that we can check, with its type of key and its hash. Ed25519 has its hash built in.
+_SCHEMES: dict[bytes, tuple[bytes, hashes.HashAlgorithm]] = {
+    b"ssh-ed25519": (b"ssh-ed25519", hashes.SHA512()),
+    b"rsa-sha2-256": (b"ssh-rsa", hashes.SHA256()),
+    b"rsa-sha2-512": (b"ssh-rsa", hashes.SHA512()),
+    b"ecdsa-sha2-nistp256": (b"ecdsa-sha2-nistp256", hashes.SHA256()),
+    b"ecdsa-sha2-nistp384": (b"ecdsa-sha2-nistp384", hashes.SHA384()),
+    b"ecdsa-sha2-nistp521": (b"ecdsa-sha2-nistp521", hashes.SHA512()),
+    _SK_ED25519: (_SK_ED25519, hashes.SHA512()),
+    _SK_ECDSA: (_SK_ECDSA, hashes.SHA256()),
 }
+
+
+class Uncheckable(ValueError):
+    """A signature of a kind that we do not know. `key` is only what it claims."""
+
+    def __init__(self, what: str, name: bytes, key: bytes) -> None:
+        super().__init__(f"its {what} {excerpt(name.decode('latin-1'))} cannot be checked")
+        self.key = _fingerprint(key)
+        self.is_certified = b"-cert-" in _take(key)[0]
 
 
 @dataclass(frozen=True)
 class Signers:
-    """Each allowed key's fingerprint, with the patterns of the names that it may sign for."""
+    """Each allowed key's fingerprint, with the patterns of the names that it may sign for.
+
+    `lapsed` keys are listed for another time. `certified` are the patterns of `cert-authority` lines.
+    """
 
     entries: tuple[tuple[str, str], ...]
+    lapsed: frozenset[str] = frozenset()
+    certified: tuple[str, ...] = ()
 
     def names(self, key: str) -> list[str]:
         return [names for known, names in self.entries if known == key]
@@ -42,75 +74,147 @@ class Signers:
     def allow(self, key: str, name: str) -> bool:
         return any(_matches(name, patterns) for patterns in self.names(key))
 
+    def might_allow(self, claim: Uncheckable, name: str | None = None) -> bool:
+        """Whether a signature would count for a name, or for any name, should it be sound."""
+        patterns = [*self.names(claim.key), *(self.certified if claim.is_certified else ())]
+        return any(name is None or _matches(name, each) for each in patterns)
+
+    def describe(self, key: str) -> str:
+        """A key that was not allowed, with the cause where a reader of the list could miss it."""
+        return key + " (outside its valid-after or valid-before)" * (key in self.lapsed)
+
 
 def signing_key(signature: bytes, message: bytes) -> str:
-    """The fingerprint of the key that signed `message`. Raises ValueError with the cause."""
+    """The fingerprint of the key that signed `message`.
+
+    Raises ValueError with the cause, which is an `Uncheckable` if the signature may be sound.
+    """
     armour = _ARMOUR.fullmatch(signature)
     blob = b64decode(armour[1]) if armour else b""
     if not blob.startswith(b"SSHSIG\0\0\0\1"):
         raise ValueError("it is not an SSH signature")
     key, namespace, _, algorithm, signed = _strings(blob[10:], 5)
-    if namespace != NAMESPACE.encode() or algorithm not in (b"sha256", b"sha512"):
-        raise ValueError(f"it was not made for the namespace {NAMESPACE!r} with SHA-2")
-    parts = (namespace, b"", algorithm, hashlib.new(algorithm.decode(), message).digest())
+    if namespace != NAMESPACE.encode():
+        raise ValueError(f"it was not made for the namespace {NAMESPACE!r}")
+    if algorithm not in (b"sha256", b"sha512"):
+        raise Uncheckable("hash", algorithm, key)
+    digest = hashlib.new(algorithm.decode(), message).digest()
     try:
-        _verify(key, signed, b"SSHSIG" + b"".join(len(part).to_bytes(4) + part for part in parts))
+        _verify(key, signed, b"SSHSIG" + _pack(namespace, b"", algorithm, digest))
     except (InvalidSignature, UnsupportedAlgorithm, NotImplementedError):
         raise ValueError("it is not a signature of these bytes") from None
     return _fingerprint(key)
 
 
 def parse_signers(text: str, name: object) -> Signers:
-    entries = []
+    """Read an allowed-signers list. Raises InputError, naming the line under `name`."""
+    entries, lapsed, certified, now = [], set(), [], datetime.now(UTC)
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if not line or line.startswith("#"):
             continue
-        if not (match := _SIGNER.fullmatch(line)) or len(match["key"]) % 4:
-            raise InputError(
-                f"{name}:{number}: write a name and then a public key: NAME ssh-ed25519 AAAA..."
+        try:
+            if not (match := _SIGNER.fullmatch(line)) or len(match["key"]) % 4:
+                raise ValueError("write a name and then a public key: NAME ssh-ed25519 AAAA...")
+            options = _options(match["options"] or "")
+            start, end = (
+                _moment(options[each]) if each in options else now
+                for each in ("valid-after", "valid-before")
             )
-        # Ignoring an option that narrows a key's use would trust it too far.
-        options = re.fullmatch(r'namespaces="([^"]*)"', match["options"] or 'namespaces="*"', re.I)
-        if not options:
-            raise InputError(f"{name}:{number}: of the key options, only namespaces is supported")
-        if _matches(NAMESPACE, options[1]):
-            entries.append((_fingerprint(b64decode(match["key"])), match["names"].strip('"')))
-    if not entries:
+        except ValueError as error:
+            raise InputError(f"{name}:{number}: {error}") from None
+        key, names = _fingerprint(b64decode(match["key"])), match["names"].strip('"')
+        if not _matches(NAMESPACE, options.get("namespaces", "*")):
+            continue
+        if not start <= now <= end:
+            lapsed.add(key)
+        elif "cert-authority" in options:
+            certified.append(names)
+        else:
+            entries.append((key, names))
+    if not (entries or lapsed or certified):
         raise InputError(f"{name}: it lists no key for the namespace {NAMESPACE!r}")
-    return Signers(tuple(entries))
+    return Signers(tuple(entries), frozenset(lapsed), tuple(certified))
+
+
+def _options(text: str) -> dict[str, str]:
+    """Ignoring an option that narrows a key's use would trust it too far, so none is ignored."""
+    found = list(_OPTION.finditer(text))
+    options = {(each[1] or each[0]).lower(): each[2] for each in found}
+    if ",".join(each[0] for each in found) != text or len(options) < len(found):
+        raise ValueError(
+            'the options are cert-authority, namespaces="...", valid-after="..." and '
+            'valid-before="...", each at most once'
+        )
+    return options
+
+
+def _moment(text: str) -> datetime:
+    """As in ssh-keygen, a time is local unless it ends in Z."""
+    try:
+        if match := _TIME.fullmatch(text):
+            day, clock = match[1][:8], match[1][8:].ljust(6, "0")
+            return datetime.fromisoformat(f"{day}T{clock}{'Z' if match[2] else ''}").astimezone(UTC)
+    except (ValueError, OverflowError, OSError):
+        pass
+    raise ValueError(f"{excerpt(text)} is not a time; write YYYYMMDD[HHMM[SS]][Z]")
 
 
 def _verify(blob: bytes, signed: bytes, data: bytes) -> None:
-    kind = blob[4 : 4 + int.from_bytes(blob[:4])]
-    if kind not in (b"ssh-ed25519", b"ssh-rsa") and not kind.startswith(b"ecdsa-sha2-"):
-        raise ValueError("its key is not a plain Ed25519, RSA or ECDSA key")
+    kind, (scheme, rest) = _take(blob)[0], _take(signed)
+    if kind not in (known for known, _ in _SCHEMES.values()):
+        raise Uncheckable("type of key", kind, blob)
+    if scheme not in _SCHEMES:
+        raise Uncheckable("algorithm", scheme, blob)
+    (wanted, hash), (value, flags_and_counter) = _SCHEMES[scheme], _take(rest)
+    is_security_key = kind.startswith(b"sk-")
+    if kind != wanted or len(flags_and_counter) != (5 if is_security_key else 0):
+        raise InvalidSignature
+    if is_security_key:
+        # It is a plain key and an application's name, and signs in the form that FIDO sets.
+        _, *numbers, application = _strings(blob, 3 if kind == _SK_ED25519 else 4)
+        kind = kind.removeprefix(b"sk-").removesuffix(b"@openssh.com")
+        blob = _pack(kind, *numbers)
+        data = _sha256(application) + flags_and_counter + _sha256(data)
     key = load_ssh_public_key(kind + b" " + b64encode(blob))
-    scheme, value = _strings(signed, 2)
-    if isinstance(key, ed25519.Ed25519PublicKey) and scheme == kind:
+    if isinstance(key, ed25519.Ed25519PublicKey):
         key.verify(value, data)
-    elif isinstance(key, rsa.RSAPublicKey) and scheme.startswith(b"rsa") and scheme in _DIGESTS:
-        key.verify(value, data, padding.PKCS1v15(), _DIGESTS[scheme])
-    elif isinstance(key, ec.EllipticCurvePublicKey) and scheme == kind and scheme in _DIGESTS:
+    elif isinstance(key, rsa.RSAPublicKey):
+        key.verify(value, data, padding.PKCS1v15(), hash)
+    elif isinstance(key, ec.EllipticCurvePublicKey):
         r, s = map(int.from_bytes, _strings(value, 2))
-        key.verify(encode_dss_signature(r, s), data, ec.ECDSA(_DIGESTS[scheme]))
+        key.verify(encode_dss_signature(r, s), data, ec.ECDSA(hash))
     else:
         raise InvalidSignature
 
 
+def _take(data: bytes) -> tuple[bytes, bytes]:
+    """The first string of the SSH wire format, which follows its length, and the rest."""
+    end = 4 + int.from_bytes(data[:4])
+    if end > len(data):
+        raise ValueError("it is a damaged SSH signature")
+    return data[4:end], data[end:]
+
+
 def _strings(data: bytes, count: int) -> list[bytes]:
-    """Exactly `count` strings of the SSH wire format, each after its length."""
-    strings, at = [], 0
+    strings = []
     for _ in range(count):
-        start = at + 4
-        at = start + int.from_bytes(data[at:start])
-        strings.append(data[start:at])
-    if at != len(data):
+        string, data = _take(data)
+        strings.append(string)
+    if data:
         raise ValueError("it is a damaged SSH signature")
     return strings
 
 
+def _pack(*strings: bytes) -> bytes:
+    return b"".join(len(each).to_bytes(4) + each for each in strings)
+
+
+def _sha256(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()
+
+
 def _fingerprint(key: bytes) -> str:
-    return "SHA256:" + b64encode(hashlib.sha256(key).digest()).decode().rstrip("=")
+    return "SHA256:" + b64encode(_sha256(key)).decode().rstrip("=")
 
 
 def _matches(name: str, patterns: str) -> bool:

@@ -1,12 +1,13 @@
 """Whether an RFC 3161 token proves that some bytes existed by some time. There is no I/O here.
 
-Invariants:
-- Only a certificate whose fingerprint is in `Trust.roots` ends a chain. Every other one, wherever
-  it came from, is at most a link.
-- rfc3161-client has the last word, and sees just one chain: the signer and links inside the
-  token, and the root as its only anchor. It would trust any certificate passed to it beside
-  the token, and with two look-alike signers it could check the purpose of the wrong one.
-- A chain is judged as of the token's own time, so a stamp outlives its authority's certificate.
+1. Only a certificate whose fingerprint is in `Trust.roots` ends a chain. Every other one, wherever
+   it came from, is at most a link.
+2. The signer is the one certificate whose hash the token signs (its ESSCertID).
+3. A library has the last word on the chain, and sees only that one, with the root as its only
+   anchor. rfc3161-client would trust any certificate passed to it beside the token. It cannot
+   check RSA-PSS, so cryptography checks those tokens.
+4. A chain is judged as of the token's own time, so a stamp outlives its authority's certificate.
+5. A token of a kind that we cannot check is `untrusted`, never `invalid`.
 """
 
 import hashlib
@@ -21,14 +22,20 @@ from typing import Any, ClassVar, Literal
 from asn1crypto import cms, core, tsp
 from cryptography import x509
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
-from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa
 from cryptography.hazmat.primitives.serialization import Encoding
+from cryptography.x509 import verification
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 from rfc3161_client import VerificationError, VerifierBuilder, decode_timestamp_response
 
 from foreseal.release.trust.root import Root as Root
 
-_HASHES = ("sha256", "sha384", "sha512")
+_HASHES = {"sha256": hashes.SHA256(), "sha384": hashes.SHA384(), "sha512": hashes.SHA512()}
+_SIGNER_HASHES = {*_HASHES, "sha1", "sha224"}  # an authority's own choice, over its own bytes
+_SIGNATURES = {"rsassa_pkcs1v15", "rsassa_pss", "ecdsa"} | {
+    f"{hash}_{key}" for hash in _SIGNER_HASHES for key in ("rsa", "ecdsa")
+}
 _MOST_CERTIFICATES = 50
 _SECOND = timedelta(seconds=1)
 _NEVER = datetime.max.replace(tzinfo=UTC)
@@ -47,7 +54,7 @@ class Trust:
 
 @dataclass(frozen=True)
 class Stamp:
-    """`time` is what the token states, and `by` adds its accuracy. They count only if valid."""
+    """A judged token. `time` is what it states, and `by` adds its accuracy. They count if valid."""
 
     status: Literal["valid", "untrusted", "invalid"]
     reason: str = ""
@@ -71,8 +78,12 @@ class _Invalid(Exception):
     pass
 
 
+class _Uncheckable(Exception):
+    pass
+
+
 def fingerprint(certificate: x509.Certificate) -> str:
-    return certificate.fingerprint(SHA256()).hex()
+    return certificate.fingerprint(hashes.SHA256()).hex()
 
 
 def check_stamp(
@@ -83,6 +94,8 @@ def check_stamp(
         return _check(token, message, trust, links, nonce)
     except _Invalid as error:
         return Stamp("invalid", str(error))
+    except _Uncheckable as error:
+        return Stamp("untrusted", f"{str(error)[:200]} cannot be checked")
     except Exception:  # the parsers raise all kinds on damaged bytes; none may pass for valid
         return Stamp("invalid", "it is not a readable RFC 3161 timestamp")
 
@@ -96,6 +109,11 @@ def check_stamps(
         for name, data in files.items()
         if name.startswith(prefix) and name.endswith(".tsr")
     }
+
+
+def roots_of(files: Mapping[str, bytes], message: bytes, trust: Trust) -> tuple[Root, ...]:
+    """The root of each valid stamp among some files, in their order."""
+    return tuple(each.root for each in check_stamps(files, message, trust).values() if each.root)
 
 
 def stamp_files(token: bytes, stamp: Stamp) -> dict[str, bytes]:
@@ -126,7 +144,7 @@ def _check(data: bytes, message: bytes, trust: Trust, links: bytes, nonce: int |
     info = tsp.TSTInfo.load(bytes(content["content"]), strict=True)
     algorithm = info["message_imprint"]["hash_algorithm"]["algorithm"].native
     if algorithm not in _HASHES:
-        raise _Invalid(f"it uses the hash {algorithm}, which is too weak or unknown")
+        raise _Uncheckable(f"its weak or unknown hash {algorithm}")
     if info["message_imprint"]["hashed_message"].native != hashlib.new(algorithm, message).digest():
         raise _Invalid("it is a timestamp of other bytes")
     if nonce is not None and info["nonce"].native != nonce:
@@ -134,28 +152,22 @@ def _check(data: bytes, message: bytes, trust: Trust, links: bytes, nonce: int |
     time = info["gen_time"].native
     by = _rounded_up(time + _accuracy(info["accuracy"].native))
 
-    pool = [*trust.certificates, *_embedded(signed), *_pem(links)]
-    identity = signed["signer_infos"][0]["sid"].chosen
-    signers = [
-        each
-        for each in dict.fromkeys(pool)
-        if each.serial_number == identity["serial_number"].native
-        and each.issuer.public_bytes() == identity["issuer"].dump()
-    ]
-    if not signers:
-        return Stamp(
-            "untrusted", "its signer's certificate is unknown; pass it with --trust", time, by
-        )
-    for signer in signers:
-        chain = _chain(signer, pool, trust.built_in, time) or _chain(
-            signer, pool, trust.roots, time
-        )
-        if chain:
-            _verify(data, message, chain, time)
-            root = Root(fingerprint(chain[-1]), fingerprint(chain[-1]) in trust.built_in)
-            return Stamp("valid", "", time, by, _name(signer), chain, root)
-    reason = "its signer leads to no trusted root; pass the root with --trust if you trust it"
-    return Stamp("untrusted", reason, time, by, _name(signers[0]))
+    pool = list(dict.fromkeys([*trust.certificates, *_embedded(signed), *_pem(links)]))
+    if not (signer := _signer(signed["signer_infos"][0], pool)):
+        reason = "its signer's certificate is unknown; pass it with --trust"
+        return Stamp("untrusted", reason, time, by)
+    chain = _chain(signer, pool, trust.built_in, time) or _chain(signer, pool, trust.roots, time)
+    if not chain:
+        reason = "its signer leads to no trusted root; pass the root with --trust if you trust it"
+        return Stamp("untrusted", reason, time, by, _name(signer))
+    if not all(map(_may_timestamp, chain)):
+        raise _Invalid("a certificate of its chain is not meant for time-stamping")
+    if _algorithm(signed["signer_infos"][0], signer) == "rsassa_pss":
+        _verify_pss(signed, chain, time)
+    else:
+        _verify(data, message, chain, time)
+    root = Root(fingerprint(chain[-1]), fingerprint(chain[-1]) in trust.built_in)
+    return Stamp("valid", "", time, by, _name(signer), chain, root)
 
 
 def _token(data: bytes) -> Any:
@@ -192,6 +204,58 @@ def _pem(data: bytes) -> list[x509.Certificate]:
     return []
 
 
+def _attributes(signer_info: Any, name: str) -> list[Any]:
+    named = (each for each in signer_info["signed_attrs"] if each["type"].native == name)
+    return [value.native for each in named for value in each["values"]]
+
+
+def _signer(signer_info: Any, pool: Sequence[x509.Certificate]) -> x509.Certificate | None:
+    """Rule 2. The issuer and serial number lie outside the signature, so they only narrow down."""
+    if signer_info["sid"].name != "issuer_and_serial_number":
+        raise _Uncheckable("a signer that is named by its key alone")
+    identity = signer_info["sid"].chosen
+    candidates = [
+        each
+        for each in pool
+        if each.serial_number == identity["serial_number"].native
+        and each.issuer.public_bytes() == identity["issuer"].dump()
+    ]
+    ids = [
+        each["certs"][0]
+        for name in ("signing_certificate", "signing_certificate_v2")
+        for each in _attributes(signer_info, name)
+    ]
+    if not ids:
+        raise _Invalid("it does not sign its signer's certificate (it has no ESSCertID)")
+    for each in ids:
+        hash = each["hash_algorithm"]["algorithm"] if "hash_algorithm" in each else "sha1"
+        if hash not in _SIGNER_HASHES:
+            raise _Uncheckable(f"the hash {hash} of its ESSCertID")
+        if not candidates:
+            return None
+        candidates = [
+            certificate
+            for certificate in candidates
+            if hashlib.new(hash, certificate.public_bytes(Encoding.DER)).digest()
+            == each["cert_hash"]
+        ]
+        if not candidates:
+            raise _Invalid("its ESSCertID names another certificate than its signer's")
+    return candidates[0]
+
+
+def _algorithm(signer_info: Any, signer: x509.Certificate) -> str:
+    """Rule 5. Returns the name of the signature's algorithm."""
+    algorithm: str = signer_info["signature_algorithm"]["algorithm"].native
+    hash = signer_info["digest_algorithm"]["algorithm"].native
+    if algorithm not in _SIGNATURES or hash not in _SIGNER_HASHES:
+        raise _Uncheckable(f"its signature algorithm {algorithm} with {hash}")
+    with suppress(UnsupportedAlgorithm, ValueError):
+        if isinstance(signer.public_key(), rsa.RSAPublicKey | ec.EllipticCurvePublicKey):
+            return algorithm
+    raise _Uncheckable("its signer's type of key")
+
+
 def _chain(
     signer: x509.Certificate,
     pool: Sequence[x509.Certificate],
@@ -215,8 +279,6 @@ def _chain(
 
 
 def _verify(data: bytes, message: bytes, chain: Chain, time: datetime) -> None:
-    if not all(map(_may_timestamp, chain)):
-        raise _Invalid("a certificate of its chain is not meant for time-stamping")
     # The certificates are outside the signature. Replacing them also puts them in DER order,
     # which several real authorities do not, and the library insists on.
     token = _token(data)
@@ -234,6 +296,57 @@ def _verify(data: bytes, message: bytes, chain: Chain, time: datetime) -> None:
         raise _Invalid(f"its signature or certificate is not valid ({words})") from None
 
 
+def _verify_pss(signed: Any, chain: Chain, time: datetime) -> None:
+    """All that `_verify` has its library check, for the one algorithm that the library lacks."""
+    signer_info, key = signed["signer_infos"][0], chain[0].public_key()
+    settings = signer_info["signature_algorithm"]["parameters"].native
+    hash, mask = signer_info["digest_algorithm"]["algorithm"].native, settings["mask_gen_algorithm"]
+    mask_hash = (
+        mask["parameters"]["algorithm"] if mask["algorithm"] == "mgf1" else mask["algorithm"]
+    )
+    if not {hash, mask_hash} <= _HASHES.keys():
+        raise _Uncheckable(f"RSA-PSS with {hash} and {mask_hash}")
+    digest = hashlib.new(hash, bytes(signed["encap_content_info"]["content"])).digest()
+    try:
+        if (
+            not isinstance(key, rsa.RSAPublicKey)
+            or _attributes(signer_info, "message_digest") != [digest]
+            or _attributes(signer_info, "content_type") != ["tst_info"]
+        ):
+            raise InvalidSignature
+        attributes = b"\x31" + signer_info["signed_attrs"].dump()[1:]  # signed with a SET's own tag
+        scheme = padding.PSS(padding.MGF1(_HASHES[mask_hash]), settings["salt_length"])
+        key.verify(signer_info["signature"].native, attributes, scheme, _HASHES[hash])
+    except InvalidSignature:
+        raise _Invalid("its signature or certificate is not valid (signature failure)") from None
+    _verify_path(chain, time)
+
+
+def _verify_path(chain: Chain, time: datetime) -> None:
+    def signs_certificates(_: object, __: object, usage: x509.KeyUsage | None) -> None:
+        if usage and not usage.key_cert_sign:
+            raise ValueError("an issuer may not sign certificates")
+
+    def stamps_time(_: object, __: object, purposes: x509.ExtendedKeyUsage) -> None:
+        if ExtendedKeyUsageOID.TIME_STAMPING not in purposes:
+            raise ValueError("the signer is not meant for time-stamping")
+
+    either, critical = verification.Criticality.AGNOSTIC, verification.Criticality.CRITICAL
+    anything = verification.ExtensionPolicy.permit_all()
+    issuer = anything.require_present(x509.BasicConstraints, either, None)
+    policy = verification.PolicyBuilder().store(verification.Store([chain[-1]])).time(time)
+    policy = policy.extension_policies(
+        ca_policy=issuer.may_be_present(x509.KeyUsage, either, signs_certificates),
+        ee_policy=anything.require_present(x509.ExtendedKeyUsage, critical, stamps_time),
+    )
+    try:
+        policy.build_client_verifier().verify(chain[0], list(chain[1:-1]))
+    except verification.VerificationError as error:
+        if "Forbidden" in str(error):  # the library takes only the algorithms of the web
+            raise _Uncheckable("an algorithm in its chain") from None
+        raise _Invalid(f"its certificate is not valid ({str(error)[:200]})") from None
+
+
 def _may_timestamp(certificate: x509.Certificate) -> bool:
     """OpenSSL checks the signer's purpose, but would let a CA that is limited to e-mail issue one."""
     try:
@@ -246,4 +359,6 @@ def _may_timestamp(certificate: x509.Certificate) -> bool:
 
 def _name(certificate: x509.Certificate) -> str:
     names = certificate.subject.get_attributes_for_oid(NameOID.COMMON_NAME)
-    return str(names[0].value) if names else certificate.subject.rfc4514_string()
+    name = str(names[0].value) if names else certificate.subject.rfc4514_string()
+    # A line break or an escape in it could hide the root that reports print next.
+    return "".join(each if each.isprintable() else "?" for each in name[:200])

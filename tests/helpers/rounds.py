@@ -9,6 +9,13 @@ from helpers.authority import Authority
 from helpers.releases import edit_json, reseal, sha256
 
 
+def restamp(file, tsa, token=None):
+    stamps = file.parent / "stamps"
+    shutil.rmtree(stamps)
+    stamps.mkdir()
+    (stamps / "new.tsr").write_bytes(token or tsa.stamp(file.read_bytes()))
+
+
 @dataclass
 class Round:
     """An honest round in which the team `red` has frozen a forecast."""
@@ -59,10 +66,7 @@ class Round:
         return foreseal.verify_forecast(receipt or self.receipt, trust=[self.tsa.root], **options)
 
     def restamp(self, file, token=None):
-        stamps = file.parent / "stamps"
-        shutil.rmtree(stamps)
-        stamps.mkdir()
-        (stamps / "new.tsr").write_bytes(token or self.tsa.stamp(file.read_bytes()))
+        restamp(file, self.tsa, token)
 
     def recommit(self, receipt, **changes):
         """Make a receipt by hand from whatever its private part now holds."""

@@ -1,8 +1,6 @@
 """`close`: fix one timely commitment for each team, and have that roster timestamped."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -11,11 +9,11 @@ from foreseal.release.bundles import Files, under
 from foreseal.release.checksums import sha256
 from foreseal.release.folder import require_folder
 from foreseal.release.reader import open_release
+from foreseal.release.trust.admission import admit
 from foreseal.release.trust.anchors import load_signers, load_trust
 from foreseal.release.trust.receipts import OpenRounds, Pledge, check_public
 from foreseal.release.trust.request_stamps import obtain_stamps
-from foreseal.release.trust.signatures import Signers
-from foreseal.release.trust.timestamps import Trust
+from foreseal.release.trust.timestamps import Root, Trust, roots_of
 from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas import rounds
 from foreseal.schemas.base import Record
@@ -23,14 +21,18 @@ from foreseal.schemas.periods import spell_time
 from foreseal.schemas.rounds import Refusal, Roster, RosterEntry
 from foreseal.support import canonical
 from foreseal.support.atomic import new_folder, write_files
-from foreseal.support.errors import CheckError, ForesealError, InputError, public
+from foreseal.support.errors import CheckError, ForesealError, IncompleteError, public
 from foreseal.support.paths import StrPath, several
 from foreseal.verify.forecasts import read_receipt
 from foreseal.verify.inheritance import open_rounds
 
 
 class CloseReport(Record, frozen=True):
-    """`refused` maps each path that was not entered to the reason. `roster` is the hash to publish."""
+    """The roster that was written. `roster` is the hash to publish.
+
+    `refused` maps each path that was not entered to the reason. `roots` has one root for each of
+    the `authorities`, and `root` is that of the stamp which gives `stamped_by`.
+    """
 
     release: str
     synthetic: bool
@@ -42,12 +44,8 @@ class CloseReport(Record, frozen=True):
     stamped_by: datetime
     authorities: tuple[str, ...]
     warnings: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class _Application:
-    path: Path
-    pledge: Pledge
+    root: Root | None = None
+    roots: tuple[Root, ...] = ()
 
 
 @public
@@ -61,7 +59,25 @@ def close(
     trust: Sequence[StrPath] = (),
     signers: StrPath | None = None,
 ) -> CloseReport:
-    """Write the roster of a round from receipts, or from their public parts."""
+    """Write the roster of a round, with one timely commitment for each team, and have it stamped.
+
+    Args:
+        release: The release in which the round is open.
+        receipts: The receipts that were handed in, or their public parts.
+        output: The folder to write, which must not exist.
+        round: The round's period, if several are open.
+        tsa: Addresses of timestamp authorities, in place of two public ones.
+        trust: PEM files with roots to trust beside the built-in ones.
+        signers: An allowed-signers file. Only a team's own key may then use its name.
+
+    Returns:
+        The roster's hash, the teams, and why any hand-in was refused.
+
+    Raises:
+        CheckError: The round has closed, or no commitment can be entered.
+        InputError: A path is wrong, or nothing shows which of a team's commitments counts.
+        IncompleteError: No authority gave a stamp, or no commitment could be checked.
+    """
     opened, roots, allowed = open_release(release), load_trust(trust), load_signers(signers)
     period = open_round(opened, round)
     times = opened.recipe.rounds[period]
@@ -69,16 +85,17 @@ def close(
         raise CheckError(
             f"{period} closed at {spell_time(times.closes)}; a roster would not count now"
         )
-    refused: dict[Path, Refusal] = {}
-    paths = sorted(set(map(Path, several(receipts))))
-    admitted = list(_admit(paths, period, open_rounds(opened), roots, allowed, refused))
-    chosen = _one_each(admitted, allowed is not None, refused)
+    pledges, refused = _read(several(receipts), open_rounds(opened), roots)
+    chosen, objections = admit(pledges, period, allowed)
+    for path, objection in objections.items():
+        refused[path] = Refusal(pledges[path].commitment.team, pledges[path].hash, objection.reason)
+    refused = dict(sorted(refused.items()))
     if not chosen:
+        error = CheckError if all(o.is_certain for o in objections.values()) else IncompleteError
         reasons = (f"{path}: {refusal.reason}" for path, refusal in refused.items())
-        raise CheckError("no commitment can be entered, so no roster was written", *reasons)
+        raise error("no commitment can be entered, so no roster was written", *reasons)
     entries = tuple(
-        RosterEntry(team, each.pledge.hash, each.pledge.key if allowed else None)
-        for team, each in chosen.items()
+        RosterEntry(team, each.hash, each.key if allowed else None) for team, each in chosen.items()
     )
     refusals = tuple(sorted(set(refused.values()), key=canonical.row))
     roster = canonical.document(
@@ -95,7 +112,7 @@ def close(
             )
         write_files(root, {rounds.ROSTER: roster} | under(rounds.STAMPS, stamped.files))
         for team, each in chosen.items():
-            write_files(root / rounds.ENTRIES / team, each.pledge.files)
+            write_files(root / rounds.ENTRIES / team, each.files)
     early = (
         [f"teams may still freeze until {spell_time(times.deadline)}"]
         if by < times.deadline
@@ -108,71 +125,27 @@ def close(
         roster=sha256(roster),
         teams=tuple(chosen),
         authenticated=allowed is not None,
-        refused={str(path): refusal.reason for path, refusal in sorted(refused.items())},
+        refused={path: refusal.reason for path, refusal in refused.items()},
         stamped_by=by,
         authorities=stamped.authorities,
         warnings=(*stamped.warnings, *early),
+        root=stamped.earliest.root,
+        roots=roots_of(stamped.files, roster, roots),
     )
 
 
-def _admit(
-    paths: Sequence[Path],
-    period: str,
-    open: OpenRounds,
-    trust: Trust,
-    signers: Signers | None,
-    refused: dict[Path, Refusal],
-) -> Iterator[_Application]:
-    for path in paths:
+def _read(
+    receipts: Sequence[StrPath], open: OpenRounds, trust: Trust
+) -> tuple[dict[str, Pledge], dict[str, Refusal]]:
+    """The hand-ins that are sound and those that are not, each by its path."""
+    pledges, refused = {}, {}
+    for path in sorted(set(map(Path, receipts))):
         require_folder(path)  # the maintainer's own slip must not cost a team its entry
         files: Files = {}
         try:
             files, _ = read_receipt(path)
-            pledge = check_public(files, open, trust)
+            pledges[str(path)] = check_public(files, open, trust)
         except ForesealError as error:
             hash = sha256(files[rounds.COMMITMENT]) if rounds.COMMITMENT in files else None
-            refused[path] = Refusal(None, hash, error.problems[0].removeprefix(f"{path}: "))
-            continue
-        if reason := _objection(pledge, period, signers):
-            refused[path] = Refusal(pledge.commitment.team, pledge.hash, reason)
-        else:
-            yield _Application(path, pledge)
-
-
-def _objection(pledge: Pledge, period: str, signers: Signers | None) -> str | None:
-    if pledge.commitment.period != period:
-        return f"it is for the round {pledge.commitment.period}"
-    if signers and not pledge.is_signed_by_team(signers):
-        return "it is not signed by the team's key"
-    if pledge.stamp.status != "valid":
-        return f"its time is unproven: {pledge.stamp.reason}"
-    if not pledge.is_timely:
-        return f"its stamp proves only {spell_time(pledge.stamp.by)}, after the deadline"
-    return None
-
-
-def _one_each(
-    admitted: list[_Application], authenticated: bool, refused: dict[Path, Refusal]
-) -> dict[str, _Application]:
-    teams: dict[str, dict[str, _Application]] = defaultdict(dict)
-    for each in sorted(
-        admitted, key=lambda each: (each.pledge.commitment.made, each.pledge.stamp.by)
-    ):
-        teams[each.pledge.commitment.team].setdefault(each.pledge.hash, each)
-    chosen, disputes = {}, []
-    for team, commitments in sorted(teams.items()):
-        *earlier, last = commitments.values()
-        if earlier and (
-            not authenticated or earlier[-1].pledge.commitment.made == last.pledge.commitment.made
-        ):
-            paths = ", ".join(str(each.path) for each in commitments.values())
-            cause = "claim the same moment" if authenticated else "are not authenticated"
-            disputes.append(f"{team} has several commitments, which {cause}; pass one of {paths}")
-        for each in earlier:
-            refused[each.path] = Refusal(
-                team, each.pledge.hash, "the team signed a later commitment"
-            )
-        chosen[team] = last
-    if disputes:
-        raise InputError(*disputes)
-    return chosen
+            refused[str(path)] = Refusal(None, hash, error.problems[0].removeprefix(f"{path}: "))
+    return pledges, refused

@@ -8,9 +8,19 @@ from datetime import UTC, datetime, timedelta
 from random import Random
 
 import pytest
+from asn1crypto import cms
 from cryptography import x509
 from cryptography.hazmat.primitives.hashes import SHA256
-from helpers.authority import ALWAYS, EMAIL, Authority, pem, signed_by
+from cryptography.hazmat.primitives.serialization import Encoding
+from helpers.authority import (
+    ALWAYS,
+    EMAIL,
+    Authority,
+    issue_to,
+    pem,
+    signed_by,
+    with_unknown_algorithm,
+)
 from helpers.releases import DATA, faults, needs_data, reseal, tree
 
 import foreseal
@@ -43,7 +53,9 @@ def test_real_tokens(case, cli):
     result = cli("verify-stamp", message, token, *trust, "--json")
     assert (result.code, result.json["time"]) == (0 if REAL[case] else 1, REAL[case])
     assert cli("verify-stamp", folder / "root.pem", token, *trust).code == 1
-    assert cli("verify-stamp", message, token).code == (3 if "staging" in case else 0)
+    result = cli("verify-stamp", message, token, "--json")
+    assert result.code == (3 if "staging" in case else 0)
+    assert result.code or result.json["root"]["built_in"]
 
 
 def test_the_shipped_roots_are_the_pinned_ones():
@@ -79,6 +91,112 @@ def test_a_look_alike_certificate_lends_no_purpose(tsa):
 )
 def test_a_link_must_be_a_ca_that_may_issue_for_time_stamping(link, status, tmp_path):
     assert judged(Authority(tmp_path, link=link)).status == status
+
+
+PSS = ("-cades", "-keyopt", "rsa_padding_mode:pss")
+
+
+@pytest.fixture(scope="module")
+def rsa_key(tsa):
+    return issue_to(None, tsa.anchor)[1]
+
+
+@pytest.mark.parametrize(
+    "more",
+    [(), ("-md", "sha384"), ("-keyopt", "rsa_pss_saltlen:20", "-keyopt", "rsa_mgf1_md:sha512")],
+)
+def test_an_rsa_pss_stamp_is_valid(more, tsa, rsa_key):
+    token = signed_by(issue_to(rsa_key, tsa.anchor, TIME_STAMPING), tsa, options=PSS + more)
+    assert judged(tsa, token).status == "valid"
+
+
+def test_no_damage_to_an_rsa_pss_token_changes_what_it_proves(tsa, rsa_key):
+    token = signed_by(issue_to(rsa_key, tsa.anchor, TIME_STAMPING), tsa, options=PSS)
+    trust, random = load_trust([tsa.root]), Random(0)
+    genuine = check_stamp(token, b"m", trust)
+    assert genuine.status == "valid"
+    for place in range(len(token)):
+        flipped = bytearray(token)
+        flipped[place] ^= 1 << random.randrange(8)
+        stamp = check_stamp(bytes(flipped), b"m", trust)
+        assert stamp.status != "valid" or stamp == genuine
+    assert check_stamp(token[:-1] + bytes([token[-1] ^ 1]), b"m", trust).status == "invalid"
+
+
+NO_CA = x509.BasicConstraints(ca=False, path_length=None)
+LAST_CA = x509.BasicConstraints(ca=True, path_length=0)
+SIGNS_NO_CERTIFICATES = x509.KeyUsage(True, *[False] * 8)
+UNKNOWN = x509.UnrecognizedExtension(x509.ObjectIdentifier("1.2.3.4"), b"\x05\x00")
+
+
+@pytest.mark.parametrize("options", [("-cades",), PSS])
+@pytest.mark.parametrize(
+    ("links", "purposes", "settings", "status"),
+    [
+        ([[CA]], [TIME_STAMPING], {}, "valid"),
+        ([[CA, TIME_STAMPING]], [TIME_STAMPING], {}, "valid"),
+        ([], [], {}, "invalid"),
+        ([], [EMAIL], {}, "invalid"),
+        ([], [TIME_STAMPING], {"critical": False}, "invalid"),
+        ([], [TIME_STAMPING, UNKNOWN], {}, "invalid"),
+        ([], [TIME_STAMPING], {"valid": (ALWAYS[0], datetime(2021, 1, 1, tzinfo=UTC))}, "invalid"),
+        ([[]], [TIME_STAMPING], {}, "invalid"),
+        ([[NO_CA]], [TIME_STAMPING], {}, "invalid"),
+        ([[CA, EMAIL]], [TIME_STAMPING], {}, "invalid"),
+        ([[CA, SIGNS_NO_CERTIFICATES]], [TIME_STAMPING], {}, "invalid"),
+        ([[LAST_CA], [CA]], [TIME_STAMPING], {}, "invalid"),
+    ],
+)
+def test_a_chain_meets_the_same_rules_with_rsa_pss(
+    options, links, purposes, settings, status, tsa, rsa_key
+):
+    chain = [tsa.anchor]
+    for number, extensions in enumerate(links):
+        chain.append(issue(f"Link {number}", chain[-1], *ALWAYS, *extensions))
+    token = signed_by(issue_to(rsa_key, chain[-1], *purposes, **settings), tsa, options=options)
+    assert judged(tsa, token, pem(*chain)).status == status
+
+
+@pytest.mark.parametrize("hash", ["sha1", "sha256", "sha512"])
+def test_either_version_of_ess_cert_id_is_read(hash, tmp_path):
+    assert judged(Authority(tmp_path, settings=f"ess_cert_id_alg = {hash}")).status == "valid"
+
+
+def test_a_token_without_an_ess_cert_id_is_invalid(tsa):
+    stamp = judged(tsa, signed_by(tsa.signer, tsa, options=()))
+    assert (stamp.status, "no ESSCertID" in stamp.reason) == ("invalid", True)
+
+
+def test_a_signers_certificate_cannot_be_swapped_for_another_of_its_key(tsa, rsa_key):
+    expired = issue_to(rsa_key, tsa.anchor, TIME_STAMPING, valid=(ALWAYS[0], ALWAYS[0]))
+    renewed = issue_to(rsa_key, tsa.anchor, TIME_STAMPING)[0].public_bytes(Encoding.DER)
+    token = cms.ContentInfo.load(signed_by(expired, tsa))
+    token["content"]["certificates"] = [cms.CertificateChoices.load(renewed)]
+    stamp = judged(tsa, token.dump())
+    assert (stamp.status, "ESSCertID names another" in stamp.reason) == ("invalid", True)
+
+
+def test_a_stamp_that_we_cannot_check_is_incomplete(release, tsa, tmp_path):
+    sums, token = release / "SHA256SUMS", release / "attestations/new.tsr"
+    token.parent.mkdir()
+    query = subprocess.check_output(
+        ["openssl", "ts", "-query", "-sha3-256", "-cert", "-data", sums]
+    )
+    by_key = issue_to(tsa.signer[1], tsa.anchor, x509.SubjectKeyIdentifier(b"id"), critical=False)
+    modern = Authority(tmp_path / "modern", settings="digests = sha3-256")
+    for data in (
+        with_unknown_algorithm(tsa.stamp(sums.read_bytes())),
+        modern.answer(query),
+        signed_by(by_key, tsa, message=sums.read_bytes(), options=("-cades", "-keyid")),
+    ):
+        token.write_bytes(data)
+        report = foreseal.verify_stamp(sums, token, trust=[tsa.root, modern.root])
+        assert (report.verdict, report.reason.endswith("cannot be checked")) == ("incomplete", True)
+        assert foreseal.verify(release, quick=True, trust=[tsa.root]).verdict == "incomplete"
+
+
+def test_an_authoritys_name_cannot_hide_its_root(tmp_path):
+    assert judged(Authority(tmp_path, name="DigiCert\n\x1b[8m")).authority == "DigiCert??[8m"
 
 
 def test_a_root_that_arrives_with_the_token_earns_no_trust(tsa, tmp_path):
