@@ -20,7 +20,7 @@ def publish(
     release: Annotated[Path, Argument(metavar="RELEASE", help="Any sealed folder.")],
     repo: Repo,
     tag: Annotated[str, Option("--tag", metavar="TAG", help="The new tag. One is never moved.")],
-    dry_run: Annotated[bool, Option("--dry-run", help="Only list what would change.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only check, and list the changes.")] = False,
     private: Annotated[bool, Option("--private", help="The repository must be private.")] = False,
     trust: options.Trust = None,
     as_json: options.Json = False,
@@ -38,6 +38,7 @@ def download(
     revision: Annotated[str, Option(metavar="REV", help="A tag, branch or commit.")],
     output: options.Output,
     digest: options.Digest = None,
+    expect: options.Expect = None,
     no_corpora: Annotated[
         bool, Option("--no-corpora", help="Leave out corpora/, which scoring does not need.")
     ] = False,
@@ -51,6 +52,7 @@ def download(
         output,
         revision=revision,
         digest=digest,
+        expect=expect,
         corpora=not no_corpora,
         signers=signers,
         trust=trust or (),

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import Literal
 
 from filelock import FileLock, Timeout
 
@@ -25,7 +26,10 @@ from foreseal.verify.steps import verify
 
 
 class DownloadReport(Record, frozen=True):
-    """`unlisted` are files of the commit that SHA256SUMS does not vouch for; none was fetched."""
+    """What `download` fetched, and how it verified.
+
+    `unlisted` are files of the commit that SHA256SUMS does not vouch for; none was fetched.
+    """
 
     repo: str
     revision: str
@@ -50,6 +54,7 @@ def download(
     *,
     revision: str,
     digest: str | None = None,
+    expect: Literal["release"] | None = None,
     corpora: bool = True,
     signers: StrPath | None = None,
     trust: Sequence[StrPath] = (),
@@ -57,7 +62,27 @@ def download(
     """Download a sealed dataset from the Hub. Any finding raises, and leaves `output` as it was.
 
     A download that was interrupted resumes with the files that it lacks.
+
+    Args:
+        repo: The dataset, as OWNER/NAME.
+        output: A new folder, or one that holds this very download.
+        revision: A tag, branch or commit.
+        digest: The digest that it must have.
+        expect: With "release", any other sealed folder fails.
+        corpora: Whether to fetch `corpora/`, which scoring does not need.
+        signers: A list of allowed signers, one of whom must have signed it.
+        trust: Further root certificates for its timestamps.
+
+    Returns:
+        The commit that was fetched, and what `verify` found.
+
+    Raises:
+        InputError: There is no such dataset or revision, it is gated, or `output` is taken.
+        CheckError: It does not verify, or is not what was expected.
+        IncompleteError: The Hub or the disk failed.
     """
+    if expect not in (None, "release"):
+        raise InputError(f"--expect takes the word release, not {expect!r}")
     expected = parse_digest(digest) if digest is not None else None
     load_signers(signers), load_trust(trust)  # a wrong path should not wait for the whole download
     target = Path(output).resolve()
@@ -93,6 +118,7 @@ def download(
                 target if done else staging,
                 partial=partial,
                 digest=expected,
+                expect=expect,
                 signers=signers,
                 trust=trust,
             )

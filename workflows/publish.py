@@ -1,7 +1,7 @@
-"""`publish`: one guarded commit on the Hub, read back before it is tagged."""
+"""`publish`: guarded commits on the Hub, read back before the last is tagged."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from foreseal.release import layout
@@ -11,6 +11,7 @@ from foreseal.release.hub.repository import MAIN, Hub, Identity, RemoteFile, ide
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.schemas.base import Record
 from foreseal.schemas.findings import Finding
+from foreseal.support import limits, progress
 from foreseal.support.errors import CheckError, IncompleteError, InputError, public
 from foreseal.support.paths import StrPath
 from foreseal.support.text import decode
@@ -18,11 +19,21 @@ from foreseal.verify.steps import require_verified
 
 # Files of this size go to large-file storage, where the Hub lists their SHA-256.
 LARGE = 256 * 1024
+# The Hub advises 50 to 100 files a commit, and gives a commit a minute.
+COMMIT_FILES = 100
+COMMIT_BYTES = 100 * limits.MIB
+_MOST_INSIDE = 10 * limits.MIB  # a larger file never travels inside the commit's request
 _TAG = re.compile(r"(?!.*\.\.|.*\.lock$|[0-9a-f]{7,40}$)\w(?:[\w.+-]{0,98}\w)?", re.ASCII)
+
+# Each file's new content, or None to delete it.
+_Changes = dict[str, Path | bytes | None]
 
 
 class PublishReport(Record, frozen=True):
-    """After a dry run, `commit` is null unless the tag holds this release already."""
+    """What `publish` changed, and the `command` that fetches the result.
+
+    After a dry run, `commit` is null unless the tag holds this release already.
+    """
 
     repo: str
     tag: str
@@ -64,14 +75,33 @@ def publish(
     """Verify a sealed folder, make it the content of a Hub dataset, and tag that commit.
 
     A tag is never moved. After any failure, it is safe to call this again.
+
+    Args:
+        release: A release, or any other sealed folder.
+        repo: The dataset, as OWNER/NAME. Its files that are not in the folder are deleted.
+        tag: The new tag.
+        dry_run: Only check the folder and its card, and list what would change.
+        private: Create the dataset as private, and refuse one that is public.
+        trust: Further root certificates for the folder's timestamps.
+
+    Returns:
+        The commit, the digest and the files that changed.
+
+    Raises:
+        InputError: The folder is not sealed, the Hub refuses its card, or the tag is taken.
+        CheckError: The folder does not verify, or the Hub does not hold what was sent.
+        IncompleteError: The Hub failed or refused, or someone else committed meanwhile.
     """
     if not _TAG.fullmatch(tag) or tag == MAIN:
         raise InputError(
             f"{tag!r} cannot be a tag; use a name such as v2026.07 that is not like a commit"
         )
     hub, folder = Hub(repo), LocalFolder(Path(release))
+    if not folder.has(layout.SUMS):
+        raise InputError(f"{release}: this folder is not sealed; run `foreseal seal` on it first")
     verified = require_verified(release, digest=Sealed(folder.locate).digest, trust=trust)
     digest, ours = str(verified.digest), _identities(folder, str(verified.digest))
+    _require_card(hub, folder)
     if not dry_run:
         hub.create(private)
     exists = not dry_run or hub.exists()
@@ -88,8 +118,10 @@ def publish(
             raise CheckError(
                 f"the tag {tag} is on {found}, not on our commit {commit}; choose a new tag"
             )
+    expect = " --expect release" if verified.kind == "release" else ""
     command = (
-        f"foreseal download {repo} --revision {tag} --digest {digest} -o {repo.partition('/')[2]}"
+        f"foreseal download {repo} --revision {tag}{expect} --digest {digest} "
+        f"-o {repo.partition('/')[2]}"
     )
     return PublishReport(
         repo,
@@ -118,12 +150,18 @@ def _identities(folder: LocalFolder, digest: str) -> dict[str, Identity]:
         raise InputError(
             *(f"{name}: the Hub takes no such path; remove it and seal again" for name in reserved)
         )
-    if layout.CARD in names:
-        decode(folder.locate(layout.CARD).read_bytes(), folder.locate(layout.CARD))
     # By their names as stored, which is how sha256sum will look for them.
     return {
         folder.locate(name).relative_to(folder.root).as_posix(): each for name, each in ours.items()
     }
+
+
+def _require_card(hub: Hub, folder: LocalFolder) -> None:
+    """The client would check the card only in the last commit, when all else has been uploaded."""
+    if folder.has(layout.CARD):
+        path = folder.locate(layout.CARD)
+        if faults := hub.card_faults(decode(path.read_bytes(), path)):
+            raise InputError(f"{path}: the Hub refuses this card; mend it and seal again", *faults)
 
 
 def _tagged(hub: Hub, tag: str, ours: Mapping[str, Identity]) -> str | None:
@@ -152,30 +190,30 @@ def _commit(
     ours: Mapping[str, Identity],
     message: str,
 ) -> str:
-    plan = _Plan(ours, tree)
-    files: dict[str, Path | bytes] = {
-        name: folder.locate(name) for name in (*plan.added, *plan.changed)
-    }
-    large: list[str] = []
+    """Turn main into the release, and return the commit that holds all of it."""
+    plan, commit = _Plan(ours, tree), head
+    # The card and the hashes go last, so that main claims the release only once it holds it.
+    readable = (layout.CARD, layout.SUMS)  # the Hub must see the card, and people the hashes
+    sent = sorted((*plan.added, *plan.changed), key=lambda name: name in readable)
+    changes: _Changes = dict.fromkeys(plan.deleted) | {name: folder.locate(name) for name in sent}
+    batches: list[_Changes] = []
     if GITATTRIBUTES not in ours:  # a folder that seals its own decides for itself
-        readable = (layout.CARD, layout.SUMS)  # the Hub must see the card, and people the hashes
-        large = [name for name in files if ours[name].size >= LARGE and name not in readable]
+        large = [name for name in sent if ours[name].size >= LARGE and name not in readable]
+        listed = tree.get(GITATTRIBUTES)
         before = (
-            hub.fetch(head, GITATTRIBUTES, tree[GITATTRIBUTES].size, afresh=True).read_bytes()
-            if GITATTRIBUTES in tree
-            else b""
+            hub.fetch(head, GITATTRIBUTES, listed.size, afresh=True).read_bytes() if listed else b""
         )
         if (after := with_our_rules(before, large)) != before:
-            files[GITATTRIBUTES] = after
-    try:
-        commit = (
-            hub.commit(head, message, files, large, plan.deleted) if files or plan.deleted else head
-        )
-    except IncompleteError:
-        # A commit whose reply was lost may have landed all the same.
-        commit = hub.commit_of(MAIN)
-        if commit == head or _Plan(ours, hub.tree(commit)).paths:
-            raise
+            if large:  # the Hub stores a file by the rules that it has already
+                batches.append({GITATTRIBUTES: after})
+            else:
+                changes = {GITATTRIBUTES: after, **changes}
+    batches += _batches(changes, ours)
+    with progress.track("Uploading", sum(ours[name].size for name in sent)) as advance:
+        for number, batch in enumerate(batches, 1):
+            part = f", part {number} of {len(batches)}" if len(batches) > 1 else ""
+            commit = _commit_batch(hub, commit, message + part, batch, ours)
+            advance(sum(ours[name].size for name in batch if name in ours))
     if paths := _Plan(ours, hub.tree(commit)).paths:
         raise CheckError(
             f"the commit {commit} does not hold this release, so it was not tagged; "
@@ -183,3 +221,33 @@ def _commit(
             *(f"{path} differs" for path in paths),
         )
     return commit
+
+
+def _batches(changes: _Changes, ours: Mapping[str, Identity]) -> Iterator[_Changes]:
+    batch: _Changes = {}
+    load = 0
+    for name, content in changes.items():
+        size = min(ours[name].size, _MOST_INSIDE) if name in ours else 0
+        if batch and (len(batch) == COMMIT_FILES or load + size > COMMIT_BYTES):
+            yield batch
+            batch, load = {}, 0
+        batch[name] = content
+        load += size
+    if batch:
+        yield batch
+
+
+def _commit_batch(
+    hub: Hub, parent: str, message: str, batch: _Changes, ours: Mapping[str, Identity]
+) -> str:
+    try:
+        return hub.commit(parent, message, batch)
+    except IncompleteError:
+        # A commit whose reply was lost may have landed all the same.
+        if (head := hub.commit_of(MAIN)) == parent:
+            raise
+        before, after = hub.tree(parent), hub.tree(head)
+        touched = {name for name in before | after if before.get(name) != after.get(name)}
+        if touched != batch.keys() or not touched.isdisjoint(_Plan(ours, after).paths):
+            raise
+        return head

@@ -5,52 +5,40 @@ Every call is retried a few times, is bounded in time, and fails with one of our
 
 import hashlib
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from json import JSONDecodeError
 from pathlib import Path
 from typing import Any, TypeVar
 
-import httpx2
 from huggingface_hub import (
     CommitOperation,
     CommitOperationAdd,
     CommitOperationDelete,
     HfApi,
     RepoFile,
-    get_token,
+    get_session,
 )
-from huggingface_hub.errors import (
-    HfHubHTTPError,
-    HFValidationError,
-    LocalEntryNotFoundError,
-    RepositoryNotFoundError,
-    RevisionNotFoundError,
+from huggingface_hub.errors import HFValidationError
+from huggingface_hub.utils import (  # type: ignore[attr-defined]
+    build_hf_headers,
+    hf_raise_for_status,
+    tqdm,
+    validate_repo_id,
 )
-from huggingface_hub.utils import tqdm, validate_repo_id  # type: ignore[attr-defined]
 
-from foreseal.support import limits, progress, web
-from foreseal.support.dates import retry_seconds
-from foreseal.support.errors import ForesealError, IncompleteError, InputError
-from foreseal.support.retry import Outage, is_transient, retry
+from foreseal.release.hub.failures import CLIENT_ERRORS, translate
+from foreseal.support import limits, web
+from foreseal.support.errors import IncompleteError, InputError
+from foreseal.support.retry import Outage, retry
 
 T = TypeVar("T")
 
 MAIN = "main"
-TIMEOUT = 300.0
+TIMEOUT = 420.0  # inside a download, the client itself may sit out a five-minute rate limit
 PAUSES = (1.0, 4.0, 15.0)
-_LONGEST_PAUSE = 300.0
+_LONGEST_PAUSE = 600.0
 _SLOWEST = 2_000  # bytes a second
-_UPLOADS_AT_ONCE = 32
-_FAILURES = (
-    httpx2.HTTPError,
-    LocalEntryNotFoundError,
-    RuntimeError,
-    KeyError,
-    TypeError,
-    ValueError,
-)
 
 
 @dataclass(frozen=True)
@@ -115,7 +103,7 @@ class Hub:
         return {ref.name for ref in refs.branches}, {ref.name for ref in refs.tags}
 
     def commit_of(self, revision: str) -> str:
-        """Always asks the server: the client's own fallback to a cache can make any revision exist."""
+        """The commit that a revision names now. The client's cache could make any revision exist."""
         commit = self._call(lambda: self._api.dataset_info(self.repo, revision=revision)).sha
         if not commit or not re.fullmatch("[0-9a-f]{40}", commit):
             raise IncompleteError(f"{self.address(revision)}: the server named no commit")
@@ -147,31 +135,39 @@ class Hub:
         request = partial(request, revision=commit, local_dir=into, force_download=afresh)
         return Path(self._call(lambda: request(tqdm_class=_NoBar), size))
 
-    def commit(
-        self,
-        parent: str,
-        message: str,
-        files: Mapping[str, Path | bytes],
-        large: Sequence[str],
-        deleted: Sequence[str],
-    ) -> str:
-        """One commit on main, refused if main has moved. The `large` files go up ahead of it."""
-        additions = [CommitOperationAdd(name, content) for name, content in files.items()]
-        for addition in additions:
-            # The Hub would take files of up to 10 MB inside the commit request, and hundreds of
-            # those exceed its limit. The client has no public switch for this.
-            if addition.path_in_repo in large:
-                addition._upload_mode = "lfs"
-        with progress.track(
-            "Uploading", sum(each.upload_info.size for each in additions)
-        ) as advance:
-            for start in range(0, len(additions), _UPLOADS_AT_ONCE):
-                self._upload(batch := additions[start : start + _UPLOADS_AT_ONCE])
-                advance(sum(each.upload_info.size for each in batch))
-        operations: list[CommitOperation] = [
-            *additions,
-            *(CommitOperationDelete(name, is_folder=False) for name in deleted),
+    def card_faults(self, card: str) -> list[str]:
+        """Why the Hub would refuse a commit that holds this card."""
+
+        # The client's public check sends the card rewritten, and its commits send it as it is.
+        def request() -> list[str]:
+            reply = get_session().post(
+                f"{self._api.endpoint}/api/validate-yaml",
+                json={"content": card, "repoType": "dataset"},
+                headers=build_hf_headers(),
+            )
+            if reply.status_code == 413:
+                return [f"at {len(card.encode()):,} bytes, it is too large for the Hub to check"]
+            if reply.status_code == 400:
+                return [each["message"] for each in reply.json().get("errors", ())] or [reply.text]
+            hf_raise_for_status(reply)
+            return []
+
+        return self._call(request)
+
+    def commit(self, parent: str, message: str, changes: Mapping[str, Path | bytes | None]) -> str:
+        """Make one commit on main, unless main has moved. A file whose content is None is deleted."""
+        additions = [
+            CommitOperationAdd(name, content)
+            for name, content in changes.items()
+            if content is not None
         ]
+        deletions = [
+            CommitOperationDelete(name, is_folder=False)
+            for name, content in changes.items()
+            if content is None
+        ]
+        operations: list[CommitOperation] = [*deletions, *additions]
+        self._upload(additions)
         return self._call(
             lambda: self._api.create_commit(
                 self.repo,
@@ -184,7 +180,7 @@ class Hub:
         ).oid
 
     def tag(self, name: str, commit: str, message: str) -> None:
-        """Leaves a tag of that name where it is, so the caller must read it back."""
+        """Tag a commit. A tag of that name stays where it is, so the caller must read it back."""
         self._call(
             lambda: self._api.create_tag(
                 self.repo,
@@ -209,69 +205,20 @@ class Hub:
         )
 
     def _call(self, request: Callable[[], T], size: int = 0) -> T:
-        """`size` is that of the files that it moves, which earn it more time."""
+        """Make a request, with retries. The `size` of the files that it moves earns it more time."""
 
         def attempt() -> T:
             try:
                 return web.within(TIMEOUT + size / _SLOWEST, request)  # the client waits for ever
-            except _FAILURES as error:
-                cause = _root_cause(error)
-                if _is_transient(cause):
-                    raise Outage(self._translate(cause), _retry_after(cause)) from None
-                raise self._translate(cause) from None
+            except CLIENT_ERRORS as error:
+                raise translate(self.repo, error) from None
 
         try:
-            return retry(attempt, PAUSES)
+            return retry(attempt, PAUSES, _LONGEST_PAUSE)
         except Outage as outage:
             raise IncompleteError(str(outage)) from None
-
-    def _translate(self, error: BaseException) -> ForesealError:
-        if isinstance(error, RevisionNotFoundError):
-            return InputError(f"{self.repo} has no such revision")
-        if isinstance(error, RepositoryNotFoundError):
-            return InputError(
-                f"there is no dataset {self.repo}, or it is private; `hf auth login` logs in"
-            )
-        words = " ".join(str(error).split()) or type(error).__name__
-        if isinstance(error, HfHubHTTPError):
-            status = error.response.status_code
-            words = {
-                401: "the Hub does not accept your login (401); run `hf auth login`",
-                403: "the Hub forbids this (403); check your token's rights and your quota",
-                412: "someone else committed meanwhile (412); look at that commit, then run this again",
-            }.get(
-                status,
-                f"the Hub answered HTTP {status}: {error.server_message or 'no reason given'}",
-            )
-        elif isinstance(error, httpx2.HTTPError):
-            words = f"the Hub gave no answer ({words})"
-        elif isinstance(error, KeyError | TypeError | JSONDecodeError):
-            words = f"the reply is not one of the Hub's; check HF_ENDPOINT and any proxy ({words})"
-        words = re.sub(r"Bearer \S+", "Bearer ***", words)
-        # Upload addresses carry their credentials in the query.
-        words = re.sub(r"(https?://[^\s?]*)\?\S*", r"\1", words)
-        return IncompleteError(f"{self.repo}: {words.replace(get_token() or chr(0), '***')}")
 
 
 class _NoBar(tqdm):
     def __init__(self, *args: Any, **settings: Any) -> None:
         super().__init__(*args, **settings | {"disable": True})  # type: ignore[no-untyped-call]
-
-
-def _root_cause(error: BaseException) -> BaseException:
-    """The client wraps network errors in RuntimeError and ValueError."""
-    while not isinstance(error, httpx2.HTTPError) and error.__cause__:
-        error = error.__cause__
-    return error
-
-
-def _is_transient(error: BaseException) -> bool:
-    if isinstance(error, HfHubHTTPError):
-        return is_transient(error.response.status_code)
-    return isinstance(error, httpx2.TransportError)
-
-
-def _retry_after(error: BaseException) -> float:
-    if not isinstance(error, HfHubHTTPError):
-        return 0
-    return min(retry_seconds(error.response.headers.get("Retry-After", "")), _LONGEST_PAUSE)

@@ -30,6 +30,10 @@ class Refusal(Exception):
         )
 
 
+def rate_limit(seconds):
+    return Refusal(429, RateLimit=f'"api";r=0;t={seconds}')
+
+
 class Cut(Exception):
     """Close the connection without a reply."""
 
@@ -37,6 +41,7 @@ class Cut(Exception):
 @dataclass
 class Repo:
     private: bool
+    gated: bool = False
     commits: dict = field(default_factory=dict)  # id -> {path: (bytes, is in LFS)}
     branches: dict = field(default_factory=dict)
     tags: dict = field(default_factory=dict)
@@ -64,7 +69,8 @@ class Hub:
 
     def reset(self):
         self.repos, self.objects_by_id, self.before, self.after, self.log = {}, {}, {}, {}, []
-        self.gitignore_wins = False
+        self.gitignore_wins, self.commit_sizes, self.largest_commit = False, [], 0
+        self.longest_card, self.xet_hashes = 10**6, False
 
     def calls(self, route):
         return [detail for name, detail in self.log if name == route]
@@ -73,6 +79,7 @@ class Hub:
         url = urlsplit(target)
         routes = (
             r"/api/repos/(?P<route>create)|/api/(?P<route2>validate-yaml)|/(?P<route3>objects)/(?P<oid>\w+)",
+            r"/(?P<route>xet)/.*",
             r"/api/datasets/(?P<repo>[^/]+/[^/]+)(?:/(?P<route>[\w-]+)(?:/(?P<revision>[^/]+)(?:/(?P<path>.*))?)?)?",
             r"/datasets/(?P<repo>[^/]+/[^/]+)\.git/info/lfs/objects/(?P<route>batch)",
             r"/datasets/(?P<repo>[^/]+/[^/]+)/(?P<route>resolve)/(?P<revision>[^/]+)/(?P<path>.+)",
@@ -94,6 +101,8 @@ class Hub:
             parts["name"], parts["repo"] = parts["repo"], self.repos.get(parts["repo"])
             if not parts["repo"] or (parts["repo"].private and not known):
                 raise Refusal(404 if known else 401, "RepoNotFound")
+            if parts["repo"].gated and route == "resolve":
+                raise Refusal(403, "GatedRepo")
         reply = getattr(self, route)(body=body, query=parse_qs(url.query), **parts)
         return self.after.get(name, lambda reply, path: reply)(reply, parts.get("path"))
 
@@ -106,8 +115,24 @@ class Hub:
             self.repos[name].commit({".gitattributes": (ATTRIBUTES, False)})
         return 409 if exists else 200, {"url": f"{self.url}/datasets/{name}"}, {}
 
-    def validate_yaml(self, **_):
+    def validate_yaml(self, body, **_):
+        card = json.loads(body)["content"]
+        if len(card) > self.longest_card:
+            return 413, b"Payload Too Large", {}
+        if "license: unheard-of" in card:
+            return 400, {"errors": [{"message": '"license" must be one of the list'}]}, {}
         return 200, {}, {}
+
+    def xet_write_token(self, **_):
+        token = {"casUrl": f"{self.url}/xet", "accessToken": "xetSecret", "exp": 2**32}
+        names = ("X-Xet-Cas-Url", "X-Xet-Access-Token", "X-Xet-Token-Expiration")
+        return 200, token, dict(zip(names, token.values(), strict=True))
+
+    xet_read_token = xet_write_token
+
+    def xet(self, **_):
+        """Xet's storage is here only to fail."""
+        raise Refusal(503)
 
     def revision(self, repo, name, revision="main", **_):
         siblings = [{"rfilename": path} for path in repo.files(revision)]
@@ -143,11 +168,14 @@ class Hub:
         request, files = json.loads(body), repo.files()
         ignore = files.get(".gitignore", (b"",))[0].decode()
         patterns = (ignore if self.gitignore_wins else request.get("gitIgnore", ignore)).split()
+        rules = re.findall(
+            r"^/?(\S+) filter=lfs", files[".gitattributes"][0].decode(), re.MULTILINE
+        )
         modes = [
             {
                 "path": file["path"],
                 "uploadMode": "lfs"
-                if file["path"].endswith(".bin") or file["size"] > 10**7
+                if any(fnmatch(file["path"], rule) for rule in rules) or file["size"] > 10**7
                 else "regular",
                 "shouldIgnore": any(fnmatch(file["path"], pattern) for pattern in patterns),
             }
@@ -171,7 +199,8 @@ class Hub:
         return 200, b"", {}
 
     def commit(self, repo, name, body, **_):
-        self.largest_commit, files = len(body), dict(repo.files())
+        self.largest_commit, files = max(self.largest_commit, len(body)), dict(repo.files())
+        self.commit_sizes.append(len(body.splitlines()) - 1)
         for line in map(json.loads, body.splitlines()):
             key, value = line["key"], line["value"]
             if key == "header" and value.get("parentCommit") not in (None, repo.branches["main"]):
@@ -234,11 +263,14 @@ class Hub:
             {},
         )
 
-    def resolve(self, repo, revision, path, **_):
+    def resolve(self, repo, name, revision, path, **_):
         commit = {"X-Repo-Commit": repo.resolve(revision)}
         if path not in repo.files(revision):
             raise Refusal(404, "EntryNotFound", **commit)
         data, large = repo.files(revision)[path]
+        if large and self.xet_hashes:
+            route = f"{self.url}/api/datasets/{name}/xet-read-token/{revision}"
+            commit |= {"X-Xet-Hash": "ab" * 32, "X-Xet-Refresh-Route": route}
         return (
             200,
             data,

@@ -3,13 +3,16 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 import threading
 from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from filelock import FileLock
-from helpers.hub import ATTRIBUTES, TOKEN, Cut, Refusal
+from helpers.hub import ATTRIBUTES, TOKEN, Cut, Refusal, rate_limit
 from helpers.releases import (
     faults,
     make_release,
@@ -104,7 +107,7 @@ def test_two_versions_make_the_trip(hub, pristine, second, cli, tmp_path, monkey
         cli("publish", release, REPO, "--tag", tag).out.split("\n")[-2]
         for release, tag in ((pristine, "v1"), (second, "v2"))
     ]
-    assert len(hub.calls("commit")) == 2
+    assert all(" --expect release " in command for command in commands)
     for release, tag, command in zip((pristine, second), ("v1", "v2"), commands, strict=True):
         assert contents(hub, tag) == tree(release)
         assert cli(*command.split()[1:]).code == 0
@@ -139,6 +142,7 @@ def test_a_release_of_800_files_makes_the_trip(hub, tmp_path):
         tmp_path, [paper(name, "2024-01-01", f"{name} a") for name in fields], fields=fields
     )
     assert len(foreseal.publish(release, REPO, tag="v1").added) > 800
+    assert (max(hub.commit_sizes), len(hub.commit_sizes) <= 10) == (100, True)
     assert foreseal.download(REPO, tmp_path / "got", revision="v1").verify.verdict == "ok"
     loads_as_the_files_hold(release, "v1", only=["corpus-f263"])
 
@@ -153,7 +157,7 @@ def test_any_sealed_folder_makes_the_trip(hub, tmp_path):
     ):
         (tmp_path / "data" / name).write_bytes(b"x" * size)
     foreseal.seal(tmp_path / "data")
-    foreseal.publish(tmp_path / "data", REPO, tag="v1")
+    assert "--expect" not in foreseal.publish(tmp_path / "data", REPO, tag="v1").command
     report = foreseal.download(REPO, tmp_path / "got", revision="v1").verify
     assert (report.verdict, report.kind) == ("ok", "folder")
     assert tree(tmp_path / "got") == tree(tmp_path / "data")
@@ -170,13 +174,13 @@ def test_a_dry_run_lists_the_changes_and_makes_none(hub, pristine, second, cli):
         line in out
         for line in ("add    corpora/no.jsonl", "change " + FRUIT, "delete corpora/tools.jsonl")
     )
-    assert (len(hub.calls("commit")), list(hub.repos[REPO].tags)) == (1, ["v1"])
+    assert (len(hub.calls("commit")), list(hub.repos[REPO].tags)) == (2, ["v1"])
 
 
 def test_publishing_again_changes_nothing(hub, published, pristine):
     assert foreseal.publish(pristine, REPO, tag="v1").commit == published.commit
     assert foreseal.publish(pristine, REPO, tag="alias").commit == published.commit
-    assert len(hub.calls("commit")) == 1
+    assert len(hub.calls("commit")) == 2  # the rules for large files, and the release
 
 
 def test_a_release_that_does_not_verify_is_not_published(hub, release):
@@ -209,7 +213,7 @@ def test_private_is_refused_for_a_repository_that_is_public(hub, published, seco
         foreseal.publish(second, REPO, tag="v2", private=True, dry_run=True)
 
 
-FAULTS = {"cut": Cut(), "429": Refusal(429, **{"Retry-After": "0"}), "500": Refusal(500)}
+FAULTS = {"cut": Cut(), "429": Refusal(429), "500": Refusal(500)}
 
 
 @pytest.mark.parametrize("route", ["create", "preupload", "objects", "commit", "tree", "tag"])
@@ -229,7 +233,7 @@ def test_a_lasting_fault_leaves_no_tag_and_a_rerun_finishes(route, fault, hub, p
     assert "secret" not in result.err.lower()
     hub.before.clear()
     foreseal.publish(pristine, REPO, tag="v1")
-    assert (contents(hub, "v1"), len(hub.repos[REPO].commits)) == (tree(pristine), 2)
+    assert (contents(hub, "v1"), len(hub.repos[REPO].commits)) == (tree(pristine), 3)
 
 
 def test_a_commit_that_lands_but_times_out_is_found_and_tagged(hub, pristine, monkeypatch):
@@ -238,8 +242,8 @@ def test_a_commit_that_lands_but_times_out_is_found_and_tagged(hub, pristine, mo
     hub.after["commit"] = lambda reply, _: answered.wait(60) and reply
     foreseal.publish(pristine, REPO, tag="v1")
     answered.set()
-    assert (contents(hub, "v1"), len(hub.repos[REPO].commits)) == (tree(pristine), 2)
-    assert len(hub.calls("commit")) == 2
+    assert (contents(hub, "v1"), len(hub.repos[REPO].commits)) == (tree(pristine), 3)
+    assert len(hub.calls("commit")) == 4
 
 
 def test_a_rival_commit_stops_the_release(hub, published, second):
@@ -535,3 +539,141 @@ def test_the_clients_global_settings_are_left_alone(hub, pristine, tmp_path):
         foreseal.publish(pristine, REPO, tag="v1")
         foreseal.download(REPO, tmp_path / "got", revision="v1")
     assert seen == {(None, False, True)}
+
+
+@pytest.mark.parametrize("route", ["validate_yaml", "create", "commit", "tag"])
+def test_a_rate_limit_is_sat_out(route, hub, pristine, monkeypatch):
+    waits = []
+    monkeypatch.setattr("foreseal.support.retry.time", SimpleNamespace(sleep=waits.append))
+    hub.before[route] = failing(1, rate_limit(299))
+    foreseal.publish(pristine, REPO, tag="v1")
+    assert (waits, contents(hub, "v1")) == ([300], tree(pristine))
+
+
+def test_a_rate_limit_of_an_hour_says_when_to_come_back(hub, pristine):
+    hub.before["commit"] = failing(1, rate_limit(3599))
+    with pytest.raises(foreseal.IncompleteError, match=r"rate limit.*again in 3,600 s"):
+        foreseal.publish(pristine, REPO, tag="v1")
+
+
+def test_commits_are_bounded_in_bytes(hub, tmp_path, monkeypatch):
+    monkeypatch.setattr("foreseal.workflows.publish.COMMIT_BYTES", 2500)
+    for name in "abcde":
+        (tmp_path / name).write_text(name * 1000)
+    foreseal.seal(tmp_path)
+    foreseal.publish(tmp_path, REPO, tag="v1")
+    assert (hub.commit_sizes, contents(hub, "v1")) == ([3, 2, 2], tree(tmp_path))
+
+
+@pytest.fixture
+def small_commits(monkeypatch):
+    monkeypatch.setattr("foreseal.workflows.publish.COMMIT_FILES", 4)
+
+
+def test_a_release_that_stops_halfway_is_not_tagged_and_goes_on(hub, pristine, small_commits):
+    def third_fails():
+        if len(hub.calls("commit")) == 3:
+            raise Refusal(403)
+
+    hub.before["commit"] = third_fails
+    with pytest.raises(foreseal.IncompleteError, match="403"):
+        foreseal.publish(pristine, REPO, tag="v1")
+    sent = contents(hub, "main").keys()
+    assert (len(sent), "SHA256SUMS" in sent, hub.repos[REPO].tags) == (4, False, {})
+    assert set(foreseal.publish(pristine, REPO, tag="v1").added) == tree(pristine).keys() - sent
+    assert contents(hub, "v1") == tree(pristine)
+
+
+def test_every_commits_reply_may_be_lost(hub, pristine, small_commits):
+    hub.after["commit"] = failing(10**6, Cut())
+    foreseal.publish(pristine, REPO, tag="v1")
+    assert contents(hub, "v1") == tree(pristine)
+
+
+@pytest.mark.parametrize("name", ["rival.txt", "SHA256SUMS"])
+def test_a_rival_is_not_overwritten_after_a_lost_reply(name, hub, pristine):
+    def rival_follows(*_):
+        hub.after.clear()
+        hub.repos[REPO].commit(hub.repos[REPO].files() | {name: (b"mine", False)})
+        raise Cut
+
+    hub.after["commit"] = rival_follows
+    with pytest.raises(foreseal.IncompleteError, match="someone else committed"):
+        foreseal.publish(pristine, REPO, tag="v1")
+    assert (contents(hub, "main"), hub.repos[REPO].tags) == ({name: b"mine"}, {})
+
+
+@pytest.mark.parametrize("dry_run", [False, True])
+@pytest.mark.parametrize(
+    ("card", "complaint"),
+    [("---\nlicense: unheard-of\n---\n", "must be one of"), ("x" * 2000, "2,000 bytes.*too large")],
+    ids=["licence", "size"],
+)
+def test_the_card_is_checked_before_anything_is_sent(card, complaint, dry_run, hub, tmp_path):
+    hub.longest_card = 1000
+    (tmp_path / "README.md").write_text(card)
+    foreseal.seal(tmp_path)
+    with pytest.raises(foreseal.InputError, match=complaint):
+        foreseal.publish(tmp_path, REPO, tag="v1", dry_run=dry_run)
+    assert hub.log == [("validate_yaml", None)]
+
+
+def test_a_gated_dataset_is_not_called_absent(hub, published, tmp_path):
+    hub.repos[REPO].gated = True
+    with pytest.raises(foreseal.InputError, match="is gated; ask for access"):
+        foreseal.download(REPO, tmp_path / "got", revision="v1")
+
+
+def test_an_unsealed_folder_is_told_to_run_seal(hub, cli, tmp_path):
+    (tmp_path / "data").write_text("x")
+    result = cli("publish", tmp_path, REPO, "--tag", "v1")
+    assert (result.code, "foreseal seal" in result.err, hub.log) == (2, True, [])
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-corpora"]])
+def test_a_download_that_expects_a_release_refuses_any_other_folder(flags, hub, cli, tmp_path):
+    (tmp_path / "data/corpora").mkdir(parents=True)
+    (tmp_path / "data/corpora/a").write_text("x")
+    foreseal.seal(tmp_path / "data")
+    foreseal.publish(tmp_path / "data", REPO, tag="v1")
+    command = ["download", REPO, "--revision", "v1", "-o", tmp_path / "got", *flags]
+    result = cli(*command, "--expect", "release")
+    assert (result.code, "a release was expected" in result.err) == (1, True)
+    assert not (tmp_path / "got").exists()
+    assert [cli(*command).code, cli(*command, "--expect", "release").code] == [0, 1]
+
+
+WITHOUT_PAUSES = """
+from foreseal.release.hub import repository
+repository.PAUSES = (0,)
+from foreseal.cli import main
+main()
+"""
+
+
+@pytest.mark.parametrize("status", [401, 404, 503])
+@pytest.mark.parametrize("command", ["publish", "download"])
+def test_xets_own_errors_are_the_hubs_failure(command, status, hub, published, tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/new.bin").write_text("x")
+    foreseal.seal(tmp_path / "data")
+    hub.xet_hashes, hub.before["xet"] = True, failing(10**6, Refusal(status))
+    arguments = {
+        "publish": [tmp_path / "data", REPO, "--tag", "v2"],
+        "download": [REPO, "--revision", "v1", "-o", tmp_path / "got"],
+    }
+    xet = {
+        "HF_HUB_DISABLE_XET": "0",
+        "HF_XET_CLIENT_RETRY_MAX_ATTEMPTS": "0",
+        "HF_XET_TELEMETRY_ENABLED": "0",
+        "HF_XET_DATA_DEFAULT_CAS_ENDPOINT": f"{hub.url}/xet",
+    }
+    result = subprocess.run(
+        [sys.executable, "-c", WITHOUT_PAUSES, command, *arguments[command]],
+        env=os.environ | xet,
+        capture_output=True,
+        text=True,
+    )
+    assert (result.returncode, "Xet storage failed" in result.stderr) == (3, True), result.stderr
+    assert "Secret" not in result.stderr
+    assert (list(hub.repos[REPO].tags), bool(hub.calls("xet"))) == (["v1"], True)

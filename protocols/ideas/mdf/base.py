@@ -43,6 +43,8 @@ def fetch_same(base: BaseModel, elsewhere: str | None = None) -> Path:
 def _download(name: str, revision: str | None) -> Path:
     from huggingface_hub import errors, snapshot_download
 
+    from foreseal.release.hub.failures import gated
+
     patterns = [f"*{suffix}" for suffix in _SUFFIXES]
     try:
         return Path(
@@ -50,6 +52,8 @@ def _download(name: str, revision: str | None) -> Path:
                 name, revision=revision, allow_patterns=patterns, ignore_patterns="*/*"
             )
         )
+    except errors.GatedRepoError:
+        raise gated(name) from None
     except (errors.HFValidationError, errors.RepositoryNotFoundError, errors.RevisionNotFoundError):
         raise InputError(
             f"{name}: this is no folder, and no model or revision that the Hub shows you; "
