@@ -1,12 +1,15 @@
 """`harvest`: arXiv's records into a folder that `build` takes as a source.
 
-A page is saved before the state that counts it, so a kill costs at most one request.
+A page is saved before the state that counts it, so a kill loses nothing.
+
+arXiv's tokens count records within a day. If an earlier one is revised, it leaves that day, and
+the count skips another. So after a pause, a pass goes on from the start of the day, not the token.
 """
 
 import gzip
 import os
 import time
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -19,17 +22,19 @@ from foreseal.schemas.harvest import HarvestState, Pass
 from foreseal.support import canonical, progress, web
 from foreseal.support.atomic import STAGING_SUFFIX, write_file
 from foreseal.support.dates import day_given
-from foreseal.support.errors import IncompleteError, InputError, public
+from foreseal.support.errors import IncompleteError, InputError, excerpt, public
 from foreseal.support.locks import locked
 from foreseal.support.paths import StrPath
 
 ARXIV = "https://oaipmh.arxiv.org/oai"
 _RESTARTS = 3
+_PAUSE = timedelta(minutes=10)  # longer than any one page takes
+_EARLIEST = date(2005, 9, 16)  # arXiv refuses a start before its first datestamp
 _OVERLAP = timedelta(days=1)  # datestamps are whole days, in a time zone that we need not know
 
 
 class HarvestReport(Record, frozen=True):
-    """`records` counts this run's; `pages` all that the folder holds."""
+    """What a harvest fetched. `records` counts this run's, and `pages` all that the folder holds."""
 
     set: str
     output: str
@@ -44,7 +49,18 @@ def harvest(
 ) -> HarvestReport:
     """Harvest an OAI-PMH set such as `cs:cs:CL`. On an earlier harvest's folder, resume or update it.
 
-    `since` skips the records that last changed before that day.
+    Args:
+        output: A new folder, or that of an earlier harvest of this set.
+        set: The set to list.
+        since: Skip the records that last changed before this day.
+        url: The server, if not arXiv's.
+
+    Returns:
+        The day that the harvest is of, and how much it holds.
+
+    Raises:
+        InputError: The folder holds something else, or the server refuses the set or the day.
+        IncompleteError: The server failed. The same call resumes the harvest.
     """
     folder = Path(output)
     start = None if since is None else day_given("--from", since)
@@ -84,25 +100,29 @@ def _run(folder: Path, state: HarvestState) -> HarvestReport:
     client = oai.Client(state.url, path.stat().st_mtime - time.time() if path.exists() else 0, mark)
     walk, records, restarts = state.unfinished or Pass(), 0, 0
     tokens: set[str] = set()
+    rejoin, heard = oai.day_in(walk.token), None
     with progress.track("Harvesting") as advance:
         while True:
             write_file(path, canonical.document(replace(state, unfinished=walk)))
             mark(client.wait)
+            token = None if rejoin else walk.token
             page = client.list_records(
-                {"resumptionToken": walk.token} if walk.token else _query(state)
+                {"resumptionToken": token} if token else _query(state, rejoin)
             )
-            if walk.token and (page.error or page.token in tokens):
-                # Tokens expire daily, and the list has no order that would let us rejoin it.
+            is_stale = bool(token) and _is_stale(walk, heard, page.served)
+            if is_stale or (walk.token and (page.error or page.token in tokens)):
                 if (restarts := restarts + 1) > _RESTARTS:
-                    cause = page.error or "its pages go round in a circle"
-                    raise IncompleteError(f"{state.url}: the list keeps breaking off: {cause}")
-                walk, records, tokens = Pass(walk.began), 0, set()
+                    cause = "its tokens expire" if is_stale else "its pages go round in a circle"
+                    raise IncompleteError(
+                        f"{state.url}: the list keeps breaking off: {page.error or cause}"
+                    )
+                rejoin, tokens = oai.day_in(token) if is_stale else None, set()
+                if not rejoin:  # nothing tells where in the list we were
+                    walk, records = Pass(walk.began), 0
                 continue
             if page.error and (page.error != "noRecordsMatch" or not state.as_of):
-                raise InputError(
-                    f"{state.url} answers {page.error} for the set {state.set!r}; sets look like cs:cs:CL"
-                )
-            began, pages = walk.began or page.day, walk.pages + bool(page.records)
+                raise _refusal(state, page)
+            began, pages = walk.began or page.served.date(), walk.pages + bool(page.records)
             if page.records:
                 write_file(
                     folder / page_name(state.pages + pages), gzip.compress(page.data, mtime=0)
@@ -112,15 +132,31 @@ def _run(folder: Path, state: HarvestState) -> HarvestReport:
             if not page.token:
                 break
             tokens.add(page.token)
-            walk = Pass(began, page.token, pages)
+            walk, rejoin, heard = Pass(began, page.token, pages, page.expires), None, page.served
     state = replace(state, as_of=began, pages=state.pages + pages, unfinished=None)
     write_file(path, canonical.document(state))
     mark(oai.INTERVAL)
     return HarvestReport(state.set, str(folder), began, records, state.pages)
 
 
-def _query(state: HarvestState) -> dict[str, str]:
-    start = state.as_of - _OVERLAP if state.as_of else state.since
+def _query(state: HarvestState, rejoin: date | None) -> dict[str, str]:
+    start = rejoin or (state.as_of - _OVERLAP if state.as_of else state.since)
     return {"metadataPrefix": "arXivRaw", "set": state.set} | (
         {"from": str(start)} if start else {}
+    )
+
+
+def _is_stale(walk: Pass, issued: datetime | None, used: datetime) -> bool:
+    """Whether the list may have moved under the walk's token. arXiv never says so itself."""
+    if walk.expires and used >= walk.expires:
+        return True
+    return bool(issued and used - issued > _PAUSE and oai.day_in(walk.token))
+
+
+def _refusal(state: HarvestState, page: oai.Page) -> InputError:
+    advice = "sets look like cs:cs:CL"
+    if page.error == "badArgument" and state.since and state.since < _EARLIEST:
+        advice = f"arXiv's records begin on {_EARLIEST}, so leave out --from to get them all"
+    return InputError(
+        f"{state.url} answers {page.error} for the set {state.set!r}: {excerpt(page.reason)}; {advice}"
     )

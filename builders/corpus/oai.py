@@ -7,13 +7,13 @@ do not pace their requests.
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import date
-from urllib.parse import urlencode
+from datetime import date, datetime
+from urllib.parse import parse_qs, unquote, urlencode
 
 from foreseal.builders.corpus.sources.arxiv import oai_error, oai_rows
 from foreseal.builders.corpus.sources.xml import parse_xml
 from foreseal.support import limits, web
-from foreseal.support.dates import parse_day, retry_seconds
+from foreseal.support.dates import parse_day, parse_time, retry_seconds
 from foreseal.support.errors import IncompleteError, InputError
 from foreseal.support.retry import Outage, is_transient, retry
 
@@ -26,16 +26,24 @@ _RESUME = "Run the same command later to resume."
 
 @dataclass(frozen=True)
 class Page:
+    """One reply. `error` is a code, and `reason` the server's words for it."""
+
     data: bytes
-    day: date
+    served: datetime
     error: str | None
+    reason: str
     records: int
     token: str | None
+    expires: datetime | None
 
 
 class Client:
+    """Paces and retries requests to one server.
+
+    `mark` records for a later run how long it must wait, and `wait` is what an earlier run left.
+    """
+
     def __init__(self, url: str, wait: float, mark: Callable[[float], None]) -> None:
-        """`mark` records for a later run how long it must wait, and `wait` is what an earlier run left."""
         self._url, self._mark = url, mark
         self._ready = time.monotonic() + wait
 
@@ -88,5 +96,23 @@ def _page(data: bytes) -> Page:
         raise ValueError("the reply is not an OAI-PMH page")
     error, listing = oai_error(root), root.first("ListRecords")
     records = 0 if error else sum(1 for _ in oai_rows(root, "the reply"))
-    token = listing.text("resumptionToken") if listing else None
-    return Page(data, parse_day(root.text("responseDate")), error, records, token or None)
+    token = listing.first("resumptionToken") if listing else None
+    expires = token.attributes.get("expirationDate") if token else None
+    return Page(
+        data,
+        served=parse_time(root.text("responseDate")),
+        error=error,
+        reason=root.text("error") or "",
+        records=records,
+        token=(token.text() if token else None) or None,
+        expires=parse_time(expires) if expires else None,
+    )
+
+
+def day_in(token: str | None) -> date | None:
+    """The day that a token of arXiv's has reached. It is only `from=DAY&skip=N`, with no snapshot."""
+    query = parse_qs(unquote(token or ""))
+    try:
+        return parse_day(query["from"][0]) if "skip" in query else None
+    except (KeyError, ValueError):
+        return None

@@ -3,8 +3,9 @@
 import threading
 import time
 from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from helpers.formats import oai
 
@@ -51,3 +52,35 @@ def scripted(replies, then):
     """Give some replies first; None stands for the usual one."""
     replies = iter(replies)
     return lambda query: next(replies, None) or then(query)
+
+
+class Arxiv:
+    """Lists one record a page by its last change, as arXiv does.
+
+    A token is only a day and a count, and is never refused. `changed` has each paper's datestamp.
+    """
+
+    def __init__(self, papers, changed, now):
+        self.papers, self.now = papers, datetime.fromisoformat(now)
+        self.changed = {paper["id"]: day for paper, day in zip(papers, changed, strict=True)}
+
+    def revise(self, paper, pause):
+        self.now += pause
+        self.changed[paper["id"]] = str(self.now.date())
+
+    def __call__(self, query):
+        query = dict(parse_qsl(unquote(query.get("resumptionToken", "")))) or query
+        start, skip = query.get("from", "2005-09-16"), int(query.get("skip", 0))
+        if start < "2005-09-16":
+            page = oai([], error="badArgument").replace(">No<", ">start date too early<")
+            return 400, {}, page
+        listed = sorted((day, id) for id, day in self.changed.items() if day >= start)
+        token = ""
+        if listed[skip + 1 :]:
+            day = listed[skip + 1][0]
+            token = quote(f"from={day}&skip={sum(each == day for each, _ in listed[: skip + 1])}")
+        page = oai([each for each in self.papers if each["id"] == listed[skip][1]], "NOW", token)
+        midnight = f"{self.now.date() + timedelta(days=1)}T00:00:00Z"
+        return page.replace("NOWT10:00:00", self.now.isoformat()).replace(
+            "<resumptionToken>", f"<resumptionToken expirationDate='{midnight}'>"
+        )

@@ -1,9 +1,10 @@
 """A harvest folder as a source. It knows which dates it is complete for, so a build can be held to that."""
 
-from collections.abc import Sequence
-from datetime import date
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, timedelta
 from pathlib import Path
 
+from foreseal.release.reader import open_folder
 from foreseal.schemas.harvest import HarvestState
 from foreseal.schemas.periods import Window
 from foreseal.support import canonical
@@ -11,6 +12,7 @@ from foreseal.support.errors import InputError
 from foreseal.support.text import read_text
 
 STATE = "harvest.json"
+SETTLING_TIME = timedelta(days=14)  # arXiv serves a paper only once it is announced
 
 
 def page_name(number: int) -> str:
@@ -25,7 +27,10 @@ def read_state(folder: Path) -> HarvestState:
 
 
 def require_covering(files: Sequence[Path], window: Window) -> None:
-    """Other sources may fill in what a finished harvest does not cover; nothing mends an unfinished one."""
+    """Refuse files of a harvest that is unfinished, has lost a page, or does not cover `window`.
+
+    Other sources may fill in the dates that a finished harvest lacks.
+    """
     folders = sorted({file.parent for file in files})
     states = {folder: read_state(folder) for folder in folders if (folder / STATE).is_file()}
     for folder, state in states.items():
@@ -58,3 +63,42 @@ def require_covering(files: Sequence[Path], window: Window) -> None:
                 f"{folder}: the harvest is of {end}, but papers up to {window.end} are needed; "
                 "run `foreseal harvest` on it again"
             )
+
+
+def unsettled(sources: Iterable[Path | str], until: date) -> str | None:
+    """Why harvests among the sources may lack papers from just before `until`, if they may.
+
+    Such papers reach the server in the days after `until`, so each set's harvests must cover those
+    days without a hole. Harvests that end before `until` are a matter for `require_covering`.
+    """
+    states = {place: read_state(path) for each in sources for place, path in _harvests_in(each)}
+    spans = sorted(
+        (state.since or date.min, state.as_of, state.set, place)
+        for place, state in states.items()
+        if state.as_of and state.as_of >= until
+    )
+    reached: dict[str, tuple[date, str]] = {}
+    for start, end, name, place in spans:
+        if name not in reached or start <= reached[name][0] < end:
+            reached[name] = end, place
+    for end, place in reached.values():
+        if end - until < SETTLING_TIME:
+            return (
+                f"{place}: the harvest is of {end}, less than {SETTLING_TIME.days} days after "
+                f"{until}, when arXiv may not have announced all its papers yet; run `foreseal "
+                f"harvest` on it again from {until + SETTLING_TIME} on, or pass --allow-recent"
+            )
+    return None
+
+
+def _harvests_in(source: Path | str) -> Iterator[tuple[str, Path]]:
+    """Each harvest that a source draws on: its name in a message, and its folder on this machine."""
+    if isinstance(source, Path) and not source.is_dir():
+        if (source.parent / STATE).is_file():
+            yield str(source.parent), source.parent
+        return
+    address = source if isinstance(source, Path) else source.partition("#")[0]
+    folder = open_folder(address)
+    for name in sorted(folder.names):
+        if name.rpartition("/")[2] == STATE:
+            yield f"{address}/{name}".removesuffix(f"/{STATE}"), folder.locate(name).parent

@@ -1,14 +1,16 @@
 import os
+from datetime import date, timedelta
 from itertools import pairwise
 
 import pytest
 from filelock import FileLock
 from helpers.formats import PAPERS, oai
-from helpers.oai_server import one_a_page, scripted, serve_oai
+from helpers.oai_server import Arxiv, one_a_page, scripted, serve_oai
 from helpers.releases import DATA, all_papers, needs_data, tree
 
 import foreseal
 from foreseal.builders.corpus import oai as client
+from foreseal.builders.corpus.sources.harvests import unsettled
 
 FIRST = {"verb": "ListRecords", "metadataPrefix": "arXivRaw", "set": "cs:cs:CL"}
 
@@ -147,3 +149,84 @@ def test_a_second_harvest_into_a_busy_folder_is_refused(tmp_path):
         pytest.raises(foreseal.IncompleteError, match="another harvest"),
     ):
         harvest(tmp_path, one_a_page(PAPERS[:1]))
+
+
+@pytest.mark.parametrize("pause", [timedelta(seconds=5), timedelta(days=2)], ids=str)
+def test_a_revision_between_two_runs_loses_no_paper(pause, hasty, tmp_path):
+    arxiv = Arxiv(PAPERS, ["2026-01-01", "2026-02-02", "2026-02-02"], "2026-12-20T10:00")
+    with pytest.raises(foreseal.IncompleteError):
+        harvest(tmp_path / "h", scripted([None, None, (403, {}, "")], arxiv))
+    arxiv.revise(PAPERS[1], pause)
+    assert harvest(tmp_path / "h", arxiv)[0] == FIRST | {"from": "2026-02-02"}
+    assert all_papers(tmp_path / "b", tmp_path / "h") == PAPERS
+
+
+@pytest.mark.parametrize(
+    ("now", "pause"),
+    [("2026-12-20T23:59:58", timedelta(seconds=3)), ("2026-12-20T02:00", timedelta(hours=1))],
+    ids=["the token expires", "a long wait"],
+)
+def test_a_revision_within_a_run_loses_no_paper(now, pause, hasty, tmp_path):
+    arxiv, calls = Arxiv(PAPERS, ["2026-01-01", "2026-02-02", "2026-02-02"], now), []
+
+    def revising(query):
+        calls.append(query)
+        if len(calls) == 3:
+            arxiv.revise(PAPERS[1], pause)
+        return arxiv(query)
+
+    assert harvest(tmp_path / "h", revising)[3] == FIRST | {"from": "2026-02-02"}
+    assert all_papers(tmp_path / "b", tmp_path / "h") == PAPERS
+
+
+def test_an_expired_token_that_names_no_day_starts_the_pass_over(hasty, tmp_path):
+    first = oai(PAPERS[:1], "2026-12-19", "skip%3D1").replace(
+        "<resumptionToken>", "<resumptionToken expirationDate='2026-12-20T00:00:00Z'>"
+    )
+    with pytest.raises(foreseal.IncompleteError):
+        harvest(tmp_path / "h", scripted([first, (403, {}, "")], None))
+    assert harvest(tmp_path / "h", one_a_page(PAPERS, "2026-12-20"))[1] == FIRST
+    assert all_papers(tmp_path / "b", tmp_path / "h") == PAPERS
+
+
+def test_a_start_before_the_first_datestamp_gets_its_own_reason(hasty, tmp_path):
+    arxiv = Arxiv(PAPERS, ["2026-01-01"] * 3, "2026-12-20T10:00")
+    with pytest.raises(foreseal.InputError, match=r"start date too early.*leave out --from"):
+        harvest(tmp_path, arxiv, since="1991-01-01")
+    assert len(harvest(tmp_path, arxiv)) == 3
+
+
+UNTIL = date(2026, 12, 1)
+
+
+@pytest.mark.parametrize("source", ["", "deep/h", "deep/h/page-000001.xml.gz"])
+def test_the_settling_time_counts_from_the_harvest_or_its_update(source, hasty, tmp_path):
+    for day in ("2026-12-01", "2026-12-14"):
+        harvest(tmp_path / "deep/h", one_a_page(PAPERS[:1], day))
+        why = unsettled([tmp_path / source], UNTIL)
+        assert why.startswith(f"{tmp_path}/deep/h: the harvest is of {day}")
+        assert "from 2026-12-15 on" in why
+    harvest(tmp_path / "deep/h", one_a_page(PAPERS[:1], "2026-12-15"))
+    assert unsettled([tmp_path / source], UNTIL) is None
+
+
+@pytest.mark.parametrize(
+    ("name", "since", "is_settled"),
+    [("cs:cs:CL", "2026-12-02", True), ("cs:cs:CL", "2026-12-10", False), ("math", None, False)],
+    ids=["it follows on", "it leaves a hole", "another set"],
+)
+def test_a_later_harvest_settles_an_early_one_only_if_it_follows_on(
+    name, since, is_settled, hasty, tmp_path
+):
+    harvest(tmp_path / "early", one_a_page(PAPERS[:1], "2026-12-02"))
+    with serve_oai(one_a_page(PAPERS[1:2], "2026-12-20")) as (url, _):
+        foreseal.harvest(tmp_path / "late", set=name, since=since, url=url)
+    assert (unsettled([tmp_path / "late", tmp_path / "early"], UNTIL) is None) == is_settled
+
+
+def test_a_harvest_on_the_hub_is_held_to_its_day_too(hasty, hub, tmp_path):
+    harvest(tmp_path, one_a_page(PAPERS[:1], "2026-12-02"))
+    (tmp_path / ".lock").unlink(missing_ok=True)
+    foreseal.seal(tmp_path)
+    foreseal.publish(tmp_path, "lab/papers", tag="v1")
+    assert "the harvest is of 2026-12-02" in unsettled(["hf://datasets/lab/papers@v1"], UNTIL)
