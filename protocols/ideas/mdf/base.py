@@ -1,5 +1,6 @@
-"""The base model's files, pinned by revision and by hash."""
+"""What training needs: its libraries, its GPU, and the base model, pinned by revision and hash."""
 
+import os
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -17,8 +18,18 @@ def require_extra() -> None:
         raise InputError(f'{absent[0]} is not installed; this is an extra: pip install ".[mdf]"')
 
 
+def require_one_gpu_each(visible: int) -> None:
+    """Refuse several GPUs in one process, as TRL would once the model is loaded."""
+    if visible > 1 and os.environ.get("LOCAL_RANK", "-1") == "-1":  # as Accelerate tells a launcher
+        raise InputError(
+            f"{visible} GPUs are visible, and one process can train on only one",
+            "To use one, set CUDA_VISIBLE_DEVICES=0.",
+            "To use all, run `accelerate launch --multi_gpu -m foreseal mdf ...`.",
+        )
+
+
 def fetch_base(name: str, revision: str | None) -> tuple[BaseModel, Path]:
-    """A model on the Hub, or a folder that holds one."""
+    """Find a model on the Hub or in a folder. Returns its record, and the folder of its files."""
     require_extra()
     if (folder := Path(name)).is_dir():
         revision = None

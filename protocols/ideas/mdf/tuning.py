@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -19,6 +20,7 @@ from peft import LoraConfig
 from transformers import PrinterCallback, TrainerCallback, set_seed
 from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer
 
+from foreseal.protocols.ideas.mdf.base import require_one_gpu_each
 from foreseal.protocols.ideas.mdf.records import ADAPTER
 from foreseal.protocols.ideas.mdf.weights import has_bfloat16, load
 from foreseal.protocols.ideas.mdf.wording import IDEA_TOKENS, Chat
@@ -35,7 +37,7 @@ Reward = Callable[[int, list[int], list[str]], list[float]]
 
 @dataclass(frozen=True)
 class Job:
-    """`settings` are those of the stage's record, and `scratch` is where it resumes from."""
+    """One stage's training. `settings` are those of its record, and it resumes from `scratch`."""
 
     name: str
     folder: Path
@@ -44,7 +46,9 @@ class Job:
 
 
 def process() -> int:
-    return int(PartialState(cpu=not torch.accelerator.is_available()).process_index)
+    """This process's number, from 0."""
+    # Asking Accelerate would start the process group, and without the trainer's longer time-out.
+    return int(os.environ.get("RANK", 0))
 
 
 def tune_prior(
@@ -112,6 +116,7 @@ def _order(examples: int, settings: Mapping[str, Any]) -> list[int]:
 @contextmanager
 def _alone(job: Job) -> Iterator[dict[str, Any]]:
     """The trainer's model, with the scratch folder locked against a second command."""
+    require_one_gpu_each(torch.cuda.device_count())
     with locked(job.scratch, "another command is training here", f".lock-{process()}"):
         set_seed(job.settings["seed"])  # before the adapter's first weights are drawn
         model, tokenizer = load(job.folder)
