@@ -289,3 +289,11 @@ def test_two_processes_train_one_policy(home, ideas_release):
         [*launch, *words], env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"}, text=True, timeout=300
     )
     assert json.loads(printed[printed.index("{") :])["results"]["ideas"] == 2 * 2 * 8
+
+
+def test_several_gpus_without_a_launcher_are_refused(home, ideas_release, monkeypatch):
+    folder, server = home
+    work = shutil.copytree(folder / "work", folder / "crowded")
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    with pytest.raises(foreseal.InputError, match="2 GPUs are visible"):
+        foreseal.mdf_realization(ideas_release, work, model=server.model(), steps=1)
