@@ -5,6 +5,8 @@ from difflib import get_close_matches
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
+from foreseal.support import limits
+
 _SHOWN = 10
 
 P = ParamSpec("P")
@@ -43,6 +45,34 @@ class IncompleteError(ForesealError):
     """The job could not be finished or checked: the network, the disk, a newer format."""
 
     exit_code = 3
+
+
+class Problems:
+    """The problems of one file, by line. Reading ends when there are too many to be of use."""
+
+    def __init__(self, name: object) -> None:
+        self.name = name
+        self._found: list[tuple[int, str]] = []
+
+    def __len__(self) -> int:
+        return len(self._found)
+
+    def add(self, line: int, message: str) -> None:
+        """Note one problem. Past the limit, raise an InputError that holds those so far."""
+        if len(self._found) == limits.PROBLEMS:
+            more = (
+                f"{self.name}: it has more than {limits.PROBLEMS:,} problems; these are the first"
+            )
+            raise InputError(more, *self._placed())
+        self._found.append((line, message))
+
+    def raise_any(self) -> None:
+        """Raise one InputError that holds them all, if there are any."""
+        if self._found:
+            raise InputError(*self._placed())
+
+    def _placed(self) -> list[str]:
+        return [f"{self.name}:{line}: {message}" for line, message in sorted(self._found)]
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -18,6 +18,7 @@ Row = tuple[int, dict[str, Any] | str]
 
 
 def parse_line(line: bytes) -> dict[str, Any] | str:
+    """One line's object, or the reason why it has none."""
     try:
         row: dict[str, Any] = _decode(line)
         # The fast parser hides a repeated key and sets no limit on nesting, so it is trusted only
@@ -35,25 +36,27 @@ def parse_line(line: bytes) -> dict[str, Any] | str:
 
 
 def opens_array(text: str) -> bool:
-    """A table's title may begin with a bracket too, but not with what an array of rows does."""
+    """Whether text begins as an array of rows, and not as a title in brackets."""
     return bool(re.match(r'\s*\[\s*[{\[\]"]', text))
 
 
 def opens_lines(text: str) -> bool:
-    """Under a comment or a code fence too, so that the message is about that line and not the file."""
+    """Whether text begins with an object, perhaps under a stray comment or code fence."""
     return bool(re.match(r'\s*\{|(?:[^\n]{0,200}\n){1,4}\{ ?"', text))
 
 
 def json_rows(text: str) -> Iterator[Row]:
     if opens_array(text):
-        yield from _array_rows(text)
+        yield from array_rows(text)
         return
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
             yield number, parse_line(line.encode())
 
 
-def _array_rows(text: str) -> Iterator[Row]:
+def array_rows(text: str) -> Iterator[Row]:
+    """The objects of a JSON array. A fault of syntax ends it."""
+
     def skip(position: int) -> int:
         return _GAP.match(text, position).end()  # type: ignore[union-attr]
 
@@ -72,6 +75,21 @@ def _array_rows(text: str) -> Iterator[Row]:
                 raise json.JSONDecodeError("Expecting ',' or ']'", text, position)
         if (end := skip(position + 1)) < len(text):
             raise json.JSONDecodeError("Text follows the array", text, end)
+    except RecursionError:
+        yield number, str(canonical.too_deep())
+    except ValueError as error:
+        yield getattr(error, "lineno", number), canonical.explain(error)
+
+
+def object_rows(text: str) -> Iterator[Row]:
+    """Objects that follow one another, each on any number of lines. A fault of syntax ends them."""
+    number, counted, position = 1, 0, 0
+    try:
+        while (position := _GAP.match(text, position).end()) < len(text):  # type: ignore[union-attr]
+            number, counted = number + text.count("\n", counted, position), position
+            value, position = canonical.STRICT.raw_decode(text, position)
+            canonical.check_depth(value)
+            yield number, _as_object(value)
     except RecursionError:
         yield number, str(canonical.too_deep())
     except ValueError as error:

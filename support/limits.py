@@ -6,6 +6,14 @@ LINE_BYTES = 8 * MIB
 MANIFEST_BYTES = 64 * MIB
 DOCUMENT_BYTES = 256 * MIB  # any other file that is parsed whole
 NESTING = 64
+JSON_VALUES = 10_000_000  # brackets and commas of JSON that is parsed whole
+COLUMNS = 2_000
+SHEETS = 200
+CELLS = 20_000_000  # of one sheet
+EMPTY_ROWS = 1_100_000  # more than the other rows of a table; a spreadsheet has 1,048,576
+PROBLEMS = 1_000  # listed for one file
+PACKINGS = 3  # a gzip within a tar within a gzip
+MEMBERS = 100_000  # files in an archive
 
 # A compressed file may always grow to DOCUMENT_BYTES, and beyond that to this multiple of its size.
 EXPANSION = 100

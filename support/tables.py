@@ -1,65 +1,139 @@
-"""Delimited text as spreadsheets save it: any usual delimiter, a title above, empty rows."""
+"""Tables as spreadsheets save them: any usual delimiter, a title above, empty rows."""
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, islice
+from typing import Any
 
 from foreseal.support import limits
 from foreseal.support.errors import InputError
+from foreseal.support.json_rows import Row
 
 _DELIMITERS = ",;\t|"
-_HEADER_WITHIN = 50
+HEADER_WITHIN = 50
 
-# A row's line, and its cells by column key or the reason why it cannot be read.
-Row = tuple[int, dict[str, str] | str]
+# Whether a row, given as column keys, is the header.
+IsHeader = Callable[[list[str]], bool]
+
+
+class Cells(dict[str, Any]):
+    """A row of a text table or a sheet. Unlike a JSON object, it cannot hold lists or objects."""
+
+
+class NoHeader(InputError):
+    """No row was taken for the header. `tried` has the line and column keys of each candidate."""
+
+    def __init__(self, name: object, tried: Iterable[tuple[int, list[str]]] = ()) -> None:
+        super().__init__(f"{name}:1: this is not JSON, or a table with the columns that are needed")
+        self.name, self.tried = name, list(tried)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return NoHeader, (self.name, self.tried)
 
 
 @lru_cache(maxsize=1024)
 def column_key(name: str) -> str:
-    """`Published Date`, `published-date` and ` PUBLISHED_DATE ` are one column."""
+    """A name's letters and digits, so that `Published Date` and `published_date` are one column."""
     return re.sub(r"[\W_]+", "", name.lower())
+
+
+def delimited_rows(lines: Iterable[str], name: object, is_header: IsHeader) -> Iterator[Row]:
+    """The rows under the first line that `is_header` accepts. Raises NoHeader if there is none."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
+    lines, tried = iter(lines), []
+    for number, line in enumerate(islice(lines, HEADER_WITHIN), 1):
+        for delimiter in _DELIMITERS:
+            header = next(
+                csv.reader([line[:65536]], delimiter=delimiter, skipinitialspace=True), []
+            )
+            keys = [column_key(cell) for cell in header]
+            if any(keys) and is_header(keys):
+                rows = _cells(chain([line], lines), name, number, delimiter, len(header))
+                mend = f"complete it, or quote the cells that hold {delimiter!r}"
+                return under_header(header, number, rows, name, mend)
+            tried.append((number, keys))
+    raise NoHeader(name, tried)
 
 
 def read_table(
     lines: Iterable[str], name: object, is_header: Callable[[list[str], int], bool]
 ) -> Iterator[Row] | None:
-    """The rows under the first line that `is_header` accepts, given its keys and number; else None."""
-    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
-    lines = iter(lines)
-    for number, line in enumerate(islice(lines, _HEADER_WITHIN), 1):
-        for delimiter in _DELIMITERS:
-            cells = next(csv.reader([line[:65536]], delimiter=delimiter, skipinitialspace=True), [])
-            header = [column_key(cell) for cell in cells]
-            if is_header(header, number):
-                if repeated := [key for key in header if key and header.count(key) > 1]:
-                    raise InputError(f"{name}:{number}: two columns are named {repeated[0]!r}")
-                return _rows(chain([line], lines), name, number, delimiter, header)
-    return None
+    """As `delimited_rows`, with cells by column key, and None if there is no header."""
+    try:
+        rows = delimited_rows(lines, name, lambda keys: is_header(keys, 0))
+    except NoHeader:
+        return None
+    return (
+        (line, row if isinstance(row, str) else {column_key(k): v for k, v in row.items()})
+        for line, row in rows
+    )
 
 
-def _rows(
-    lines: Iterable[str], name: object, first: int, delimiter: str, header: list[str]
+def check_names(names: Sequence[str], place: str) -> None:
+    """Refuse a header with too many columns, or with two that cannot be told apart."""
+    keys = Counter(filter(None, map(column_key, names)))
+    if keys.total() > limits.COLUMNS:
+        raise InputError(f"{place}: it has more than the limit of {limits.COLUMNS:,} columns")
+    if repeated := [key for key, count in keys.items() if count > 1]:
+        raise InputError(f"{place}: two columns are named {repeated[0]!r}")
+
+
+def under_header(
+    header: list[str], line: int, rows: Iterable[tuple[int, list[Any]]], name: object, mend: str
 ) -> Iterator[Row]:
-    width = max(place for place, key in enumerate(header, 1) if key)
-    for number, cells in _cells(lines, name, first, delimiter, len(header)):
-        if not any(cell.strip() for cell in cells) or _repeats(cells, header):
+    """Give rows their column names. `mend` is the advice for a row of the wrong width."""
+    check_names(header, f"{name}:{line}")
+    keys = [column_key(cell) for cell in header]
+    width = max(place for place, key in enumerate(keys, 1) if key)
+    empty = EmptyRows(name)
+    for number, cells in rows:
+        if empty.skip(not _filled(cells) or _repeats(cells, keys)):
             continue
-        if len(cells) < width or any(cell.strip() for cell in cells[width:]):
-            mend = f"complete it, or quote the cells that hold {delimiter!r}"
+        if len(cells) < width or _filled(cells[width:]):
             yield number, f"this row has {len(cells)} cells under {width} columns; {mend}"
         else:
-            yield number, dict(zip(header, cells, strict=False))
+            yield number, Cells(zip(header[:width], cells, strict=False))
+
+
+class EmptyRows:
+    """Counts the rows that are passed over, so that a file of little else is soon refused."""
+
+    def __init__(self, name: object) -> None:
+        self._name, self._excess = name, 0
+
+    def skip(self, is_empty: bool) -> bool:
+        self._excess += 1 if is_empty else -1
+        if self._excess > limits.EMPTY_ROWS:
+            raise too_empty(self._name)
+        return is_empty
+
+
+def too_empty(name: object) -> InputError:
+    return InputError(f"{name}: it has more than the limit of {limits.EMPTY_ROWS:,} empty rows")
+
+
+def _filled(cells: list[Any]) -> bool:
+    try:
+        return bool("".join(cells).strip())
+    except TypeError:  # a sheet's number or date
+        return True
 
 
 def _cells(
     lines: Iterable[str], name: object, number: int, delimiter: str, width: int
 ) -> Iterator[tuple[int, list[str]]]:
     taken: list[str] = []
+    size = 0
 
     def feed() -> Iterator[str]:
+        nonlocal size
         for line in lines:
+            size = len(line) + 1 + (size if taken else 0)
+            if size > limits.LINE_BYTES:
+                raise csv.Error(f"it runs on past the limit of {limits.spell(limits.LINE_BYTES)}")
             taken.append(line)
             yield line + "\n"
 
@@ -86,8 +160,9 @@ def _cells(
         taken.clear()
 
 
-def _repeats(cells: list[str], header: list[str]) -> bool:
-    """Files that were joined end to end carry their header again."""
-    return len(cells) == len(header) and all(
-        len(cell) < 200 and column_key(cell) == key for cell, key in zip(cells, header, strict=True)
+def _repeats(cells: list[Any], keys: list[str]) -> bool:
+    """Whether a row is the header again, as in files that were joined end to end."""
+    return len(cells) == len(keys) and all(
+        isinstance(cell, str) and len(cell) < 200 and column_key(cell) == key
+        for cell, key in zip(cells, keys, strict=True)
     )

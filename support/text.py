@@ -1,62 +1,69 @@
 """Text files as people save them, delivered as UTF-8 with LF line ends."""
 
 import codecs
-import gzip
-import zlib
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from foreseal.support import limits
 from foreseal.support.errors import InputError
+from foreseal.support.packing import read_whole as read_whole
+from foreseal.support.packing import unpack_one
 
-_CHUNK = 4 * limits.MIB
+LFS_POINTER = b"version https://git-lfs"
+
+_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _NOT_TEXT = {
-    b"PK\x03\x04": "a zip archive or a workbook; unpack it, or save the sheet as CSV",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook; save the sheet as CSV",
-    b"\xfd7zXZ": "compressed with xz; unpack it, or use gzip",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd; unpack it, or use gzip",
-    b"BZh91AY": "compressed with bzip2; unpack it, or use gzip",
-    b"version https://git-lfs": "a Git LFS pointer; run `git lfs pull`",
+    b"PK\x03\x04": "a workbook",
+    b"\xd0\xcf\x11\xe0": "an old or locked Office file; save the sheet as .xlsx or CSV",
+    b"7z\xbc\xaf": "a 7z archive; unpack it",
+    b"Rar!\x1a": "a RAR archive; unpack it",
+    b"%PDF-": "a PDF",
+    b"SQLite format 3\0": "an SQLite database; export the table as CSV",
+    b"\x80\x04\x95": "a pickle, which is never opened; save the table as Parquet",
+    b"\x80\x05\x95": "a pickle, which is never opened; save the table as Parquet",
+    LFS_POINTER: "a Git LFS pointer; run `git lfs pull`",
 }
 
 
-def read_text(path: Path) -> str:
-    return decode(read_whole(text_chunks(path), path), path)
+def read_text(path: Path, encoding: str | None = None, notes: list[str] | None = None) -> str:
+    """A whole file's text. The arguments are those of `as_text`."""
+    return decode(read_whole(as_text(byte_chunks(path), path, encoding, notes), path), path)
 
 
-def read_whole(chunks: Iterable[bytes], name: object) -> bytes:
-    data = bytearray()
-    for chunk in chunks:
-        data += chunk
-        if len(data) > limits.DOCUMENT_BYTES:
-            raise InputError(
-                f"{name}: larger than the limit of {limits.spell(limits.DOCUMENT_BYTES)}"
-            )
-    return bytes(data)
-
-
-def decode(data: bytes, name: object, first_line: int = 1) -> str:
-    try:
-        return data.decode()
-    except UnicodeDecodeError as error:
-        line = first_line + data.count(b"\n", 0, error.start)
-        raise InputError(f"{name}:{line}: not valid UTF-8 text; save the file as UTF-8") from None
-
-
-def encodable(text: str) -> str:
-    """JSON and YAML escapes can spell half a surrogate pair, which UTF-8 cannot. It becomes `?`."""
-    return text.encode(errors="replace").decode()
+def byte_chunks(path: Path) -> Iterator[bytes]:
+    """A file's bytes, unpacked if it is compressed or is an archive of one file."""
+    for file in unpack_one(path):
+        yield from file.chunks
 
 
 def text_chunks(path: Path) -> Iterator[bytes]:
-    """A file's text in pieces of any length. Damaged UTF-8 is left for the parser to place."""
+    """A file's text in pieces of any length."""
     return as_text(byte_chunks(path), path)
 
 
-def as_text(chunks: Iterable[bytes], name: object) -> Iterator[bytes]:
+def as_text(
+    chunks: Iterable[bytes],
+    name: object,
+    encoding: str | None = None,
+    notes: list[str] | None = None,
+) -> Iterator[bytes]:
+    """Turn a file's bytes into UTF-8 with LF line ends.
+
+    Args:
+        chunks: The bytes, in pieces.
+        name: What messages call the file.
+        encoding: That of a file which is not Unicode. The default is Windows-1252.
+        notes: Gains a warning if the file is not read as Unicode.
+
+    Returns:
+        The text in pieces of any length. Damaged UTF-8 is left for the parser to place.
+
+    Raises:
+        InputError: The file is not text, or not in that encoding.
+    """
     held = b""
-    for chunk in _as_utf8(iter(chunks), name):
+    for chunk in _as_utf8(iter(chunks), name, encoding, [] if notes is None else notes):
         chunk, held = held + chunk, b""
         if b"\r" in chunk:
             if chunk.endswith(b"\r"):  # its line feed may open the next chunk
@@ -65,6 +72,30 @@ def as_text(chunks: Iterable[bytes], name: object) -> Iterator[bytes]:
         yield chunk
     if held:
         yield b"\n"
+
+
+def check_encoding(encoding: str) -> None:
+    """Refuse a name that is not that of a text encoding."""
+    try:
+        "a".encode(encoding)
+    except (LookupError, ValueError):
+        raise InputError(
+            f"there is no encoding {encoding!r}; give one such as cp1251, shift_jis or gbk"
+        ) from None
+
+
+def decode(data: bytes, name: object, first_line: int = 1) -> str:
+    """Read UTF-8, and name the line of any damage."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        line = first_line + data.count(b"\n", 0, error.start)
+        raise InputError(f"{name}:{line}: not valid UTF-8 text") from None
+
+
+def encodable(text: str) -> str:
+    """Text that UTF-8 can hold. Half a surrogate pair, which an escape can spell, becomes `?`."""
+    return text.encode(errors="replace").decode()
 
 
 def line_blocks(chunks: Iterable[bytes], name: object) -> Iterator[tuple[int, bytes]]:
@@ -84,75 +115,65 @@ def line_blocks(chunks: Iterable[bytes], name: object) -> Iterator[tuple[int, by
 
 
 def lines(chunks: Iterable[bytes], name: object) -> Iterator[str]:
+    """Each line without its end."""
     for number, block in line_blocks(chunks, name):
         # Not splitlines, which would also split at U+2028.
         yield from decode(block, name, number).split("\n")
 
 
-def byte_chunks(path: Path) -> Iterator[bytes]:
-    """A file's bytes, unpacked if it is gzip."""
-    with path.open("rb") as file:
-        if not file.peek(2).startswith(b"\x1f\x8b"):
-            yield from iter(lambda: file.read(_CHUNK), b"")
-            return
-        allowed = limits.unpacked(path.stat().st_size)
-        try:
-            with gzip.open(file) as unpacked:
-                while chunk := unpacked.read(_CHUNK):
-                    if unpacked.tell() > allowed:
-                        raise InputError(
-                            f"{path}: it unpacks to more than the limit of {limits.spell(allowed)} "
-                            "for a file of its size; if that is right, unpack it first"
-                        )
-                    yield chunk
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise InputError(
-                f"{path}: damaged or cut gzip data ({error}); fetch it again"
-            ) from None
-
-
-def _as_utf8(chunks: Iterator[bytes], name: object) -> Iterator[bytes]:
-    head = next(chunks, b"")
+def _as_utf8(
+    chunks: Iterator[bytes], name: object, encoding: str | None, notes: list[str]
+) -> Iterator[bytes]:
+    if encoding:
+        check_encoding(encoding)
+    chunk = next(chunks, b"")
     for magic, what in _NOT_TEXT.items():
-        if head.startswith(magic):
+        if chunk.startswith(magic):
             raise InputError(f"{name}: this is {what}")
-    if wide := _wide_encoding(head):
-        yield from _transcode(chain([head], chunks), wide, name)
-        return
-    declared = head.startswith(codecs.BOM_UTF8)
-    chunks = chain([head.removeprefix(codecs.BOM_UTF8)], chunks)
-    for chunk in chunks:
-        if chunk.isascii():
-            yield chunk
-            continue
-        rest = chain([chunk, following := next(chunks, b"")], chunks)
-        legacy = not declared and _is_legacy(chunk + following[:3])
-        yield from _transcode(rest, "windows-1252", name) if legacy else rest
-        return
-
-
-def _is_legacy(data: bytes) -> bool:
-    """Whether bytes beyond ASCII are Windows-1252 text, rather than UTF-8 with some damage."""
-    # Windows-1252 all but never forms a valid UTF-8 sequence, so a single one decides.
-    return data.decode(errors="ignore").isascii()
-
-
-def _wide_encoding(head: bytes) -> str | None:
-    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    zeros = [byte == 0 for byte in head[:4]]
-    if zeros == [False, True, False, True]:
-        return "utf-16-le"
-    return "utf-16-be" if zeros == [True, False, True, False] else None
-
-
-def _transcode(chunks: Iterable[bytes], encoding: str, name: object) -> Iterator[bytes]:
-    try:
-        for text in codecs.iterdecode(chunks, encoding):
-            yield text.encode()
-    except UnicodeError:
+    # A large file is never in memory whole, so the library sees where it first leaves ASCII.
+    while chunk.isascii() and b"\0" not in chunk and b"\x1b" not in chunk:
+        yield chunk
+        if not (chunk := next(chunks, b"")):
+            return
+    ahead = [chunk, *islice(chunks, 2)]
+    found = _encoding_of(_sample(ahead), encoding)
+    if found is None:
         raise InputError(
-            f"{name}: neither UTF-8 nor whole {encoding} text; save it as UTF-8"
-        ) from None
+            f"{name}: this is binary data, or text that is neither Unicode nor "
+            f"{encoding or 'Windows-1252'}; if it is text, name its encoding with --encoding"
+        )
+    if found not in _UNICODE:
+        doubt = "Windows-1252; if its letters come out wrong, name its encoding with --encoding"
+        notes.append(f"{name}: it is not Unicode, and was read as {encoding or doubt}")
+    if found == "utf_8":
+        yield from chain([chunk.removeprefix(codecs.BOM_UTF8)], ahead[1:], chunks)
+        return
+    try:
+        for text in codecs.iterdecode(chain(ahead, chunks), found):
+            yield text.encode().removeprefix(codecs.BOM_UTF8)
+    except UnicodeError:
+        raise InputError(f"{name}: it begins as {found} text, but is damaged further on") from None
+
+
+def _sample(ahead: list[bytes]) -> bytes:
+    """The first two chunks, less a last character that the third may complete."""
+    sample = b"".join(ahead[:2])
+    end = len(sample)
+    while ahead[2:] and end > len(ahead[0]) and not sample[end - 4 : end].isascii():
+        end -= 4
+    return sample[:end]
+
+
+def _encoding_of(sample: bytes, legacy: str | None) -> str | None:
+    from charset_normalizer import from_bytes
+
+    candidates = ["utf_8", "utf_16", "utf_32", legacy] if legacy else [*_UNICODE, "cp1252"]
+    match = from_bytes(
+        sample,
+        steps=1,
+        chunk_size=16,
+        threshold=99,
+        cp_isolation=candidates,
+        preemptive_behaviour=False,
+    ).best()
+    return match.encoding if match else None

@@ -1,8 +1,13 @@
 """The same synthetic papers, written in every format that a source can have."""
 
+import bz2
 import csv
+import gzip
 import io
 import json
+import lzma
+import tarfile
+import zipfile
 from datetime import datetime
 from xml.sax.saxutils import escape
 
@@ -120,4 +125,55 @@ FORMATS = {
     ),
     "feather": feather,
     "kaggle as parquet": lambda papers: parquet(kaggle_rows(papers)),
+}
+
+
+def workbook(*sheets):
+    """Each sheet is a list of rows, and each row a list of cells."""
+    from openpyxl import Workbook
+
+    book, out = Workbook(), io.BytesIO()
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+        for cell in (cell for row in sheet for cell in row if cell.data_type == "f"):
+            cell.data_type = "s"
+    book.save(out)
+    return out.getvalue()
+
+
+def as_sheet(rows):
+    return [list(rows[0]), *(list(row.values()) for row in rows)]
+
+
+def zipped(files):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return out.getvalue()
+
+
+def tarred(files):
+    out = io.BytesIO()
+    with tarfile.open(fileobj=out, mode="w") as archive:
+        for name, data in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+    return out.getvalue()
+
+
+PACKINGS = {
+    "plain": bytes,
+    "gzip": lambda data: gzip.compress(data, mtime=0),
+    "bzip2": bz2.compress,
+    "xz": lzma.compress,
+    "zstd": lambda data: pa.compress(data, "zstd", asbytes=True),
+    "zip": lambda data: zipped(
+        {"d/": b"", "d/t": data, "__MACOSX/d/._t": b"\0", "README.md": b"#"}
+    ),
+    "tar": lambda data: tarred({"./._t": b"\0", "./t": data}),
+    "tar.gz": lambda data: gzip.compress(tarred({"t": data}), mtime=0),
 }

@@ -75,18 +75,31 @@ class Columns:
         layout = self.find(names)
         return [key for key, givers in _NEEDS.items() if not any(layout[each] for each in givers)]
 
+    def first_lack(self, names: tuple[str, ...]) -> str:
+        """What to say of names that cannot give a whole paper."""
+        key = self.lacks(names)[0]
+        traps = [name for name in names if column_key(name) in _NOT_FIRST_SUBMISSION]
+        meaning = " of first submission" if key == "date" else ""
+        trap = f" ({traps[0]!r} can be a later version's)" if meaning and traps else ""
+        return f"there is no {key}{meaning}{trap}; add it, or name it with --column {key}=NAME"
+
+    def is_header(self, keys: list[str]) -> bool:
+        return not self.lacks(tuple(keys))
+
+    def needed(self, names: list[str]) -> list[str]:
+        """Those of a file's columns that are worth loading."""
+        layout = self.find(tuple(names))
+        if layout["abstract"]:
+            layout["text"] = []  # whole papers are large
+        return [name for name in names if any(name in givers for givers in layout.values())]
+
     def require(self, names: tuple[str, ...]) -> Layout:
-        """Raises ValueError unless the names can give a whole paper."""
+        """The layout of a row. Raises ValueError unless its names can give a whole paper."""
         keys = [key for key in map(column_key, names) if key]
         if len(set(keys)) < len(keys):
             raise ValueError("two keys differ only in case or spacing; keep one")
-        for key in self.lacks(names):
-            traps = [name for name in names if column_key(name) in _NOT_FIRST_SUBMISSION]
-            meaning = " of first submission" if key == "date" else ""
-            trap = f" ({traps[0]!r} can be a later version's)" if meaning and traps else ""
-            raise ValueError(
-                f"there is no {key}{meaning}{trap}; add it, or name it with --column {key}=NAME"
-            )
+        if self.lacks(names):
+            raise ValueError(self.first_lack(names))
         return self.find(names)
 
     def read(self, row: Mapping[str, Any] | str) -> Versioned:

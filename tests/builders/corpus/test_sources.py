@@ -31,7 +31,7 @@ from helpers.releases import (
 )
 
 import foreseal
-from foreseal.support import limits, text
+from foreseal.support import limits, packing
 from foreseal.support.dates import parse_day
 
 RAW = DATA / "data/raw"
@@ -61,7 +61,9 @@ SAVED = {
 @pytest.mark.parametrize("format", TEXT_FORMATS)
 @pytest.mark.parametrize("saved", SAVED)
 def test_a_file_as_people_save_it_gives_the_same_corpus(format, saved, tmp_path, monkeypatch):
-    monkeypatch.setattr(text, "_CHUNK", 64)  # so that characters and line ends fall across chunks
+    monkeypatch.setattr(
+        packing, "_CHUNK", 64
+    )  # so that characters and line ends fall across chunks
     assert load(tmp_path, SAVED[saved](TEXT_FORMATS[format](PAPERS))) == PAPERS
 
 

@@ -1,0 +1,226 @@
+"""The files inside a file: through gzip, zstd, xz, bzip2, zip and tar, told apart by content."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from foreseal.support import limits
+from foreseal.support.errors import ForesealError, InputError
+
+_CHUNK = 4 * limits.MIB
+_SIGNATURES = {
+    "gzip": re.compile(rb"\x1f\x8b"),
+    "zstd": re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"),
+    "xz": re.compile(rb"\xfd7zXZ\0"),
+    "bzip2": re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P)"),
+    "zip": re.compile(rb"PK\x03\x04|PK\x05\x06"),
+    "tar": re.compile(rb".{257}ustar(?:\0|  \0)", re.DOTALL),
+}
+# What archivers and authors put beside the data.
+_BESIDE = re.compile(
+    r"(?:^|/)(?:\.[^./]|__MACOSX/|(?:Thumbs\.db|desktop\.ini|SHA256SUMS|manifest\.json)$"
+    r"|(?:README|LICEN[CS]E)[^/]*$)|(?:\.md|:Zone\.Identifier)$",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Unpacked:
+    """One file's bytes, to be read once. `path` is set if they lie on disk just as they are."""
+
+    name: str
+    head: bytes
+    chunks: Iterator[bytes]
+    path: Path | None = None
+    is_workbook: bool = False
+
+
+def unpack(path: Path, name: str, data: bytes | None = None) -> Iterator[Unpacked]:
+    """Each file that `path` holds, or itself. Read one before asking for the next.
+
+    `data` stands for the file's bytes, if they are in memory already.
+    """
+    with path.open("rb") if data is None else io.BytesIO(data) as file:
+        size = path.stat().st_size if data is None else len(data)
+        on_disk = path if data is None and path.is_file() else None
+        yield from _Unpacker(name, limits.unpacked(size)).files(file, name, 0, on_disk)
+
+
+def unpack_one(path: Path, data: bytes | None = None) -> Iterator[Unpacked]:
+    """As `unpack`, for a file that must hold no more than one."""
+    first = None
+    for file in unpack(path, str(path), data):
+        if first:
+            raise InputError(f"{path}: it holds several files, {first} and {file.name}; give one")
+        first = file.name
+        yield file
+
+
+def read_whole(chunks: Iterable[bytes], name: object) -> bytes:
+    """Join the pieces of a file, up to the limit on what is held in memory."""
+    data = io.BytesIO()
+    for chunk in chunks:
+        if data.tell() + len(chunk) > limits.DOCUMENT_BYTES:
+            limit = limits.spell(limits.DOCUMENT_BYTES)
+            raise InputError(f"{name}: larger than the limit of {limit}")
+        data.write(chunk)
+    return data.getvalue()
+
+
+def too_large(name: object, allowed: int) -> InputError:
+    return InputError(
+        f"{name}: it unpacks to more than the limit of {limits.spell(allowed)} for a file of its size"
+    )
+
+
+@contextmanager
+def damage_named(name: object, kind: str) -> Iterator[None]:
+    """Report whatever a format's library raises. None of them keeps to one kind of error."""
+    try:
+        yield
+    except ForesealError:
+        raise
+    except Exception as error:
+        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        raise InputError(f"{name}: damaged or cut {kind} data ({cause}); fetch it again") from None
+
+
+class _Unpacker:
+    """Opens the layers of one file, which share one allowance of bytes and of members."""
+
+    def __init__(self, name: str, allowed: int) -> None:
+        self.name, self.allowed = name, allowed
+        self.size = self.members = 0
+
+    def spend(self, size: int) -> None:
+        self.size += size
+        if self.size > self.allowed:
+            raise too_large(self.name, self.allowed)
+
+    def files(
+        self, file: IO[bytes], name: str, depth: int, path: Path | None = None
+    ) -> Iterator[Unpacked]:
+        head = file.read(512)
+        stream = io.BufferedReader(_Resumed(head, file))
+        chunks = iter(lambda: stream.read(_CHUNK), b"")
+        kind = next((kind for kind, mark in _SIGNATURES.items() if mark.match(head)), None)
+        if kind is None:
+            yield Unpacked(name, head, chunks, path)
+        elif depth == limits.PACKINGS:
+            raise InputError(f"{name}: it is packed more than the limit of {depth} times over")
+        elif kind == "zip":
+            yield from self._zip(
+                file if path else io.BytesIO(read_whole(chunks, name)), name, depth
+            )
+        elif kind == "tar":
+            yield from self._some(self._tar(stream, name, depth), name)
+        else:
+            inner = _Metered(_decompressed(stream, kind), name, kind, self)
+            yield from self.files(io.BufferedReader(inner), name, depth + 1)
+
+    def _zip(self, file: IO[bytes], name: str, depth: int) -> Iterator[Unpacked]:
+        import zipfile
+
+        with damage_named(name, "zip"):
+            archive = zipfile.ZipFile(file)
+        members = [each for each in archive.infolist() if self._holds_data(each.filename)]
+        for member in archive.infolist():
+            # zipfile unpacks the other methods without a bound.
+            usual = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+            if member.flag_bits & 1 or not usual:
+                raise InputError(
+                    f"{name}: this zip has a password or a rare method; unpack it first"
+                )
+        if "[Content_Types].xml" in archive.namelist():  # a workbook is one file
+            self.spend(sum(member.file_size for member in archive.infolist()))
+            file.seek(0)
+            yield Unpacked(name, b"", iter(lambda: file.read(_CHUNK), b""), is_workbook=True)
+            return
+        if {"mimetype", "content.xml"} <= set(archive.namelist()):
+            raise InputError(f"{name}: this is an OpenDocument file; save it as .xlsx or CSV")
+
+        def contents() -> Iterator[Unpacked]:
+            for member in members:
+                with damage_named(name, "zip"):
+                    inner = io.BufferedReader(_Metered(archive.open(member), name, "zip", self))
+                yield from self.files(inner, f"{name}/{member.filename}", depth + 1)
+
+        yield from self._some(contents(), name)
+
+    def _tar(self, stream: IO[bytes], name: str, depth: int) -> Iterator[Unpacked]:
+        import tarfile
+
+        with damage_named(name, "tar"), tarfile.open(fileobj=stream, mode="r|") as archive:
+            for member in archive:
+                if not self._holds_data(member.name) or member.isdir():
+                    continue
+                if not member.isfile() or member.issparse():
+                    raise InputError(f"{name}/{member.name}: this is not a regular file")
+                inner = io.BufferedReader(_Metered(archive.extractfile(member), name, "tar", None))
+                yield from self.files(inner, f"{name}/{member.name}", depth + 1)
+            # tarfile takes a cut or damaged header for the end; a true end is followed by zeros.
+            rest = iter(lambda: archive.fileobj.read(_CHUNK), b"")
+            if {bool(chunk.strip(b"\0")) for chunk in rest} != {False}:
+                raise ValueError("it does not end as an archive does")
+
+    def _holds_data(self, member: str) -> bool:
+        self.members += 1
+        if self.members > limits.MEMBERS:
+            raise InputError(
+                f"{self.name}: it holds more than the limit of {limits.MEMBERS:,} files"
+            )
+        return not member.endswith("/") and not _BESIDE.search(member)
+
+    @staticmethod
+    def _some(files: Iterator[Unpacked], name: str) -> Iterator[Unpacked]:
+        if (first := next(files, None)) is None:
+            raise InputError(f"{name}: this archive holds no file of data")
+        yield first
+        yield from files
+
+
+def _decompressed(stream: IO[bytes], kind: str) -> Any:
+    if kind == "zstd":
+        import pyarrow
+
+        return pyarrow.CompressedInputStream(stream, "zstd")
+    import bz2
+    import gzip
+    import lzma
+
+    opener: Any = {"gzip": gzip.open, "xz": lzma.open, "bzip2": bz2.open}[kind]
+    return opener(stream)
+
+
+class _Resumed(io.RawIOBase):
+    """A stream with the bytes that were read from it put back, since a pipe cannot seek."""
+
+    def __init__(self, head: bytes, rest: Any) -> None:
+        self._head, self._rest = io.BytesIO(head), rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self._head.readinto(buffer) or int(self._rest.readinto(buffer))
+
+
+class _Metered(io.RawIOBase):
+    """A library's stream, with its errors named and its bytes charged to an allowance."""
+
+    def __init__(self, stream: Any, name: str, kind: str, payer: _Unpacker | None) -> None:
+        self._stream, self._name, self._kind, self._payer = stream, name, kind, payer
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        with damage_named(self._name, self._kind):
+            size = int(self._stream.readinto(buffer))
+        if self._payer:
+            self._payer.spend(size)
+        return size

@@ -1,0 +1,53 @@
+"""Excel workbooks. Imported only for such a file."""
+
+import warnings
+from collections.abc import Iterator
+from io import BytesIO
+from itertools import islice
+from typing import Any
+
+from openpyxl import load_workbook
+
+from foreseal.support import limits
+from foreseal.support.errors import InputError
+from foreseal.support.json_rows import Row
+from foreseal.support.packing import damage_named
+from foreseal.support.tables import HEADER_WITHIN, IsHeader, NoHeader, column_key, under_header
+
+
+def workbook_rows(data: bytes, name: str, is_header: IsHeader) -> Iterator[Row]:
+    """The rows of the one sheet that has the header. An empty cell is empty text."""
+    with damage_named(name, "workbook"):
+        with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
+            book = load_workbook(BytesIO(data), read_only=True, data_only=True, keep_links=False)
+        if len(book.worksheets) > limits.SHEETS:
+            raise InputError(f"{name}: it has more than the limit of {limits.SHEETS} sheets")
+        tables, tried = {}, []
+        for sheet in book.worksheets:
+            rows = _cells(sheet, name)
+            for number, cells in islice(rows, HEADER_WITHIN):
+                header = [str(cell) for cell in cells]
+                keys = [column_key(cell) for cell in header]
+                if any(keys) and is_header(keys):
+                    tables[sheet.title] = header, number, rows
+                    break
+                tried.append((number, keys))
+        if not tables:
+            raise NoHeader(name, tried)
+        if len(tables) > 1:
+            first, second, *_ = tables
+            raise InputError(
+                f"{name}: the sheets {first!r} and {second!r} both hold a table; keep one"
+            )
+        [(header, line, rows)] = tables.values()
+        padded = ((n, cells and cells + [""] * (len(header) - len(cells))) for n, cells in rows)
+        yield from under_header(header, line, padded, name, "give each column a name")
+
+
+def _cells(sheet: Any, name: str) -> Iterator[tuple[int, list[Any]]]:
+    sheet.reset_dimensions()  # some writers state too few, and the rest would be lost
+    count = 0
+    for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
+        if (count := count + len(row)) > limits.CELLS:
+            raise InputError(f"{name}: it has more than the limit of {limits.CELLS:,} cells")
+        yield number, ["" if cell is None else cell for cell in row]
