@@ -2,13 +2,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test test-model test-mdf bench lint schemas
+.PHONY: demo test test-slow coverage test-model test-mdf bench lint schemas
 
 demo: .venv/installed
 	$(BIN)/foreseal demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n auto --dist loadgroup
+	$(BIN)/pytest -n auto --dist loadgroup -m "not slow"
+
+# Real data at full size, browsers, simulations, and commands that are killed.
+test-slow: .venv/installed-dev
+	$(BIN)/pytest -n auto --dist loadgroup -m slow
+
+coverage: .venv/installed-dev
+	$(BIN)/pytest -n auto --dist loadgroup --cov --cov-report term-missing:skip-covered
 
 # A real model on loopback. It needs micromamba; SHORT=1 asks fewer questions.
 test-model: .venv/installed-dev .models/smollm2-q8.gguf .models/hub

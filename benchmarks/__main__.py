@@ -15,7 +15,7 @@ import foreseal
 from benchmarks.pairs import HEADING, Pair, Peer, Timed, command, compare, timed, watch
 from benchmarks.searching import Searches
 from benchmarks.workload import PAPERS, Workload
-from foreseal.release.reader import open_release
+from foreseal.release.reader import open_papers
 from foreseal.schemas.papers import Paper
 from foreseal.support import canonical
 
@@ -56,7 +56,7 @@ class Bench:
         yield from self._search("Search, synthetic", self._synthetic_field(4_000))
         if REAL_RECIPE.exists():
             foreseal.build(REAL_RECIPE, real := self._scratch / "cs-cl")
-            papers = open_release(real).papers("reasoning")
+            papers = open_papers(real).papers("reasoning")
             yield from self._search(
                 "Search, cs.CL", [papers[at * len(papers) // 4_000] for at in range(4_000)]
             )

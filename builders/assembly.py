@@ -1,82 +1,98 @@
-"""Everything in a release that follows from its recipe and corpora, down to the seal."""
+"""From a protocol's draft to a sealed release."""
 
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
 from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
-from foreseal.builders.card.readme import front_matter
-from foreseal.builders.corpus.census import Census
-from foreseal.builders.corpus.quality import assess
-from foreseal.builders.protocols import protocol_of
-from foreseal.builders.report import BuildReport, Intake
-from foreseal.protocols.attention.questions import derive_scopes
+from foreseal.builders.card.readme import Card, front_matter
+from foreseal.builders.report import BuildReport
 from foreseal.release import layout
 from foreseal.release.checksums import digest_of, format_sums, sha256
 from foreseal.release.folder import hash_files, walk
-from foreseal.schemas.manifests import CorpusEntry, CorpusManifest, describe
+from foreseal.schemas.manifests import describe
+from foreseal.schemas.protocol import Protocol
 from foreseal.schemas.recipe import Recipe
 from foreseal.support import VERSION, canonical
 from foreseal.support.atomic import write_files
+from foreseal.support.errors import InputError
 
 _BY_ID = attrgetter("id")
 
 
-def assemble(
-    root: Path,
-    recipe: Recipe,
-    census: Census,
-    parent: str | None,
-    intake: Intake,
-    warnings: list[str],
-    workers: int,
-) -> BuildReport:
-    """Complete a staging folder that holds the corpora, the memberships and any lineage."""
-    hashes = hash_files({name: root / name for name in walk(root)}, workers)
+@dataclass(frozen=True)
+class Draft:
+    """What a protocol makes of a recipe. docs/protocols.md shows how to write one.
 
-    def write(files: dict[str, bytes]) -> None:
+    `files` are further files to write, and `hashes` those of files that the protocol has written
+    and hashed itself. `figures` are its part of the BuildReport.
+    """
+
+    recipe: Recipe
+    questions: Sequence[Any]
+    answers: Sequence[Any]
+    card: Card = field(default_factory=Card)
+    warnings: Sequence[str] = ()
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    hashes: Mapping[str, str] = field(default_factory=dict)
+    figures: Mapping[str, Any] = field(default_factory=dict)
+
+
+def assemble(root: Path, protocol: Protocol[Any], draft: Draft, parent: str | None) -> BuildReport:
+    """Complete and seal a staging folder, which may hold bulk files and a lineage already."""
+    recipe = draft.recipe
+    questions, answers = sorted(draft.questions, key=_BY_ID), sorted(draft.answers, key=_BY_ID)
+    if problems := list(islice(draft_problems(protocol, recipe, questions, answers), 100)):
+        raise InputError(*problems)
+    hashes = dict(draft.hashes)
+    hashes |= hash_files({name: root / name for name in walk(root) if name not in hashes})
+
+    def write(files: Mapping[str, bytes]) -> None:
         write_files(root, files)
         hashes.update({name: sha256(data) for name, data in files.items()})
 
-    fields = [protocol_of(recipe).derive(recipe, book, census) for book in recipe.codebooks]
-    questions = sorted((each for field in fields for each in field.questions), key=_BY_ID)
-    answers = sorted((each for field in fields for each in field.answers), key=_BY_ID)
-    scopes = derive_scopes(recipe, questions)
-    corpora = tuple(
-        CorpusEntry(name, path, census.records[name], (root / path).stat().st_size, hashes[path])
-        for name, path in ((name, layout.corpus(name)) for name in recipe.fields)
-    )
-    write({layout.codebook(field.entry.id): canonical.document(field.entry) for field in fields})
+    scopes = protocol.scopes(recipe, questions)
+    write(draft.files)
     write(
         {
             layout.RECIPE: canonical.document(recipe),
             layout.QUESTIONS: canonical.rows(questions),
             layout.ANSWERS: canonical.rows(answers),
             layout.SCOPES: canonical.document(scopes),
-            layout.CORPUS_MANIFEST: canonical.document(CorpusManifest(corpora)),
         }
     )
-    data_files = {name: hashes[name] for name in layout.data_files(recipe.fields)}
-    dataset = describe(recipe, data_files, parent, VERSION)
+    data_files = {name: hashes[name] for name in (*layout.DATA_FILES, *protocol.data_files(recipe))}
+    dataset = describe(protocol, recipe, data_files, parent, VERSION)
     write({layout.DATASET: canonical.document(dataset)})
-    quality = assess(recipe, census, questions)
-    write(front_matter(recipe, dataset, census, questions, answers, scopes, quality))
+    write(
+        front_matter(protocol, recipe, dataset, draft.card, scopes, {each.id for each in answers})
+    )
     sums = format_sums(hashes)
     write_files(root, {layout.SUMS: sums})
-    unasked = [
-        f"{period} ends after `until` and is not a round, so it has no questions"
-        for period in recipe.periods
-        if not recipe.has_ended(period) and period not in recipe.rounds
-    ]
     return BuildReport(
         digest=digest_of(sums),
         name=recipe.dataset.name,
         version=recipe.dataset.version,
         synthetic=recipe.dataset.synthetic,
-        fields=len(recipe.fields),
-        papers=census.papers,
-        records=census.records.total(),
         questions=len(questions),
         scopes={name: len(ids) for name, ids in scopes.items()},
-        intake=intake,
-        quality=quality,
-        warnings=(*warnings, *unasked, *quality.warnings),
+        warnings=tuple(draft.warnings),
+        **draft.figures,
     )
+
+
+def draft_problems(
+    protocol: Protocol[Any], recipe: Recipe, questions: Collection[Any], answers: Collection[Any]
+) -> Iterator[str]:
+    """What no release may hold, whoever made it."""
+    by_id, ids = {each.id: each for each in answers}, {each.id for each in questions}
+    if not questions:
+        yield "there is no question"
+    if len(ids) < len(questions) or len(by_id) < len(answers):
+        yield "an id is repeated"
+    yield from (f"{id} has an answer, but is no question" for id in by_id if id not in ids)
+    for question in questions:
+        for problem in protocol.problems(recipe, question, by_id.get(question.id)):
+            yield f"{question.id}: {problem}"

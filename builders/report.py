@@ -46,16 +46,18 @@ class Quality(Record, frozen=True):
     warnings: tuple[str, ...]
 
 
-class BuildReport(Record, frozen=True):
+class BuildReport(Record, frozen=True, kw_only=True):
+    """What `build` or `resolve` made. Without a corpus, the figures about papers are 0 or null."""
+
     digest: str
     name: str
     version: str
     synthetic: bool
-    fields: int
-    papers: int
-    records: int
+    fields: int = 0
+    papers: int = 0
+    records: int = 0
     questions: int
     scopes: dict[str, int]
-    intake: Intake
-    quality: Quality
+    intake: Intake | None = None
+    quality: Quality | None = None
     warnings: tuple[str, ...]

@@ -27,17 +27,19 @@ def synthetic(report_is_synthetic: bool) -> list[str]:
 
 
 def build(report: BuildReport) -> Iterator[str]:
-    intake = report.intake
     scopes = ", ".join(f"{count:,} {name}" for name, count in report.scopes.items())
     yield f"Built {report.name} {report.version}"
     yield from synthetic(report.synthetic)
     yield report.digest
-    yield f"{report.fields:,} fields, {report.records:,} corpus records ({report.papers:,} distinct papers)"
+    if report.fields:
+        records = f"{report.records:,} corpus records ({report.papers:,} distinct papers)"
+        yield f"{report.fields:,} fields, {records}"
     yield f"{report.questions:,} questions: {scopes}"
-    yield f"Read {intake.read:,} source records, and merged {intake.merged:,} into others of the same id"
-    for reason, count in intake.left_out.items():
-        yield f"  left out: {count:,} {_LEFT_OUT[reason]}"
-    yield from (f"  skipped {problem}" for problem in intake.invalid)
+    if intake := report.intake:
+        yield f"Read {intake.read:,} source records, and merged {intake.merged:,} that share an id"
+        for reason, count in intake.left_out.items():
+            yield f"  left out: {count:,} {_LEFT_OUT[reason]}"
+        yield from (f"  skipped {problem}" for problem in intake.invalid)
     if report.warnings:
         yield "Warnings (--report has the figures):"
         yield from (f"  {warning}" for warning in report.warnings)

@@ -92,12 +92,12 @@ def close(
 @app.command()
 def resolve(
     release: options.Release,
-    sources: Annotated[
-        list[str], Option("--source", metavar="PATH", help="New papers. Repeatable.")
-    ],
-    until: Annotated[str, Option(metavar="DATE", help="The sources are complete before this day.")],
     version: Annotated[str, Option(metavar="V", help="The new release's version.")],
     output: options.Output,
+    sources: options.Sources = None,
+    until: Annotated[
+        str | None, Option(metavar="DATE", help="The papers are complete before this day.")
+    ] = None,
     roster: Annotated[
         list[Path] | None, Option(metavar="DIR", help="A roster. Repeatable.")
     ] = None,
@@ -118,7 +118,7 @@ def resolve(
     report = foreseal.resolve(
         release,
         output,
-        sources=sources,
+        sources=sources or (),
         until=until,
         version=version,
         rosters=roster or (),

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from foreseal.release.checksums import sha256
-from foreseal.release.reader import DEFAULT_SCOPE, Release
+from foreseal.release.reader import Release
 from foreseal.release.sealed import Broken
+from foreseal.release.submissions import Submission, read_forecasts
 from foreseal.schemas.rounds import round_scope
-from foreseal.schemas.submission import Submission, parse_submission
 from foreseal.support.errors import InputError
 from foreseal.support.paths import StrPath
-from foreseal.support.text import as_text, byte_chunks, decode, read_whole
+from foreseal.support.text import byte_chunks, read_whole
 from foreseal.verify.report import ForecastReport
 
 
@@ -37,17 +37,11 @@ def read_entry(
             raise InputError(f"a receipt is scored on its round alone, {own}, and not on {scope!r}")
         scope = own
     else:
-        receipt, data, scope = None, read_whole(byte_chunks(path), path), scope or DEFAULT_SCOPE
-    questions = release.scope(scope)
-    if unresolved := {
-        p for p in {each.period for each in questions} if not release.recipe.has_ended(p)
-    }:
-        raise InputError(
-            f"{min(unresolved)} has no answers in this release; use the one that resolves it"
-        )
-    text, ids = decode(b"".join(as_text([data], path)), path), [each.id for each in questions]
-    submission = parse_submission(text, path, release.questions, ids, allow_missing=allow_missing)
-    return Entry(scope, questions, submission, sha256(data), receipt)
+        receipt, data = None, read_whole(byte_chunks(path), path)
+        scope = scope or release.protocol.default_scope
+    release.protocol.require_outcome(release, release.scope(scope))
+    submission = read_forecasts(release, data, path, scope, allow_missing=allow_missing)
+    return Entry(scope, release.scope(scope), submission, sha256(data), receipt)
 
 
 def _open_receipt(

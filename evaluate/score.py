@@ -1,46 +1,42 @@
-"""`score`, for a plain submission or a receipt. This is where the folder picks a protocol."""
+"""`score`, for a plain submission or a receipt."""
 
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
-
 from foreseal.evaluate.entries import read_entry
 from foreseal.evaluate.intervals import method_named
-from foreseal.protocols.attention.scoring import score_attention
-from foreseal.protocols.ideas.records import IdeasRecipe
-from foreseal.protocols.ideas.scoring import ON_TRUST, JudgeAgreement, JudgeResult, score_ideas
 from foreseal.release.reader import open_release
 from foreseal.schemas.base import Record
-from foreseal.schemas.recipe import Labels
+from foreseal.schemas.paper_recipe import Labels
 from foreseal.schemas.rounds import Timing
-from foreseal.support.dates import day_given
 from foreseal.support.errors import InputError, public
-from foreseal.support.paths import StrPath, several
+from foreseal.support.options import with_options
+from foreseal.support.paths import StrPath
 from foreseal.verify.report import ForecastReport
 
 
-class ScoreReport(Record, frozen=True):
-    """`results` is keyed by `<setting>/<task>`, and holds each `TaskResult` or one `IdeasResult`.
+class ScoreReport(Record, frozen=True, kw_only=True):
+    """An entry's scores. `results` holds the protocol's record for each task.
 
-    For ideas, that is the first judge's; `judges` has every one. `ignored` counts rows outside the scope.
+    With several judges, that is the first one's, and `judges` has them all. `ignored` counts rows
+    outside the scope.
     """
 
     release: str
     synthetic: bool
     scope: str
     timing: Timing
-    labels: Labels
+    labels: Labels = "asserted"
     privileged: bool
     missing: int
     ignored: int
     interval: str
     results: dict[str, Any]
     receipt: ForecastReport | None
-    judges: tuple[JudgeResult, ...] = ()
-    agreement: tuple[JudgeAgreement, ...] = ()
+    judges: tuple[Any, ...] = ()
+    agreement: tuple[Any, ...] = ()
     notes: tuple[str, ...] = ()
 
     @property
@@ -61,10 +57,25 @@ def score(
     signers: StrPath | None = None,
     knowledge_date: date | str | None = None,
 ) -> ScoreReport:
-    """Score a submission on a scope (by default `extended`), or a receipt on its round.
+    """Score a submission on a scope, or a receipt on its round, from the published files alone.
 
-    `interval` is `t` or `bootstrap`. A receipt that was changed raises CheckError; one that is
-    late or unproven is scored, and its `timing` says so. The last three arguments are for ideas.
+    Args:
+        release: A folder, or a Hub address.
+        submission: A file of forecasts, or a receipt's folder.
+        scope: A named set of questions. By default, the protocol's main one.
+        allow_missing: Score a missing forecast as the one that needs no skill.
+        interval: `t` or `bootstrap`.
+        trust: Timestamp roots to trust, beside the built-in ones.
+        judgments: Folders that `judge` wrote for this submission.
+        signers: An allowed-signers file of the judges' keys.
+        knowledge_date: A day at which to divide the judged episodes.
+
+    Returns:
+        The scores. A receipt that is late or unproven is scored too, and `timing` says so.
+
+    Raises:
+        CheckError: A file of the release or of the receipt was changed.
+        InputError: The submission is invalid, or its questions have no answers yet.
     """
     method = method_named(interval)
     opened, path = open_release(release), Path(submission)
@@ -72,27 +83,27 @@ def score(
         raise InputError(
             "a receipt is scored on its whole round, so --allow-missing does not apply"
         )
+    scorer = with_options(
+        opened.protocol.score,
+        f"the protocol {opened.protocol.name}",
+        judgments=judgments,
+        signers=signers,
+        knowledge_date=knowledge_date,
+    )
     entry = read_entry(opened, path, scope, allow_missing, trust)
-    report = ScoreReport(
+    scoring, results = scorer(opened, entry, method), dict[str, Any]()
+    for sheet in scoring.sheets:
+        results.setdefault(sheet.task, sheet.result)
+    return ScoreReport(
         release=opened.digest,
         synthetic=opened.recipe.dataset.synthetic,
         scope=entry.scope,
         timing="retrospective" if entry.receipt is None else entry.receipt.timing or "unproven",
-        labels=opened.recipe.labels,
         privileged=entry.submission.privileged,
         missing=len(entry.submission.missing),
         ignored=entry.submission.ignored,
         interval=interval,
-        results={},
+        results=results,
         receipt=entry.receipt,
+        **scoring.details,
     )
-    if not isinstance(opened.recipe, IdeasRecipe):
-        if judgments or signers or knowledge_date:
-            raise InputError(
-                "--judgments, --signers and --knowledge-date are for a release of ideas"
-            )
-        return replace(report, results=score_attention(opened, entry, method))
-    knowledge = day_given("--knowledge-date", knowledge_date) if knowledge_date else None
-    judges, agreement = score_ideas(opened, entry, several(judgments), signers, method, knowledge)
-    results = {"forecast/ideas": judges[0].result}
-    return replace(report, results=results, judges=judges, agreement=agreement, notes=ON_TRUST)

@@ -1,35 +1,138 @@
 """Asking a baseline, or a user's own forecaster, in an order that reveals no answer."""
 
+import importlib
+import inspect
+import sys
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from itertools import groupby
-from operator import attrgetter
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any, TypeVar, cast
 
 from foreseal.forecast.evidence import Evidence
-from foreseal.forecast.forecasters import CodeForecaster
-from foreseal.forecast.view import render
-from foreseal.schemas.submission import Asked, SubmissionRow, as_row, check_forecast
+from foreseal.forecast.runner import Answered, Runner
+from foreseal.forecast.view import Forecaster, Prediction
+from foreseal.release.reader import Release
+from foreseal.release.submissions import canonical_row
 from foreseal.support import progress
-from foreseal.support.errors import IncompleteError, InputError
+from foreseal.support.errors import IncompleteError, InputError, suggest
 
 T = TypeVar("T")
 
+OwnForecaster = Callable[[], Forecaster] | Callable[[Any, Any], Prediction]
+# Makes a fresh function from a rendered question and its evidence to a prediction.
+Start = Callable[[], Callable[[Any, Any], object]]
+NO_SKILL = "no-skill"
 
-def ask(
-    evidence: Evidence, forecaster: CodeForecaster, questions: Sequence[Asked]
-) -> Iterator[SubmissionRow]:
-    """`questions` are sorted by cutoff, then field."""
-    with progress.track("Forecasting", len(questions)) as advance:
-        for cutoff, at_cutoff in groupby(questions, attrgetter("cutoff")):
-            forecast = _guarded(f"{forecaster.name} failed to start", forecaster.start)
-            for field, in_field in groupby(at_cutoff, attrgetter("field")):
-                seen = forecaster.sees(evidence, field, cutoff)
-                for question in in_field:
-                    rendered = render(question, evidence.release.codebook(field))
-                    failure = f"{forecaster.name} failed on {question.id}"
-                    yield _row(forecaster, question, _guarded(failure, forecast, rendered, seen))
-                    advance(1)
+
+@dataclass
+class CodeRunner(Runner):
+    """`render` gives a question as the code sees it, and `sees` the evidence of its occasion."""
+
+    release: Release
+    name: str
+    start: Start
+    render: Callable[[Any], object] = lambda question: question
+    sees: Callable[[Any], object] = lambda question: None
+    privileged: bool = False
+    evidence: Evidence | None = None
+
+    def run(self, questions: Sequence[Any], output: Path) -> Answered:
+        rows, occasion = [], self.release.protocol.occasion
+        with progress.track("Forecasting", len(questions)) as advance:
+            for _, at_cutoff in groupby(questions, lambda question: occasion(question)[0]):
+                forecast = _guarded(f"{self.name} failed to start", self.start)
+                for _, alike in groupby(at_cutoff, occasion):
+                    together = list(alike)
+                    seen = self.sees(together[0])
+                    for question in together:
+                        failure = f"{self.name} failed on {question.id}"
+                        prediction = _guarded(failure, forecast, self.render(question), seen)
+                        rows += self._rows(question, prediction)
+                        advance(1)
+        return Answered(rows)
+
+    def _rows(self, question: Any, prediction: object) -> list[dict[str, Any]]:
+        protocol, recipe = self.release.protocol, self.release.recipe
+        if prediction is None and protocol.may_skip(recipe):
+            return []
+        try:
+            forecast = protocol.read_forecast(
+                recipe, question, {protocol.prediction_key(question): prediction}
+            )
+        except ValueError as error:
+            raise InputError(
+                f"{self.name} gave a bad forecast for {question.id}: {error}"
+            ) from None
+        return [canonical_row(self.release, question, forecast, self.name, self.privileged)]
+
+
+def plain_runner(release: Release, forecaster: str | OwnForecaster) -> Runner:
+    """For a protocol without evidence: its no-skill forecast, or a user's code."""
+    protocol, recipe = release.protocol, release.recipe
+
+    def no_skill(question: Any, _: None) -> object:
+        if (forecast := protocol.no_skill(recipe, question)) is None:
+            if protocol.may_skip(recipe):
+                return None
+            raise InputError(
+                f"{question.id} has no no-skill forecast; ask others with --scope or --question"
+            )
+        return protocol.write_forecast(recipe, question, forecast)[
+            protocol.prediction_key(question)
+        ]
+
+    if forecaster in (NO_SKILL, "uniform"):
+        return CodeRunner(release, str(forecaster), lambda: no_skill)
+    return CodeRunner(release, *own_code(forecaster, protocol.name, [NO_SKILL]))
+
+
+def own_code(
+    forecaster: str | OwnForecaster, protocol: str, known: Iterable[str]
+) -> tuple[str, Start]:
+    """The name of a user's function or class, and how to start it. `known` are the built-in names."""
+    if not isinstance(forecaster, str):
+        name, code = (
+            getattr(forecaster, "__name__", type(forecaster).__name__),
+            cast(Any, forecaster),
+        )
+    elif ":" in forecaster:
+        name, code = forecaster, _load(forecaster)
+    else:
+        raise InputError(
+            f"{protocol} has no forecaster {forecaster!r} (name your own as package.module:name)"
+            f"{suggest(forecaster, known)}"
+        )
+    if _takes(code, 2) and not inspect.isclass(code):
+        return name, lambda: code
+    if _takes(code, 0):
+        return name, lambda: code().forecast
+    raise InputError(
+        f"{name} must be a function of (question, view), or a class that takes no arguments and "
+        "has such a method `forecast`; an instance would carry what it saw across cutoffs"
+    )
+
+
+def _load(reference: str) -> Any:
+    module, _, name = reference.partition(":")
+    # A console script does not search the current folder, where a first forecaster usually is.
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.append(here)
+    try:
+        return getattr(importlib.import_module(module), name)
+    except Exception as error:
+        raise InputError(
+            f"{reference} cannot be loaded: {type(error).__name__}: {error}"
+        ) from error
+
+
+def _takes(code: Any, arguments: int) -> bool:
+    try:
+        inspect.signature(code).bind(*[None] * arguments)
+    except (TypeError, ValueError):
+        return False
+    return True
 
 
 def _guarded(failure: str, function: Callable[..., T], *arguments: Any) -> T:
@@ -41,13 +144,3 @@ def _guarded(failure: str, function: Callable[..., T], *arguments: Any) -> T:
             f"{failure}, and no submission was written",
             f"{frame.filename}:{frame.lineno}: {type(error).__name__}: {error}",
         ) from error
-
-
-def _row(forecaster: CodeForecaster, question: Asked, reply: object) -> SubmissionRow:
-    try:
-        forecast = check_forecast(question, reply)
-    except ValueError as error:
-        raise InputError(
-            f"{forecaster.name} gave a bad forecast for {question.id}: {error}"
-        ) from None
-    return as_row(question, forecast, forecaster=forecaster.name, privileged=forecaster.privileged)

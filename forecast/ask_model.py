@@ -11,13 +11,14 @@ from typing import Any
 
 from foreseal.forecast.evidence import Evidence
 from foreseal.forecast.records import RunRecord, recent_share
-from foreseal.forecast.view import View, render
+from foreseal.forecast.runner import Answered, Runner
+from foreseal.forecast.view import View
 from foreseal.models import dialogue
 from foreseal.models.client import Client, connect
 from foreseal.models.dialogue import Dialogue, NoAnswer
 from foreseal.models.journal import work_folder
-from foreseal.schemas.runs import Estimate, Model, Retrieved, Transcript
-from foreseal.schemas.submission import Asked, Forecast, SubmissionRow, as_row
+from foreseal.release.submissions import canonical_row
+from foreseal.schemas.runs import Estimate, Model, Retrieved, Transcript, model_settings
 from foreseal.support import progress
 
 
@@ -32,83 +33,69 @@ class Attempt:
 
 
 # From an attempt, a question and its rendering. Raises NoAnswer if the model gives no valid reply.
-Forecasting = Callable[[Attempt, Any, Any], Forecast]
+Forecasting = Callable[[Attempt, Any, Any], Any]
 
 
-@dataclass(frozen=True)
-class ModelForecaster:
-    """`first_day` is that of the papers that it may see at a cutoff."""
+@dataclass
+class ModelRunner(Runner):
+    """`first_day` is that of the papers that the model may see at a cutoff."""
 
     name: str
+    model: Model
+    evidence: Evidence = field()
+    render: Callable[[Any], Any]
     settings: dict[str, Any]
     prompts: dict[str, str]
-    first_day: Callable[[date], date]
     start: Callable[[Client], AbstractContextManager[Forecasting]]
     cost: Callable[[Any], Estimate]
+    first_day: Callable[[date], date] = lambda cutoff: date.min
 
+    def estimate(self, questions: Sequence[Any]) -> Estimate:
+        return Estimate.total(self.cost(self.render(each)) for each in questions)
 
-def estimate_run(
-    evidence: Evidence, questions: Sequence[Asked], method: ModelForecaster
-) -> Estimate:
-    return Estimate.total(
-        method.cost(render(each, evidence.release.codebook(each.field))) for each in questions
-    )
+    def run(self, questions: Sequence[Any], output: Path) -> Answered:
+        release, rows, transcripts = self.evidence.release, [], []
+        with (
+            connect(self.model, work_folder(output), release.digest) as client,
+            self.start(client) as forecast,
+            progress.track("Forecasting", len(questions)) as advance,
+        ):
 
-
-def run_method(
-    evidence: Evidence,
-    questions: Sequence[Asked],
-    model: Model,
-    method: ModelForecaster,
-    output: Path,
-) -> tuple[RunRecord, int]:
-    """The record of the run, and how many calls it had to pay for."""
-    release, rows, transcripts = evidence.release, [], []
-    with (
-        connect(model, work_folder(output), release.digest) as client,
-        method.start(client) as forecast,
-        progress.track("Forecasting", len(questions)) as advance,
-    ):
-
-        def ask(job: tuple[Asked, View]) -> tuple[SubmissionRow | None, Transcript]:
-            question, attempt = job[0], Attempt(Dialogue(client), job[1])
-            try:
-                answer = forecast(
-                    attempt, question, render(question, release.codebook(question.field))
+            def ask(job: tuple[Any, View]) -> tuple[dict[str, Any] | None, Transcript]:
+                question, attempt = job[0], Attempt(Dialogue(client), job[1])
+                try:
+                    answer = forecast(attempt, question, self.render(question))
+                except NoAnswer as error:
+                    return None, _transcript(question, attempt, str(error))
+                return canonical_row(release, question, answer, self.name), _transcript(
+                    question, attempt, None
                 )
-            except NoAnswer as error:
-                return None, _transcript(question, attempt, str(error))
-            return as_row(question, answer, forecaster=method.name), _transcript(
-                question, attempt, None
-            )
 
-        for row, transcript in client.map(ask, _with_views(evidence, questions, method)):
-            rows += [row] if row else []
-            transcripts.append(transcript)
-            advance(1)
-    settings = {
-        "forecaster": method.name,
-        **method.settings,
-        "exclude_revised": evidence.exclude_revised,
-    }
-    settings |= {"temperature": model.temperature, "reply_tokens": model.reply_tokens}
-    prompts = method.prompts | dialogue.PROMPTS.hashes
-    return RunRecord(
-        release.digest, model.name, prompts, settings, rows, transcripts
-    ), client.budget.calls
+            for row, transcript in client.map(ask, self._with_views(questions)):
+                rows += [row] if row else []
+                transcripts.append(transcript)
+                advance(1)
+        settings = {
+            "forecaster": self.name,
+            **self.settings,
+            "exclude_revised": self.evidence.exclude_revised,
+        }
+        settings |= {
+            key: value for key, value in model_settings(self.model).items() if key != "model"
+        }
+        prompts = self.prompts | dialogue.PROMPTS.hashes
+        record = RunRecord(release.digest, self.model.name, prompts, settings, transcripts)
+        return Answered(rows, record, client.budget.calls)
 
-
-def _with_views(
-    evidence: Evidence, questions: Sequence[Asked], method: ModelForecaster
-) -> Iterator[tuple[Asked, View]]:
-    for (cutoff, name), group in groupby(questions, attrgetter("cutoff", "field")):
-        start = method.first_day(cutoff)
-        papers = evidence.papers(name, cutoff) if start < cutoff else []
-        view = View(name, cutoff, (paper for paper in papers if paper.date >= start))
-        yield from ((question, view) for question in group)
+    def _with_views(self, questions: Sequence[Any]) -> Iterator[tuple[Any, View]]:
+        for (cutoff, name), group in groupby(questions, attrgetter("cutoff", "field")):
+            start = self.first_day(cutoff)
+            papers = self.evidence.papers(name, cutoff) if start < cutoff else []
+            view = View(name, cutoff, (paper for paper in papers if paper.date >= start))
+            yield from ((question, view) for question in group)
 
 
-def _transcript(question: Asked, attempt: Attempt, failure: str | None) -> Transcript:
+def _transcript(question: Any, attempt: Attempt, failure: str | None) -> Transcript:
     return Transcript(
         id=question.id,
         cutoff=question.cutoff,

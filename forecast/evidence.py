@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
-from foreseal.protocols.attention.shares import Masses, by_period, tally
-from foreseal.release.reader import Release
-from foreseal.schemas.papers import Paper
-from foreseal.schemas.periods import window
+from foreseal.forecast.view import View
+from foreseal.release.reader import PaperRelease
+from foreseal.schemas.papers import Membership, Paper
 
 _UNDATED_TEXT = (
     "some papers have no text_date, so --exclude-revised could not judge them, and kept them"
@@ -15,7 +15,7 @@ _UNDATED_TEXT = (
 
 @dataclass
 class Evidence:
-    release: Release
+    release: PaperRelease
     exclude_revised: bool
     _met_undated_text: bool = False
 
@@ -30,13 +30,13 @@ class Evidence:
         self._met_undated_text |= any(paper.text_date is None for paper in papers)
         return [paper for paper in papers if not paper.is_revised_since(cutoff)]
 
-    def history(self, field: str, cutoff: date) -> dict[str, Masses]:
-        """The half-years that start within the corpus and have a covered paper, oldest first."""
+    def view(self, question: Any) -> View:
+        return View(question.field, question.cutoff, self.papers(question.field, question.cutoff))
+
+    def memberships(self, field: str, cutoff: date) -> list[Membership]:
         rows = self.release.memberships(field, before=cutoff)
-        if (
-            self.exclude_revised
-        ):  # a label follows from the text, so it leaks whatever the text does
-            visible = {paper.id for paper in self.papers(field, cutoff)}
-            rows = [row for row in rows if row.id in visible]
-        periods, start = by_period(tally(rows)), self.release.recipe.corpus.start
-        return {each: periods[each] for each in sorted(periods) if window(each).start >= start}
+        if not self.exclude_revised:
+            return rows
+        # A label follows from the text, so it leaks whatever the text does.
+        visible = {paper.id for paper in self.papers(field, cutoff)}
+        return [row for row in rows if row.id in visible]

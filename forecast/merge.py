@@ -11,7 +11,6 @@ from foreseal.release.checksums import sha256
 from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas.base import Record
 from foreseal.schemas.runs import TRANSCRIPTS, RunManifest, Transcript
-from foreseal.schemas.submission import SubmissionRow
 from foreseal.support import canonical
 from foreseal.support.atomic import write_file
 from foreseal.support.errors import InputError, public
@@ -34,10 +33,12 @@ def merge(shards: Sequence[StrPath], output: StrPath) -> MergeReport:
         path for path in paths if path not in map(work_folder, paths)
     ]  # a glob matches these too
     require_unsealed(target)
-    rows = [row for path in paths for row in _rows(path, SubmissionRow)]
-    if repeated := [id for id, times in Counter(row.id for row in rows).items() if times > 1]:
+    rows = [row for path in paths for row in _rows(path, dict)]
+    if not all(isinstance(row.get("id"), str) for row in rows):
+        raise InputError("a row has no id, so these are not the submissions of `run --shard`")
+    if repeated := [id for id, times in Counter(row["id"] for row in rows).items() if times > 1]:
         raise InputError(*(f"{id} is in more than one shard" for id in repeated))
-    if len({row.forecaster for row in rows}) > 1:
+    if len({str(row.get("forecaster")) for row in rows}) > 1:
         raise InputError("the shards are of different forecasters")
     manifests = {path: read_manifest(path) for path in paths}
     if not any(manifests.values()):
@@ -47,8 +48,8 @@ def merge(shards: Sequence[StrPath], output: StrPath) -> MergeReport:
     transcripts = [
         each for path in paths for each in _rows(work_folder(path) / TRANSCRIPTS, Transcript)
     ]
-    record = RunRecord(first.release, first.model, first.prompts, first.settings, rows, transcripts)
-    return MergeReport(str(output), len(rows), save(record, None, target))
+    record = RunRecord(first.release, first.model, first.prompts, first.settings, transcripts)
+    return MergeReport(str(output), len(rows), save(rows, record, None, target))
 
 
 def _one_run(manifests: dict[Path, RunManifest | None]) -> RunManifest:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
@@ -13,7 +13,6 @@ from foreseal.release.checksums import sha256
 from foreseal.schemas.papers import Paper
 from foreseal.schemas.periods import add_months
 from foreseal.schemas.runs import MANIFEST, TRANSCRIPTS, Recency, RunManifest, Transcript, Usage
-from foreseal.schemas.submission import SubmissionRow
 from foreseal.support import VERSION, canonical
 from foreseal.support.atomic import write_file
 from foreseal.support.errors import InputError
@@ -21,11 +20,12 @@ from foreseal.support.errors import InputError
 
 @dataclass(frozen=True)
 class RunRecord:
+    """What a run that called a model did."""
+
     release: str
     model: str
     prompts: dict[str, str]
     settings: dict[str, Any]
-    rows: list[SubmissionRow]
     transcripts: list[Transcript]
 
 
@@ -38,13 +38,15 @@ def recent_share(papers: Sequence[Paper], cutoff: date) -> float | None:
     return fmean(paper.date >= start for paper in papers) if papers else None
 
 
-def submission_bytes(rows: list[SubmissionRow]) -> bytes:
-    return canonical.rows(sorted(rows, key=attrgetter("id")))
+def submission_bytes(rows: list[dict[str, Any]]) -> bytes:
+    return canonical.rows(sorted(rows, key=itemgetter("id")))
 
 
-def save(record: RunRecord, shard: tuple[int, int] | None, output: Path) -> RunManifest:
+def save(
+    rows: list[dict[str, Any]], record: RunRecord, shard: tuple[int, int] | None, output: Path
+) -> RunManifest:
     data, transcripts = (
-        submission_bytes(record.rows),
+        submission_bytes(rows),
         sorted(record.transcripts, key=attrgetter("id")),
     )
     manifest = RunManifest(

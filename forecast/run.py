@@ -1,29 +1,30 @@
 """`run`: ask a forecaster a scope's questions, and write its submission."""
 
+import dataclasses
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date
 from itertools import groupby
-from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
-from foreseal.forecast.ask_code import ask
-from foreseal.forecast.evidence import Evidence
-from foreseal.forecast.forecasters import AGENT, MDF, WITH_MODEL, OwnForecaster, find_entrant
+from foreseal.forecast.ask_code import OwnForecaster
 from foreseal.forecast.records import save, submission_bytes
 from foreseal.release.checksums import sha256
-from foreseal.release.reader import DEFAULT_SCOPE, Release, open_release
+from foreseal.release.reader import Release, open_release
 from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas.base import Record
-from foreseal.schemas.runs import Estimate, Model, RunManifest, as_model
-from foreseal.schemas.submission import Asked
+from foreseal.schemas.runs import Estimate, Model, RunManifest
 from foreseal.support import canonical
 from foreseal.support.atomic import write_file
 from foreseal.support.dates import day_given
 from foreseal.support.errors import InputError, public, suggest
+from foreseal.support.options import with_options
 from foreseal.support.paths import StrPath, several
+
+Occasion = Callable[[Any], tuple[date, str]]
 
 
 class RunReport(Record, frozen=True):
@@ -64,66 +65,72 @@ def run(
     without: Sequence[str] = (),
     base: str | None = None,
 ) -> RunReport:
-    """Write a submission for a scope (by default `extended`), or for the named `questions`.
+    """Ask a forecaster a scope's questions, and write its submission.
 
-    `forecaster` is a built-in name, `package.module:name`, or such a function or class itself.
-    `model` and the arguments after it are for those that call one. The last three are for `mdf`.
-    `shard` is written as `I/N`.
+    Args:
+        release: A folder, or a Hub address.
+        forecaster: A built-in name, `package.module:name`, or such a function or class itself.
+        output: The submission file. A dry run needs none.
+        scope: A named set of questions. By default, the protocol's main one.
+        questions: Ask only these ids.
+        from_cutoff: Ask only the questions with a cutoff from this day on.
+        limit: Ask only the first so many.
+        shard: Ask only part I of N, written `I/N`.
+        dry_run: Only estimate the calls and tokens.
+        exclude_revised: Hide the papers whose text or announcement is from the cutoff or later.
+        model: The model, for a forecaster that calls one.
+        evidence: What the agent may search: `history`, `window` or `closed`.
+        search_budget: The agent's searches for each question.
+        carry_forward: Have the agent estimate the recent state first.
+        embedder: The embedding model of `retrieval`.
+        embed_url: That model's server.
+        checkpoint: What `mdf_seal` wrote.
+        without: Parts of `mdf` to turn off.
+        base: Another home of its base model's files.
+
+    Returns:
+        What was asked, and for a model what it cost.
+
+    Raises:
+        InputError: The forecaster is unknown, gave an invalid forecast, or has no use for an option.
+        IncompleteError: The forecaster or its server failed. No submission was written.
     """
     opened, part = open_release(release), _parse_shard(shard)
-    whole = _in_order(_since(_choose(opened, scope, several(questions)), from_cutoff), limit)
-    asked = _share(whole, part)
-    seen, target = Evidence(opened, exclude_revised), None if dry_run else _target(output)
-    report = RunReport(
-        opened.digest, opened.recipe.dataset.synthetic, str(forecaster), False, len(asked)
+    occasion = opened.protocol.occasion
+    whole = _in_order(_choose(opened, scope, several(questions)), occasion, from_cutoff, limit)
+    asked, target = _share(whole, occasion, part), None if dry_run else _target(output)
+    make = with_options(
+        opened.protocol.runner,
+        f"the protocol {opened.protocol.name}",
+        exclude_revised=exclude_revised,
+        model=model,
+        evidence=evidence != "history" and evidence,
+        search_budget=search_budget != 5 and search_budget,
+        carry_forward=carry_forward,
+        embedder=embedder,
+        embed_url=embed_url,
+        checkpoint=checkpoint,
+        without=without,
+        base=base,
     )
-    if forecaster != AGENT and (evidence, search_budget, carry_forward) != ("history", 5, False):
-        raise InputError(
-            "--evidence, --search-budget and --carry-forward are for --forecaster agent"
-        )
-    if forecaster != "retrieval" and (embedder or embed_url):
-        raise InputError("--embedder and --embed-url are for --forecaster retrieval")
-    if forecaster != MDF and (checkpoint or without or base):
-        raise InputError("--checkpoint, --without and --base are for --forecaster mdf")
-    if forecaster not in WITH_MODEL[opened.recipe.protocol]:
-        entrant = find_entrant(forecaster, opened.recipe.protocol)
-        if model:
-            raise InputError(f"{entrant.name} calls no model, so --model does not apply")
-        report = replace(report, forecaster=entrant.name, privileged=entrant.privileged)
-        if target is None:
-            return replace(report, estimate=Estimate())
-        write_file(target, submission_bytes(list(ask(seen, entrant, asked))))
-        return replace(report, output=str(output), warnings=seen.warnings)
-
-    # Both imports wait until here, since the openai client takes seconds and PyTorch more.
-    if forecaster == MDF:
-        from foreseal.protocols.ideas.mdf.forecaster import Mdf
-
-        if model:
-            raise InputError("mdf runs its own checkpoint, so --model does not apply")
-        mdf = Mdf(seen, asked, checkpoint, several(without), base)
-        report = replace(report, forecaster=mdf.name, warnings=mdf.warnings)
-        if target is None:
-            return replace(report, estimate=Estimate())
-        record, paid = mdf.run(target)
-    else:
-        from foreseal.forecast import ask_model as attempts
-        from foreseal.forecast import methods
-
-        chosen = as_model(model)
-        if forecaster == AGENT:
-            method = methods.agent_method(chosen, evidence, search_budget, carry_forward)
-        else:
-            method = methods.strategy_method(str(forecaster), chosen, embedder, embed_url)
-        if target is None:
-            return replace(report, estimate=attempts.estimate_run(seen, asked, method))
-        record, paid = attempts.run_method(seen, asked, chosen, method, target)
+    runner = make(opened, forecaster, asked)
+    report = RunReport(
+        opened.digest, opened.recipe.dataset.synthetic, runner.name, runner.privileged, len(asked)
+    )
+    if target is None:
+        return replace(report, estimate=runner.estimate(asked), warnings=runner.warnings)
+    answered = runner.run(asked, target)
+    report = replace(
+        report, output=str(output), paid_calls=answered.paid_calls, warnings=runner.warnings
+    )
+    if (record := answered.record) is None:
+        write_file(target, submission_bytes(answered.rows))
+        return replace(report, questions=len(answered.rows))
     # Shards merge only if they divided the same questions.
-    record.settings["questions"] = sha256(canonical.row([each.id for each in whole]))
-    manifest = save(record, part, target)
-    warnings = report.warnings + seen.warnings
+    settings = record.settings | {"questions": sha256(canonical.row([each.id for each in whole]))}
     return replace(
-        report, output=str(output), manifest=manifest, paid_calls=paid, warnings=warnings
+        report,
+        manifest=save(answered.rows, dataclasses.replace(record, settings=settings), part, target),
     )
 
 
@@ -134,21 +141,14 @@ def _target(output: StrPath | None) -> Path:
     return Path(output)
 
 
-def _choose(release: Release, scope: str | None, ids: Sequence[str]) -> list[Asked]:
+def _choose(release: Release, scope: str | None, ids: Sequence[str]) -> list[Any]:
     if not ids:
-        return release.scope(scope or DEFAULT_SCOPE)
+        return release.scope(scope)
     known = {each.id: each for each in release.scope(scope)} if scope else release.questions
     where = f"the scope {scope}" if scope else "the release"
     if unknown := [id for id in ids if id not in known]:
         raise InputError(*(f"{where} has no question {id!r}{suggest(id, known)}" for id in unknown))
     return [known[id] for id in dict.fromkeys(ids)]
-
-
-def _since(questions: list[Asked], first: date | str | None) -> list[Asked]:
-    day = date.min if first is None else day_given("--from-cutoff", first)
-    if not (later := [each for each in questions if each.cutoff >= day]):
-        raise InputError(f"none of these questions has a cutoff from {day} on")
-    return later
 
 
 def _parse_shard(shard: str | None) -> tuple[int, int] | None:
@@ -160,15 +160,20 @@ def _parse_shard(shard: str | None) -> tuple[int, int] | None:
     return int(match[1]), int(match[2])
 
 
-def _in_order(questions: list[Asked], limit: int | None) -> list[Asked]:
+def _in_order(
+    questions: list[Any], occasion: Occasion, first: date | str | None, limit: int | None
+) -> list[Any]:
     if limit is not None and limit < 1:
         raise InputError(f"the limit must be at least 1, not {limit}")
+    day = date.min if first is None else day_given("--from-cutoff", first)
+    if not (later := [each for each in questions if occasion(each)[0] >= day]):
+        raise InputError(f"none of these questions has a cutoff from {day} on")
     # Evidence for a later cutoff reveals earlier answers, in other fields too since fields overlap.
-    return sorted(questions, key=attrgetter("cutoff", "field", "id"))[:limit]
+    return sorted(later, key=lambda each: (occasion(each), each.id))[:limit]
 
 
-def _share(ordered: list[Asked], shard: tuple[int, int] | None) -> list[Asked]:
+def _share(ordered: list[Any], occasion: Occasion, shard: tuple[int, int] | None) -> list[Any]:
     # Questions that share a view go to one shard, so that no index is built twice.
-    groups = [list(group) for _, group in groupby(ordered, attrgetter("cutoff", "field"))]
+    groups = [list(group) for _, group in groupby(ordered, occasion)]
     number, count = shard or (1, 1)
     return [question for group in groups[number - 1 :: count] for question in group]

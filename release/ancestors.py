@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from foreseal.release import layout
-from foreseal.release.reader import Release
+from foreseal.release.reader import Release, SmallFiles
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.schemas.findings import Finding
 from foreseal.support.errors import InputError, suggest
@@ -25,7 +25,7 @@ def _ancestor(release: Release, digest: str) -> Release:
             raise Broken(
                 Finding("lineage", layout.SUMS, "it does not hash to its ancestor's digest")
             )
-        copy = Release(sealed)
+        copy = SmallFiles(sealed).open()
         # Read them all now, so that any fault is reported under the copy's own path.
         _ = copy.dataset, copy.recipe, copy.questions, copy.scopes, copy.answers
     return copy
@@ -33,8 +33,7 @@ def _ancestor(release: Release, digest: str) -> Release:
 
 def open_round(release: Release, period: str | None) -> str:
     """The round that is meant: the one named, or else the only one that is open."""
-    recipe = release.recipe
-    unresolved = [each for each in recipe.rounds if not recipe.has_ended(each)]
+    unresolved = list(filter(release.is_open, release.recipe.rounds))
     if not unresolved:
         raise InputError("the release has no open round")
     if period is None and len(unresolved) > 1:

@@ -2,18 +2,21 @@
 
 from collections.abc import Collection, Iterable
 
+from foreseal.schemas.data_tables import ANSWERS as ANSWERS
+from foreseal.schemas.data_tables import QUESTIONS as QUESTIONS
+
 SUMS = "SHA256SUMS"
 DATASET = "dataset.json"
 RECIPE = "recipe.json"
-QUESTIONS = "questions.jsonl"
 SCOPES = "scopes.json"
-ANSWERS = "references/answers.jsonl"
 CORPUS_MANIFEST = "corpus_manifest.json"
 CROISSANT = "croissant.json"
 CARD = "README.md"
 LICENSE = "LICENSE"
 NOTICE = "ARXIV_METADATA_NOTICE.md"
-PROSE = (CARD, LICENSE, NOTICE)
+PROSE = (CARD, LICENSE)
+# The data files that every protocol has.
+DATA_FILES = (RECIPE, QUESTIONS, SCOPES, ANSWERS)
 ATTESTATIONS = "attestations"
 LINEAGE = "lineage"
 ROSTERS = "rosters"
@@ -54,9 +57,10 @@ def is_history(path: str) -> bool:
     return path.startswith((f"{LINEAGE}/", f"{ROSTERS}/"))
 
 
-def data_files(fields: Iterable[str]) -> list[str]:
+def paper_files(fields: Iterable[str]) -> list[str]:
+    """The data files that a release of papers adds."""
     per_field = [path(field) for field in fields for path in (codebook, corpus, memberships)]
-    return sorted([RECIPE, QUESTIONS, SCOPES, ANSWERS, CORPUS_MANIFEST, *per_field])
+    return [CORPUS_MANIFEST, *per_field]
 
 
 def has_our_layout(paths: Collection[str]) -> bool:

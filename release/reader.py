@@ -1,121 +1,159 @@
-"""A release, read lazily: a command touches only the files that it needs."""
+"""A release, read lazily: a command touches only the files that it needs, and each once."""
 
 from collections.abc import Iterator
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property
+from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from foreseal.release import layout
 from foreseal.release.folder import Folder, LocalFolder
-from foreseal.release.sealed import Broken, Sealed
+from foreseal.release.sealed import Broken, Sealed, parse_document
 from foreseal.schemas.findings import Finding
-from foreseal.schemas.manifests import Dataset, Scopes, too_new
+from foreseal.schemas.manifests import Dataset, too_new
+from foreseal.schemas.paper_recipe import Codebook, PaperRecipe
 from foreseal.schemas.papers import Membership, Paper
-from foreseal.schemas.protocols import recipe_kind
-from foreseal.schemas.recipe import Codebook, Recipe
+from foreseal.schemas.protocol import Protocol
+from foreseal.schemas.recipe import Recipe, Scopes
+from foreseal.schemas.registry import find_protocol, named_in
 from foreseal.schemas.rounds import LatePaper
 from foreseal.support import canonical
 from foreseal.support.errors import IncompleteError, InputError, suggest
 from foreseal.support.paths import StrPath
 
-DEFAULT_SCOPE = "extended"
+_MOST_PROBLEMS = 1_000
 
 
-def is_ours(sealed: Sealed) -> bool:
-    """Either file is enough, so that removing or defacing one does not spare a release its checks."""
-    dataset, recipe = _peek(sealed, layout.DATASET), _peek(sealed, layout.RECIPE)
-    return (
-        dataset.get("tool") == "foreseal"
-        or {"format", "protocol_version", "tool_version"} <= dataset.keys()
-        or {"dataset", "corpus", "rounds"} <= recipe.keys()
-        or (layout.has_our_layout(sealed.hashes) and not (dataset and recipe))
-    )
-
-
-def is_synthetic(sealed: Sealed) -> bool:
-    about = _peek(sealed, layout.RECIPE).get("dataset")
-    return isinstance(about, dict) and about.get("synthetic") is True
-
-
-def _peek(sealed: Sealed, name: str) -> dict[str, object]:
-    try:
-        return canonical.parse_row(sealed.read(name), dict)
-    except (Broken, ValueError):
-        return {}
-
-
-def read_recipe(sealed: Sealed) -> Recipe:
-    """No command acts on rules that `build` would refuse, such as a deadline after the outcome."""
-    recipe = sealed.document(layout.RECIPE, recipe_kind(_peek(sealed, layout.RECIPE)))
-    if problems := [f"{'.'.join(map(str, key))}: {message}" for key, message in recipe.flaws()]:
-        raise Broken(*(Finding("schema", layout.RECIPE, problem) for problem in problems))
-    return recipe
-
-
-def is_remote(location: StrPath) -> bool:
-    return str(location).startswith("hf:/")
-
-
-def open_folder(location: StrPath) -> Folder:
-    if not is_remote(location):
-        return LocalFolder(Path(location))
-    from foreseal.release.hub.remote_folder import HubFolder  # the client takes long to import
-
-    return HubFolder.at(str(location))
-
-
-def open_release(location: StrPath) -> "Release":
-    """A folder, or `hf://datasets/OWNER/NAME@REVISION`."""
-    sealed = (
-        Sealed(open_folder(location).locate) if is_remote(location) else Sealed.at(Path(location))
-    )
-    if layout.DATASET in sealed.hashes:
-        sealed.read(
-            layout.DATASET
-        )  # it states the format, so it must not be passed over if damaged
-    if not is_ours(sealed):
-        raise InputError(f"{location}: this sealed folder is not a Foreseal release")
-    return Release(sealed)
-
-
-class Release:
-    """Its questions and answers are of the kinds that its recipe names."""
+class SmallFiles:
+    """The one parser of a sealed folder's recipe, manifests, questions and answers."""
 
     def __init__(self, sealed: Sealed) -> None:
         self.sealed = sealed
-        self.digest = sealed.digest
-        if reason := too_new(_peek(sealed, layout.DATASET)):
+        self.read = cache(sealed.read)
+
+    def document(self, name: str, kind: Any) -> Any:
+        return parse_document(self.read(name), name, kind)
+
+    def by_id(self, name: str, kind: Any) -> dict[str, Any]:
+        rows, problems = {}, []
+        for number, line in enumerate(BytesIO(self.read(name, None)), 1):
+            try:
+                if (row := canonical.parse_row(line, kind)).id in rows:
+                    raise ValueError(f"{row.id} is repeated")
+                rows[row.id] = row
+            except ValueError as error:
+                problems.append(f"line {number}: {canonical.explain(error)}")
+            if len(problems) == _MOST_PROBLEMS:
+                break
+        if problems:
+            raise Broken(*(Finding("schema", name, problem) for problem in problems))
+        return rows
+
+    @cached_property
+    def stated(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """`dataset.json` and `recipe.json` before any schema is applied; empty where unreadable."""
+        return self._peek(layout.DATASET), self._peek(layout.RECIPE)
+
+    @property
+    def is_ours(self) -> bool:
+        """Either file is enough, so that removing or defacing one spares a release no check."""
+        dataset, recipe = self.stated
+        unreadable = not dataset or not recipe
+        return (
+            dataset.get("tool") == "foreseal"
+            or {"format", "protocol_version", "tool_version"} <= dataset.keys()
+            or {"dataset", "corpus", "rounds"} <= recipe.keys()
+            or (layout.has_our_layout(self.sealed.hashes) and (unreadable or "rounds" in recipe))
+        )
+
+    @property
+    def is_synthetic(self) -> bool:
+        about = self.stated[1].get("dataset")
+        return isinstance(about, dict) and about.get("synthetic") is True
+
+    def protocol(self) -> Protocol[Any]:
+        """Raises IncompleteError for a format or protocol that this installation cannot read."""
+        dataset, recipe = self.stated
+        if reason := too_new(dataset):
             raise IncompleteError(f"{layout.DATASET}: {reason}")
+        # The recipe goes first, so that naming an unknown protocol cannot hide a forged release.
+        name = next(iter(named_in(recipe)), dataset.get("protocol"))
+        if not isinstance(name, str):
+            message = (
+                f"neither this nor {layout.DATASET} can be read far enough to tell the protocol"
+            )
+            raise Broken(Finding("schema", layout.RECIPE, message))
+        protocol, version = find_protocol(name), dataset.get("protocol_version")
+        if isinstance(version, int) and version > protocol.version:
+            raise IncompleteError(
+                f"{layout.DATASET}: it uses version {version} of the protocol {name!r}; "
+                f"upgrade {protocol.package.split()[0]}"
+            )
+        return protocol
+
+    def open(self) -> "Release":
+        protocol = self.protocol()
+        return (PaperRelease if issubclass(protocol.recipe_kind, PaperRecipe) else Release)(
+            self, protocol
+        )
+
+    def _peek(self, name: str) -> dict[str, Any]:
+        try:
+            return canonical.parse_row(self.read(name), dict)
+        except (Broken, ValueError):
+            return {}
+
+
+class Release:
+    """A sealed folder of ours. Its records are of the kinds that its protocol names."""
+
+    def __init__(self, files: SmallFiles, protocol: Protocol[Any]) -> None:
+        self.files, self.protocol = files, protocol
+        self.sealed, self.digest = files.sealed, files.sealed.digest
 
     @cached_property
     def dataset(self) -> Dataset:
-        return self.sealed.document(layout.DATASET, Dataset)
+        return cast(Dataset, self.files.document(layout.DATASET, Dataset))
 
     @cached_property
     def recipe(self) -> Recipe:
-        return read_recipe(self.sealed)
+        """No command acts on rules that `build` would refuse, such as a deadline after the outcome."""
+        recipe: Recipe = self.files.document(layout.RECIPE, self.protocol.recipe_kind)
+        if problems := [f"{'.'.join(map(str, key))}: {message}" for key, message in recipe.flaws()]:
+            raise Broken(*(Finding("schema", layout.RECIPE, problem) for problem in problems))
+        return recipe
 
     @cached_property
     def scopes(self) -> Scopes:
-        return self.sealed.document(layout.SCOPES, Scopes)
+        return cast(Scopes, self.files.document(layout.SCOPES, Scopes))
 
     @cached_property
     def questions(self) -> dict[str, Any]:
-        return self._by_id(layout.QUESTIONS, self.recipe.question_kind)
+        return self.files.by_id(layout.QUESTIONS, self.protocol.question_kind)
 
     @cached_property
     def answers(self) -> dict[str, Any]:
-        return self._by_id(layout.ANSWERS, self.recipe.answer_kind)
+        return self.files.by_id(layout.ANSWERS, self.protocol.answer_kind)
 
-    def scope(self, name: str) -> list[Any]:
-        if name not in self.scopes:
+    def scope(self, name: str | None) -> list[Any]:
+        """The questions of a scope, or of the protocol's default one."""
+        if (name := name or self.protocol.default_scope) not in self.scopes:
             raise InputError(f"the release has no scope {name!r}{suggest(name, self.scopes)}")
         ids = self.scopes[name]
         if not ids or len(set(ids)) < len(ids) or not self.questions.keys() >= set(ids):
             message = f"the scope {name!r} is empty, or has a repeated or unknown question"
             raise Broken(Finding("schema", layout.SCOPES, message))
         return [self.questions[id] for id in ids]
+
+    def is_open(self, round: str) -> bool:
+        return self.protocol.is_open(self, round)
+
+
+class PaperRelease(Release):
+    """A release with corpora, which are read afresh each time since they are large."""
+
+    recipe: PaperRecipe
 
     def codebook(self, field: str) -> Codebook:
         for codebook in self.recipe.codebooks:
@@ -136,9 +174,36 @@ class Release:
             if name.startswith(f"{layout.LINEAGE}/") and name.endswith(f"/{layout.LATE}"):
                 yield from (row.id for row in self.sealed.rows(name, LatePaper))
 
-    def _by_id(self, name: str, kind: Any) -> dict[str, Any]:
-        rows = self.sealed.rows(name, kind)
-        found = {row.id: row for row in rows}
-        if len(found) < len(rows):
-            raise Broken(Finding("schema", name, "an id is repeated"))
-        return found
+
+def is_remote(location: StrPath) -> bool:
+    return str(location).startswith("hf:/")
+
+
+def open_folder(location: StrPath) -> Folder:
+    if not is_remote(location):
+        return LocalFolder(Path(location))
+    from foreseal.release.hub.remote_folder import HubFolder  # the client takes long to import
+
+    return HubFolder.at(str(location))
+
+
+def open_release(location: StrPath) -> Release:
+    """Open a folder, or `hf://datasets/OWNER/NAME@REVISION`."""
+    remote = is_remote(location)
+    files = SmallFiles(
+        Sealed(open_folder(location).locate) if remote else Sealed.at(Path(location))
+    )
+    if layout.DATASET in files.sealed.hashes:
+        files.read(layout.DATASET)  # it states the format, so damage to it must not be passed over
+    if not files.is_ours:
+        raise InputError(f"{location}: this sealed folder is not a Foreseal release")
+    return files.open()
+
+
+def open_papers(location: StrPath) -> PaperRelease:
+    """Open a release for a command that needs its papers."""
+    if not isinstance(release := open_release(location), PaperRelease):
+        raise InputError(
+            f"{location}: a release of the protocol {release.protocol.name} has no papers"
+        )
+    return release

@@ -1,11 +1,182 @@
-"""Reading a submission against a release."""
+"""The one reader of submissions, for `score`, `freeze` and receipts. The protocol judges each row."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
 
 from foreseal.release.reader import Release
-from foreseal.schemas.submission import Submission, parse_submission
+from foreseal.schemas.probabilities import BadPart
+from foreseal.support import canonical
+from foreseal.support.errors import InputError, Problems, excerpt, suggest
+from foreseal.support.rows import NoHeader, read_rows
+from foreseal.support.tables import column_key
+
+# What `run` says of itself in each row.
+_ABOUT = ("forecaster", "privileged")
+
+
+@dataclass
+class Submission:
+    """A scope's forecasts by question id. `ignored` counts the rows for questions outside it."""
+
+    forecasts: dict[str, Any] = field(default_factory=dict)
+    missing: list[str] = field(default_factory=list)
+    ignored: int = 0
+    forecasters: set[str] = field(default_factory=set)
+    privileged: bool = False
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class _Given:
+    """What a file says about one question. `part_lines` places the parts that have a row each."""
+
+    line: int
+    row: dict[str, Any]
+    part_lines: dict[str, int] = field(default_factory=dict)
 
 
 def read_forecasts(
-    release: Release, text: str, name: object, scope: str, *, allow_missing: bool = False
+    release: Release,
+    data: bytes | str,
+    name: object,
+    scope: str,
+    *,
+    allow_missing: bool = False,
+    encoding: str | None = None,
 ) -> Submission:
-    ids = [question.id for question in release.scope(scope)]
-    return parse_submission(text, name, release.questions, ids, allow_missing=allow_missing)
+    """Read a submission for a scope. Raises one InputError that holds every problem of the file."""
+    protocol, recipe, questions = release.protocol, release.recipe, release.questions
+    wanted = dict.fromkeys(question.id for question in release.scope(scope))
+    submission, problems = Submission(), Problems(name)
+    for id, given in _by_question(release, data, name, encoding, submission, problems).items():
+        if id not in wanted:
+            submission.ignored += 1
+            continue
+        try:
+            submission.forecasts[id] = protocol.read_forecast(recipe, questions[id], given.row)
+        except ValueError as error:
+            part = error.key if isinstance(error, BadPart) else ""
+            problems.add(given.part_lines.get(part, given.line), f"{id}: {error}")
+        submission.privileged |= str(given.row.get("privileged")).lower() == "true"
+        if isinstance(forecaster := given.row.get("forecaster"), str):
+            submission.forecasters.add(forecaster)
+    problems.raise_any()
+    if not submission.forecasts:
+        raise InputError(f"{name}: it holds no forecast for a question of this scope")
+    submission.missing = [id for id in wanted if id not in submission.forecasts]
+    if submission.missing and not allow_missing and not protocol.may_skip(recipe):
+        raise InputError(
+            f"{name}: {len(submission.missing):,} of the scope's {len(wanted):,} questions have no "
+            "forecast; add them (a plain submission can be scored with --allow-missing)",
+            *(f"{name}: no forecast for {id}" for id in submission.missing),
+        )
+    return submission
+
+
+def canonical_row(
+    release: Release,
+    question: Any,
+    forecast: Any,
+    forecaster: str | None = None,
+    privileged: bool = False,
+) -> dict[str, Any]:
+    """A forecast as `run` and `freeze` write it."""
+    about = {
+        key: value for key, value in zip(_ABOUT, (forecaster, privileged), strict=True) if value
+    }
+    return {
+        "id": question.id,
+        **release.protocol.write_forecast(release.recipe, question, forecast),
+        **about,
+    }
+
+
+def _by_question(
+    release: Release,
+    data: bytes | str,
+    name: object,
+    encoding: str | None,
+    submission: Submission,
+    problems: Problems,
+) -> dict[str, _Given]:
+    found: dict[str, _Given] = {}
+    questions, protocol = release.questions, release.protocol
+    for line, row in _rows(release, data, name, encoding, submission, problems):
+        id = row["id"].strip() if isinstance(row.get("id"), str) else None
+        pair = next((each for each in protocol.long_columns if each[0] in row), None)
+        if not id:
+            problems.add(line, 'this row has no "id" string')
+        elif id not in questions:
+            hint = suggest(id[:300], islice(questions, 20_000)) if len(problems) < 3 else ""
+            problems.add(line, f"the release has no question {excerpt(id)}{hint}")
+        elif id in found and not (pair and pair[0] in found[id].row and found[id].part_lines):
+            problems.add(line, f"{id} is repeated from line {found[id].line}; keep one")
+        elif pair:
+            given = found.setdefault(id, _Given(line, row | {pair[0]: {}}))
+            if (part := str(row[pair[0]]).strip()) in given.part_lines:
+                problems.add(line, f"{id}: {excerpt(part)} is given twice; keep one")
+            given.row[pair[0]][part], given.part_lines[part] = row.get(pair[1], ""), line
+        else:
+            found[id] = _Given(line, row)
+    return found
+
+
+def _rows(
+    release: Release,
+    data: bytes | str,
+    name: object,
+    encoding: str | None,
+    submission: Submission,
+    problems: Problems,
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each readable row, with only the keys that mean something and have a value."""
+    protocol, data = release.protocol, data.encode() if isinstance(data, str) else data
+    if not data.strip():
+        raise InputError(f"{name}: the file is empty")
+    try:
+        foreign = protocol.foreign_rows(data)
+    except ValueError as error:
+        raise InputError(
+            f"{name}:{getattr(error, 'lineno', 1)}: {canonical.explain(error)}"
+        ) from None
+    if foreign is not None:  # another project's file covers its own questions, and not only ours
+        rows = list(foreign)
+        submission.ignored = sum(row["id"] not in release.questions for row in rows)
+        yield from ((1, row) for row in rows if row["id"] in release.questions)
+        return
+    forms = [*protocol.long_columns, *((key,) for key in protocol.forecast_keys)]
+    keys = {column_key(key): key for key in ("id", *_ABOUT, *chain.from_iterable(forms))}
+
+    def is_header(header: list[str]) -> bool:
+        return "id" in header and any(set(map(column_key, form)) <= set(header) for form in forms)
+
+    try:
+        for line, row in read_rows(
+            Path(str(name)), is_header, encoding, data=data, notes=submission.notes
+        ):
+            try:
+                yield line, _own_keys(row, keys)
+            except ValueError as error:
+                problems.add(line, str(error))
+    except NoHeader:
+        columns = " or ".join(", ".join(("id", *form)) for form in forms)
+        raise InputError(
+            f"{name}:1: this is neither JSON Lines nor a table with the columns {columns}"
+        ) from None
+
+
+def _own_keys(row: dict[str, Any] | str, keys: Mapping[str, str]) -> dict[str, Any]:
+    if isinstance(row, str):
+        raise ValueError(row)
+    own: dict[str, Any] = {}
+    for written, value in row.items():
+        key = keys.get(column_key(written))
+        is_blank = value is None or (isinstance(value, str) and not value.strip())
+        if key and (key == written or key not in row) and not is_blank:
+            if key in own:
+                raise ValueError(f"the key {key!r} is given in two spellings; keep one")
+            own[key] = value
+    return own

@@ -1,11 +1,10 @@
 """`dataset.json` and `corpus_manifest.json`."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from foreseal.schemas.base import Count, Digest, Line, Name, Record, Sha256
-from foreseal.schemas.periods import AnyPeriod
-from foreseal.schemas.protocols import VERSIONS
-from foreseal.schemas.recipe import Recipe, Round
+from foreseal.schemas.protocol import Protocol
+from foreseal.schemas.recipe import Recipe, Round, RoundName
 
 FORMAT = 1
 
@@ -21,7 +20,7 @@ class Dataset(Record, frozen=True):
     protocol: str
     protocol_version: int
     parent: Digest | None
-    rounds: dict[AnyPeriod, Round]
+    rounds: dict[RoundName, Round]
     files: dict[str, Sha256]
 
 
@@ -38,7 +37,11 @@ class CorpusManifest(Record, frozen=True):
 
 
 def describe(
-    recipe: Recipe, files: dict[str, str], parent: str | None, tool_version: str
+    protocol: Protocol[Any],
+    recipe: Recipe,
+    files: dict[str, str],
+    parent: str | None,
+    tool_version: str,
 ) -> Dataset:
     return Dataset(
         format=FORMAT,
@@ -46,8 +49,8 @@ def describe(
         tool_version=tool_version,
         name=recipe.dataset.name,
         version=recipe.dataset.version,
-        protocol=recipe.protocol,
-        protocol_version=VERSIONS[recipe.protocol],
+        protocol=protocol.name,
+        protocol_version=protocol.version,
         parent=parent,
         rounds=recipe.rounds,
         files=dict(sorted(files.items())),
@@ -56,19 +59,7 @@ def describe(
 
 def too_new(document: object) -> str | None:
     """Why this version cannot read a file that states its format, if that is so."""
-    if not isinstance(document, dict):
-        return None
-    format, protocol = document.get("format"), document.get("protocol")
-    version = document.get("protocol_version")
+    format = document.get("format") if isinstance(document, dict) else None
     if isinstance(format, int) and format > FORMAT:
         return f"it has format {format} and this version reads format {FORMAT}; upgrade foreseal"
-    if (
-        isinstance(protocol, str)
-        and isinstance(version, int)
-        and version > VERSIONS.get(protocol, 0)
-    ):
-        return f"it uses version {version} of the protocol {protocol!r}; upgrade foreseal"
     return None
-
-
-Scopes = dict[str, tuple[str, ...]]

@@ -13,13 +13,6 @@ Period = Annotated[
 ]
 _MONTH = "[12][0-9]{3}-(?:0[1-9]|1[0-2])"
 Month = Annotated[str, Meta(pattern=whole(_MONTH), description="a month such as 2024-07")]
-AnyPeriod = Annotated[
-    str,
-    Meta(
-        pattern=whole(f"[12][0-9]{{3}}H[12]|{_MONTH}"),
-        description="a period such as 2027H1 or 2027-01",
-    ),
-]
 
 
 class Window(Record, frozen=True):

@@ -1,76 +1,65 @@
 """The JSON Schemas under json/. They are made from the typed records by `make schemas`."""
 
 import json
+from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from foreseal.protocols.attention.recipe import AttentionRecipe
-from foreseal.protocols.attention.records import Answer, Question
-from foreseal.protocols.ideas.judge.records import JudgedEpisode, JudgmentsManifest
-from foreseal.protocols.ideas.mdf.records import CheckpointManifest
-from foreseal.protocols.ideas.records import Episode, IdeasRecipe, Targets, Topic
 from foreseal.schemas.harvest import HarvestState
-from foreseal.schemas.manifests import CorpusManifest, Dataset, Scopes
-from foreseal.schemas.papers import FieldEntry, Label, Membership, Paper
-from foreseal.schemas.recipe import Codebook, Labeller
-from foreseal.schemas.recipe_file import RecipeFile
-from foreseal.schemas.rounds import Commitment, LatePaper, Provenance, Roster
+from foreseal.schemas.manifests import Dataset
+from foreseal.schemas.recipe import Scopes
+from foreseal.schemas.registry import built_in_names, find_protocol, protocol_names
+from foreseal.schemas.rounds import Commitment, Provenance, Roster
 from foreseal.schemas.runs import RunManifest, Transcript
-from foreseal.schemas.submission import SubmissionRow
 from foreseal.support import canonical
 from foreseal.support.errors import InputError, suggest
 
-RECORDS: dict[str, Any] = {
-    "answer": Answer,
-    "codebook": FieldEntry,
-    "codebook-toml": Codebook,
-    "checkpoint": CheckpointManifest,
+_GENERIC: dict[str, Any] = {
     "commitment": Commitment,
-    "corpus-manifest": CorpusManifest,
     "dataset": Dataset,
     "harvest": HarvestState,
-    "judged-episode": JudgedEpisode,
-    "judgments": JudgmentsManifest,
-    "label": Label,
-    "labeller": Labeller,
-    "late-paper": LatePaper,
-    "membership": Membership,
-    "paper": Paper,
     "provenance": Provenance,
-    "question": Question,
-    "recipe": AttentionRecipe,
-    "ideas-recipe": IdeasRecipe,
-    "episode": Episode,
-    "targets": Targets,
-    "topic": Topic,
-    "recipe-toml": RecipeFile,
     "roster": Roster,
     "run-manifest": RunManifest,
     "scopes": Scopes,
-    "submission": SubmissionRow,
     "transcript": Transcript,
 }
 
 
+def records(protocols: Iterable[str]) -> dict[str, Any]:
+    """The generic records and those of some protocols, by the names of their schemas."""
+    own = (find_protocol(name).schemas() for name in protocols)
+    return _GENERIC | {name: kind for schemas in own for name, kind in schemas.items()}
+
+
 def schema(name: str) -> dict[str, Any]:
-    """The published JSON Schema (draft 2020-12) of one kind of file or row."""
-    if name not in RECORDS:
-        raise InputError(f"there is no schema {name!r}{suggest(name, RECORDS)}")
-    return dict(json.loads((files(__package__) / "json" / f"{name}.schema.json").read_bytes()))
+    """The published JSON Schema (draft 2020-12) of one kind of file or row.
+
+    Args:
+        name: Such as `question` or `commitment`. docs/format.md lists them.
+
+    Returns:
+        The schema, as plain JSON values.
+
+    Raises:
+        InputError: There is no schema of that name.
+    """
+    shipped = {each.name: each for each in (files(__package__) / "json").iterdir()}
+    if file := shipped.get(f"{name}.schema.json"):
+        return dict(json.loads(file.read_bytes()))
+    if name not in (known := records(protocol_names())):
+        raise InputError(f"there is no schema {name!r}{suggest(name, known)}")
+    return dict(json.loads(generate(known[name])))
 
 
-def schema_name(kind: type) -> str:
-    return next(name for name, record in RECORDS.items() if record is kind)
-
-
-def generate(name: str) -> bytes:
+def generate(kind: Any) -> bytes:
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    return canonical.document(dialect | msgspec.json.schema(RECORDS[name]))
+    return canonical.document(dialect | msgspec.json.schema(kind))
 
 
 if __name__ == "__main__":
-    for record in RECORDS:
-        (Path(__file__).parent / "json" / f"{record}.schema.json").write_bytes(generate(record))
+    for name, kind in records(built_in_names()).items():
+        (Path(__file__).parent / "json" / f"{name}.schema.json").write_bytes(generate(kind))

@@ -1,23 +1,27 @@
 """`recipe.json`: every rule of a release, with defaults filled in and no local path."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator
 from datetime import date, datetime, timedelta
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Self
 
-from msgspec import Meta, field
+from msgspec import Meta
+from msgspec.structs import replace
 
-from foreseal.schemas.base import Line, Name, Record, whole
-from foreseal.schemas.periods import AnyPeriod, Window, midnight, spell_time
-from foreseal.support.tokens import tokens
+from foreseal.schemas.base import Line, Record, whole
+from foreseal.schemas.periods import spell_time
+from foreseal.support.errors import InputError
 
-# With longer, a team could choose among its forecasts after seeing the outcome.
-LATEST_CLOSE = timedelta(days=7)
-USUAL_CLOSE = timedelta(days=3)
-
-Labels = Literal["derived", "asserted"]
 Time = Annotated[datetime, Meta(tz=True)]
 License = Annotated[
     str, Meta(pattern=whole("[A-Za-z0-9.+_-]+"), description="a licence id such as cc-by-4.0")
+]
+RoundName = Annotated[
+    str,
+    Meta(
+        pattern=whole("[A-Za-z0-9](?:[A-Za-z0-9._-]{0,98}[A-Za-z0-9])?"),
+        description="a name of letters, digits, '.', '_' and '-', such as 2027H1 or 2027-01-16",
+    ),
 ]
 Key = tuple[str | int, ...]
 Flaw = tuple[Key, str]
@@ -32,137 +36,13 @@ class About(Record, frozen=True):
     synthetic: bool = False
 
 
-class Corpus(Record, frozen=True):
-    start: date = field(name="from")
-    until: date
-    categories: tuple[Line, ...] = ()
-
-    @property
-    def window(self) -> Window:
-        return Window(self.start, self.until)
-
-    def admits(self, categories: tuple[str, ...]) -> bool:
-        return not self.categories or any(name in self.categories for name in categories)
-
-
-class Direction(Record, frozen=True):
-    id: Name
-    name: Line
-    scope: str
-    terms: tuple[str, ...] = ()
-
-
-class Codebook(Record, frozen=True, kw_only=True):
-    """One field. `selected` is null where the corpus decides it."""
-
-    id: Name
-    name: Line
-    core: bool = False
-    terms: Annotated[tuple[str, ...], Meta(min_length=1)]
-    selected: Annotated[tuple[Name, ...], Meta(min_length=2)] | None = None
-    directions: Annotated[tuple[Direction, ...], Meta(min_length=2)]
-
-
-class Labeller(Record, frozen=True):
-    """Who or what made imported memberships."""
-
-    kind: Literal["model", "people", "other"]
-    name: Line
-    details: dict[str, str] = field(default_factory=dict)
-
-
 class Round(Record, frozen=True, omit_defaults=True):
-    """An ideas round also names its `judge` and `embedder`, before any forecast is seen."""
+    """When forecasts are due, and when the roster is. A judged round also names its models."""
 
     deadline: Time
     closes: Time
     judge: Line | None = None
     embedder: Line | None = None
-
-
-class _Rounds(Record, frozen=True, kw_only=True):  # keyword-only, so that this key is written last
-    rounds: dict[AnyPeriod, Round]
-
-
-class Recipe(_Rounds, frozen=True):
-    """What the protocols share. Each adds one table, and says through these methods what it means."""
-
-    dataset: About
-    corpus: Corpus
-
-    protocol: ClassVar[str]
-    question_kind: ClassVar[Any]
-    answer_kind: ClassVar[Any]
-
-    @property
-    def codebooks(self) -> Sequence[Codebook]:
-        raise NotImplementedError
-
-    @property
-    def periods(self) -> Sequence[str]:
-        raise NotImplementedError
-
-    @property
-    def labels(self) -> Labels:
-        return "derived"
-
-    @property
-    def labeller(self) -> Labeller | None:
-        return None
-
-    @property
-    def fields(self) -> list[str]:
-        return [codebook.id for codebook in self.codebooks]
-
-    def window(self, period: str) -> Window:
-        """The days whose papers decide a period's answers. Raises ValueError for another kind of period."""
-        raise NotImplementedError
-
-    def has_ended(self, period: str) -> bool:
-        return self.window(period).end <= self.corpus.until
-
-    def with_period(self, period: str) -> Self:
-        raise NotImplementedError
-
-    def with_periods_of(self, ancestor: "Recipe") -> Self:
-        """Without the periods that `resolve` may have added since."""
-        raise NotImplementedError
-
-    def with_labels(self, labels: Labels, labeller: Labeller | None) -> Self:
-        raise NotImplementedError
-
-    def new_round(self, period: str, asked: "RoundTable") -> Round:
-        deadline = asked.deadline or midnight(self.window(period).start)
-        return Round(deadline, asked.closes or deadline + USUAL_CLOSE, asked.judge, asked.embedder)
-
-    def flaws(self) -> Iterator[Flaw]:
-        """The rules that a schema cannot state, each with the key that breaks it."""
-        if self.corpus.start >= self.corpus.until:
-            message = f"until ({self.corpus.until}) must be after from ({self.corpus.start})"
-            yield ("corpus", "until"), message
-        if self.periods and not any(
-            self.has_ended(each) or each in self.rounds for each in self.periods
-        ):
-            yield (
-                (self.protocol, "periods"),
-                (
-                    f"no period ends by until ({self.corpus.until}), so there is nothing to ask; "
-                    f"move `until`, or open a round with [rounds.{self.periods[0]}]"
-                ),
-            )
-        for period, round in self.rounds.items():
-            if period not in self.periods:
-                yield ("rounds", period), f"the round {period} is not among the listed periods"
-                continue
-            latest = midnight(self.window(period).start) + LATEST_CLOSE
-            if not round.deadline <= round.closes <= latest:
-                yield (
-                    ("rounds", period),
-                    (
-                        f"a round needs deadline <= closes <= {spell_time(latest)}, but has the deadline "
-                        f"{spell_time(round.deadline)} and closes {spell_time(round.closes)}"
-                    ),
-                )
 
 
 class RoundTable(Record, frozen=True):
@@ -174,16 +54,60 @@ class RoundTable(Record, frozen=True):
     embedder: Line | None = None
 
 
-def field_flaws(home: Key, codebooks: Sequence[Codebook]) -> Iterator[Flaw]:
-    seen = set()
-    for place, codebook in enumerate(codebooks):
-        if codebook.id in seen:
-            yield (*home, place, "id"), f"another codebook also has the id {codebook.id!r}"
-        seen.add(codebook.id)
-        yield from term_flaws((*home, place, "terms"), codebook.terms)
+class _Rounds(Record, frozen=True, kw_only=True):  # keyword-only, so that this key is written last
+    rounds: dict[RoundName, Round]
 
 
-def term_flaws(key: Key, terms: tuple[str, ...]) -> Iterator[Flaw]:
-    for term in terms:
-        if not tokens(term):
-            yield key, f"the term {term!r} has no ASCII letter or digit, so it can match nothing"
+class Recipe(_Rounds, frozen=True):
+    """The rules of a release. A protocol's subclass adds one table, named after the protocol."""
+
+    dataset: About
+
+    # How long after its deadline a round closes, unless it says so itself.
+    usual_close: ClassVar[timedelta] = timedelta(hours=6)
+
+    @property
+    def not_before(self) -> datetime | None:
+        """The first moment at which a release with these rules can honestly exist, if they tell."""
+        return None
+
+    def flaws(self) -> Iterator[Flaw]:
+        """The rules that a schema cannot state, each with the key that breaks it."""
+        folded = Counter(map(str.lower, self.rounds))
+        for name, round in self.rounds.items():
+            if round.deadline > round.closes:
+                times = f"{spell_time(round.deadline)} and closes {spell_time(round.closes)}"
+                yield (
+                    ("rounds", name),
+                    f"a round needs deadline <= closes, but has the deadline {times}",
+                )
+            if folded[name.lower()] > 1:
+                yield ("rounds", name), "another round's name differs from this only in case"
+
+    def new_round(self, name: str, asked: RoundTable) -> Round:
+        """Fill in a round's defaults. Raises ValueError if it cannot be had."""
+        if asked.deadline is None:
+            raise ValueError(f"the round {name} needs a deadline, such as 2027-01-13T23:00:00Z")
+        closes = asked.closes or asked.deadline + self.usual_close
+        return Round(asked.deadline, closes, asked.judge, asked.embedder)
+
+    def with_round(self, name: str, asked: RoundTable) -> Self:
+        """The recipe with one more round. Raises ValueError if it cannot be opened."""
+        rounds = self.rounds | {name: self.new_round(name, asked)}
+        return replace(self, rounds=dict(sorted(rounds.items())))
+
+    def advanced(self, until: date | None) -> Self:
+        """The recipe of the next release, before it gets its version and any new round."""
+        if until is not None:
+            raise InputError("--until is for a release of papers")
+        return self
+
+    def rewound(self, ancestor: Self) -> Self:
+        """The recipe with all that `resolve` may change taken back. It must equal the ancestor's."""
+        about = replace(ancestor.dataset, name=self.dataset.name, synthetic=self.dataset.synthetic)
+        rounds = {name: each for name, each in self.rounds.items() if name in ancestor.rounds}
+        return replace(self, dataset=about, rounds=rounds)
+
+
+# The sorted ids of each named set of questions.
+Scopes = dict[str, tuple[str, ...]]

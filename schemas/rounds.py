@@ -4,8 +4,7 @@ import datetime as dt
 from typing import Any, Literal
 
 from foreseal.schemas.base import Digest, Line, Name, Record, Sha256
-from foreseal.schemas.periods import AnyPeriod
-from foreseal.schemas.recipe import Time
+from foreseal.schemas.recipe import RoundName, Time
 
 Timing = Literal["prospective", "unregistered", "late", "unproven", "retrospective"]
 
@@ -28,7 +27,7 @@ class Commitment(Record, frozen=True):
 
     format: Literal[1]
     release: Digest
-    period: AnyPeriod
+    period: RoundName
     team: Name
     private: Sha256
     made: Time
@@ -39,7 +38,7 @@ class Provenance(Record, frozen=True):
 
     format: Literal[1]
     release: Digest
-    period: AnyPeriod
+    period: RoundName
     team: Name
     tool_version: Line
     settings: dict[str, Any]
@@ -63,7 +62,7 @@ class Refusal(Record, frozen=True):
 class Roster(Record, frozen=True):
     format: Literal[1]
     release: Digest
-    period: AnyPeriod
+    period: RoundName
     authenticated: bool
     entries: tuple[RosterEntry, ...]
     refused: tuple[Refusal, ...]

@@ -29,7 +29,7 @@ def _tables(value: Any, is_header: IsHeader, depth: int) -> Iterator[Iterable[An
     elif names_columns(value):
         if (rows := _from_columns(value)) is not None:
             yield rows
-    elif names_columns(names := value.get("columns")) and _are_rows(value.get("data"), names):
+    elif names_columns(names := value.get("columns", ())) and _are_rows(value.get("data"), names):
         yield (dict(zip(names, row, strict=True)) for row in value["data"])  # pandas' "split"
     elif all(key.isdigit() and isinstance(row, dict) for key, row in value.items()):
         yield from _tables(list(value.values()), is_header, depth)  # pandas' "index"

@@ -1,44 +1,57 @@
-"""The steps that only a release of ours can get."""
+"""A release's small files as `verify` reads them: a fault becomes a finding, and stops nothing."""
 
-from foreseal.builders.protocols import protocol_of
+from collections.abc import Callable
+from typing import TypeVar
+
 from foreseal.release import layout
-from foreseal.verify.corpora import scan_corpora
-from foreseal.verify.derivation import check_derivation
-from foreseal.verify.files import Inventory
+from foreseal.release.reader import Release
+from foreseal.release.sealed import Broken
+from foreseal.schemas.findings import Finding
+from foreseal.support.compare import differences
 from foreseal.verify.report import Step
-from foreseal.verify.structure import Published, check_manifests, read_published
+
+T = TypeVar("T")
 
 
-def check_contents(
-    inventory: Inventory, structure: Step, derivation: Step, workers: int
-) -> Published:
-    structure.ran = True
-    published = read_published(inventory, structure)
-    if (recipe := published.recipe) is None:
-        structure.whole = False
-        derivation.lacks(f"The corpora and answers, which need a sound {layout.RECIPE}")
-        return published
+class Contents:
+    """A file that is absent, damaged or unreadable is None here. `sound` ones passed step 1."""
 
-    derivation.ran = True
-    bulk = [path(field) for field in recipe.fields for path in (layout.corpus, layout.memberships)]
-    files = {name: inventory.sealed.locate(name) for name in bulk if name in inventory.sound}
-    scan = scan_corpora(recipe, files, workers)
-    for finding in scan.findings:
-        (derivation if finding.code == "derivation" else structure).findings.append(finding)
-    structure.findings += check_manifests(inventory, published, recipe, scan)
-    readable = {field for field in recipe.fields if protocol_of(recipe).basis(field) in files}
-    derivation.findings += check_derivation(published, recipe, scan.census, readable)
+    def __init__(
+        self, release: Release, sound: frozenset[str], steps: tuple[Step, Step, Step], workers: int
+    ) -> None:
+        self.release, self.sound, self.workers = release, sound, workers
+        self.structure, self.derivation, self.lineage = steps
+        self.dataset = self._load(layout.DATASET, lambda: release.dataset)
+        self.recipe = self._load(layout.RECIPE, lambda: release.recipe)
+        self.questions = self._load(layout.QUESTIONS, lambda: release.questions)
+        self.answers = self._load(layout.ANSWERS, lambda: release.answers)
+        self.scopes = self._load(layout.SCOPES, lambda: release.scopes)
 
-    if unsound := set(layout.data_files(recipe.fields)) - inventory.sound:
-        derivation.lacks(f"Whatever follows from {len(unsound):,} absent or damaged data file(s)")
-    known = {*layout.data_files(recipe.fields), *layout.PROSE, layout.DATASET, layout.CROISSANT}
-    if extra := sorted(name for name in inventory.sound - known if not layout.is_history(name)):
-        structure.not_checked.append(
-            f"Listed files that are no part of the format: {', '.join(extra)}"
-        )
-    if recipe.labels == "asserted":
-        derivation.not_checked.append("The labels: they were imported, and cannot be derived")
-    derivation.not_checked.append(
-        "That no paper was left out or misdated: rebuild from recipe.json and your own harvest"
-    )
-    return published
+    @property
+    def is_whole(self) -> bool:
+        return None not in (self.dataset, self.recipe, self.questions, self.answers, self.scopes)
+
+    def has(self, name: str) -> bool:
+        """Whether a file that the release needs can be read."""
+        if name not in self.release.sealed.hashes:
+            message = f"a release needs this file, but {layout.SUMS} does not list it"
+            if (finding := Finding("missing", name, message)) not in self.structure.findings:
+                self.structure.findings.append(finding)
+        elif name not in self.sound:
+            self.structure.whole = False
+        return name in self.sound
+
+    def document(self, name: str, kind: type[T]) -> T | None:
+        return self._load(name, lambda: self.release.sealed.document(name, kind))
+
+    def compare(self, name: str, published: object, derived: object) -> None:
+        """Record each way in which a file differs from what it was derived to be."""
+        for difference in differences(published, derived, "the derivation"):
+            self.derivation.findings.append(Finding("derivation", name, difference))
+
+    def _load(self, name: str, read: Callable[[], T]) -> T | None:
+        try:
+            return read() if self.has(name) else None
+        except Broken as broken:
+            self.structure.findings += broken.findings
+            return None

@@ -4,26 +4,28 @@ from collections.abc import Iterator
 
 from foreseal.release import layout
 from foreseal.release.ancestors import ancestors
-from foreseal.release.folder import hash_file
 from foreseal.release.reader import Release
 from foreseal.release.sealed import Broken
 from foreseal.release.trust.timestamps import Trust
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.periods import spell_time
-from foreseal.schemas.rounds import LatePaper
-from foreseal.verify.files import Inventory
+from foreseal.support.errors import IncompleteError
+from foreseal.verify.contents import Contents
 from foreseal.verify.forecasts import published_roster
 from foreseal.verify.inheritance import open_rounds
 from foreseal.verify.report import Step
-from foreseal.verify.rows import offset_of
 
 
-def check_lineage(release: Release, inventory: Inventory, step: Step, trust: Trust) -> None:
+def check_lineage(contents: Contents, trust: Trust) -> None:
+    release, step = contents.release, contents.lineage
     step.ran = True
     try:
         line = list(ancestors(release))
         for ancestor in line:
-            step.findings += _check_papers(release, ancestor, inventory, step)
+            if (
+                ancestor.protocol is release.protocol
+            ):  # if not, the recipes differ, which is a finding
+                step.findings += release.protocol.check_descent(contents, ancestor)
             step.notes.append(
                 f"Descends from {ancestor.digest} (version {ancestor.dataset.version})"
             )
@@ -31,36 +33,15 @@ def check_lineage(release: Release, inventory: Inventory, step: Step, trust: Tru
         _check_rosters(release, step, trust)
     except Broken as broken:
         step.findings += [Finding("lineage", each.path, each.message) for each in broken.findings]
-
-
-def _check_papers(
-    release: Release, ancestor: Release, inventory: Inventory, step: Step
-) -> Iterator[Finding]:
-    """Step 3 has shown the files to be sorted, so the ancestor's rows are a prefix of each."""
-    until = ancestor.recipe.corpus.until
-    for field in ancestor.recipe.fields:
-        for name in (layout.corpus(field), layout.memberships(field)):
-            if name not in inventory.sound:
-                step.whole = False
-                continue
-            path = release.sealed.locate(name)
-            with path.open("rb") as file:
-                size = offset_of(file, path.stat().st_size, (until, ""))
-            if hash_file(path, size) != ancestor.sealed.hashes.get(name):
-                message = (
-                    f"its rows before {until} are not those of the ancestor {ancestor.digest[:19]}"
-                )
-                yield Finding("lineage", name, message)
-    late = f"{layout.ancestor(ancestor.digest)}/{layout.LATE}"
-    if any(row.date >= until for row in release.sealed.rows(late, LatePaper)):
-        yield Finding("lineage", late, f"it lists a paper as late that is not dated before {until}")
+    except IncompleteError as error:
+        step.lacks(str(error))
 
 
 def _check_listing(release: Release, line: list[Release]) -> Iterator[Finding]:
     expected = {
         f"{layout.ancestor(ancestor.digest)}/{name}"
         for ancestor in line
-        for name in (*layout.COPIED, layout.LATE)
+        for name in (*layout.COPIED, *release.protocol.history_files)
     }
     rosters = tuple(f"{layout.roster(period)}/" for period in release.recipe.rounds)
     for name in sorted(expected - release.sealed.hashes.keys()):
@@ -81,4 +62,5 @@ def _check_rosters(release: Release, step: Step, trust: Trust) -> None:
                 step.not_checked.append(f"{teams}: {register.void}")
             else:
                 state = register.void or f"stamped by {spell_time(register.stamp.by)}, in time"
+                state += f" ({register.stamp.root})"
                 step.notes.append(f"{teams}: {state}")

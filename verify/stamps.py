@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from foreseal.release.trust.anchors import load_trust
-from foreseal.release.trust.timestamps import Root, check_stamp
+from foreseal.release.trust.root import Root
+from foreseal.release.trust.timestamps import check_stamp
 from foreseal.support.errors import public
 from foreseal.support.paths import StrPath
 from foreseal.support.text import byte_chunks, read_whole

@@ -6,7 +6,7 @@ from typing import Literal
 from foreseal.release import layout
 from foreseal.release.checksums import parse_digest
 from foreseal.release.folder import worker_count
-from foreseal.release.reader import Release, is_ours, is_synthetic, open_folder
+from foreseal.release.reader import SmallFiles, open_folder
 from foreseal.release.sealed import Broken
 from foreseal.schemas.findings import Finding
 from foreseal.support.errors import IncompleteError, InputError, public
@@ -47,24 +47,25 @@ def verify(
         files.not_checked.append(f"Everything else, which needs a sound {layout.SUMS}")
         return _report([files, identity], None)
     check_identity(inventory, identity, expected, signers, trust)
-    if not is_ours(inventory.sealed):
+    small = SmallFiles(inventory.sealed)
+    if not small.is_ours:
         if expect:
             message = f"a release was expected, but neither this nor {layout.RECIPE} is Foreseal's"
             identity.findings.append(Finding("schema", layout.DATASET, message))
         if not quick and layout.resembles_release(inventory.sealed.hashes):
-            from foreseal.verify.foreign import check_foreign
+            from foreseal.verify.corpus.foreign import check_foreign
 
             check_foreign(inventory, structure := Step("structure"))
             return _report([files, identity, structure], inventory)
         files.not_checked.append("The contents: checksums only, as this is not a Foreseal release")
         return _report([files, identity], inventory)
 
-    deeper = structure, derivation, lineage = Step("structure"), Step("derivation"), Step("lineage")
+    deeper = Step("structure"), Step("derivation"), Step("lineage")
     if quick:
-        structure.not_checked.append("The contents and answers: --quick stops after the hashes")
+        deeper[0].not_checked.append("The contents and answers: --quick stops after the hashes")
     else:
-        _check_release(inventory, structure, derivation, lineage, trust, workers)
-    return _report([files, identity, *deeper], inventory)
+        _check_release(small, inventory, deeper, trust, workers)
+    return _report([files, identity, *deeper], inventory, small.is_synthetic)
 
 
 def require_verified(
@@ -80,40 +81,57 @@ def require_verified(
 
 
 def _check_release(
+    files: SmallFiles,
     inventory: Inventory,
-    structure: Step,
-    derivation: Step,
-    lineage: Step,
+    steps: tuple[Step, Step, Step],
     trust: Sequence[StrPath],
     workers: int,
 ) -> None:
-    # Each import waits until its step is due: --quick needs neither, a first release only one.
-    from foreseal.verify.contents import check_contents
+    # Each import waits until its step is due: --quick needs none, and a first release no lineage.
+    from foreseal.verify.contents import Contents
+    from foreseal.verify.structure import check_structure
 
+    structure, derivation, lineage = steps
     try:
-        release = Release(inventory.sealed)
-    except IncompleteError as newer:
-        structure.lacks(str(newer))
+        release = files.open()
+    except IncompleteError as unknown:
+        structure.lacks(str(unknown))
         return
-    published = check_contents(inventory, structure, derivation, workers)
+    except Broken as broken:
+        if layout.RECIPE in inventory.sealed.hashes.keys() - inventory.sound:  # step 1 has said why
+            structure.lacks(f"The contents, which need a sound {layout.RECIPE}")
+        else:
+            structure.findings += broken.findings
+        return
+    structure.ran, contents = True, Contents(release, inventory.sound, steps, workers)
+    if contents.recipe is None:
+        structure.whole = False
+        derivation.lacks(f"The questions and answers, which need a sound {layout.RECIPE}")
+    else:
+        derivation.ran = True
+        for finding in check_structure(contents, contents.recipe):
+            structure.findings.append(finding)
+        release.protocol.check(contents)
     history = set(filter(layout.is_history, inventory.sealed.hashes))
-    if not history and published.dataset and not published.dataset.parent:
+    if not history and contents.dataset and not contents.dataset.parent:
         lineage.ran = True
-    elif not published.is_whole or not history <= inventory.sound:
+    elif not contents.is_whole or not history <= inventory.sound:
         lineage.lacks("The lineage, which needs the small files and the ancestors' copies")
     else:
         from foreseal.release.trust.anchors import load_trust
         from foreseal.verify.lineage import check_lineage
 
-        check_lineage(release, inventory, lineage, load_trust(trust))
+        check_lineage(contents, load_trust(trust))
 
 
-def _report(steps: list[Step], inventory: Inventory | None) -> VerifyReport:
+def _report(
+    steps: list[Step], inventory: Inventory | None, synthetic: bool = False
+) -> VerifyReport:
     return VerifyReport(
         verdict=verdict_of(steps),
         kind="release" if any(step.name == "derivation" for step in steps) else "folder",
         digest=inventory.sealed.digest if inventory else None,
-        synthetic=inventory is not None and is_synthetic(inventory.sealed),
+        synthetic=synthetic,
         checks=tuple(Check(step.name, step.status) for step in steps),
         findings=tuple(finding for step in steps for finding in step.findings),
         skipped=inventory.absent if inventory else (),

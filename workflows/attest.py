@@ -9,8 +9,9 @@ from foreseal.release.checksums import sha256
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.release.trust.anchors import load_trust
 from foreseal.release.trust.request_stamps import obtain_stamps
+from foreseal.release.trust.root import Root
 from foreseal.release.trust.ssh_keygen import make_signature
-from foreseal.release.trust.timestamps import Root, roots_of
+from foreseal.release.trust.timestamps import roots_of
 from foreseal.schemas.base import Record
 from foreseal.support.atomic import write_file
 from foreseal.support.errors import public

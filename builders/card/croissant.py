@@ -1,13 +1,10 @@
 """Croissant 1.0 metadata, with the true hash of every data file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from foreseal.builders.card.tables import features
-from foreseal.builders.protocols import protocol_of
-from foreseal.release import layout
-from foreseal.schemas.manifests import Dataset
-from foreseal.schemas.papers import Membership, Paper
+from foreseal.schemas.protocol import Protocol
 from foreseal.schemas.recipe import Recipe
 
 _TERMS = (
@@ -28,12 +25,18 @@ _CONTEXT = {
     "dataType": {"@id": "cr:dataType", "@type": "@vocab"},
     "examples": {"@id": "cr:examples", "@type": "@json"},
 }
-_TYPES = {"string": "sc:Text", "date32": "sc:Date", "bool": "sc:Boolean", "int64": "sc:Integer"}
+_TYPES = {
+    "string": "sc:Text",
+    "date32": "sc:Date",
+    "bool": "sc:Boolean",
+    "int64": "sc:Integer",
+    "float64": "sc:Float",
+}
 _LINES = "application/jsonlines"
 
 
-def croissant(recipe: Recipe, dataset: Dataset) -> dict[str, Any]:
-    about, subject = recipe.dataset, protocol_of(recipe).subject
+def croissant(protocol: Protocol[Any], recipe: Recipe, hashes: Mapping[str, str]) -> dict[str, Any]:
+    about, subject = recipe.dataset, protocol.subject
     files = [
         {
             "@type": "cr:FileObject",
@@ -43,20 +46,27 @@ def croissant(recipe: Recipe, dataset: Dataset) -> dict[str, Any]:
             "encodingFormat": _LINES if path.endswith(".jsonl") else "application/json",
             "sha256": hash,
         }
-        for path, hash in dataset.files.items()
+        for path, hash in sorted(hashes.items())
     ]
     sets = [
         {
             "@type": "cr:FileSet",
-            "@id": name,
-            "name": name,
-            "includes": path("*"),
+            "@id": each.id,
+            "name": each.id,
+            "includes": each.pattern,
             "encodingFormat": _LINES,
         }
-        for name, path in (
-            ("corpus-files", layout.corpus),
-            ("membership-files", layout.memberships),
-        )
+        for each in protocol.file_sets
+    ]
+    in_sets = {each.record for each in protocol.file_sets}
+    record_sets = [
+        _record_set(each.name, features(each.record, each.keys), {"fileObject": {"@id": each.path}})
+        for each in protocol.tables(recipe)
+        if each.record not in in_sets
+    ]
+    record_sets += [
+        _record_set(each.name, features(each.record, {}), {"fileSet": {"@id": each.id}})
+        for each in protocol.file_sets
     ]
     kind = "Synthetic data in the form of a" if about.synthetic else "A"
     return {
@@ -69,14 +79,7 @@ def croissant(recipe: Recipe, dataset: Dataset) -> dict[str, Any]:
         "description": f"{kind} benchmark of {subject}. {about.description}".strip(),
         **({"citeAs": about.citation} if about.citation else {}),
         "distribution": [*files, *sets],
-        "recordSet": [
-            _record_set(
-                "questions", recipe.question_kind, {"fileObject": {"@id": layout.QUESTIONS}}
-            ),
-            _record_set("answers", recipe.answer_kind, {"fileObject": {"@id": layout.ANSWERS}}),
-            _record_set("papers", Paper, {"fileSet": {"@id": "corpus-files"}}),
-            _record_set("memberships", Membership, {"fileSet": {"@id": "membership-files"}}),
-        ],
+        "recordSet": record_sets,
     }
 
 
@@ -88,18 +91,20 @@ def stated_hashes(document: dict[str, Any]) -> dict[str, object]:
     return {str(each.get("contentUrl")): each["sha256"] for each in files if "sha256" in each}
 
 
-def _record_set(name: str, record: type, source: dict[str, Any]) -> dict[str, Any]:
+def _record_set(name: str, columns: list[dict[str, Any]], source: dict[str, Any]) -> dict[str, Any]:
     return {
         "@type": "cr:RecordSet",
         "@id": name,
         "name": name,
-        "field": list(_fields(name, record, source)),
+        "field": list(_fields(name, columns, source)),
     }
 
 
-def _fields(table: str, record: type, source: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _fields(
+    table: str, columns: list[dict[str, Any]], source: dict[str, Any]
+) -> Iterator[dict[str, Any]]:
     """The columns of plain values and of lists of them. The JSON Schemas describe the nested ones."""
-    for feature in features(record):
+    for feature in columns:
         if isinstance(dtype := feature.get("dtype") or feature.get("list"), str):
             yield {
                 "@type": "cr:Field",

@@ -2,45 +2,36 @@
 
 import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec.inspect as types
 
-from foreseal.builders.corpus.census import Census
-from foreseal.release import layout
-from foreseal.schemas.papers import Membership, Paper
+from foreseal.release.checksums import sha256
+from foreseal.schemas.protocol import Protocol
 from foreseal.schemas.recipe import Recipe
 
-_DTYPES = {types.BoolType: "bool", types.IntType: "int64", types.DateType: "date32"}
+_DTYPES = {
+    types.BoolType: "bool",
+    types.IntType: "int64",
+    types.FloatType: "float64",
+    types.DateType: "date32",
+}
 # JSON leaves these bare in a string, and YAML would fold or refuse them.
 _UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
-@dataclass(frozen=True)
-class Table:
-    name: str
-    path: str
-    record: type
-    rows: int
-
-
-def tables(recipe: Recipe, census: Census, questions: int, answers: int) -> list[Table]:
-    def every() -> Iterator[Table]:
-        yield Table("questions", layout.QUESTIONS, recipe.question_kind, questions)
-        yield Table("answers", layout.ANSWERS, recipe.answer_kind, answers)
-        for field in recipe.fields:
-            yield Table(f"corpus-{field}", layout.corpus(field), Paper, census.records[field])
-            covered = census.tallies[field].total()
-            yield Table(f"memberships-{field}", layout.memberships(field), Membership, covered)
-
-    return [table for table in every() if table.rows]  # `datasets` cannot load an empty file
-
-
-def features(record: type) -> list[dict[str, Any]]:
+def features(record: type, keys: Mapping[str, Sequence[str]]) -> list[dict[str, Any]]:
     """Declared types. Left to guess, a loader adds a time to each date and fails on null columns."""
-    return list(_feature(types.type_info(record))["struct"])
+    columns = []
+    for column in _feature(types.type_info(record))["struct"]:
+        if (name := column["name"]) not in keys:
+            columns.append(column)
+        elif keys[name]:
+            columns.append(
+                {"name": name, "struct": [{"name": key, "dtype": "string"} for key in keys[name]]}
+            )
+    return columns
 
 
 def _feature(kind: types.Type) -> dict[str, Any]:
@@ -58,20 +49,25 @@ def _feature(kind: types.Type) -> dict[str, Any]:
     return {"dtype": _DTYPES.get(type(kind), "string")}
 
 
-def card_metadata(recipe: Recipe, tables: list[Table]) -> str:
+def card_metadata(protocol: Protocol[Any], recipe: Recipe, hashes: Mapping[str, str]) -> str:
     """The card's YAML header. Each value is written as JSON, so that none is read as another type."""
     about = recipe.dataset
+    # `datasets` cannot load an empty file.
+    tables = [table for table in protocol.tables(recipe) if hashes.get(table.path) != sha256(b"")]
     lines = [
         f"pretty_name: {_yaml(f'{about.name} {about.version}')}",
         f"license: {_yaml(about.license.lower())}",
-        f"tags: {_yaml(['foreseal', 'forecasting', 'synthetic' if about.synthetic else 'arxiv'])}",
+        f"tags: {_yaml(['foreseal', 'forecasting', 'synthetic' if about.synthetic else protocol.tag()])}",
         "configs:",
     ]
     for table in tables:
         config = {"config_name": table.name, "data_files": [{"split": "train", "path": table.path}]}
         lines.append(f"- {_yaml(config | ({'default': True} if table is tables[0] else {}))}")
     lines.append("dataset_info:")
-    lines += [f"- {_yaml({'config_name': t.name, 'features': features(t.record)})}" for t in tables]
+    lines += [
+        f"- {_yaml({'config_name': t.name, 'features': features(t.record, t.keys)})}"
+        for t in tables
+    ]
     return "\n".join(["---", *lines, "---"])
 
 

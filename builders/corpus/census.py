@@ -6,10 +6,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import lru_cache
+from typing import Any
 
-from foreseal.protocols.attention.shares import Tally, tally
-from foreseal.schemas.papers import Membership, Paper
-from foreseal.schemas.periods import month_of
+from foreseal.schemas.paper_recipe import PaperRecipe
+from foreseal.schemas.papers import FieldEntry, Membership, Paper
+from foreseal.schemas.periods import month_of, period_of
+
+# Covered papers by (half-year, directions).
+Tally = Counter[tuple[str, tuple[str, ...]]]
+
+
+def tally(memberships: Iterable[Membership]) -> Tally:
+    return Counter([(period_of(row.date), row.directions) for row in memberships])
 
 
 @dataclass
@@ -26,6 +34,11 @@ class Census:
     records: Counter[str] = field(default_factory=Counter)
     postdated: int = 0
     tallies: defaultdict[str, Tally] = field(default_factory=lambda: defaultdict(Counter))
+
+    @classmethod
+    def for_recipe(cls, recipe: PaperRecipe) -> "Census":
+        """Without directions, answers follow from the papers themselves, so those are listed."""
+        return cls(lists_papers=not recipe.has_directions)
 
     @property
     def papers(self) -> int:
@@ -73,3 +86,12 @@ def _latest_date(start: str, old_style: bool) -> date:
         return date.max
     century = 1900 if old_style and match[1] > "90" else 2000
     return date(century + int(match[1]), int(match[2]), 1) + timedelta(days=31 + 7)
+
+
+@dataclass(frozen=True)
+class DerivedField:
+    """What a protocol derives for one field from the census."""
+
+    entry: FieldEntry
+    questions: Sequence[Any]
+    answers: Sequence[Any]

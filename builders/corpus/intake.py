@@ -11,8 +11,8 @@ from foreseal.builders.corpus.sources.columns import PAPER_KEYS, Columns
 from foreseal.builders.corpus.sources.locations import Source, locate, read_sources
 from foreseal.builders.corpus.spool import Spool
 from foreseal.builders.report import Intake
+from foreseal.schemas.paper_recipe import PaperRecipe
 from foreseal.schemas.periods import Window
-from foreseal.schemas.recipe import Recipe
 from foreseal.support.errors import InputError, suggest
 from foreseal.support.paths import StrPath, several
 
@@ -43,7 +43,7 @@ def named_sources(names: Sequence[StrPath]) -> list[Source]:
     return sources
 
 
-def fill(spool: Spool, recipe: Recipe, window: Window, inputs: Inputs) -> list[str]:
+def fill(spool: Spool, recipe: PaperRecipe, window: Window, inputs: Inputs) -> list[str]:
     """Read everything into the spool. Returns warnings."""
     if inputs.labels:
         spool.add_labels(inputs.labels, recipe)

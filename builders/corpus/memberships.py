@@ -8,8 +8,8 @@ from typing import Any
 from foreseal.release.checksums import sha256
 from foreseal.release.folder import explain_mismatch, hash_file
 from foreseal.release.sealed import Broken, Sealed
+from foreseal.schemas.paper_recipe import Labeller, PaperRecipe
 from foreseal.schemas.papers import Label, split_id
-from foreseal.schemas.recipe import Labeller, Recipe
 from foreseal.support import canonical
 from foreseal.support.errors import InputError, excerpt, suggest
 from foreseal.support.json_rows import parse_line
@@ -21,7 +21,7 @@ LABELLER = "labeller.json"
 CODEBOOKS = "codebooks"
 
 
-def codebooks_hash(recipe: Recipe) -> str:
+def codebooks_hash(recipe: PaperRecipe) -> str:
     """Of what a labeller reads. The terms may change without a new labelling."""
     books = recipe.codebooks
     return sha256(
@@ -54,7 +54,7 @@ class ImportedLabels:
         """The codebooks that `label` worked from. Its folders have a row for every paper."""
         return self.labeller.details.get(CODEBOOKS) if self.labeller else None
 
-    def read(self, recipe: Recipe) -> Iterator[tuple[int, Label]]:
+    def read(self, recipe: PaperRecipe) -> Iterator[tuple[int, Label]]:
         """Each row with its line. Raises at the end if any was bad."""
         if self.made_for not in (None, codebooks_hash(recipe)):
             raise InputError(

@@ -4,14 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from itertools import groupby, pairwise
+from typing import Any
 
 from foreseal.builders.corpus.census import Census
-from foreseal.builders.protocols import protocol_of
 from foreseal.builders.report import Coverage, Quality, Revisions, ThinWindow
-from foreseal.protocols.attention.shares import by_period
+from foreseal.schemas.paper_recipe import PaperRecipe
 from foreseal.schemas.periods import Window, month_of, shift
-from foreseal.schemas.recipe import Recipe
-from foreseal.schemas.submission import Asked
 
 THIN = 30
 STEP = 2.5
@@ -20,8 +18,8 @@ _ENOUGH_FOR_A_STEP = 30
 _NAMED = 6
 
 
-def assess(recipe: Recipe, census: Census, questions: Sequence[Asked]) -> Quality:
-    has_directions = protocol_of(recipe).has_directions
+def assess(recipe: PaperRecipe, census: Census, questions: Sequence[Any]) -> Quality:
+    has_directions = recipe.has_directions
     days = Counter(f"{day:%Y-%m}" for day in _days(recipe.corpus.window))
     months = dict.fromkeys(days, 0)
     for day, count in census.by_day.items():
@@ -88,14 +86,16 @@ def _steps(months: dict[str, int], days: Counter[str]) -> Iterator[str]:
 
 
 def _thin_windows(
-    recipe: Recipe, census: Census, questions: Sequence[Asked]
+    recipe: PaperRecipe, census: Census, questions: Sequence[Any]
 ) -> Iterator[ThinWindow]:
     asked = {shift(each.period, step) for each in questions for step in (-1, 0)}
     for name in recipe.fields:
-        masses = by_period(census.tallies[name])
+        covered = Counter[str]()
+        for (period, _), count in census.tallies[name].items():
+            covered[period] += count
         for period in sorted(filter(recipe.has_ended, asked)):
-            if masses[period].covered < THIN:
-                yield ThinWindow(name, period, masses[period].covered)
+            if covered[period] < THIN:
+                yield ThinWindow(name, period, covered[period])
 
 
 def _revisions(census: Census, cutoff: date) -> Revisions:

@@ -8,11 +8,10 @@ from pathlib import Path
 from foreseal.builders.corpus.census import Census
 from foreseal.builders.corpus.spool import Group, Merged, Spool, merged
 from foreseal.builders.corpus.terms import Placement, TermRules
-from foreseal.builders.protocols import new_census
 from foreseal.release import layout
+from foreseal.schemas.paper_recipe import Codebook, Corpus, PaperRecipe
 from foreseal.schemas.papers import Membership, Paper
 from foreseal.schemas.periods import Window
-from foreseal.schemas.recipe import Codebook, Corpus, Recipe
 from foreseal.support import canonical, progress
 from foreseal.support.parallel import Turns, parallel_map
 
@@ -29,7 +28,7 @@ class Sorted:
 class _Sorter:
     """Workers append to the files themselves, since sending the bytes back takes longer."""
 
-    def __init__(self, root: Path, recipe: Recipe, folder: Path) -> None:
+    def __init__(self, root: Path, recipe: PaperRecipe, folder: Path) -> None:
         self._root, self._recipe, self._folder = root, recipe, folder
         self._rules = TermRules(recipe.codebooks)
         self._turns = Turns()
@@ -44,7 +43,7 @@ class _Sorter:
         return outcome
 
     def _sort(self, found: Iterable[Merged]) -> tuple[Sorted, dict[str, list[bytes]]]:
-        outcome, admitted, kept = Sorted(new_census(self._recipe)), [], []
+        outcome, admitted, kept = Sorted(Census.for_recipe(self._recipe)), [], []
         for each in found:
             if self._recipe.corpus.admits(categories := each.paper.categories):
                 admitted.append(each)
@@ -76,7 +75,7 @@ class _Sorter:
 
 
 def append_corpora(
-    root: Path, recipe: Recipe, spool: Spool, window: Window, workers: int
+    root: Path, recipe: PaperRecipe, spool: Spool, window: Window, workers: int
 ) -> Sorted:
     """Add the spool's papers of `window` to the files under `root`, which hold only earlier ones."""
     for name in recipe.fields:

@@ -20,9 +20,9 @@ from msgspec.structs import replace
 from foreseal.builders.corpus.memberships import ImportedLabels
 from foreseal.builders.corpus.sources.batches import Batch
 from foreseal.builders.corpus.sources.columns import Columns
+from foreseal.schemas.paper_recipe import PaperRecipe
 from foreseal.schemas.papers import Paper
 from foreseal.schemas.periods import Window
-from foreseal.schemas.recipe import Recipe
 from foreseal.support import canonical, progress
 from foreseal.support.errors import IncompleteError, InputError
 from foreseal.support.parallel import parallel_map
@@ -105,7 +105,7 @@ class Spool:
                 advance(len(spooled.entries))
         self._index.execute(_MERGE)
 
-    def add_labels(self, labels: ImportedLabels, recipe: Recipe) -> None:
+    def add_labels(self, labels: ImportedLabels, recipe: PaperRecipe) -> None:
         for number, label in labels.read(recipe):
             row = (label.id, label.field, " ".join(label.directions))
             if not self._index.execute(

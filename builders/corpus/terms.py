@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from foreseal.builders.corpus.matching import Matcher
-from foreseal.schemas.recipe import Codebook
+from foreseal.schemas.paper_recipe import Codebook
 from foreseal.support.tokens import term_pattern
 
 # The sorted directions of a paper in each of its fields.

@@ -9,15 +9,11 @@ from msgspec.structs import replace
 from foreseal.evaluate.entries import Entry, read_entry
 from foreseal.evaluate.intervals import IntervalMethod
 from foreseal.evaluate.leaderboard.records import Entrant
-from foreseal.evaluate.leaderboard.sheets import Sheet, attention_sheets, ideas_sheet
-from foreseal.protocols.ideas.judge import records as judgments
-from foreseal.protocols.ideas.judge.read_sealed import read_judgments
-from foreseal.protocols.ideas.records import IdeasRecipe
-from foreseal.release import layout
+from foreseal.evaluate.sheets import Sheet
 from foreseal.release.folder import printable
 from foreseal.release.reader import Release
-from foreseal.release.sealed import Broken, Sealed
 from foreseal.support.errors import ForesealError, InputError, public
+from foreseal.support.options import with_options
 from foreseal.support.paths import StrPath
 
 
@@ -32,10 +28,9 @@ class Admission:
     entrants: list[Entrant] = field(default_factory=list)
     sheets: list[tuple[Entrant, Sheet]] = field(default_factory=list)
     revealed: set[tuple[str | None, str | None]] = field(default_factory=set)
-    _titles: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def admit(self, paths: Sequence[Path], judged: Sequence[Path]) -> None:
-        of = {folder: _judged_hash(folder) for folder in judged}
+        of = {folder: self.release.protocol.judged_entry(folder) for folder in judged}
         for path in paths:
             entrant = Entrant(printable(path.name if path.is_dir() else path.stem))
             try:
@@ -69,37 +64,21 @@ class Admission:
         )
         return self.entrants[-1]
 
-    def _sheets(self, entry: Entry, folders: Sequence[Path]) -> Iterator[Sheet]:
-        if not isinstance(self.release.recipe, IdeasRecipe):
-            yield from attention_sheets(self.release, entry, self.method)
-            return
-        if not folders:
-            raise InputError("no --judgments folder holds judgments of these very bytes")
-        judges = set()
-        for folder in folders:
-            read = read_judgments(folder, self.release, entry, self.signers)
-            for sheet in ideas_sheet(self.release, entry, read, self.method, self._title):
-                if (sheet.judge, sheet.may_rank) in judges:
-                    raise InputError(
-                        f"it was judged twice by {sheet.judge}; pass one of those folders"
-                    )
-                judges.add((sheet.judge, sheet.may_rank))
+    def _sheets(self, entry: Entry, judgments: Sequence[Path]) -> Iterator[Sheet]:
+        protocol = self.release.protocol
+        scorer = with_options(
+            protocol.score,
+            f"the protocol {protocol.name}",
+            judgments=judgments,
+            signers=self.signers if judgments else None,
+        )
+        footings = set()
+        for sheet in scorer(self.release, entry, self.method).sheets:
+            if (footing := (sheet.task, sheet.judge, sheet.may_rank)) in footings:
+                raise InputError(f"it was judged twice by {sheet.judge}; pass one of those folders")
+            footings.add(footing)
+            if sheet.columns:
                 yield sheet
-
-    def _title(self, topic: str, paper: str) -> str | None:
-        if topic not in self._titles:
-            present = self.release.sealed.locate(layout.corpus(topic)).exists()
-            self._titles[topic] = (
-                {each.id: each.title for each in self.release.papers(topic)} if present else {}
-            )
-        return self._titles[topic].get(paper)
-
-
-def _judged_hash(folder: Path) -> str | None:
-    try:
-        return str(Sealed.at(folder).document(judgments.MANIFEST, dict).get("submission"))
-    except (Broken, InputError):
-        return None
 
 
 def _described(entrant: Entrant, entry: Entry) -> Entrant:

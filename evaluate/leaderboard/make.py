@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from itertools import filterfalse
 from pathlib import Path
 
 from foreseal.evaluate.intervals import method_named
@@ -9,7 +10,6 @@ from foreseal.evaluate.leaderboard.admission import Admission
 from foreseal.evaluate.leaderboard.boards import make_boards
 from foreseal.evaluate.leaderboard.records import Leaderboard
 from foreseal.evaluate.leaderboard.render import render
-from foreseal.protocols.ideas.scoring import ON_TRUST
 from foreseal.release.folder import printable
 from foreseal.release.reader import Release, open_release
 from foreseal.release.trust.anchors import load_signers, load_trust
@@ -25,12 +25,6 @@ _NOTES = (
     "Intervals are 95%, clustered by field. They assume independent fields, and are not adjusted "
     "for the number of comparisons.",
     "Only a prospective entry is shown to have existed before its outcome.",
-)
-_OF_ATTENTION = (
-    "The best constant gives one forecast to every question, and is chosen in hindsight.",
-    "Decisive accuracy counts only the changes beyond sampling noise. "
-    "It selects on the outcome, so it is never ranked.",
-    "A privileged entry saw exact memberships, which on state questions are the answer.",
 )
 
 
@@ -89,14 +83,15 @@ def leaderboard(
             name=about.name,
             version=about.version,
             synthetic=about.synthetic,
-            labels=opened.recipe.labels,
+            labels=getattr(opened.recipe, "labels", "asserted"),
             interval=interval,
-            command=f"foreseal verify RELEASE --expect release --digest {opened.digest}\nforeseal leaderboard RELEASE "
+            command=f"foreseal verify RELEASE --expect release --digest {opened.digest}\n"
+            + "foreseal leaderboard RELEASE "
             + shlex.join([*words, *["--allow-missing"] * allow_missing, "-o", "page"]),
             entries=tuple(admission.entrants),
             unrevealed={period: teams for period, teams in unrevealed.items() if teams},
-            boards=make_boards(admission.sheets, method),
-            notes=(*_NOTES, *(ON_TRUST if opened.recipe.protocol == "ideas" else _OF_ATTENTION)),
+            boards=make_boards(opened, admission.sheets, method),
+            notes=(*_NOTES, *opened.protocol.notes(opened)),
         )
         write_files(root, render(page, opened))
     return page
@@ -118,7 +113,7 @@ def _bare(path: Path) -> str:
 
 def _rosters(release: Release, trust: Trust) -> dict[str, list[str]]:
     rounds = open_rounds(release)
-    resolved = filter(release.recipe.has_ended, release.recipe.rounds)
+    resolved = filterfalse(release.is_open, release.recipe.rounds)
     registers = {period: published_roster(release, period, rounds, trust) for period in resolved}
     return {
         period: [entry.team for entry in each.roster.entries]

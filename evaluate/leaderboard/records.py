@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from foreseal.evaluate.intervals import Interval
+from foreseal.evaluate.sheets import Calibration, Credit, Score
 from foreseal.schemas.base import Record
 from foreseal.schemas.rounds import Timing
 
@@ -25,20 +26,6 @@ class Entrant(Record, frozen=True):
     missing: int = 0
 
 
-class Score(Record, frozen=True):
-    value: float
-    interval: Interval | None = None
-
-
-class Credit(Record, frozen=True):
-    """An idea, and the paper credited to it. The title is null where the corpus is absent."""
-
-    episode: str
-    idea: str
-    paper: str | None
-    title: str | None
-
-
 class Standing(Record, frozen=True):
     """`result` is what `score` reports. `level_with` are the entries that it cannot be told from."""
 
@@ -50,7 +37,7 @@ class Standing(Record, frozen=True):
     level_with: tuple[str, ...]
     by_period: dict[str, float]
     by_field: dict[str, float]
-    calibration: tuple[tuple[float, float, int], ...]
+    calibration: Calibration
     credits: tuple[Credit, ...]
     result: Any
 

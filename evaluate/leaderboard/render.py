@@ -9,11 +9,12 @@ from jinja2 import Environment, StrictUndefined
 
 from foreseal.evaluate.intervals import Interval
 from foreseal.evaluate.leaderboard import plots
-from foreseal.evaluate.leaderboard.records import Board, Entrant, Leaderboard, Score, Standing
+from foreseal.evaluate.leaderboard.records import Board, Entrant, Leaderboard, Standing
+from foreseal.evaluate.sheets import Score
 from foreseal.release import layout
 from foreseal.release.reader import Release
 from foreseal.schemas.periods import spell_time
-from foreseal.support import canonical, markdown, progress
+from foreseal.support import canonical, markdown
 
 _SPACE = "---\ntitle: Leaderboard\nsdk: static\n---\n\nOpen `index.html`, or read `results.md`.\n"
 _SYNTHETIC = "Synthetic data: these scores say nothing about real research."
@@ -81,15 +82,7 @@ def _page(board: Leaderboard, release: Release) -> str:
     page, style, script = (
         (folder / f"page.{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js")
     )
-    fields = []
-    with progress.track("Plotting", len(release.recipe.fields)) as advance:
-        for book in release.recipe.codebooks:
-            present = (
-                book.directions and release.sealed.locate(layout.memberships(book.id)).exists()
-            )
-            if present and (plot := plots.shares(release, book.id)):
-                fields.append((book.name, plot))
-            advance(1)
+    fields = list(release.protocol.plots(release))
     values = {
         "plots": plots,
         "verdict": verdict,

@@ -4,7 +4,7 @@ from datetime import date
 
 from foreseal.forecast.evidence import Evidence
 from foreseal.forecast.search.bm25 import ENGINES, Hit
-from foreseal.release.reader import open_release
+from foreseal.release.reader import open_papers
 from foreseal.schemas.base import Record
 from foreseal.support.dates import parse_day
 from foreseal.support.errors import InputError, public, suggest
@@ -40,7 +40,7 @@ def search(
         day = parse_day(cutoff)
     except ValueError as error:
         raise InputError(f"the cutoff {error}") from None
-    opened = open_release(release)
+    opened = open_papers(release)
     evidence = Evidence(opened, exclude_revised)
     hits = ENGINES[engine](evidence.papers(field, day)).search(query, day, k)
     return SearchReport(tuple(hits), opened.recipe.dataset.synthetic, evidence.warnings)

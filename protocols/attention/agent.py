@@ -8,7 +8,7 @@ from typing import Any
 
 from foreseal.forecast.search import tool as search_tool
 from foreseal.forecast.search.tool import SearchTool
-from foreseal.forecast.view import RenderedQuestion, View
+from foreseal.forecast.view import View
 from foreseal.models.answers import answer_in
 from foreseal.models.budget import rough_tokens
 from foreseal.models.client import Reply
@@ -16,9 +16,11 @@ from foreseal.models.dialogue import Dialogue, NoAnswer, record_of, user
 from foreseal.models.prompts import Prompts
 from foreseal.models.server import Overflow
 from foreseal.protocols.attention.records import Question
+from foreseal.protocols.attention.rendering import RenderedQuestion
+from foreseal.protocols.attention.submissions import KEYS, Forecast, check_forecast
 from foreseal.schemas.base import Record
+from foreseal.schemas.probabilities import probability
 from foreseal.schemas.runs import Estimate
-from foreseal.schemas.submission import KEYS, Forecast, check_forecast, probability
 
 PROMPTS = Prompts(__package__, "investigate", "conclude", "findings", "state", "carry")
 

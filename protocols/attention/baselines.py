@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 
-from foreseal.forecast.view import Prediction, RenderedQuestion, View
+from foreseal.forecast.view import Prediction, View
 from foreseal.protocols.attention.answers import winners
 from foreseal.protocols.attention.records import TREND_OPTIONS
+from foreseal.protocols.attention.rendering import RenderedQuestion
 from foreseal.protocols.attention.shares import Masses
 from foreseal.schemas.periods import shift, window
 

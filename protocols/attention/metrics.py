@@ -7,21 +7,20 @@ from fractions import Fraction
 from functools import lru_cache
 
 from foreseal.protocols.attention.records import Answer, Question, Task
-from foreseal.schemas.submission import Forecast
+from foreseal.protocols.attention.submissions import Forecast
+from foreseal.schemas.protocol import Metric
 
 # An outcome, as one number for each option of its question.
 Target = tuple[float, ...]
 
 
 @dataclass(frozen=True)
-class Metric:
-    """`target` is None for a question on which the metric is not defined."""
+class ScoringRule:
+    """How a metric is worked out. `target` is None for a question on which it is not defined."""
 
-    name: str
+    metric: Metric
     target: Callable[[Question, Answer], Target | None]
     value: Callable[[Forecast, Target], float]
-    lowest: float
-    highest: float
 
 
 def _accepted(question: Question, answer: Answer) -> Target:
@@ -67,11 +66,27 @@ def _standard_ranks(values: Sequence[float] | Sequence[Fraction]) -> Target:
     return tuple(rank / length if length else 0.0 for rank in centred)
 
 
-ACCURACY = Metric("accuracy", _accepted, _accuracy, 0, 1)
+_ACCURACY = ScoringRule(
+    Metric("accuracy", lower_is_better=False, lowest=0, highest=1), _accepted, _accuracy
+)
 
-# A task's first metric is its headline.
-METRICS: dict[Task, tuple[Metric, ...]] = {
-    "trend": (ACCURACY, Metric("brier", _only_winner, _binary_brier, 0, 1)),
-    "comparison": (ACCURACY, Metric("brier", _only_winner, _summed_brier, 0, 2)),
-    "shares": (Metric("spearman", _later_ranks, _spearman, -1, 1),),
+# A task's first metric ranks it.
+RULES: dict[Task, tuple[ScoringRule, ...]] = {
+    "trend": (
+        _ACCURACY,
+        ScoringRule(
+            Metric("brier", lower_is_better=True, lowest=0, highest=1), _only_winner, _binary_brier
+        ),
+    ),
+    "comparison": (
+        _ACCURACY,
+        ScoringRule(
+            Metric("brier", lower_is_better=True, lowest=0, highest=2), _only_winner, _summed_brier
+        ),
+    ),
+    "shares": (
+        ScoringRule(
+            Metric("spearman", lower_is_better=False, lowest=-1, highest=1), _later_ranks, _spearman
+        ),
+    ),
 }

@@ -1,12 +1,10 @@
 """What an attention release asks: selected directions, questions and scopes."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from foreseal.builders.corpus.census import Census
+from foreseal.builders.corpus.census import Census, DerivedField
 from foreseal.protocols.attention.answers import answer
 from foreseal.protocols.attention.recipe import AttentionRecipe
 from foreseal.protocols.attention.records import (
@@ -18,20 +16,10 @@ from foreseal.protocols.attention.records import (
     Task,
 )
 from foreseal.protocols.attention.shares import by_period
-from foreseal.protocols.ideas.records import Episode, Targets
 from foreseal.release.checksums import sha256
-from foreseal.schemas.manifests import Scopes
+from foreseal.schemas.paper_recipe import Codebook, PaperRecipe
 from foreseal.schemas.papers import DirectionEntry, FieldEntry
 from foreseal.schemas.periods import shift, window
-from foreseal.schemas.recipe import Codebook, Recipe
-from foreseal.schemas.rounds import round_scope
-
-
-@dataclass(frozen=True)
-class DerivedField:
-    entry: FieldEntry
-    questions: Sequence[Question | Episode]
-    answers: Sequence[Answer | Targets]
 
 
 def derive_field(recipe: AttentionRecipe, codebook: Codebook, census: Census) -> DerivedField:
@@ -64,23 +52,7 @@ def derive_field(recipe: AttentionRecipe, codebook: Codebook, census: Census) ->
     return DerivedField(entry, questions, answers)
 
 
-def derive_scopes(recipe: Recipe, questions: Iterable[Question | Episode]) -> Scopes:
-    core = {codebook.id for codebook in recipe.codebooks if codebook.core}
-    scopes = defaultdict(list)
-    periods = set(recipe.periods)
-    for question in questions:
-        if question.period not in periods:
-            scopes["auxiliary"].append(question.id)
-        elif recipe.has_ended(question.period):
-            scopes["extended"].append(question.id)
-            if question.field in core:
-                scopes["core"].append(question.id)
-        if question.period in recipe.rounds and question.setting == "forecast":
-            scopes[round_scope(question.period)].append(question.id)
-    return {name: tuple(sorted(ids)) for name, ids in sorted(scopes.items())}
-
-
-def _occasions(recipe: Recipe) -> Iterator[tuple[Setting, str]]:
+def _occasions(recipe: PaperRecipe) -> Iterator[tuple[Setting, str]]:
     before = shift(recipe.periods[0], -1)
     if recipe.corpus.start <= window(shift(before, -1)).start and recipe.has_ended(before):
         yield "state", before

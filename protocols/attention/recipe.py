@@ -7,20 +7,25 @@ from typing import Annotated, ClassVar, Self
 from msgspec import Meta, convert
 from msgspec.structs import replace
 
-from foreseal.protocols.attention.records import SHARES_SHOWN, Answer, Question, Task
-from foreseal.schemas.base import Record
-from foreseal.schemas.periods import Period, Window, shift, window
-from foreseal.schemas.recipe import (
+from foreseal.protocols.attention.records import SHARES_SHOWN, Task
+from foreseal.schemas.base import Line, Record
+from foreseal.schemas.paper_recipe import (
     Codebook,
-    Flaw,
-    Key,
     Labeller,
     Labels,
-    Recipe,
+    PaperRecipe,
     field_flaws,
     term_flaws,
 )
+from foreseal.schemas.periods import Period, Window, shift, window
+from foreseal.schemas.recipe import Flaw, Key
 from foreseal.support.errors import suggest
+
+
+class AttentionTable(Record, frozen=True):
+    codebooks: Annotated[tuple[Line, ...], Meta(min_length=1)]
+    periods: Annotated[tuple[Period, ...], Meta(min_length=1)]
+    tasks: Annotated[tuple[Task, ...], Meta(min_length=1)] = ("trend", "comparison")
 
 
 class Attention(Record, frozen=True):
@@ -31,12 +36,10 @@ class Attention(Record, frozen=True):
     codebooks: Annotated[tuple[Codebook, ...], Meta(min_length=1)]
 
 
-class AttentionRecipe(Recipe, frozen=True):
+class AttentionRecipe(PaperRecipe, frozen=True):
     attention: Attention
 
-    protocol: ClassVar = "attention"
-    question_kind: ClassVar = Question
-    answer_kind: ClassVar = Answer
+    table: ClassVar = "attention"
 
     @property
     def codebooks(self) -> Sequence[Codebook]:
@@ -63,12 +66,12 @@ class AttentionRecipe(Recipe, frozen=True):
             ) from None
 
     def has_ended(self, period: str) -> bool:
-        return window(period).end <= self.corpus.until
+        return window(period).end <= self.corpus.until  # asked often, of periods known to be sound
 
     def with_period(self, period: str) -> Self:
         return self._with(periods=tuple(sorted({*self.periods, period})))
 
-    def with_periods_of(self, ancestor: Recipe) -> Self:
+    def with_periods_of(self, ancestor: PaperRecipe) -> Self:
         listed = ancestor.periods
         return self._with(
             periods=tuple(
@@ -83,7 +86,7 @@ class AttentionRecipe(Recipe, frozen=True):
         return replace(self, attention=replace(self.attention, **changes))
 
     def flaws(self) -> Iterator[Flaw]:
-        yield from Recipe.flaws(self)
+        yield from PaperRecipe.flaws(self)
         key = ("attention", "periods")
         if list(self.periods) != sorted(set(self.periods)):
             yield key, "list the periods in ascending order, each once"

@@ -10,17 +10,9 @@ from fractions import Fraction
 from functools import cached_property
 from math import lcm
 
-from foreseal.schemas.papers import Membership
-from foreseal.schemas.periods import period_of
-
-# Covered papers by (half-year, directions).
-Tally = Counter[tuple[str, tuple[str, ...]]]
+from foreseal.builders.corpus.census import Tally
 
 _Z_SQUARED = Fraction(196, 100) ** 2
-
-
-def tally(memberships: Iterable[Membership]) -> Tally:
-    return Counter([(period_of(row.date), row.directions) for row in memberships])
 
 
 class Masses:

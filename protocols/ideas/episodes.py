@@ -3,11 +3,10 @@
 from bisect import bisect_left
 from typing import Literal
 
-from foreseal.builders.corpus.census import Census
-from foreseal.protocols.attention.questions import DerivedField
+from foreseal.builders.corpus.census import Census, DerivedField
 from foreseal.protocols.ideas.records import Episode, IdeasRecipe, Targets
+from foreseal.schemas.paper_recipe import Codebook
 from foreseal.schemas.papers import FieldEntry
-from foreseal.schemas.recipe import Codebook
 
 
 def derive_topic(recipe: IdeasRecipe, topic: Codebook, census: Census) -> DerivedField:

@@ -8,6 +8,7 @@ from msgspec import Meta, convert
 from msgspec.structs import replace
 
 from foreseal.schemas.base import Count, Line, Name, Record
+from foreseal.schemas.paper_recipe import Codebook, Labeller, Labels, PaperRecipe, field_flaws
 from foreseal.schemas.periods import (
     Month,
     Window,
@@ -16,16 +17,7 @@ from foreseal.schemas.periods import (
     month_start,
     months_between,
 )
-from foreseal.schemas.recipe import (
-    Codebook,
-    Flaw,
-    Labeller,
-    Labels,
-    Recipe,
-    Round,
-    RoundTable,
-    field_flaws,
-)
+from foreseal.schemas.recipe import Flaw, Round, RoundTable
 from foreseal.schemas.runs import LOCAL_EMBEDDER
 from foreseal.support.errors import InputError
 
@@ -40,6 +32,18 @@ class Episode(Record, frozen=True):
     task: Literal["ideas"]
     setting: Literal["forecast"]
     period: Month
+    cutoff: date
+    target: Window
+
+
+class RenderedEpisode(Record, frozen=True):
+    """An episode as a forecaster sees it."""
+
+    id: str
+    field: str
+    field_name: str
+    task: Literal["ideas"]
+    period: str
     cutoff: date
     target: Window
 
@@ -73,6 +77,14 @@ class Topic(Record, frozen=True):
     terms: Annotated[tuple[str, ...], Meta(min_length=1)]
 
 
+class IdeasTable(Record, frozen=True):
+    topics: Annotated[tuple[Line, ...], Meta(min_length=1)]
+    first_cutoff: Month
+    last_cutoff: Month
+    target_months: TargetMonths = 4
+    min_history: Count = 2
+
+
 class Ideas(Record, frozen=True):
     first_cutoff: Month
     last_cutoff: Month
@@ -81,14 +93,12 @@ class Ideas(Record, frozen=True):
     topics: Annotated[tuple[Topic, ...], Meta(min_length=1)]
 
 
-class IdeasRecipe(Recipe, frozen=True):
+class IdeasRecipe(PaperRecipe, frozen=True):
     """A period is named by its cutoff month, and ends with its target window."""
 
     ideas: Ideas
 
-    protocol: ClassVar = "ideas"
-    question_kind: ClassVar = Episode
-    answer_kind: ClassVar = Targets
+    table: ClassVar = "ideas"
 
     @property
     def codebooks(self) -> Sequence[Codebook]:
@@ -117,7 +127,7 @@ class IdeasRecipe(Recipe, frozen=True):
             self, ideas=replace(self.ideas, last_cutoff=max(self.ideas.last_cutoff, period))
         )
 
-    def with_periods_of(self, ancestor: Recipe) -> Self:
+    def with_periods_of(self, ancestor: PaperRecipe) -> Self:
         last = min(self.ideas.last_cutoff, ancestor.periods[-1])
         return replace(self, ideas=replace(self.ideas, last_cutoff=last))
 
@@ -126,13 +136,13 @@ class IdeasRecipe(Recipe, frozen=True):
             raise InputError("an [ideas] recipe has no directions, so it takes no labels")
         return self
 
-    def new_round(self, period: str, asked: RoundTable) -> Round:
-        return Recipe.new_round(
-            self, period, replace(asked, embedder=asked.embedder or LOCAL_EMBEDDER)
+    def new_round(self, name: str, asked: RoundTable) -> Round:
+        return PaperRecipe.new_round(
+            self, name, replace(asked, embedder=asked.embedder or LOCAL_EMBEDDER)
         )
 
     def flaws(self) -> Iterator[Flaw]:
-        yield from Recipe.flaws(self)
+        yield from PaperRecipe.flaws(self)
         if self.ideas.first_cutoff > self.ideas.last_cutoff:
             yield ("ideas", "last_cutoff"), "it must not be before first_cutoff"
         if month_start(self.ideas.first_cutoff) <= self.corpus.start:

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from foreseal.evaluate.intervals import Interval, IntervalMethod, interval_of
+from foreseal.evaluate.intervals import Interval, IntervalMethod
+from foreseal.evaluate.sheets import Column, tabulate
 from foreseal.protocols.ideas.judge.ratings import STRICT, USUAL, credit, passes
 from foreseal.protocols.ideas.judge.records import (
     CANDIDATES,
@@ -17,11 +18,21 @@ from foreseal.protocols.ideas.judge.records import (
 )
 from foreseal.protocols.ideas.records import MOST_IDEAS, Episode, Idea
 from foreseal.schemas.base import Record
+from foreseal.schemas.protocol import Metric
 from foreseal.support.tokens import tokens
 
 Values = dict[str, float]
 
-_HIGHEST = {"novelty": 2, "multiplicity": CANDIDATES}
+# The first one ranks.
+METRICS = tuple(
+    Metric(
+        name,
+        lower_is_better=False,
+        lowest=0,
+        highest={"novelty": 2, "multiplicity": CANDIDATES}.get(name, 1),
+    )
+    for name in ("hit", "precision", "mrr", "novelty", "soft", "coverage", "multiplicity")
+)
 
 
 class Means(Record, frozen=True):
@@ -81,27 +92,46 @@ class ScoredEpisode:
         return credit((idea.candidates for idea in self.rated), gate)
 
 
-def ideas_result(
-    outcomes: Sequence[ScoredEpisode], unscored: int, method: IntervalMethod, knowledge: date | None
-) -> IdeasResult:
-    def means(pairs: Iterable[tuple[ScoredEpisode, Values]], signed: bool = False) -> Means | None:
-        return _means([(each.episode.field, values) for each, values in pairs], method, signed)
+def columns_of(rows: Iterable[tuple[ScoredEpisode, Values]]) -> dict[str, Column]:
+    return tabulate(
+        METRICS, ((each.episode.id, each.episode.field, values) for each, values in rows)
+    )
 
-    scored = [(each, episode_values(each)) for each in outcomes]
-    whole = means(scored) or Means(0, {}, {})
-    controls = [
-        (each, _ranked(credit(idea.past or () for idea in each.rated)), values)
-        for each, values in scored
+
+def ideas_result(
+    outcomes: Sequence[ScoredEpisode],
+    columns: Mapping[str, Column],
+    unscored: int,
+    method: IntervalMethod,
+    knowledge: date | None,
+) -> IdeasResult:
+    def means(table: Mapping[str, Column]) -> Means | None:
+        if not table or not (episodes := len(table["hit"].ids)):
+            return None
+        intervals = {name: column.interval(method) for name, column in table.items()}
+        return Means(episodes, {name: column.mean for name, column in table.items()}, intervals)
+
+    def among(ids: set[str]) -> Means | None:
+        return (
+            means({name: column.only(ids) for name, column in columns.items()})
+            if knowledge
+            else None
+        )
+
+    whole = means(columns) or Means(0, {}, {})
+    past = columns_of(
+        (each, _ranked(credit(idea.past or () for idea in each.rated)))
+        for each in outcomes
         if each.rated and all(idea.past is not None for idea in each.rated)
-    ]
+    )
+    early = {each.episode.id for each in outcomes if knowledge and each.episode.cutoff < knowledge}
     breadths = defaultdict(list)
     for each in outcomes:
         for idea, paper in zip(each.rated, each.credited(), strict=True):
             if idea.generality and idea.generality.scores is not None:
                 breadths[12 - sum(idea.generality.scores)].append(paper is not None)
-    metrics = ("hit", "precision", "mrr", "novelty", "soft", "coverage", "multiplicity")
     return IdeasResult(
-        **{name: whole.means.get(name) for name in metrics},
+        **{each.name: whole.means.get(each.name) for each in METRICS},
         scored=len(outcomes),
         unscored=unscored,
         intervals=whole.intervals,
@@ -115,19 +145,17 @@ def ideas_result(
         if outcomes
         else None,
         repeated_titles=_repeated_titles(outcomes),
-        strict=means((each, _ranked(each.credited(STRICT))) for each in outcomes),
+        strict=means(columns_of((each, _ranked(each.credited(STRICT))) for each in outcomes)),
         generality=_mean([level for level, hits in breadths.items() for _ in hits])
         if breadths
         else None,
         by_generality={
             level: MatchRate(len(hits), _mean(hits)) for level, hits in sorted(breadths.items())
         },
-        past=means((each, past) for each, past, _ in controls),
-        over_past=means(
-            ((each, {k: now[k] - past[k] for k in past}) for each, past, now in controls), True
-        ),
-        before=means(pair for pair in scored if knowledge and pair[0].episode.cutoff < knowledge),
-        after=means(pair for pair in scored if knowledge and pair[0].episode.cutoff >= knowledge),
+        past=means(past),
+        over_past=means({name: columns[name].less(column) for name, column in past.items()}),
+        before=among(early),
+        after=among({each.episode.id for each in outcomes} - early),
     )
 
 
@@ -153,23 +181,6 @@ def _ranked(credited: Sequence[Candidate | None]) -> Values:
         "precision": len(ranks) / MOST_IDEAS,
         "mrr": 1 / ranks[0] if ranks else 0.0,
     }
-
-
-def _means(
-    rows: Sequence[tuple[str, Mapping[str, float]]], method: IntervalMethod, signed: bool
-) -> Means | None:
-    if not rows:
-        return None
-    intervals = {}
-    for name in rows[0][1]:
-        by_topic = [(topic, values[name]) for topic, values in rows]
-        highest = _HIGHEST.get(name, 1)
-        intervals[name] = interval_of(by_topic, method, -highest if signed else 0, highest)
-    return Means(
-        len(rows),
-        {name: _mean([values[name] for _, values in rows]) for name in intervals},
-        intervals,
-    )
 
 
 def _repeated_titles(outcomes: Sequence[ScoredEpisode]) -> int:

@@ -1,19 +1,30 @@
 """Scoring ideas from sealed judgments, with no model. Several judges are reported apart."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
+from functools import lru_cache, partial
 from itertools import combinations
 from pathlib import Path
 
 from foreseal.evaluate.entries import Entry
 from foreseal.evaluate.intervals import IntervalMethod
+from foreseal.evaluate.sheets import Credit, Score, Scoring, Sheet
 from foreseal.protocols.ideas.judge.ratings import passes
 from foreseal.protocols.ideas.judge.read_sealed import Judgments, read_judgments, round_warnings
 from foreseal.protocols.ideas.judge.records import JudgmentsManifest
-from foreseal.protocols.ideas.results import IdeasResult, ScoredEpisode, ideas_result
-from foreseal.release.reader import Release
+from foreseal.protocols.ideas.results import (
+    IdeasResult,
+    ScoredEpisode,
+    columns_of,
+    episode_values,
+    ideas_result,
+)
+from foreseal.release import layout
+from foreseal.release.checksums import sha256
+from foreseal.release.reader import PaperRelease, Release
 from foreseal.schemas.base import Record
+from foreseal.support import canonical
 from foreseal.support.agreement import kappa
 from foreseal.support.errors import InputError
 from foreseal.support.paths import StrPath
@@ -45,38 +56,99 @@ class JudgeAgreement(Record, frozen=True):
 
 
 def score_ideas(
-    release: Release,
+    release: PaperRelease,
     entry: Entry,
     folders: Sequence[StrPath],
     signers: StrPath | None,
     method: IntervalMethod,
     knowledge: date | None,
-) -> tuple[tuple[JudgeResult, ...], tuple[JudgeAgreement, ...]]:
+) -> Scoring:
     if not folders:
         raise InputError(
-            "ideas are scored from judgments; run `foreseal judge`, and pass --judgments"
+            "ideas are scored from judgments of these very bytes; run `foreseal judge`, and pass --judgments"
         )
-    every = [read_judgments(Path(folder), release, entry, signers) for folder in folders]
-    results, verdicts = [], []
-    for judgments in every:
-        outcomes = outcomes_of(release, entry, judgments)
-        result = ideas_result(outcomes, len(entry.questions) - len(outcomes), method, knowledge)
-        warnings = round_warnings(release, entry, judgments.manifest)
-        results.append(
-            JudgeResult(
-                judgments.digest, judgments.manifest, not judgments.is_signed, warnings, result
-            )
+    sheets, judges, verdicts = [], [], []
+    for judgments in [read_judgments(Path(folder), release, entry, signers) for folder in folders]:
+        outcomes, manifest = _outcomes(release, entry, judgments), judgments.manifest
+        columns = columns_of((each, episode_values(each)) for each in outcomes)
+        result = ideas_result(
+            outcomes, columns, len(entry.questions) - len(outcomes), method, knowledge
+        )
+        warnings = round_warnings(release, entry, manifest)
+        judges.append(
+            JudgeResult(judgments.digest, manifest, not judgments.is_signed, warnings, result)
         )
         verdicts.append(_verdicts(outcomes))
-    agreements = []
+        sheet = Sheet(
+            task="forecast/ideas",
+            result=result,
+            columns={"hit": columns["hit"]} if columns else {},
+            scores=_scores(result),
+            credits=partial(_credits, release, outcomes),
+            judge=_judge_name(manifest),
+            may_rank=judgments.is_signed and not warnings,
+        )
+        sheets.append(sheet)
+    details = {
+        "labels": "derived",
+        "judges": tuple(judges),
+        "agreement": tuple(_agreements(verdicts)),
+        "notes": ON_TRUST,
+    }
+    return Scoring(sheets, details)
+
+
+def _judge_name(manifest: JudgmentsManifest) -> str:
+    """Two judges are the same only if all that could sway them is."""
+    setup = (manifest.usage.served, manifest.embedder, manifest.prompts, manifest.overrides)
+    return f"{manifest.judge} (setup {sha256(canonical.row(setup))[:8]})"
+
+
+def _scores(result: IdeasResult) -> dict[str, Score]:
+    scores = {name: Score(getattr(result, name), span) for name, span in result.intervals.items()}
+    controls = {
+        "strict_hit": result.strict,
+        "past_hit": result.past,
+        "hit_less_past": result.over_past,
+    }
+    scores |= {
+        name: Score(part.means["hit"], part.intervals["hit"])
+        for name, part in controls.items()
+        if part
+    }
+    return (
+        scores if result.generality is None else scores | {"generality": Score(result.generality)}
+    )
+
+
+def _credits(release: PaperRelease, outcomes: Sequence[ScoredEpisode]) -> tuple[Credit, ...]:
+    return tuple(
+        Credit(
+            each.episode.id, idea.text, paper.id, _titles(release, each.episode.field).get(paper.id)
+        )
+        if paper
+        else Credit(each.episode.id, idea.text, None, None)
+        for each in outcomes
+        for idea, paper in zip(each.ideas, each.credited(), strict=True)
+    )
+
+
+@lru_cache(maxsize=64)
+def _titles(release: PaperRelease, topic: str) -> dict[str, str]:
+    present = release.sealed.locate(layout.corpus(topic)).exists()
+    return {each.id: each.title for each in release.papers(topic)} if present else {}
+
+
+def _agreements(
+    verdicts: Sequence[Mapping[tuple[str, int, str], bool]],
+) -> Iterator[JudgeAgreement]:
     for (first, ours), (second, theirs) in combinations(enumerate(verdicts, 1), 2):
         counts = Counter((ours[pair], theirs[pair]) for pair in ours.keys() & theirs.keys())
         same = (counts[True, True] + counts[False, False]) / counts.total() if counts else None
-        agreements.append(JudgeAgreement((first, second), counts.total(), same, kappa(counts)))
-    return tuple(results), tuple(agreements)
+        yield JudgeAgreement((first, second), counts.total(), same, kappa(counts))
 
 
-def outcomes_of(release: Release, entry: Entry, judgments: Judgments) -> list[ScoredEpisode]:
+def _outcomes(release: Release, entry: Entry, judgments: Judgments) -> list[ScoredEpisode]:
     outcomes = []
     for episode in entry.questions:
         answer, ideas = release.answers[episode.id], entry.submission.forecasts.get(episode.id, ())

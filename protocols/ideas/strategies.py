@@ -1,21 +1,26 @@
 """The five ways in which a model is shown a topic's history before it proposes ideas."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, TypeVar
 
-from foreseal.forecast.ask_model import Attempt
-from foreseal.forecast.view import RenderedEpisode
+from foreseal.forecast.ask_model import Attempt, Forecasting, ModelRunner
+from foreseal.forecast.evidence import Evidence
+from foreseal.forecast.runner import Runner
+from foreseal.models.client import Client
 from foreseal.models.dialogue import NoAnswer, record_of, user
-from foreseal.models.embedding import Embedder, nearest
+from foreseal.models.embedding import Embedder, nearest, open_embedder
 from foreseal.models.prompts import Prompts
 from foreseal.models.server import Overflow
-from foreseal.protocols.ideas.records import MOST_IDEAS, Idea
+from foreseal.protocols.ideas.records import MOST_IDEAS, Idea, RenderedEpisode
 from foreseal.protocols.ideas.submissions import check_ideas
 from foreseal.schemas.papers import Paper
 from foreseal.schemas.periods import add_months
+from foreseal.schemas.runs import LOCAL_EMBEDDER, Estimate, Model, as_model
+from foreseal.support.errors import InputError
 from foreseal.support.text import encodable
 from foreseal.support.tokens import tokens
 
@@ -211,3 +216,35 @@ STRATEGIES: dict[str, tuple[Callable[[Brief], tuple[Idea, ...]], int, int]] = {
     "topic-trend": (topic_trend, MOST_IDEAS, 25 * 1400),
     "memory": (memory, 2, SNIPPETS * 400 + ABSTRACTS * 1400),
 }
+
+
+def strategy_runner(
+    seen: Evidence,
+    render: Callable[[Any], RenderedEpisode],
+    name: str,
+    /,
+    *,
+    model: str | Model | None = None,
+    embedder: str | None = None,
+    embed_url: str | None = None,
+) -> Runner:
+    chosen, (strategy, calls, characters) = as_model(model), STRATEGIES[name]
+    embeds, prompt_tokens = name == "retrieval", characters // 4 + 200 * calls
+    if not embeds and (embedder or embed_url):
+        raise InputError("--embedder and --embed-url are for --forecaster retrieval")
+
+    @contextmanager
+    def start(client: Client) -> Iterator[Forecasting]:
+        with open_embedder(embedder, embed_url, client) if embeds else nullcontext() as vectors:
+            yield lambda attempt, _, episode: strategy(Brief(attempt, episode, vectors))
+
+    return ModelRunner(
+        name=name,
+        model=chosen,
+        evidence=seen,
+        render=render,
+        settings={"embedder": embedder or LOCAL_EMBEDDER} if embeds else {},
+        prompts=PROMPTS.hashes,
+        start=start,
+        cost=lambda _: Estimate(1, calls, 200, prompt_tokens, calls * chosen.reply_tokens),
+    )

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from foreseal.protocols.ideas.judge.command import judge as judge
     from foreseal.evaluate.leaderboard.make import leaderboard as leaderboard
     from foreseal.evaluate.leaderboard.records import Leaderboard as Leaderboard
-    from foreseal.protocols.attention.results import TaskResult as TaskResult
+    from foreseal.protocols.attention.scoring import TaskResult as TaskResult
     from foreseal.evaluate.score import ScoreReport as ScoreReport
     from foreseal.evaluate.score import score as score
     from foreseal.forecast.search.bm25 import Hit as Hit
@@ -38,8 +38,8 @@ if TYPE_CHECKING:
     from foreseal.forecast.search.query import SearchReport as SearchReport
     from foreseal.forecast.search.query import search as search
     from foreseal.forecast.view import Forecaster as Forecaster
-    from foreseal.forecast.view import RenderedEpisode as RenderedEpisode
-    from foreseal.forecast.view import RenderedQuestion as RenderedQuestion
+    from foreseal.protocols.ideas.records import RenderedEpisode as RenderedEpisode
+    from foreseal.protocols.attention.rendering import RenderedQuestion as RenderedQuestion
     from foreseal.forecast.view import View as View
     from foreseal.release.diff import DiffReport as DiffReport
     from foreseal.release.diff import diff as diff
@@ -87,7 +87,7 @@ _HOMES = {
     "judge": "protocols.ideas.judge.command",
     "leaderboard": "evaluate.leaderboard.make",
     "Leaderboard": "evaluate.leaderboard.records",
-    "TaskResult": "protocols.attention.results",
+    "TaskResult": "protocols.attention.scoring",
     "ScoreReport": "evaluate.score",
     "score": "evaluate.score",
     "Hit": "forecast.search.bm25",
@@ -105,8 +105,8 @@ _HOMES = {
     "SearchReport": "forecast.search.query",
     "search": "forecast.search.query",
     "Forecaster": "forecast.view",
-    "RenderedEpisode": "forecast.view",
-    "RenderedQuestion": "forecast.view",
+    "RenderedEpisode": "protocols.ideas.records",
+    "RenderedQuestion": "protocols.attention.rendering",
     "View": "forecast.view",
     "DiffReport": "release.diff",
     "diff": "release.diff",

@@ -127,7 +127,7 @@ def test_the_report_accounts_for_every_record(cli, tmp_path):
         ("recipe.toml", '"shares"]', '"share"]', "did you mean 'shares'?"),
         ("recipe.toml", '"shares"]', '"shares"]\n[rounds.2026H1]', "recipe.toml:16: rounds.2026H1: the round 2026H1 is not"),
         ("recipe.toml", '"shares"]', '"shares"]\n[rounds.2024H2]\ncloses = 2024-07-08T00:00:01Z', "deadline <= closes <="),
-        ("recipe.toml", '"shares"]', '"shares"]\n[rounds.2024H2]\ncloses = 2024-06-30', "deadline <= closes <="),
+        ("recipe.toml", '"shares"]', '"shares"]\n[rounds.2024H2]\ncloses = 2024-06-30', "deadline <= closes, but"),
         ("codebooks/fruit.toml", '["pear"]', '["--"]', "fruit.toml:15: directions.terms: the term '--' has no"),
         ("codebooks/fruit.toml", 'id = "pear"', 'id = "apple"', "fruit.toml:12: directions.id: the direction 'apple' is"),
         ("codebooks/fruit.toml", 'id = "fruit"', 'id = "../Fruit"', "fruit.toml:1: id: '../Fruit' is not 1 to 100"),

@@ -8,8 +8,9 @@ import pytest
 from helpers.releases import make_release, paper, read_rows, replace_in, some_papers
 
 import foreseal
-from foreseal.forecast.forecasters import BUILT_IN
 from foreseal.forecast.search.bm25 import FastEngine, ReferenceEngine
+
+BUILT_IN = ("uniform", "base-rate", "momentum", "ewma", "search-count")
 
 
 def even(question):

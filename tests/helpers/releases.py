@@ -142,12 +142,14 @@ def renew(root):
         dataset["files"] = {n: sha256(root / n) for n in dataset["files"] if (root / n).exists()}
 
     def restate(croissant):
-        files = [each for each in croissant["distribution"] if (root / each["@id"]).exists()]
         croissant["distribution"] = [
-            each | {"sha256": sha256(root / each["@id"])} for each in files
+            each | {"sha256": sha256(root / each["@id"])} if "sha256" in each else each
+            for each in croissant["distribution"]
+            if "sha256" not in each or (root / each["@id"]).exists()
         ]
 
-    edit_json(root / "corpus_manifest.json", recount)
+    if (root / "corpus_manifest.json").exists():
+        edit_json(root / "corpus_manifest.json", recount)
     edit_json(root / "croissant.json", restate)
     if (root / "dataset.json").exists():
         edit_json(root / "dataset.json", rehash)

@@ -6,6 +6,7 @@ from jsonschema import Draft202012Validator
 
 import foreseal
 from foreseal.schemas import published
+from foreseal.schemas.registry import built_in_names
 
 FILES = {
     "dataset.json": "dataset",
@@ -23,7 +24,8 @@ FILES = {
 def test_the_published_schemas_are_those_of_the_types():
     on_disk = {path.name: path.read_bytes() for path in (ROOT / "schemas/json").iterdir()}
     assert on_disk == {
-        f"{name}.schema.json": published.generate(name) for name in published.RECORDS
+        f"{name}.schema.json": published.generate(kind)
+        for name, kind in published.records(built_in_names()).items()
     }
 
 

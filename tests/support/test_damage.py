@@ -14,9 +14,10 @@ from hypothesis import strategies as st
 
 import foreseal
 from foreseal.builders.corpus.memberships import ImportedLabels
+from foreseal.builders.corpus.recipes import read_recipe
 from foreseal.builders.corpus.sources.columns import Columns
 from foreseal.builders.corpus.sources.formats import read_file
-from foreseal.builders.recipes import read_recipe
+from foreseal.builders.documents import Document
 from foreseal.release.checksums import parse_sums
 from foreseal.release.trust.signatures import parse_signers
 from foreseal.support.dates import parse_time
@@ -66,11 +67,11 @@ def test_recipes_and_codebooks(name, pristine, tmp_path):
     recipe = write_recipe(tmp_path, [], tail="[rounds.2024H2]\ndeadline = 2024-07-01T00:00:00Z\n")
     if name == "recipe.json":
         recipe = shutil.copyfile(pristine / name, tmp_path / name)
-    survives(tmp_path / name, lambda: read_recipe(recipe, "derived"), 300)
+    survives(tmp_path / name, lambda: read_recipe(Document.read(recipe), "derived"), 300)
 
 
 def test_labels(tmp_path):
-    recipe = read_recipe(write_recipe(tmp_path, []), "asserted").recipe
+    recipe = read_recipe(Document.read(write_recipe(tmp_path, [])), "asserted").recipe
     path = write_rows(
         tmp_path / "labels", [{"id": "2401.00001", "field": "fruit", "directions": ["fig"]}] * 2
     )

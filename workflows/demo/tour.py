@@ -10,7 +10,6 @@ from foreseal.builders.build import build
 from foreseal.builders.report import BuildReport
 from foreseal.evaluate.leaderboard.make import leaderboard
 from foreseal.evaluate.score import ScoreReport, score
-from foreseal.forecast.forecasters import BUILT_IN
 from foreseal.forecast.run import run
 from foreseal.release import layout
 from foreseal.release.checksums import sha256
@@ -28,6 +27,9 @@ from foreseal.workflows.demo.synthetic import write_inputs
 
 # Far enough ahead that the round is open whenever the demo runs.
 _ROUND = "2099H1"
+
+
+_BASELINES = ("uniform", "base-rate", "momentum", "ewma", "search-count")
 
 
 class DemoReport(Record, frozen=True):
@@ -57,7 +59,7 @@ def demo(folder: StrPath | None = None) -> DemoReport:
 
 def _rank(root: Path, report: DemoReport, page: Path) -> None:
     release = root / ("resolved" if report.round else "release")
-    entries = [root / "baselines" / f"{name}.jsonl" for name in BUILT_IN]
+    entries = [root / "baselines" / f"{name}.jsonl" for name in _BASELINES]
     for entry in entries:
         run(release, entry.stem, entry)
     trust = [root / "demo-authority.pem"] if report.round else []

@@ -13,7 +13,8 @@ from foreseal.release.trust.admission import admit
 from foreseal.release.trust.anchors import load_signers, load_trust
 from foreseal.release.trust.receipts import OpenRounds, Pledge, check_public
 from foreseal.release.trust.request_stamps import obtain_stamps
-from foreseal.release.trust.timestamps import Root, Trust, roots_of
+from foreseal.release.trust.root import Root
+from foreseal.release.trust.timestamps import Trust, roots_of
 from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas import rounds
 from foreseal.schemas.base import Record

@@ -13,20 +13,22 @@ from foreseal.release.bundles import under
 from foreseal.release.checksums import format_sums, sha256
 from foreseal.release.folder import hash_files, printable, walk
 from foreseal.release.reader import open_release
+from foreseal.release.submissions import canonical_row, read_forecasts
 from foreseal.release.trust.anchors import load_trust
 from foreseal.release.trust.request_stamps import obtain_stamps
+from foreseal.release.trust.root import Root
 from foreseal.release.trust.ssh_keygen import make_signature
+from foreseal.release.trust.timestamps import roots_of
 from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas import rounds
 from foreseal.schemas.base import NAME_PATTERN, NAME_RULE, Record
 from foreseal.schemas.periods import spell_time
 from foreseal.schemas.rounds import Commitment, Provenance, round_scope
-from foreseal.schemas.submission import as_row, parse_submission
 from foreseal.support import VERSION, canonical
 from foreseal.support.atomic import new_folder, write_files
 from foreseal.support.errors import CheckError, InputError, public
 from foreseal.support.paths import StrPath, several
-from foreseal.support.text import read_text
+from foreseal.support.text import byte_chunks, read_whole
 
 
 class FreezeReport(Record, frozen=True):
@@ -41,6 +43,8 @@ class FreezeReport(Record, frozen=True):
     authorities: tuple[str, ...]
     key: str | None
     warnings: tuple[str, ...]
+    root: Root | None = None
+    roots: tuple[Root, ...] = ()
 
 
 @public
@@ -67,8 +71,12 @@ def freeze(
             f"the deadline of {period} was {spell_time(deadline)}; it is too late to freeze"
         )
     questions = opened.scope(round_scope(period))
-    ids = [question.id for question in questions]
-    parsed = parse_submission(read_text(Path(submission)), submission, opened.questions, ids)
+    parsed = read_forecasts(
+        opened,
+        read_whole(byte_chunks(Path(submission)), submission),
+        submission,
+        round_scope(period),
+    )
     settings: dict[str, object] = {
         "forecasters": sorted(parsed.forecasters),
         "privileged": parsed.privileged,
@@ -83,8 +91,9 @@ def freeze(
     provenance = Provenance(1, opened.digest, period, team, VERSION, settings, _hashes(include))
     private = {
         rounds.FORECAST: canonical.rows(
-            as_row(each, parsed.forecasts[each.id], privileged=parsed.privileged)
+            canonical_row(opened, each, parsed.forecasts[each.id], privileged=parsed.privileged)
             for each in questions
+            if each.id in parsed.forecasts
         ),
         rounds.PROVENANCE: canonical.document(provenance),
         # Without it, anyone could test a guess at the forecast against the public hash.
@@ -113,12 +122,14 @@ def freeze(
         team=team,
         period=period,
         commitment=sha256(commitment),
-        questions=len(questions),
+        questions=len(parsed.forecasts),
         deadline=deadline,
         stamped_by=by,
         authorities=stamped.authorities,
         key=fingerprint,
-        warnings=(*stamped.warnings, *stale),
+        root=stamped.earliest.root,
+        roots=roots_of(stamped.files, commitment, roots),
+        warnings=(*stamped.warnings, *stale, *parsed.notes),
     )
 
 

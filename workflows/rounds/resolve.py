@@ -1,21 +1,17 @@
 """`resolve`: the next release of a lineage, with the answers of the periods that have ended."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
-from foreseal.builders.build import too_recent
-from foreseal.builders.corpus.extension import extend
-from foreseal.builders.corpus.intake import Inputs, named_sources
-from foreseal.builders.corpus.memberships import ImportedLabels
+from foreseal.builders.assembly import assemble
 from foreseal.builders.report import BuildReport
 from foreseal.release import layout
 from foreseal.release.ancestors import ancestors
 from foreseal.release.bundles import Files, read_bundle, under
-from foreseal.release.folder import worker_count
 from foreseal.release.reader import Release, open_release
 from foreseal.release.sealed import Broken
 from foreseal.release.trust.anchors import load_trust
@@ -24,13 +20,14 @@ from foreseal.release.trust.timestamps import Trust
 from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas import rounds
 from foreseal.schemas.periods import spell_time
-from foreseal.schemas.recipe import About, Recipe, RoundTable
+from foreseal.schemas.recipe import About, Recipe, RoundName, RoundTable
 from foreseal.support.atomic import new_folder, require_vacant, write_files
 from foreseal.support.dates import parse_day, parse_time
 from foreseal.support.errors import CheckError, IncompleteError, InputError, public
+from foreseal.support.options import with_options
 from foreseal.support.paths import StrPath, several
 from foreseal.verify.forecasts import published_roster
-from foreseal.verify.inheritance import open_rounds
+from foreseal.verify.inheritance import changes_since, open_rounds
 from foreseal.verify.steps import require_verified
 
 
@@ -39,9 +36,9 @@ def resolve(
     release: StrPath,
     output: StrPath,
     *,
-    sources: Sequence[StrPath],
-    until: date | str,
     version: str,
+    sources: Sequence[StrPath] = (),
+    until: date | str | None = None,
     columns: Mapping[str, str] | None = None,
     rosters: Sequence[StrPath] = (),
     memberships: StrPath | None = None,
@@ -55,64 +52,89 @@ def resolve(
     allow_recent: bool = False,
     workers: int | None = None,
 ) -> BuildReport:
-    """Verify a release, then build the next from its own rules and the papers up to `until`.
+    """Verify a release, then make the next one, with the answers that are known by now.
 
-    `open` adds a round for that period, with `deadline` and `closes`, and for ideas its `judge`.
+    Args:
+        release: The parent: a folder, or a Hub address.
+        output: A new or empty folder.
+        version: The new release's version.
+        sources: New papers.
+        until: The first day for which the sources are not complete.
+        columns: For keys that the sources name otherwise, their names there.
+        rosters: What `close` wrote, to be published with the release.
+        memberships: Labels for the new papers, if the release's were imported.
+        open: The name of a round to open.
+        deadline: When that round's forecasts are due.
+        closes: When its roster is due.
+        judge: The model that will judge it.
+        embedder: The model that will find the judge's candidates.
+        trust: Timestamp roots to trust, beside the built-in ones.
+        skip_invalid: Report bad records of papers, and go on without them.
+        allow_recent: Accept papers that arXiv may not have finished announcing.
+        workers: How many processes to use.
+
+    Returns:
+        The new release's digest, what it holds, and any warnings.
+
+    Raises:
+        CheckError: The parent or a roster does not verify.
+        InputError: An input is unreadable, or would change what the parent published.
+        IncompleteError: The parent could not be verified in full.
     """
     parent = open_release(release)
     try:
-        recipe = _advance(parent.recipe, parse_day(until), version)
         times = {key: parse_time(v) for key, v in (("deadline", deadline), ("closes", closes)) if v}
         asked = msgspec.convert({**times, "judge": judge, "embedder": embedder}, RoundTable)
-        recipe = _with_round(recipe, open, asked)
+        recipe = parent.recipe.advanced(parse_day(until) if until else None)
+        about = msgspec.convert(msgspec.to_builtins(recipe.dataset) | {"version": version}, About)
+        recipe = _with_round(replace(recipe, dataset=about), open, asked)
     except ValueError as error:
         raise InputError(str(error)) from None
-    problems = [message for _, message in recipe.flaws()] + [too_recent(recipe, allow_recent)]
-    if any(problems):
-        raise InputError(*filter(None, problems))
-    labels = _labels(parent.recipe, memberships)
-    inputs = Inputs(
-        named_sources(sources), columns or {}, labels, skip_invalid, worker_count(workers)
+    if problems := [message for _, message in recipe.flaws()]:
+        raise InputError(*problems)
+    protocol = parent.protocol
+    make = with_options(
+        protocol.resolve,
+        f"the protocol {protocol.name}",
+        sources=sources,
+        columns=columns,
+        memberships=memberships,
+        skip_invalid=skip_invalid,
+        allow_recent=allow_recent,
+        workers=workers,
     )
     require_unsealed(Path(output))
     require_vacant(Path(output))
     require_verified(release, digest=parent.digest, trust=trust, workers=workers)
-    files = _rosters(parent, rosters, load_trust(trust))
+    history = {**_history(parent), **_rosters(parent, rosters, load_trust(trust))}
     with new_folder(Path(output)) as root:
-        write_files(root, files)
-        return extend(root, parent, recipe, inputs, _warnings(parent, recipe, files, open))
+        write_files(root, history)
+        built = assemble(root, protocol, make(parent, recipe, root), parent.digest)
+        child = open_release(root)
+        if changed := list(changes_since(child, parent)):
+            raise InputError("this would change what the release has published", *map(str, changed))
+        return replace(built, warnings=(*_warnings(parent, child, open), *built.warnings))
 
 
-def _advance(recipe: Recipe, until: date, version: str) -> Recipe:
-    if until <= recipe.corpus.until:
-        raise InputError(f"--until must be later than the release's own, {recipe.corpus.until}")
-    about = msgspec.convert(msgspec.to_builtins(recipe.dataset) | {"version": version}, About)
-    return replace(recipe, dataset=about, corpus=replace(recipe.corpus, until=until))
-
-
-def _with_round(recipe: Recipe, period: str | None, asked: RoundTable) -> Recipe:
-    if period is None:
+def _with_round(recipe: Recipe, name: str | None, asked: RoundTable) -> Recipe:
+    if name is None:
         if asked != RoundTable():
             raise InputError("--deadline, --closes, --judge and --embedder belong to --open")
         return recipe
-    round = recipe.new_round(period, asked)
-    if period in recipe.rounds:
-        raise InputError(f"{period} is a round already, and its times cannot change")
-    if recipe.has_ended(period) or period < recipe.periods[0]:
-        raise InputError(f"{period} cannot be opened: it has ended, or precedes the first period")
-    return replace(
-        recipe.with_period(period), rounds=dict(sorted((recipe.rounds | {period: round}).items()))
-    )
+    if name in recipe.rounds:
+        raise InputError(f"{name} is a round already, and its times cannot change")
+    return recipe.with_round(msgspec.convert(name, RoundName), asked)
 
 
-def _labels(recipe: Recipe, memberships: StrPath | None) -> ImportedLabels | None:
-    labels = ImportedLabels.at(Path(memberships)) if memberships else None
-    if (labels is None) != (recipe.labels == "derived"):
-        need = "takes no --memberships" if labels else "needs --memberships for the new papers"
-        raise InputError(f"the release's labels are {recipe.labels}, so it {need}")
-    if labels and labels.labeller != recipe.labeller:
-        raise InputError(f"{memberships}: its labeller is not the one that the release names")
-    return labels
+def _history(parent: Release) -> Files:
+    """What a child keeps of its parent: copies of the small files, and all that it kept itself."""
+    sealed = parent.sealed
+    copies = {
+        name: sealed.sums if name == layout.SUMS else sealed.read(name, None)
+        for name in layout.COPIED
+    }
+    kept = {name: sealed.read(name, None) for name in filter(layout.is_history, sealed.hashes)}
+    return kept | under(layout.ancestor(parent.digest), copies)
 
 
 def _rosters(parent: Release, paths: Sequence[StrPath], trust: Trust) -> Files:
@@ -135,15 +157,12 @@ def _rosters(parent: Release, paths: Sequence[StrPath], trust: Trust) -> Files:
     return files
 
 
-def _warnings(parent: Release, recipe: Recipe, rosters: Files, opened: str | None) -> list[str]:
-    warnings = [
-        f"{period} is resolved without a roster, so its receipts score as unregistered"
-        for period in parent.recipe.rounds
-        if recipe.has_ended(period) > parent.recipe.has_ended(period)
-        and f"{layout.roster(period)}/{rounds.ROSTER}" not in {*rosters, *parent.sealed.hashes}
-    ]
-    if recipe.dataset.version in (each.dataset.version for each in (parent, *ancestors(parent))):
-        warnings.append(f"an ancestor has the version {recipe.dataset.version!r} too")
-    if opened and (deadline := recipe.rounds[opened].deadline) < datetime.now(UTC):
-        warnings.append(f"the deadline of {opened}, {spell_time(deadline)}, has passed already")
-    return warnings
+def _warnings(parent: Release, child: Release, opened: str | None) -> Iterator[str]:
+    for name in filter(parent.is_open, parent.recipe.rounds):
+        has_roster = f"{layout.roster(name)}/{rounds.ROSTER}" in child.sealed.hashes
+        if not child.is_open(name) and not has_roster:
+            yield f"{name} is resolved without a roster, so its receipts score as unregistered"
+    if (version := child.dataset.version) in (each.dataset.version for each in ancestors(child)):
+        yield f"an ancestor has the version {version!r} too"
+    if opened and (deadline := child.recipe.rounds[opened].deadline) < datetime.now(UTC):
+        yield f"the deadline of {opened}, {spell_time(deadline)}, has passed already"

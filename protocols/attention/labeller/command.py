@@ -12,21 +12,22 @@ from msgspec.structs import replace
 
 from foreseal.builders.corpus.intake import Inputs, fill, named_sources, require_papers
 from foreseal.builders.corpus.memberships import LABELLER, ROWS, codebooks_hash
+from foreseal.builders.corpus.recipes import read_recipe
 from foreseal.builders.corpus.sorting import in_any_field
 from foreseal.builders.corpus.spool import Spool, open_spool
-from foreseal.builders.recipes import read_recipe
+from foreseal.builders.documents import Document
 from foreseal.models.client import Client, connect
 from foreseal.models.dialogue import Dialogue
 from foreseal.models.journal import work_folder
 from foreseal.protocols.attention.labeller import one_paper
 from foreseal.release import layout
 from foreseal.release.folder import worker_count
-from foreseal.release.reader import Release, is_remote, open_release
+from foreseal.release.reader import PaperRelease, is_remote, open_papers
 from foreseal.release.write_seal import require_unsealed, seal
 from foreseal.schemas.base import Record
+from foreseal.schemas.paper_recipe import Codebook, Labeller, PaperRecipe
 from foreseal.schemas.papers import Label, Paper
 from foreseal.schemas.periods import Window
-from foreseal.schemas.recipe import Codebook, Labeller, Recipe
 from foreseal.schemas.runs import Estimate, Model, Usage, as_model
 from foreseal.support import canonical, progress
 from foreseal.support.agreement import kappa
@@ -91,7 +92,7 @@ def label(
         window = Window(rules.corpus.until, day_given("--until", until))
         _require_labeller(rules, chosen, None)
     else:
-        authored = read_recipe(Path(recipe), "asserted")
+        authored = read_recipe(Document.read(Path(recipe)), "asserted")
         rules, mapping = authored.recipe, {**authored.columns, **(columns or {})}
         window, located = rules.corpus.window, named_sources(sources) or authored.located_sources()
     if output is None and not dry_run:
@@ -123,15 +124,15 @@ def label(
             )
 
 
-def _parent(recipe: StrPath, until: date | str | None) -> Release | None:
+def _parent(recipe: StrPath, until: date | str | None) -> PaperRelease | None:
     if until is None:
         if is_remote(recipe) or Path(recipe).is_dir():
             raise InputError("to label a release's new papers, pass --until and --source")
         return None
-    return open_release(Path(recipe).parent if Path(recipe).name == layout.RECIPE else recipe)
+    return open_papers(Path(recipe).parent if Path(recipe).name == layout.RECIPE else recipe)
 
 
-def _require_labeller(recipe: Recipe, model: Model, usage: Usage | None) -> None:
+def _require_labeller(recipe: PaperRecipe, model: Model, usage: Usage | None) -> None:
     """Without a reply's `usage`, the server is taken to behave as it did."""
     if (fixed := recipe.labeller) is None:
         raise InputError(
@@ -144,7 +145,7 @@ def _require_labeller(recipe: Recipe, model: Model, usage: Usage | None) -> None
         raise InputError("the labeller was fixed when the round opened", *problems)
 
 
-def _items(recipe: Recipe, spool: Spool, window: Window) -> Iterator[_Item]:
+def _items(recipe: PaperRecipe, spool: Spool, window: Window) -> Iterator[_Item]:
     books = {book.id: book for book in recipe.codebooks}
     for paper, placement in in_any_field(recipe.corpus, recipe.codebooks, spool, window):
         yield from (
@@ -155,7 +156,7 @@ def _items(recipe: Recipe, spool: Spool, window: Window) -> Iterator[_Item]:
 def _write(
     root: Path,
     client: Client,
-    recipe: Recipe,
+    recipe: PaperRecipe,
     items: Iterator[_Item],
     fixed: Labeller | None,
     report: LabelReport,

@@ -10,20 +10,27 @@ from typing import Any
 
 import msgspec
 
-from foreseal.builders.corpus.intake import Inputs, fill, require_papers
+from foreseal.builders.corpus.intake import Inputs, fill, named_sources, require_papers
+from foreseal.builders.corpus.recipes import read_recipe
 from foreseal.builders.corpus.sorting import in_any_field
 from foreseal.builders.corpus.spool import open_spool
 from foreseal.builders.corpus.terms import TermRules
+from foreseal.builders.documents import Document
+from foreseal.builders.init import require_new
 from foreseal.models.client import connect
 from foreseal.models.dialogue import Dialogue, NoAnswer, record_of, user
 from foreseal.models.prompts import Prompts
 from foreseal.models.server import Overflow
 from foreseal.release.checksums import sha256
+from foreseal.release.folder import worker_count
+from foreseal.schemas.base import NAME_PATTERN, NAME_RULE
+from foreseal.schemas.paper_recipe import Codebook, Direction, PaperRecipe
 from foreseal.schemas.papers import Paper, normal_text
 from foreseal.schemas.periods import Window
-from foreseal.schemas.recipe import Codebook, Direction, Recipe
 from foreseal.schemas.runs import Model
-from foreseal.support.errors import IncompleteError
+from foreseal.support.atomic import write_file
+from foreseal.support.errors import IncompleteError, InputError
+from foreseal.support.paths import StrPath
 from foreseal.support.tokens import tokens
 
 PROMPTS = Prompts(__package__, "draft")
@@ -48,9 +55,24 @@ class _Proposal(msgspec.Struct):
     terms: list[str]
 
 
-def draft_codebook(
-    field: Codebook, recipe: Recipe, inputs: Inputs, model: Model, folder: Path
-) -> str:
+def write_draft(
+    folder: Path, id: str, terms: tuple[str, ...], sources: Sequence[StrPath], model: Model
+) -> Path:
+
+    words = re.sub("[-_]", " ", id)
+    if not re.fullmatch(NAME_PATTERN, id) or not all(map(tokens, terms or [words])):
+        raise InputError(f"a field's id must be {NAME_RULE}, and each term needs a letter or digit")
+    path = folder / "codebooks" / f"{id}.toml"
+    require_new([path])
+    authored = read_recipe(Document.read(folder / "recipe.toml"), "derived")
+    located = named_sources(sources) if sources else authored.located_sources()
+    inputs = Inputs(located, authored.columns, None, False, worker_count(None))
+    field = Codebook(id=id, name=words.capitalize(), terms=terms or (words,), directions=())
+    write_file(path, _draft(field, authored.recipe, inputs, model, folder / ".drafts").encode())
+    return path
+
+
+def _draft(field: Codebook, recipe: PaperRecipe, inputs: Inputs, model: Model, folder: Path) -> str:
     """The TOML of `field`, which has its terms but no directions yet."""
     papers = _papers(field, recipe, inputs)
     sample = sorted(papers, key=lambda paper: sha256(paper.id.encode()))[:_SAMPLE]
@@ -78,7 +100,7 @@ def draft_codebook(
     return "\n".join(lines) + "\n"
 
 
-def _papers(field: Codebook, recipe: Recipe, inputs: Inputs) -> list[Paper]:
+def _papers(field: Codebook, recipe: PaperRecipe, inputs: Inputs) -> list[Paper]:
     cutoff = min(recipe.window(recipe.periods[0]).start, recipe.corpus.until)
     before = Window(recipe.corpus.start, cutoff)
     with TemporaryDirectory() as scratch, open_spool(Path(scratch)) as spool:

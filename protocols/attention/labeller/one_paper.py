@@ -10,8 +10,8 @@ from foreseal.models.budget import rough_tokens
 from foreseal.models.dialogue import Dialogue, NoAnswer, record_of, user
 from foreseal.models.prompts import Prompts
 from foreseal.models.server import Overflow
+from foreseal.schemas.paper_recipe import Codebook, Direction, Labeller, PaperRecipe
 from foreseal.schemas.papers import Paper
-from foreseal.schemas.recipe import Codebook, Direction, Labeller, Recipe
 from foreseal.schemas.runs import Estimate, Model, Usage
 from foreseal.support.errors import excerpt
 
@@ -19,7 +19,7 @@ PROMPTS = Prompts(__package__, "propose", "confirm")
 UNSET = "the server's own"
 
 
-def labeller(model: Model, recipe: Recipe, usage: Usage) -> Labeller:
+def labeller(model: Model, recipe: PaperRecipe, usage: Usage) -> Labeller:
     """All that decides a label. A round holds its later labels to this very record."""
     hashes = {
         f"prompt_{name}": hash for name, hash in (PROMPTS.hashes | dialogue.PROMPTS.hashes).items()

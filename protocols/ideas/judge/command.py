@@ -17,7 +17,7 @@ from foreseal.protocols.ideas.judge.read_sealed import past_start, round_warning
 from foreseal.protocols.ideas.judge.records import CANDIDATES, EPISODES, MANIFEST, JudgmentsManifest
 from foreseal.protocols.ideas.records import IdeasRecipe
 from foreseal.release import layout
-from foreseal.release.reader import Release, open_release
+from foreseal.release.reader import PaperRelease, open_papers
 from foreseal.release.sealed import Broken
 from foreseal.release.trust.ssh_keygen import make_signature
 from foreseal.release.write_seal import require_unsealed, seal
@@ -83,7 +83,7 @@ def judge(
         CheckError: The release or the receipt is not what it claims to be.
         IncompleteError: An outage or a cap stopped the job. The same call resumes it.
     """
-    opened, chosen = open_release(release), as_model(model)
+    opened, chosen = open_papers(release), as_model(model)
     if not isinstance(recipe := opened.recipe, IdeasRecipe):
         raise InputError("only ideas are judged; this release is scored from its answers alone")
     if chosen.temperature:
@@ -153,7 +153,7 @@ def judge(
     )
 
 
-def _dockets(release: Release, entry: Entry, controls: bool) -> Iterator[Docket]:
+def _dockets(release: PaperRelease, entry: Entry, controls: bool) -> Iterator[Docket]:
     papers_of = lru_cache(maxsize=1)(release.papers)
     for episode, ideas in to_judge(release, entry):
         papers = papers_of(episode.field)

@@ -22,7 +22,7 @@ from foreseal.protocols.ideas.judge.records import (
 from foreseal.protocols.ideas.records import Episode, Idea
 from foreseal.release import layout
 from foreseal.release.checksums import sha256
-from foreseal.release.reader import Release
+from foreseal.release.reader import PaperRelease
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.manifests import too_new
@@ -47,7 +47,7 @@ def idea_hash(idea: Idea) -> str:
     return sha256(canonical.row(idea))
 
 
-def to_judge(release: Release, entry: Entry) -> list[tuple[Episode, tuple[Idea, ...]]]:
+def to_judge(release: PaperRelease, entry: Entry) -> list[tuple[Episode, tuple[Idea, ...]]]:
     if absent := [each.id for each in entry.questions if each.id not in release.answers]:
         raise Broken(
             Finding("schema", layout.ANSWERS, f"{absent[0]} has no answer; run `foreseal verify`")
@@ -60,13 +60,15 @@ def to_judge(release: Release, entry: Entry) -> list[tuple[Episode, tuple[Idea, 
     ]
 
 
-def past_start(release: Release, episode: Episode) -> date | None:
+def past_start(release: PaperRelease, episode: Episode) -> date | None:
     """Where as many months before the cutoff as the target has begin, if the corpus covers them."""
     start = add_months(episode.cutoff, -months_between(episode.cutoff, episode.target.end))
     return start if start >= release.recipe.corpus.start else None
 
 
-def round_warnings(release: Release, entry: Entry, manifest: JudgmentsManifest) -> tuple[str, ...]:
+def round_warnings(
+    release: PaperRelease, entry: Entry, manifest: JudgmentsManifest
+) -> tuple[str, ...]:
     periods = {each.period for each in entry.questions}
     return tuple(
         f"the round {period} named {round.judge} as its judge and {round.embedder} as its embedder"
@@ -77,7 +79,7 @@ def round_warnings(release: Release, entry: Entry, manifest: JudgmentsManifest) 
 
 
 def read_judgments(
-    folder: Path, release: Release, entry: Entry, signers: StrPath | None
+    folder: Path, release: PaperRelease, entry: Entry, signers: StrPath | None
 ) -> Judgments:
     sealed = Sealed.at(folder)
     with Broken.inside(str(folder)):

@@ -22,7 +22,7 @@ from foreseal.protocols.ideas.mdf.records import (
 )
 from foreseal.protocols.ideas.mdf.stages import Finished, Workspace
 from foreseal.release import layout
-from foreseal.release.reader import Release
+from foreseal.release.reader import PaperRelease
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.release.write_seal import require_unsealed, seal
 from foreseal.schemas.base import Record
@@ -99,7 +99,7 @@ class Checkpoint:
         with Broken.inside(str(self._folder / stage)):
             return {name: self._stages[stage].sealed.read(name, None) for name in ADAPTER}
 
-    def require_dates_of(self, release: Release) -> None:
+    def require_dates_of(self, release: PaperRelease) -> None:
         """A paper that the release has too must be dated as the record says, or earlier."""
         stated = {p.id: p.date for stage in self.manifest.stages.values() for p in stage.papers}
         topics = {entry.topic for entry in self.memory} & set(release.recipe.fields)

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from foreseal.forecast.evidence import Evidence
 from foreseal.forecast.records import RunRecord, recent_share
+from foreseal.forecast.runner import Answered, Runner
 from foreseal.forecast.view import View
 from foreseal.models.journal import Journal, open_journal, work_folder
 from foreseal.protocols.ideas.mdf import wording
@@ -16,27 +18,29 @@ from foreseal.protocols.ideas.mdf.checkpoint import Checkpoint
 from foreseal.protocols.ideas.mdf.inference import PRIOR_WEIGHT, Draft, Writer, choose, draft
 from foreseal.protocols.ideas.mdf.memory import recall
 from foreseal.protocols.ideas.mdf.records import StageName
+from foreseal.protocols.ideas.records import Episode
 from foreseal.release.checksums import sha256
+from foreseal.release.submissions import canonical_row
 from foreseal.schemas.runs import Transcript, Usage
-from foreseal.schemas.submission import Asked, SubmissionRow, as_row
 from foreseal.support import canonical, progress
 from foreseal.support.errors import InputError, suggest
-from foreseal.support.paths import StrPath
+from foreseal.support.paths import StrPath, several
 
 PARTS = ("memory", "prior", "reinforcement")
 
 
-class Mdf:
+class Mdf(Runner):
     """Making one refuses whatever cannot be answered honestly, before any weight is loaded."""
 
     def __init__(
         self,
         evidence: Evidence,
-        episodes: Sequence[Asked],
-        checkpoint: StrPath | None,
-        without: Sequence[str],
-        base: str | None,
+        episodes: Sequence[Episode],
+        checkpoint: StrPath | None = None,
+        without: Sequence[str] = (),
+        base: str | None = None,
     ) -> None:
+        without = several(without)
         if checkpoint is None:
             raise InputError("--forecaster mdf needs --checkpoint; `foreseal mdf` trains one")
         for part in sorted(set(without) - set(PARTS)):
@@ -45,7 +49,7 @@ class Mdf:
         self._checkpoint, self._without = Checkpoint(Path(checkpoint)), sorted(set(without))
         self._manifest, self._memory = self._checkpoint.manifest, self._checkpoint.memory
         self.name = "-without-".join(["mdf", *self._without])
-        self.warnings, self._calls = self._checkpoint.warnings, 0
+        self._warnings, self._calls = self._checkpoint.warnings, 0
         if "reinforcement" in without:  # the utilities are that stage's work too
             self._memory = [msgspec.structs.replace(each, utility=0.0) for each in self._memory]
         elif "realization" not in self._manifest.stages:
@@ -61,14 +65,17 @@ class Mdf:
         self._require_later_cutoffs()
         self._checkpoint.require_dates_of(evidence.release)
 
-    def run(self, output: Path) -> tuple[RunRecord, int]:
-        """The record, and how many replies had to be written now."""
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self._warnings + self._evidence.warnings
+
+    def run(self, questions: Sequence[Episode], output: Path) -> Answered:
         rows, transcripts = [], []
         with (
             open_journal(work_folder(output)) as journal,
-            progress.track("Forecasting", len(self._episodes)) as advance,
+            progress.track("Forecasting", len(questions)) as advance,
         ):
-            for episode in self._episodes:
+            for episode in questions:
                 row, transcript = self._answer(episode, journal)
                 rows += [row] if row else []
                 transcripts.append(transcript)
@@ -81,11 +88,15 @@ class Mdf:
             "exclude_revised": self._evidence.exclude_revised,
         }
         release, model = self._evidence.release.digest, self._manifest.base.name
-        return RunRecord(
-            release, model, wording.PROMPTS.hashes, settings, rows, transcripts
-        ), self._calls
+        return Answered(
+            rows,
+            RunRecord(release, model, wording.PROMPTS.hashes, settings, transcripts),
+            self._calls,
+        )
 
-    def _answer(self, episode: Asked, journal: Journal) -> tuple[SubmissionRow | None, Transcript]:
+    def _answer(
+        self, episode: Episode, journal: Journal
+    ) -> tuple[dict[str, Any] | None, Transcript]:
         release, topic, cutoff = self._evidence.release, episode.field, episode.cutoff
         view = View(topic, cutoff, self._evidence.papers(topic, cutoff))
         # Leaving out the prior's score changes the ranking alone, so it shares the drafts.
@@ -118,7 +129,7 @@ class Mdf:
             ),
             calls=tuple(msgspec.to_builtins(drafts)),
         )
-        return as_row(episode, ideas, forecaster=self.name) if ideas else None, transcript
+        return canonical_row(release, episode, ideas, self.name) if ideas else None, transcript
 
     def _require_later_cutoffs(self) -> None:
         last_paper, last_text = self._manifest.last_paper, self._manifest.last_text
@@ -131,7 +142,7 @@ class Mdf:
                 *(f"{each.id} has the cutoff {each.cutoff}" for each in early),
             )
         if any(each.cutoff <= last_text for each in self._episodes):
-            self.warnings += (
+            self._warnings += (
                 f"training saw text that was revised as late as {last_text}, which is not before "
                 "every cutoff; `mdf labels --exclude-revised` prevents that",
             )

@@ -22,7 +22,7 @@ from foreseal.protocols.ideas.mdf.records import (
 )
 from foreseal.protocols.ideas.records import IdeasRecipe
 from foreseal.release.checksums import sha256
-from foreseal.release.reader import Release, open_release
+from foreseal.release.reader import PaperRelease, open_papers
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.release.write_seal import require_unsealed, seal
 from foreseal.schemas.base import Record
@@ -70,7 +70,7 @@ class Finished:
 
 class Workspace:
     def __init__(self, release: StrPath, folder: StrPath) -> None:
-        self.release: Release = open_release(release)
+        self.release: PaperRelease = open_papers(release)
         if not isinstance(recipe := self.release.recipe, IdeasRecipe):
             raise InputError("the Mode-Decomposition Forecaster learns from a release of ideas")
         self.recipe, self.folder = recipe, Path(folder)

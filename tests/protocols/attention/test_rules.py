@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import foreseal
 from foreseal.builders.corpus.terms import TermRules
-from foreseal.schemas.recipe import Codebook
+from foreseal.schemas.paper_recipe import Codebook
 
 FIELDS = {"wide": list("abcdefghij"), "four": list("pqrs"), "pair": list("xy")}
 PERIODS = ["2024H1", "2024H2"]

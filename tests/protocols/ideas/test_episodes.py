@@ -21,7 +21,8 @@ from helpers.releases import (
 )
 
 import foreseal
-from foreseal.builders.recipes import read_recipe
+from foreseal.builders.corpus.recipes import read_recipe
+from foreseal.builders.documents import Document
 from foreseal.protocols.ideas.strategies import clusters
 
 ANSWERS = "references/answers.jsonl"
@@ -133,7 +134,7 @@ def test_a_bad_recipe_of_ideas_is_placed(settings, message, tmp_path):
 
 def test_damaged_topics_give_a_clear_error(tmp_path):
     recipe = write_ideas_recipe(tmp_path, [])
-    survives(tmp_path / "topics.yaml", lambda: read_recipe(recipe, "derived"), 200)
+    survives(tmp_path / "topics.yaml", lambda: read_recipe(Document.read(recipe), "derived"), 200)
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)

@@ -16,8 +16,9 @@ from foreseal.release.reader import open_folder
 from foreseal.release.reader import open_release as read_release
 from foreseal.release.trust.anchors import BUILT_IN_ROOTS, load_trust
 from foreseal.release.trust.receipts import check_roster
+from foreseal.release.trust.root import Root
 from foreseal.release.trust.signatures import parse_signers
-from foreseal.release.trust.timestamps import Root, fingerprint
+from foreseal.release.trust.timestamps import fingerprint
 from foreseal.verify.attestations import check_attestations
 from foreseal.verify.files import check_files
 from foreseal.verify.inheritance import open_rounds

@@ -8,15 +8,14 @@ from typing import TypeVar
 
 from foreseal.builders.corpus.census import Census
 from foreseal.builders.corpus.terms import Placement, TermRules
-from foreseal.builders.protocols import new_census
 from foreseal.release import layout
 from foreseal.schemas.findings import Code, Finding
+from foreseal.schemas.paper_recipe import PaperRecipe
 from foreseal.schemas.papers import Membership, Paper, normal_text, split_id
-from foreseal.schemas.recipe import Recipe
 from foreseal.support import canonical, progress
 from foreseal.support.parallel import parallel_map
-from foreseal.verify.rows import Key, lines_between, strict_row
-from foreseal.verify.slices import Slice, cut
+from foreseal.verify.corpus.rows import Key, lines_between, strict_row
+from foreseal.verify.corpus.slices import Slice, cut
 
 Row = TypeVar("Row", Paper, Membership)
 
@@ -39,7 +38,7 @@ class Scan:
     findings: list[Finding] = field(default_factory=list)
 
 
-def scan_corpora(recipe: Recipe, files: Mapping[str, Path], workers: int) -> Scan:
+def scan_corpora(recipe: PaperRecipe, files: Mapping[str, Path], workers: int) -> Scan:
     """Check those of the recipe's corpora and memberships that are among `files`."""
     scan, slices = Scan(), cut(files, workers)
     holders: dict[str, str] = {}
@@ -61,13 +60,13 @@ def scan_corpora(recipe: Recipe, files: Mapping[str, Path], workers: int) -> Sca
 
 
 class _SliceCheck:
-    def __init__(self, recipe: Recipe, files: Mapping[str, Path]) -> None:
+    def __init__(self, recipe: PaperRecipe, files: Mapping[str, Path]) -> None:
         self._recipe, self._files = recipe, files
         self._rules = TermRules(recipe.codebooks)
         self._with_corpus = {name for name in recipe.fields if layout.corpus(name) in files}
 
     def __call__(self, piece: Slice) -> _Seen:
-        seen = _Seen(new_census(self._recipe))
+        seen = _Seen(Census.for_recipe(self._recipe))
         expected = self._check_papers(piece, seen)
         for codebook in self._recipe.codebooks:
             if (path := layout.memberships(codebook.id)) in self._files:

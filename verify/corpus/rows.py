@@ -8,14 +8,13 @@ from typing import BinaryIO, TypeVar
 from msgspec import Struct
 
 from foreseal.support import canonical, limits
+from foreseal.verify.structure import NOT_CANONICAL
 
 T = TypeVar("T")
 
 Key = tuple[dt.date, str]
 FIRST: Key = (dt.date.min, "")
 LAST: Key = (dt.date.max, "")
-
-NOT_CANONICAL = "it is not written canonically (key order, spaces, escapes, repeats or line end)"
 
 
 class _Keyed(Struct):

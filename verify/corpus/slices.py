@@ -11,7 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from foreseal.support.parallel import parallel_map
-from foreseal.verify.rows import FIRST, LAST, Key, offset_of, row_after
+from foreseal.verify.corpus.rows import FIRST, LAST, Key, offset_of, row_after
 
 SLICE_BYTES = 32 << 20
 _SAMPLES_PER_SLICE = 64

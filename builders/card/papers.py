@@ -1,0 +1,97 @@
+"""What the card says of a release's papers: how many there are, their labels and their quality."""
+
+from collections.abc import Iterator
+
+from foreseal.builders.card.readme import Card, template
+from foreseal.builders.corpus.census import Census
+from foreseal.builders.corpus.quality import THIN
+from foreseal.builders.report import Quality
+from foreseal.schemas.paper_recipe import PaperRecipe
+from foreseal.support import markdown
+
+_FILES = {
+    "corpora/": "Each field's papers, sorted by date and id. Fields overlap",
+    "memberships/": "The directions of each paper that has any",
+    "codebooks/": "The names and scopes of the directions",
+}
+
+
+def paper_card(
+    about: str, recipe: PaperRecipe, census: Census, quality: Quality, questions: int, scored: int
+) -> Card:
+    corpus = recipe.corpus
+    dates = (
+        f"Its papers were first submitted from {corpus.start} up to before {corpus.until} (UTC)."
+    )
+    counts = markdown.table(
+        ("Fields", "Distinct papers", "Corpus records", "Questions", "Scored"),
+        [(len(recipe.fields), census.papers, census.records.total(), questions, scored)],
+    )
+    labels = f" {_labels(recipe)}" if recipe.has_directions else ""
+    sections = template("papers.md", labels=labels, quality="\n\n".join(_paragraphs(quality)))
+    return Card(f"{about.strip()}\n\n{dates}\n\n{counts}", _FILES, sections)
+
+
+def notice(recipe: PaperRecipe) -> bytes:
+    return template("synthetic-notice.md" if recipe.dataset.synthetic else "notice.md").encode()
+
+
+def _labels(recipe: PaperRecipe) -> str:
+    if recipe.labels == "derived":
+        return (
+            "A paper's directions were **derived** by term rules, which `recipe.json` holds in full "
+            "and `foreseal verify` applies again. A term match is not a judgment of what a paper is "
+            "about."
+        )
+    origin = "The release does not record who or what made them."
+    if labeller := recipe.labeller:
+        how = {"model": "model-labelled, by", "people": "labelled by people:", "other": "made by"}
+        origin = f"They are {how[labeller.kind]} {markdown.escape(labeller.name)}."
+    return (
+        f"A paper's directions were imported, so they are **asserted**. {origin} `foreseal verify` "
+        "checks that the answers follow from them, but cannot derive them."
+    )
+
+
+def _paragraphs(quality: Quality) -> Iterator[str]:
+    if quality.warnings:
+        yield "\n".join(
+            f"- {markdown.escape(each[0].upper() + each[1:])}." for each in quality.warnings
+        )
+    yield "Distinct papers per month:"
+    months = [f"{month:02}" for month in range(1, 13)]
+    years = dict.fromkeys(month[:4] for month in quality.months)
+    yield markdown.table(
+        ("Year", *months),
+        ((year, *(quality.months.get(f"{year}-{m}", "") for m in months)) for year in years),
+    )
+    yield from _coverage(quality)
+    yield "A paper's text can come from a later version than its date, which a date filter cannot see."
+    yield markdown.table(
+        (
+            "Cutoff",
+            "Papers before it",
+            "With text from on or after it",
+            "With text of unknown date",
+        ),
+        ((each.cutoff, each.papers, each.revised, each.unknown) for each in quality.revised),
+    )
+
+
+def _coverage(quality: Quality) -> Iterator[str]:
+    rows = []
+    for name, each in quality.coverage.items():
+        thin = ", ".join(
+            f"{one.period}: {one.covered}" for one in quality.thin if one.field == name
+        )
+        cover = (
+            ()
+            if each.covered is None
+            else (each.covered, f"{each.covered / (each.papers or 1):.0%}", thin)
+        )
+        rows.append((name, each.papers, *cover))
+    if len(rows[0]) > 2:
+        yield f"A covered paper has a direction. A thin window has fewer than {THIN} such papers."
+    yield markdown.table(
+        ("Field", "Papers", "Covered", "Coverage", "Thin windows")[: len(rows[0])], rows
+    )

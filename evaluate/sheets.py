@@ -1,0 +1,132 @@
+"""The table of per-question values from which `score` and `leaderboard` take every figure."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import compress
+from statistics import fmean
+from typing import Any
+
+from msgspec.structs import replace
+
+from foreseal.evaluate.intervals import Interval, IntervalMethod, interval_of
+from foreseal.schemas.base import Record
+from foreseal.schemas.protocol import Metric
+
+# For each tenth of probability: the mean forecast, how often it came true, and the count.
+Calibration = tuple[tuple[float, float, int], ...]
+_BINS = 10
+
+
+class Score(Record, frozen=True):
+    value: float
+    interval: Interval | None = None
+
+
+class Credit(Record, frozen=True):
+    """An idea, and the paper credited to it. The title is null where the corpus is absent."""
+
+    episode: str
+    idea: str
+    paper: str | None
+    title: str | None
+
+
+class Lead(Record, frozen=True):
+    """The paired difference: an entry's score less that of another forecast."""
+
+    difference: float
+    interval: Interval | None
+
+
+@dataclass(frozen=True)
+class Column:
+    """One metric's value for each question on which it is defined, and each question's group."""
+
+    metric: Metric
+    ids: Sequence[str]
+    groups: Sequence[str]
+    values: Sequence[float]
+
+    @property
+    def mean(self) -> float:
+        return math.fsum(self.values) / len(self.values)
+
+    def interval(self, method: IntervalMethod) -> Interval | None:
+        by_group = zip(self.groups, self.values, strict=True)
+        return interval_of(by_group, method, self.metric.lowest, self.metric.highest)
+
+    def score(self, method: IntervalMethod) -> Score:
+        return Score(self.mean, self.interval(method))
+
+    def only(self, ids: Container[str]) -> "Column":
+        """The same metric over some of the questions."""
+        kept = [id in ids for id in self.ids]
+        parts: list[Any] = [
+            list(compress(each, kept)) for each in (self.ids, self.groups, self.values)
+        ]
+        return Column(self.metric, *parts)
+
+    def less(self, other: "Column") -> "Column":
+        """The differences from another column, over the questions that both have."""
+        theirs = dict(zip(other.ids, other.values, strict=True))
+        ours = self if self.ids == other.ids else self.only(theirs)
+        span = self.metric.highest - self.metric.lowest
+        gaps = [value - theirs[id] for id, value in zip(ours.ids, ours.values, strict=True)]
+        return Column(replace(self.metric, lowest=-span, highest=span), ours.ids, ours.groups, gaps)
+
+    def lead_over(self, other: "Column", method: IntervalMethod) -> Lead:
+        gaps = self.less(other)
+        return Lead(gaps.mean, gaps.interval(method))
+
+
+def tabulate(
+    metrics: Iterable[Metric], rows: Iterable[tuple[str, str, Mapping[str, float]]]
+) -> dict[str, Column]:
+    """Turn each question's id, group and values into a column for each metric that has any."""
+    rows, columns = list(rows), {}
+    for metric in metrics:
+        if cells := [
+            (id, group, values[metric.name]) for id, group, values in rows if metric.name in values
+        ]:
+            columns[metric.name] = Column(metric, *zip(*cells, strict=True))
+    return columns
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One entry on one task. `result` is what `score` reports, and `scores` what a page shows.
+
+    Entries are compared on `columns`, and ranked by the first. `calibration` and `credits` are
+    worked out only for a page.
+    """
+
+    task: str
+    result: Any
+    columns: dict[str, Column]
+    scores: dict[str, Score]
+    baselines: dict[str, dict[str, float]] = field(default_factory=dict)
+    calibration: Callable[[], Calibration] = tuple
+    credits: Callable[[], tuple[Credit, ...]] = tuple
+    judge: str | None = None
+    may_rank: bool = True
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """An entry's sheets: one for each task and judge. `details` are further keys of its ScoreReport."""
+
+    sheets: Sequence[Sheet]
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+
+def calibration(chances: Iterable[tuple[float, bool]]) -> Calibration:
+    """Sum up probabilities, each with whether its event came true."""
+    bins = defaultdict(list)
+    for chance, came_true in chances:
+        bins[min(int(chance * _BINS), _BINS - 1)].append((chance, came_true))
+    return tuple(
+        (fmean(p for p, _ in pairs), fmean(true for _, true in pairs), len(pairs))
+        for _, pairs in sorted(bins.items())
+    )

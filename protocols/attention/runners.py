@@ -1,0 +1,99 @@
+"""The built-in forecasters of attention, each with the evidence that it is allowed."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from datetime import date
+from functools import partial
+
+from msgspec import to_builtins
+
+from foreseal.builders.corpus.census import tally
+from foreseal.forecast.ask_code import CodeRunner
+from foreseal.forecast.evidence import Evidence
+from foreseal.forecast.records import recent_start
+from foreseal.forecast.runner import Runner
+from foreseal.forecast.search.tool import SearchTool
+from foreseal.protocols.attention import baselines
+from foreseal.protocols.attention.records import Question
+from foreseal.protocols.attention.rendering import RenderedQuestion
+from foreseal.protocols.attention.shares import Masses, by_period
+from foreseal.protocols.attention.submissions import Forecast
+from foreseal.schemas.periods import window
+from foreseal.schemas.runs import Model, as_model
+from foreseal.support.errors import InputError, suggest
+
+Render = Callable[[Question], RenderedQuestion]
+
+_FROM_EXACT_COUNTS = {
+    "base-rate": baselines.base_rate,
+    "momentum": baselines.momentum,
+    "ewma": baselines.ewma,
+}
+_FIRST_DAYS: dict[str, Callable[[date], date]] = {
+    "closed": lambda cutoff: cutoff,
+    "window": recent_start,
+    "history": lambda cutoff: date.min,
+}
+
+
+def baseline_runner(seen: Evidence, render: Render, name: str, /) -> Runner:
+    runner = partial(CodeRunner, seen.release, name, render=render, evidence=seen)
+    if name == "uniform":
+        return runner(lambda: lambda question, _: baselines.uniform(question))
+    if name == "search-count":
+        return runner(lambda: baselines.search_count, sees=seen.view)
+    forecast = baselines.with_exact_counts(_FROM_EXACT_COUNTS[name])
+    return runner(lambda: forecast, sees=partial(_history, seen), privileged=True)
+
+
+def agent_runner(
+    seen: Evidence,
+    render: Render,
+    /,
+    *,
+    model: str | Model | None = None,
+    evidence: str = "history",
+    search_budget: int = 5,
+    carry_forward: bool = False,
+) -> Runner:
+    # Imported here, since the openai client takes seconds.
+    from foreseal.forecast.ask_model import Attempt, ModelRunner
+    from foreseal.protocols.attention import agent
+
+    chosen = as_model(model)
+    if evidence not in _FIRST_DAYS:
+        raise InputError(
+            f"there is no evidence condition {evidence!r}{suggest(evidence, _FIRST_DAYS)}"
+        )
+    if search_budget < 1:
+        raise InputError("the search budget must be at least 1; for none, use --evidence closed")
+    settings = agent.AgentSettings(
+        evidence, 0 if evidence == "closed" else search_budget, carry_forward
+    )
+
+    def forecast(attempt: Attempt, question: Question, rendered: RenderedQuestion) -> Forecast:
+        tool = SearchTool(attempt.view, settings.search_budget)
+        try:
+            return agent.forecast(attempt.talk, question, rendered, tool, carry_forward)
+        finally:
+            attempt.searches = tool.used
+            attempt.shown = {id: hit.date for id, hit in tool.found.items()}
+
+    return ModelRunner(
+        name="agent",
+        model=chosen,
+        evidence=seen,
+        render=render,
+        settings=to_builtins(settings),
+        prompts=agent.PROMPTS.hashes,
+        start=lambda _: nullcontext(forecast),
+        cost=lambda rendered: agent.estimate(rendered, settings, chosen.reply_tokens),
+        first_day=_FIRST_DAYS[evidence],
+    )
+
+
+def _history(seen: Evidence, question: Question) -> dict[str, Masses]:
+    """The half-years that start within the corpus and have a covered paper, oldest first."""
+    periods = by_period(tally(seen.memberships(question.field, question.cutoff)))
+    start = seen.release.recipe.corpus.start
+    return {each: periods[each] for each in sorted(periods) if window(each).start >= start}

@@ -1,0 +1,44 @@
+"""What `diff` says of two releases' papers."""
+
+from collections.abc import Collection
+
+from msgspec.structs import replace
+
+from foreseal.release import layout
+from foreseal.release.checksums import sha256
+from foreseal.release.diff import Changes, DiffReport, changes
+from foreseal.release.reader import PaperRelease
+from foreseal.support import canonical
+
+
+def compare_papers(
+    old: PaperRelease, new: PaperRelease, report: DiffReport, absent: Collection[str]
+) -> DiffReport:
+    files = report.files
+    if not any(map(layout.is_corpus, (*files.added, *files.removed, *files.changed))):
+        return replace(report, papers=Changes((), (), ()))
+    if not any(map(layout.is_corpus, absent)):
+        report = _with_papers(report, old, new)
+    papers = report.papers
+    if report.comparable and (
+        papers is None or papers.removed or papers.changed or report.omitted or report.late
+    ):
+        caveat = ", though forecasters may have seen different papers."
+        return replace(report, summary=report.summary.removesuffix(".") + caveat)
+    return report
+
+
+def _with_papers(report: DiffReport, old: PaperRelease, new: PaperRelease) -> DiffReport:
+    before, after = (
+        {
+            paper.id: (paper.date, sha256(canonical.row(paper))[:32])
+            for field in release.recipe.fields
+            for paper in release.papers(field)
+        }
+        for release in (old, new)
+    )
+    papers = changes(before, after)
+    late = {*old.late_papers()} & {*papers.added} | {*new.late_papers()} & {*papers.removed}
+    covered = old.recipe.corpus.window
+    omitted = tuple(id for id in papers.added if id not in late and covered.holds(after[id][0]))
+    return replace(report, papers=papers, late=tuple(sorted(late)), omitted=omitted)

@@ -1,0 +1,29 @@
+"""Handing a command's options to code that takes only some of them."""
+
+import inspect
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+from foreseal.support.errors import InputError
+
+T = TypeVar("T")
+
+_FLAGS = {"sources": "--source", "columns": "--column", "terms": "--term"}
+# These change how a job is done and never what it gives, so code that has no use for one skips it.
+_HINTS = ("workers", "trust")
+
+
+def with_options(function: Callable[..., T], whom: str, **options: Any) -> Callable[..., T]:
+    """Bind the options that the user gave, and refuse any that the function has no keyword for."""
+    taken = inspect.signature(function).parameters
+    takes_all = any(each.kind is each.VAR_KEYWORD for each in taken.values())
+    given = {name: value for name, value in options.items() if value or type(value) is int}
+    foreign = [] if takes_all else [name for name in given if name not in taken]
+    if refused := [name for name in foreign if name not in _HINTS]:
+        raise InputError(*(f"{_flag(name)} does not apply to {whom}" for name in refused))
+    return partial(function, **{name: given[name] for name in given if name not in foreign})
+
+
+def _flag(name: str) -> str:
+    return _FLAGS.get(name, "--" + name.replace("_", "-"))

@@ -1,0 +1,106 @@
+"""Step 4 for papers: the fields, memberships, questions, scopes and answers, made again."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from foreseal.builders.corpus.census import Census, DerivedField
+from foreseal.release import layout
+from foreseal.release.folder import hash_file
+from foreseal.release.reader import PaperRelease
+from foreseal.schemas.findings import Finding
+from foreseal.schemas.manifests import CorpusEntry, CorpusManifest
+from foreseal.schemas.paper_recipe import Codebook, PaperRecipe
+from foreseal.schemas.papers import FieldEntry
+from foreseal.schemas.rounds import LatePaper
+from foreseal.support.compare import differences
+from foreseal.verify.contents import Contents
+from foreseal.verify.corpus.rows import offset_of
+from foreseal.verify.corpus.scan import Scan, scan_corpora
+
+
+def check_papers(
+    contents: Contents, recipe: PaperRecipe, derive: Callable[[Any, Codebook, Census], DerivedField]
+) -> None:
+    sealed, step = contents.release.sealed, contents.derivation
+    bulk = [path(field) for field in recipe.fields for path in (layout.corpus, layout.memberships)]
+    files = {name: sealed.locate(name) for name in bulk if name in contents.sound}
+    scan = scan_corpora(recipe, files, contents.workers)
+    for finding in scan.findings:
+        (step if finding.code == "derivation" else contents.structure).findings.append(finding)
+    if manifest := contents.document(layout.CORPUS_MANIFEST, CorpusManifest):
+        problems = _corpus_problems(contents, manifest, recipe, scan)
+        contents.structure.findings += [
+            Finding("schema", layout.CORPUS_MANIFEST, each) for each in problems
+        ]
+    # A field is passed over if the file that its answers follow from cannot be read.
+    basis = layout.memberships if recipe.has_directions else layout.corpus
+    fields = [
+        derive(recipe, book, scan.census) for book in recipe.codebooks if basis(book.id) in files
+    ]
+    _compare_fields(contents, recipe, fields)
+    if recipe.labels == "asserted":
+        step.not_checked.append("The labels: they were imported, and cannot be derived")
+    step.not_checked.append(
+        "That no paper was left out or misdated: rebuild from recipe.json and your own harvest"
+    )
+
+
+def check_earlier_papers(contents: Contents, ancestor: PaperRelease) -> Iterator[Finding]:
+    """Step 5: the files are sorted, so an ancestor's rows must be a prefix of each."""
+    sealed, until = contents.release.sealed, ancestor.recipe.corpus.until
+    for field in ancestor.recipe.fields:
+        for name in (layout.corpus(field), layout.memberships(field)):
+            if name not in contents.sound:
+                contents.lineage.whole = False
+                continue
+            path = sealed.locate(name)
+            with path.open("rb") as file:
+                size = offset_of(file, path.stat().st_size, (until, ""))
+            if hash_file(path, size) != ancestor.sealed.hashes.get(name):
+                message = (
+                    f"its rows before {until} are not those of the ancestor {ancestor.digest[:19]}"
+                )
+                yield Finding("lineage", name, message)
+    late = f"{layout.ancestor(ancestor.digest)}/{layout.LATE}"
+    if any(row.date >= until for row in sealed.rows(late, LatePaper)):
+        yield Finding("lineage", late, f"it lists a paper as late that is not dated before {until}")
+
+
+def _compare_fields(contents: Contents, recipe: PaperRecipe, fields: list[DerivedField]) -> None:
+    entries = {field.entry.id: field.entry for field in fields}
+    questions = {each.id: each for field in fields for each in field.questions}
+    answers = {each.id: each for field in fields for each in field.answers}
+    passed_over = set(recipe.fields) - entries.keys()
+    for name in recipe.fields:
+        if (entry := contents.document(layout.codebook(name), FieldEntry)) and name in entries:
+            contents.compare(layout.codebook(name), entry, entries[name])
+    for path, published, derived in (
+        (layout.QUESTIONS, contents.questions, questions),
+        (layout.ANSWERS, contents.answers, answers),
+    ):
+        if published is not None:
+            kept = {
+                id: row for id, row in published.items() if id.partition("/")[0] not in passed_over
+            }
+            contents.compare(path, kept, derived)
+    if contents.scopes is not None and not passed_over:
+        scopes = contents.release.protocol.scopes(recipe, list(questions.values()))
+        contents.compare(layout.SCOPES, contents.scopes, scopes)
+
+
+def _corpus_problems(
+    contents: Contents, manifest: CorpusManifest, recipe: PaperRecipe, scan: Scan
+) -> Iterator[str]:
+    if [entry.field for entry in manifest.corpora] != recipe.fields:
+        yield "it does not list the recipe's fields, each once and in order"
+    for entry in manifest.corpora:
+        path = layout.corpus(entry.field)
+        sound = path in contents.sound
+        actual = CorpusEntry(
+            field=entry.field,
+            path=path,
+            records=scan.lines[path] if sound else entry.records,
+            bytes=contents.release.sealed.locate(path).stat().st_size if sound else entry.bytes,
+            sha256=contents.release.sealed.hashes.get(path, entry.sha256),
+        )
+        yield from differences({path: entry}, {path: actual}, "the file")
