@@ -19,6 +19,7 @@ _LEFT_OUT = {
     "other_category": "in other categories",
     "no_field": "in no field",
 }
+THIN = "*: too few groups of questions, or no spread among them, to take this interval at its word."
 VERDICTS = {"ok": "OK", "failed": "FAILED", "incomplete": "INCOMPLETE"}
 
 
@@ -79,3 +80,11 @@ def section(title: str, lines: Sequence[str]) -> Iterator[str]:
     if lines:
         yield f"{title} ({len(lines):,}):"
         yield from few(lines)
+
+
+def span(interval: tuple[float, float] | None, thin: bool = False) -> str:
+    """A 95% interval, with the mark that THIN explains."""
+    if interval is None:
+        return "-"
+    low, high = interval
+    return f"{low:.3f} to {high:.3f}{'*' if thin or low == high else ''}"

@@ -10,18 +10,24 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from foreseal.evaluate.intervals import Interval, IntervalMethod, interval_of
+from foreseal.evaluate.intervals import Interval, IntervalMethod, cluster, interval_of
+from foreseal.evaluate.sign_flips import ROUNDING, SIGNIFICANCE, is_beyond_luck
 from foreseal.schemas.base import Record
 from foreseal.schemas.protocol import Metric
 
 # For each tenth of probability: the mean forecast, how often it came true, and the count.
 Calibration = tuple[tuple[float, float, int], ...]
 _BINS = 10
+# With fewer, no difference can pass the sign-flip test, and intervals miss too often.
+FEWEST_GROUPS = 6
 
 
 class Score(Record, frozen=True):
+    """A mean. Its interval is `thin` if it rests on too little to be taken at its word."""
+
     value: float
     interval: Interval | None = None
+    thin: bool = False
 
 
 class Credit(Record, frozen=True):
@@ -34,10 +40,15 @@ class Credit(Record, frozen=True):
 
 
 class Lead(Record, frozen=True):
-    """The paired difference: an entry's score less that of another forecast."""
+    """The paired difference: an entry's score less that of another forecast.
+
+    It is `clear` if its interval leaves out zero and a sign-flip test agrees. Only then may a
+    report say "better", "worse" or "leads".
+    """
 
     difference: float
     interval: Interval | None
+    clear: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,7 +69,9 @@ class Column:
         return interval_of(by_group, method, self.metric.lowest, self.metric.highest)
 
     def score(self, method: IntervalMethod) -> Score:
-        return Score(self.mean, self.interval(method))
+        interval = self.interval(method)
+        has_no_width = interval is not None and interval[1] - interval[0] < ROUNDING
+        return Score(self.mean, interval, has_no_width or len(set(self.groups)) < FEWEST_GROUPS)
 
     def only(self, ids: Container[str]) -> "Column":
         """The same metric over some of the questions."""
@@ -76,9 +89,18 @@ class Column:
         gaps = [value - theirs[id] for id, value in zip(ours.ids, ours.values, strict=True)]
         return Column(replace(self.metric, lowest=-span, highest=span), ours.ids, ours.groups, gaps)
 
-    def lead_over(self, other: "Column", method: IntervalMethod) -> Lead:
-        gaps = self.less(other)
-        return Lead(gaps.mean, gaps.interval(method))
+    def as_lead(self, method: IntervalMethod, significance: float = SIGNIFICANCE) -> Lead:
+        """Sum up a column of paired differences."""
+        interval = self.interval(method)
+        if interval is None or interval[0] <= 0 <= interval[1]:
+            return Lead(self.mean, interval)
+        totals = [total for total, _ in cluster(zip(self.groups, self.values, strict=True))]
+        return Lead(self.mean, interval, is_beyond_luck(totals, significance))
+
+    def lead_over(
+        self, other: "Column", method: IntervalMethod, significance: float = SIGNIFICANCE
+    ) -> Lead:
+        return self.less(other).as_lead(method, significance)
 
 
 def tabulate(

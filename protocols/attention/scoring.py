@@ -20,7 +20,10 @@ from foreseal.schemas.findings import Finding
 
 
 class TaskResult(Record, frozen=True):
-    """One task's scores. A metric that no question defines is null, and in none of the maps."""
+    """One task's scores. A metric that no question defines is null, and in none of the maps.
+
+    `thin` names the metrics whose intervals rest on too little.
+    """
 
     accuracy: float | None
     brier: float | None
@@ -34,6 +37,7 @@ class TaskResult(Record, frozen=True):
     uniform: dict[str, float]
     best_constant: dict[str, float]
     lead: dict[str, Lead]
+    thin: tuple[str, ...] = ()
 
 
 _MEANS = ("accuracy", "brier", "spearman", "decisive_accuracy")
@@ -82,6 +86,7 @@ def _sheet(task: str, cases: Sequence[_Case], method: IntervalMethod) -> Sheet:
         uniform=uniforms,
         best_constant=constants,
         lead=leads,
+        thin=tuple(name for name, score in scores.items() if score.thin),
     )
     baselines = {"uniform": uniforms, "best constant": constants}
     return Sheet(task, result, columns, scores, baselines, lambda: calibration(_chances(scored)))
