@@ -46,9 +46,9 @@ def first_draft(
     labels = ImportedLabels.at(Path(memberships)) if memberships else None
     authored = read_recipe(document, "asserted" if labels else "derived")
     recipe = authored.recipe.with_labels("asserted", labels.labeller) if labels else authored.recipe
-    if problem := too_recent(recipe, allow_recent):
-        raise InputError(authored.place(("corpus", "until"), problem))
     files = named_sources(sources) if sources else authored.located_sources()
+    if problem := too_recent(recipe, files, allow_recent):
+        raise InputError(authored.place(("corpus", "until"), problem))
     mapping = {**authored.columns, **(columns or {})}
     inputs = Inputs(files, mapping, labels, skip_invalid, worker_count(workers))
     return _draft(protocol, root, gather(root, recipe, inputs), inputs.workers)
@@ -69,7 +69,8 @@ def next_draft(
 ) -> Draft:
     if not sources:
         raise InputError("name the new papers with --source")
-    if problem := too_recent(recipe, allow_recent):
+    files = named_sources(sources)
+    if problem := too_recent(recipe, files, allow_recent):
         raise InputError(problem)
     labels = ImportedLabels.at(Path(memberships)) if memberships else None
     if (labels is None) != (recipe.labels == "derived"):
@@ -77,9 +78,7 @@ def next_draft(
         raise InputError(f"the release's labels are {recipe.labels}, so it {need}")
     if labels and labels.labeller != recipe.labeller:
         raise InputError(f"{memberships}: its labeller is not the one that the release names")
-    inputs = Inputs(
-        named_sources(sources), columns or {}, labels, skip_invalid, worker_count(workers)
-    )
+    inputs = Inputs(files, columns or {}, labels, skip_invalid, worker_count(workers))
     return _draft(protocol, root, extend(root, parent, recipe, inputs), inputs.workers)
 
 

@@ -1,14 +1,16 @@
 """Gathering a release's papers: from its sources alone, or on top of its parent's."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 from foreseal.builders.corpus.census import Census
 from foreseal.builders.corpus.intake import Inputs, account, fill, require_papers
 from foreseal.builders.corpus.quality import SILENCE
 from foreseal.builders.corpus.sorting import append_corpora, in_any_field
+from foreseal.builders.corpus.sources.harvests import SETTLING_TIME, unsettled
+from foreseal.builders.corpus.sources.locations import Source
 from foreseal.builders.corpus.spool import Spool, open_spool
 from foreseal.builders.report import Intake
 from foreseal.release import layout
@@ -65,22 +67,21 @@ def extend(root: Path, parent: PaperRelease, recipe: PaperRecipe, inputs: Inputs
     return Gathered(recipe, outcome.census, intake, warnings + more)
 
 
-# arXiv announces papers days after their submission, and a window's last days can flip answers.
-SETTLING_TIME = timedelta(days=14)
-
-
-def too_recent(recipe: PaperRecipe, allow_recent: bool) -> str | None:
+def too_recent(recipe: PaperRecipe, sources: Sequence[Source], allow_recent: bool) -> str | None:
+    """Why the sources may lack the last days before `until`, which can flip answers."""
     until, today = recipe.corpus.until, datetime.now(UTC).date()
     if recipe.dataset.synthetic:
         return None
     if until > today:
         return f"{until} is in the future, so the sources cannot be complete up to it"
-    if until > today - SETTLING_TIME and not allow_recent:
+    if allow_recent:
+        return None
+    if until > today - SETTLING_TIME:
         return (
             f"{until} is less than {SETTLING_TIME.days} days ago, and arXiv may not have announced "
             "all its papers yet; wait, or pass --allow-recent"
         )
-    return None
+    return unsettled(sources, until)
 
 
 def _require_fresh(spool: Spool, recipe: PaperRecipe, window: Window, added: Census) -> None:

@@ -6,7 +6,7 @@ import pytest
 from filelock import FileLock
 from helpers.formats import PAPERS, oai
 from helpers.oai_server import Arxiv, one_a_page, scripted, serve_oai
-from helpers.releases import DATA, all_papers, needs_data, tree
+from helpers.releases import DATA, all_papers, needs_data, tree, write_recipe
 
 import foreseal
 from foreseal.builders.corpus import oai as client
@@ -230,3 +230,12 @@ def test_a_harvest_on_the_hub_is_held_to_its_day_too(hasty, hub, tmp_path):
     foreseal.seal(tmp_path)
     foreseal.publish(tmp_path, "lab/papers", tag="v1")
     assert "the harvest is of 2026-12-02" in unsettled(["hf://datasets/lab/papers@v1"], UNTIL)
+
+
+def test_a_build_waits_for_a_harvest_made_two_weeks_after_until(hasty, tmp_path):
+    harvest(tmp_path / "h", one_a_page(PAPERS[:1], "2025-01-01"))
+    recipe = write_recipe(tmp_path / "in", dataset={"synthetic": False})
+    sources = [tmp_path / "h", tmp_path / "in/papers.jsonl"]
+    with pytest.raises(foreseal.InputError, match="the harvest is of 2025-01-01"):
+        foreseal.build(recipe, tmp_path / "out", sources=sources)
+    assert foreseal.build(recipe, tmp_path / "out", sources=sources, allow_recent=True).papers
