@@ -10,7 +10,7 @@ import math
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
@@ -138,6 +138,14 @@ class Protocol(ABC, Generic[R]):
     def is_open(self, release: R, round: str) -> bool:
         """Whether a release holds nothing of a round's outcome, so that a forecast may name it."""
         return release.answers.keys().isdisjoint(release.scopes.get(round_scope(round), ()))
+
+    def not_before(self, release: R) -> datetime | None:
+        """The first moment at which a release can honestly exist, if its contents tell."""
+        return release.recipe.not_before
+
+    def head_start(self, recipe: Any, round: str) -> Iterator[str]:
+        """A warning, if a round's deadline lets a team see part of the outcome."""
+        yield from ()
 
     def check_descent(self, contents: Contents, ancestor: R) -> Iterator[Finding]:
         """What has moved since an ancestor, beyond the recipe, questions, scopes and answers."""

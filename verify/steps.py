@@ -28,9 +28,24 @@ def verify(
     trust: Sequence[StrPath] = (),
     workers: int | None = None,
 ) -> VerifyReport:
-    """Check a release, or the checksums of any sealed folder. A failure is a verdict, not an error.
+    """Check a release, or the checksums of any sealed folder.
 
-    `quick` stops after the hashes and the identity. `partial` lets listed files be absent.
+    Args:
+        release: A folder, or a Hub address.
+        quick: Stop after the hashes and the identity.
+        partial: Let listed files be absent. The verdict is then never `ok`.
+        digest: The digest that you expect, as you got it from a source that you trust.
+        expect: `release`, to fail any other sealed folder.
+        signers: An allowed-signers file, one of whose keys must have signed.
+        trust: Timestamp roots to trust, beside the built-in ones.
+        workers: How many processes to use.
+
+    Returns:
+        The verdict and the findings. A failure is a verdict, and raises nothing.
+
+    Raises:
+        InputError: There is no such folder, or an argument is unreadable.
+        IncompleteError: The Hub could not be reached.
     """
     if expect not in (None, "release"):
         raise InputError(f"--expect takes the word release, not {expect!r}")
@@ -64,7 +79,7 @@ def verify(
     if quick:
         deeper[0].not_checked.append("The contents and answers: --quick stops after the hashes")
     else:
-        _check_release(small, inventory, deeper, trust, workers)
+        _check_release(small, inventory, identity, deeper, trust, workers)
     return _report([files, identity, *deeper], inventory, small.is_synthetic)
 
 
@@ -83,12 +98,14 @@ def require_verified(
 def _check_release(
     files: SmallFiles,
     inventory: Inventory,
+    identity: Step,
     steps: tuple[Step, Step, Step],
     trust: Sequence[StrPath],
     workers: int,
 ) -> None:
     # Each import waits until its step is due: --quick needs none, and a first release no lineage.
     from foreseal.verify.contents import Contents
+    from foreseal.verify.dating import check_dating
     from foreseal.verify.structure import check_structure
 
     structure, derivation, lineage = steps
@@ -112,6 +129,8 @@ def _check_release(
         for finding in check_structure(contents, contents.recipe):
             structure.findings.append(finding)
         release.protocol.check(contents)
+    if contents.is_whole:
+        check_dating(release, identity)
     history = set(filter(layout.is_history, inventory.sealed.hashes))
     if not history and contents.dataset and not contents.dataset.parent:
         lineage.ran = True
