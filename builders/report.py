@@ -28,12 +28,16 @@ class ThinWindow(Record, frozen=True):
 
 
 class Revisions(Record, frozen=True):
-    """Of the papers before a cutoff, those whose text is from on or after it, or of unknown date."""
+    """Of the papers before a cutoff, those whose text is from on or after it, or of unknown date.
+
+    `unannounced` ones got their arXiv id only from the cutoff on, so they were not yet public.
+    """
 
     cutoff: date
     papers: int
     revised: int
     unknown: int
+    unannounced: int = 0
 
 
 class Quality(Record, frozen=True):

@@ -3,6 +3,7 @@
 import datetime as dt
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Annotated
 
 from msgspec import Meta
@@ -40,7 +41,8 @@ class Paper(Record, frozen=True, gc=False):
         return f"{self.title} {self.abstract}"
 
     def is_revised_since(self, day: dt.date) -> bool:
-        return self.text_date is not None and self.text_date >= day
+        """Whether this text was not yet public on a day: it is newer, or the paper's id is."""
+        return any(later and later >= day for later in (self.text_date, id_month(self.id)))
 
 
 class Membership(Record, frozen=True, gc=False):
@@ -58,6 +60,23 @@ class Label(Record, frozen=True, forbid_unknown_fields=False, omit_defaults=True
     field: str
     directions: tuple[str, ...]
     failed: bool = False
+
+
+def id_month(id: str) -> dt.date | None:
+    """The first day of the month in which arXiv issued an id, which it does when it announces a paper."""
+    return month_of_number(id.rpartition("/")[2][:5], "/" in id)
+
+
+@lru_cache(maxsize=4096)
+def month_of_number(start: str, old_style: bool) -> dt.date | None:
+    """The month that the first five characters of an id's number spell: `2501.`, or `03091`."""
+    match = re.fullmatch(
+        r"(\d\d)(0[1-9]|1[0-2])" + (r"\d" if old_style else r"\."), start, re.ASCII
+    )
+    if not match:
+        return None
+    century = 1900 if old_style and match[1] > "90" else 2000
+    return dt.date(century + int(match[1]), int(match[2]), 1)
 
 
 def normal_text(text: str) -> str:

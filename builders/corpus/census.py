@@ -1,19 +1,21 @@
 """Counts that follow from the published corpora and memberships. They add up in any order."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from functools import lru_cache
 from typing import Any
 
 from foreseal.schemas.paper_recipe import PaperRecipe
-from foreseal.schemas.papers import FieldEntry, Membership, Paper
+from foreseal.schemas.papers import FieldEntry, Membership, Paper, month_of_number
 from foreseal.schemas.periods import month_of, period_of
 
 # Covered papers by (half-year, directions).
 Tally = Counter[tuple[str, tuple[str, ...]]]
+
+# A paper is never submitted after its id's month. A week's grace lets through the sources that
+# date a paper by its listing.
+_LISTING_DELAY = timedelta(days=31 + 7)
 
 
 def tally(memberships: Iterable[Membership]) -> Tally:
@@ -31,6 +33,8 @@ class Census:
     by_day: Counter[date] = field(default_factory=Counter)
     # Distinct papers by the months of their date and of their text, if that is known.
     by_revision: Counter[tuple[str, str | None]] = field(default_factory=Counter)
+    # Papers announced in a later month than their date's, by that date and that month.
+    announced_later: Counter[tuple[date, date]] = field(default_factory=Counter)
     records: Counter[str] = field(default_factory=Counter)
     postdated: int = 0
     tallies: defaultdict[str, Tally] = field(default_factory=lambda: defaultdict(Counter))
@@ -52,7 +56,14 @@ class Census:
         for (day, text_date, start, old_style), count in alike.items():
             self.by_day[day] += count
             self.by_revision[month_of(day), month_of(text_date) if text_date else None] += count
-            self.postdated += count * (day > _latest_date(start, old_style))
+            if issued := month_of_number(start, old_style):
+                self.postdated += count * (day > issued + _LISTING_DELAY)
+                if day < issued:
+                    self.announced_later[day, issued] += count
+
+    def unannounced(self, cutoff: date) -> int:
+        """How many papers are dated before a cutoff, but got their arXiv id only from then on."""
+        return sum(n for (day, issued), n in self.announced_later.items() if day < cutoff <= issued)
 
     def add_records(self, name: str, papers: Sequence[Paper]) -> None:
         self.records[name] += len(papers)
@@ -65,27 +76,13 @@ class Census:
     def update(self, other: "Census") -> None:
         self.by_day.update(other.by_day)
         self.by_revision.update(other.by_revision)
+        self.announced_later.update(other.announced_later)
         self.records.update(other.records)
         self.postdated += other.postdated
         for name, listing in other.listings.items():
             self.listings[name] += listing
         for name, counts in other.tallies.items():
             self.tallies[name].update(counts)
-
-
-@lru_cache(maxsize=4096)
-def _latest_date(start: str, old_style: bool) -> date:
-    """An id is given when its paper is announced, so the submission is never in a later month.
-
-    A week's grace lets through the sources that date a paper by its listing.
-    """
-    match = re.fullmatch(
-        r"(\d\d)(0[1-9]|1[0-2])" + (r"\d" if old_style else r"\."), start, re.ASCII
-    )
-    if not match:
-        return date.max
-    century = 1900 if old_style and match[1] > "90" else 2000
-    return date(century + int(match[1]), int(match[2]), 1) + timedelta(days=31 + 7)
 
 
 @dataclass(frozen=True)
