@@ -15,6 +15,7 @@ from foreseal.release.folder import hash_files, walk
 from foreseal.schemas.manifests import describe
 from foreseal.schemas.protocol import Protocol
 from foreseal.schemas.recipe import Recipe
+from foreseal.schemas.rounds import round_scope
 from foreseal.support import VERSION, canonical
 from foreseal.support.atomic import write_files
 from foreseal.support.errors import InputError
@@ -66,11 +67,14 @@ def assemble(root: Path, protocol: Protocol[Any], draft: Draft, parent: str | No
     data_files = {name: hashes[name] for name in (*layout.DATA_FILES, *protocol.data_files(recipe))}
     dataset = describe(protocol, recipe, data_files, parent, VERSION)
     write({layout.DATASET: canonical.document(dataset)})
-    write(
-        front_matter(protocol, recipe, dataset, draft.card, scopes, {each.id for each in answers})
-    )
+    answered = {each.id for each in answers}
+    write(front_matter(protocol, recipe, dataset, draft.card, scopes, answered))
     sums = format_sums(hashes)
     write_files(root, {layout.SUMS: sums})
+    unanswered = [
+        name for name in recipe.rounds if answered.isdisjoint(scopes.get(round_scope(name), ()))
+    ]
+    head_starts = [each for name in unanswered for each in protocol.head_start(recipe, name)]
     return BuildReport(
         digest=digest_of(sums),
         name=recipe.dataset.name,
@@ -78,7 +82,7 @@ def assemble(root: Path, protocol: Protocol[Any], draft: Draft, parent: str | No
         synthetic=recipe.dataset.synthetic,
         questions=len(questions),
         scopes={name: len(ids) for name, ids in scopes.items()},
-        warnings=tuple(draft.warnings),
+        warnings=(*draft.warnings, *head_starts),
         **draft.figures,
     )
 

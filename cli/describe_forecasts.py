@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from foreseal.cli import ideas, models
-from foreseal.cli.describe import section, synthetic
+from foreseal.cli.describe import THIN, section, span, synthetic
 from foreseal.cli.describe_rounds import entry
 from foreseal.cli.terminal import fitted, table
 
@@ -64,6 +64,8 @@ def score(report: ScoreReport) -> Iterator[str]:
     yield f"{report.timing.upper()} score on the scope {report.scope}, with {report.labels} labels"
     yield from synthetic(report.synthetic)
     yield report.release
+    yield _answers(report)
+    yield from section("Warnings", report.warnings)
     if report.receipt is not None:
         yield from entry(report.receipt)
     if report.privileged:
@@ -90,20 +92,29 @@ def score(report: ScoreReport) -> Iterator[str]:
         yield from [headings[place], line] if place in headings else [line]
     yield ""
     yield "constant: the one forecast for every question that is best in hindsight."
-    yield "against it: by the paired 95% interval. A lower Brier score is better."
+    yield "against it: by the paired 95% interval and a sign-flip test. A lower Brier is better."
+    if any(result.thin for result in report.results.values()):
+        yield THIN
     yield "decisive: accuracy on the changes beyond noise; it selects on the outcome."
+
+
+def _answers(report: ScoreReport) -> str:
+    if not report.verified:
+        return "The answers were taken as published, and not derived again; --verify checks them."
+    if report.labels == "derived":
+        return "The release was verified, and its answers were derived again."
+    return "The release was verified. What its maintainer asserts cannot be derived again."
 
 
 def _rows(result: TaskResult) -> Iterator[tuple[str, ...]]:
     def measured(metric: str) -> tuple[str, str]:
-        interval = result.intervals[metric]
-        span = f"{interval[0]:.3f} to {interval[1]:.3f}" if interval else "-"
-        return f"{getattr(result, metric):.3f}", span
+        interval = span(result.intervals[metric], metric in result.thin)
+        return f"{getattr(result, metric):.3f}", interval
 
     for metric, lead in result.lead.items():
         count = result.brier_scored if metric == "brier" else result.scored
         standing = "unclear"
-        if lead.interval and (lead.interval[0] > 0 or lead.interval[1] < 0):
+        if lead.clear:
             standing = "better" if (lead.difference > 0) != (metric == "brier") else "worse"
         baselines = f"{result.uniform[metric]:.3f}", f"{result.best_constant[metric]:.3f}"
         yield f"  {metric}", f"{count:,}", *measured(metric), *baselines, standing

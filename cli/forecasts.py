@@ -136,6 +136,8 @@ def score(
     knowledge_date: Annotated[
         str | None, Option(metavar="DATE", help="Compare the episodes before and from this day.")
     ] = None,
+    digest: options.Digest = None,
+    verify: options.VerifyFirst = False,
     as_json: options.Json = False,
 ) -> None:
     """Score a submission against the published answers."""
@@ -149,6 +151,8 @@ def score(
         judgments=judgments or (),
         signers=signers,
         knowledge_date=knowledge_date,
+        digest=digest,
+        verify=verify,
     )
     show(report, as_json, describe.score)
     raise Exit(report.exit_code)

@@ -88,7 +88,7 @@ def _result(result: "foreseal.IdeasResult") -> Iterator[str]:
             name,
             f"{count:,}",
             f"{mean:.3f}",
-            f"{interval[0]:.3f} to {interval[1]:.3f}" if interval else "-",
+            describe.span(interval, result.thin),
         )
 
     rows: list[tuple[str, ...]] = [("", "episodes", "mean", "95% interval")]
@@ -109,6 +109,10 @@ def _result(result: "foreseal.IdeasResult") -> Iterator[str]:
         if part
     ]
     yield from table(rows)
+    if any(each[-1].endswith("*") for each in rows):
+        yield describe.THIN
+    if result.too_early:
+        yield f"Papers dated by the round's close earn no credit. Matches lost so: {result.too_early:,}"
     yield f"Slots filled {result.slots_filled or 0:.0%}, repeated titles {result.repeated_titles:,}"
     yield f"Null judgments {result.null_judgments:,}, unscored episodes {result.unscored:,}"
     if result.generality is not None:

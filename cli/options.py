@@ -36,6 +36,9 @@ Json = Annotated[bool, Option("--json", help="Print the report as JSON.")]
 Digest = Annotated[
     str | None, Option(metavar="D", help="The release digest that you expect, as sha256:HEX.")
 ]
+VerifyFirst = Annotated[
+    bool, Option("--verify", help="Verify the release first, which derives its answers again.")
+]
 Expect = Annotated[
     Literal["release"] | None,
     Option(metavar="release", help="Fail unless the folder is a Foreseal release."),
@@ -70,7 +73,9 @@ Columns = Annotated[
 ]
 ExcludeRevised = Annotated[
     bool,
-    Option("--exclude-revised", help="Leave out papers whose text is from the cutoff or later."),
+    Option(
+        "--exclude-revised", help="Leave out papers whose text or arXiv id is from the cutoff on."
+    ),
 ]
 
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from foreseal.release.checksums import sha256
-from foreseal.release.reader import Release
+from foreseal.release import layout
+from foreseal.release.checksums import parse_digest, sha256
+from foreseal.release.reader import Release, open_release
 from foreseal.release.sealed import Broken
 from foreseal.release.submissions import Submission, read_forecasts
+from foreseal.schemas.findings import Finding
 from foreseal.schemas.rounds import round_scope
 from foreseal.support.errors import InputError
 from foreseal.support.paths import StrPath
@@ -25,6 +27,21 @@ class Entry:
     submission: Submission
     hash: str
     receipt: ForecastReport | None
+
+
+def open_for_scoring(
+    location: StrPath, digest: str | None, verify: bool, trust: Sequence[StrPath]
+) -> Release:
+    """Open a release. Renewed checksums hide an edited answer from all but `digest` and `verify`."""
+    release = open_release(location)
+    if digest is not None and (expected := parse_digest(digest)) != release.digest:
+        message = f"the digest is {release.digest}, not {expected}"
+        raise Broken(Finding("digest", layout.SUMS, message))
+    if verify:
+        from foreseal.verify.steps import require_verified
+
+        require_verified(location, digest=release.digest, trust=trust)
+    return release
 
 
 def read_entry(

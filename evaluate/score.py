@@ -1,16 +1,16 @@
 """`score`, for a plain submission or a receipt."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 from pathlib import Path
 from typing import Any
 
-from foreseal.evaluate.entries import read_entry
+from foreseal.evaluate.entries import open_for_scoring, read_entry
 from foreseal.evaluate.intervals import method_named
-from foreseal.release.reader import open_release
+from foreseal.release.reader import Release
 from foreseal.schemas.base import Record
 from foreseal.schemas.paper_recipe import Labels
-from foreseal.schemas.rounds import Timing
+from foreseal.schemas.rounds import Timing, round_scope
 from foreseal.support.errors import InputError, public
 from foreseal.support.options import with_options
 from foreseal.support.paths import StrPath
@@ -21,7 +21,8 @@ class ScoreReport(Record, frozen=True, kw_only=True):
     """An entry's scores. `results` holds the protocol's record for each task.
 
     With several judges, that is the first one's, and `judges` has them all. `ignored` counts rows
-    outside the scope.
+    outside the scope. The answers were checked, and derived again where they can be, only if
+    `verified`.
     """
 
     release: str
@@ -38,6 +39,8 @@ class ScoreReport(Record, frozen=True, kw_only=True):
     judges: tuple[Any, ...] = ()
     agreement: tuple[Any, ...] = ()
     notes: tuple[str, ...] = ()
+    verified: bool = False
+    warnings: tuple[str, ...] = ()
 
     @property
     def exit_code(self) -> int:
@@ -56,6 +59,8 @@ def score(
     judgments: Sequence[StrPath] = (),
     signers: StrPath | None = None,
     knowledge_date: date | str | None = None,
+    digest: str | None = None,
+    verify: bool = False,
 ) -> ScoreReport:
     """Score a submission on a scope, or a receipt on its round, from the published files alone.
 
@@ -69,16 +74,20 @@ def score(
         judgments: Folders that `judge` wrote for this submission.
         signers: An allowed-signers file of the judges' keys.
         knowledge_date: A day at which to divide the judged episodes.
+        digest: The release's digest, as you got it from a source that you trust.
+        verify: Verify the release in full first, which derives its answers again.
 
     Returns:
         The scores. A receipt that is late or unproven is scored too, and `timing` says so.
 
     Raises:
-        CheckError: A file of the release or of the receipt was changed.
+        CheckError: A file of the release or of the receipt was changed, or the release is not
+            the one expected.
+        IncompleteError: With `verify`, the release could not be verified in full.
         InputError: The submission is invalid, or its questions have no answers yet.
     """
     method = method_named(interval)
-    opened, path = open_release(release), Path(submission)
+    opened, path = open_for_scoring(release, digest, verify, trust), Path(submission)
     if allow_missing and path.is_dir():
         raise InputError(
             "a receipt is scored on its whole round, so --allow-missing does not apply"
@@ -105,5 +114,13 @@ def score(
         interval=interval,
         results=results,
         receipt=entry.receipt,
+        verified=verify,
+        warnings=tuple(_head_starts(opened, entry.scope)),
         **scoring.details,
     )
+
+
+def _head_starts(release: Release, scope: str) -> Iterator[str]:
+    for round in release.recipe.rounds:
+        if round_scope(round) == scope:
+            yield from release.protocol.head_start(release.recipe, round)

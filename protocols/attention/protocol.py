@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from datetime import timedelta
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -17,6 +19,7 @@ from foreseal.protocols.attention.rendering import RenderedQuestion, render
 from foreseal.protocols.papers import PaperProtocol
 from foreseal.release.reader import PaperRelease, Release
 from foreseal.schemas.paper_recipe import Codebook, Corpus, PaperRecipe
+from foreseal.schemas.periods import midnight
 from foreseal.schemas.probabilities import Probability
 from foreseal.schemas.recipe import About
 from foreseal.schemas.runs import Model, as_model
@@ -111,6 +114,15 @@ class AttentionProtocol(PaperProtocol):
         return template(
             "about.md", __package__, decisive=f"{sum(each.decisive for each in answers):,}"
         )
+
+    def head_start(self, recipe: AttentionRecipe, round: str) -> Iterator[str]:
+        window = recipe.window(round)
+        overlap = recipe.rounds[round].deadline - midnight(window.start)
+        if (days := math.ceil(overlap / timedelta(days=1))) > 0:
+            yield (
+                f"the deadline of {round} is inside its period, so a team can see up to {days} of "
+                f"the {(window.end - window.start).days} days that decide the answers"
+            )
 
     def outcome(self, answer: Answer) -> object:
         if answer.accepted or answer.unscored:

@@ -2,12 +2,15 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
+
+from msgspec.structs import replace
 
 from foreseal.evaluate.intervals import Interval, IntervalMethod
-from foreseal.evaluate.sheets import Column, tabulate
+from foreseal.evaluate.sheets import FEWEST_GROUPS, Column, tabulate
 from foreseal.protocols.ideas.judge.ratings import STRICT, USUAL, credit, passes
 from foreseal.protocols.ideas.judge.records import (
     CANDIDATES,
@@ -51,6 +54,8 @@ class IdeasResult(Record, frozen=True):
 
     `past` is the control on the months before the cutoff, and `over_past` the paired difference of
     the target's scores from it. `before` and `after` divide the episodes at the knowledge date.
+    `too_early` counts the matches that earned nothing, their papers being dated on or before the
+    day on which the round closed. If `thin`, there are too few topics to trust the intervals.
     """
 
     hit: float | None
@@ -73,20 +78,34 @@ class IdeasResult(Record, frozen=True):
     over_past: Means | None
     before: Means | None
     after: Means | None
+    too_early: int = 0
+    thin: bool = False
 
 
 @dataclass(frozen=True)
 class ScoredEpisode:
-    """A scored episode. `judged` is null if it has no ideas."""
+    """A scored episode. `judged` is null if it has no ideas. `too_early` papers earn no credit."""
 
     episode: Episode
     targets: Sequence[str]
     ideas: Sequence[Idea]
     judged: JudgedEpisode | None
+    too_early: Container[str] = ()
+
+    @cached_property
+    def rated(self) -> Sequence[JudgedIdea]:
+        """The judged ideas, each with the candidates that may earn it credit."""
+        return [
+            replace(
+                idea, candidates=tuple(c for c in idea.candidates if c.id not in self.too_early)
+            )
+            for idea in (self.judged.ideas if self.judged else ())
+        ]
 
     @property
-    def rated(self) -> Sequence[JudgedIdea]:
-        return self.judged.ideas if self.judged else ()
+    def lost_matches(self) -> int:
+        ideas = self.judged.ideas if self.judged else ()
+        return sum(passes(c) for idea in ideas for c in idea.candidates if c.id in self.too_early)
 
     def credited(self, gate: int = USUAL) -> list[Candidate | None]:
         return credit((idea.candidates for idea in self.rated), gate)
@@ -156,6 +175,8 @@ def ideas_result(
         over_past=means({name: columns[name].less(column) for name, column in past.items()}),
         before=among(early),
         after=among({each.episode.id for each in outcomes} - early),
+        too_early=sum(each.lost_matches for each in outcomes),
+        thin=len({each.episode.field for each in outcomes}) < FEWEST_GROUPS,
     )
 
 

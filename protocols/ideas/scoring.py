@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import date
+from datetime import UTC, date
 from functools import lru_cache, partial
 from itertools import combinations
 from pathlib import Path
@@ -13,6 +13,7 @@ from foreseal.evaluate.sheets import Credit, Score, Scoring, Sheet
 from foreseal.protocols.ideas.judge.ratings import passes
 from foreseal.protocols.ideas.judge.read_sealed import Judgments, read_judgments, round_warnings
 from foreseal.protocols.ideas.judge.records import JudgmentsManifest
+from foreseal.protocols.ideas.records import Episode
 from foreseal.protocols.ideas.results import (
     IdeasResult,
     ScoredEpisode,
@@ -22,11 +23,12 @@ from foreseal.protocols.ideas.results import (
 )
 from foreseal.release import layout
 from foreseal.release.checksums import sha256
-from foreseal.release.reader import PaperRelease, Release
+from foreseal.release.reader import PaperRelease
 from foreseal.schemas.base import Record
+from foreseal.schemas.rounds import round_scope
 from foreseal.support import canonical
 from foreseal.support.agreement import kappa
-from foreseal.support.errors import InputError
+from foreseal.support.errors import IncompleteError, InputError
 from foreseal.support.paths import StrPath
 
 ON_TRUST = (
@@ -100,25 +102,31 @@ def score_ideas(
 
 def _judge_name(manifest: JudgmentsManifest) -> str:
     """Two judges are the same only if all that could sway them is."""
-    setup = (manifest.usage.served, manifest.embedder, manifest.prompts, manifest.overrides)
+    setup: tuple[object, ...] = (
+        manifest.usage.served,
+        manifest.embedder,
+        manifest.prompts,
+        manifest.overrides,
+    )
+    if manifest.settings:  # left out otherwise, so that early judgments keep their judge's name
+        setup += (sorted(manifest.settings.items()),)
     return f"{manifest.judge} (setup {sha256(canonical.row(setup))[:8]})"
 
 
 def _scores(result: IdeasResult) -> dict[str, Score]:
-    scores = {name: Score(getattr(result, name), span) for name, span in result.intervals.items()}
+    means = {name: (getattr(result, name), span) for name, span in result.intervals.items()}
     controls = {
         "strict_hit": result.strict,
         "past_hit": result.past,
         "hit_less_past": result.over_past,
     }
-    scores |= {
-        name: Score(part.means["hit"], part.intervals["hit"])
-        for name, part in controls.items()
-        if part
-    }
-    return (
-        scores if result.generality is None else scores | {"generality": Score(result.generality)}
-    )
+    for name, part in controls.items():
+        if part:
+            means[name] = part.means["hit"], part.intervals["hit"]
+    scores = {name: Score(mean, span, result.thin) for name, (mean, span) in means.items()}
+    if result.generality is not None:
+        scores["generality"] = Score(result.generality)
+    return scores
 
 
 def _credits(release: PaperRelease, outcomes: Sequence[ScoredEpisode]) -> tuple[Credit, ...]:
@@ -148,20 +156,32 @@ def _agreements(
         yield JudgeAgreement((first, second), counts.total(), same, kappa(counts))
 
 
-def _outcomes(release: Release, entry: Entry, judgments: Judgments) -> list[ScoredEpisode]:
+def _outcomes(release: PaperRelease, entry: Entry, judgments: Judgments) -> list[ScoredEpisode]:
     outcomes = []
     for episode in entry.questions:
         answer, ideas = release.answers[episode.id], entry.submission.forecasts.get(episode.id, ())
-        if not answer.unscored:
-            outcomes.append(
-                ScoredEpisode(
-                    episode,
-                    answer.targets,
-                    ideas,
-                    judgments.episodes[episode.id] if ideas else None,
-                )
-            )
+        if answer.unscored:
+            continue
+        judged = judgments.episodes[episode.id] if ideas else None
+        is_round = entry.scope == round_scope(episode.period)
+        too_early = _papers_by_the_close(release, episode) if is_round and ideas else ()
+        outcomes.append(ScoredEpisode(episode, answer.targets, ideas, judged, too_early))
     return outcomes
+
+
+@lru_cache(maxsize=1024)
+def _papers_by_the_close(release: PaperRelease, episode: Episode) -> frozenset[str]:
+    """The target papers that a team could have read, or written, before its round closed."""
+    last_day = release.recipe.rounds[episode.period].closes.astimezone(UTC).date()
+    if last_day < episode.cutoff:
+        return frozenset()
+    if not release.sealed.locate(corpus := layout.corpus(episode.field)).exists():
+        raise IncompleteError(
+            f"{corpus} is absent, and a round needs it to tell which papers were out by its close; "
+            "download the whole release"
+        )
+    papers = release.papers(episode.field)
+    return frozenset(each.id for each in papers if episode.cutoff <= each.date <= last_day)
 
 
 def _verdicts(outcomes: Sequence[ScoredEpisode]) -> dict[tuple[str, int, str], bool]:
