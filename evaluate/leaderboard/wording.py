@@ -1,0 +1,103 @@
+"""What a protocol tells the reader of a leaderboard. The defaults serve one that tells nothing."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar
+
+from foreseal.release.reader import Release
+from foreseal.schemas.base import Record
+from foreseal.support import canonical
+
+
+class Term(Record, frozen=True):
+    """A name as the page shows it, and a sentence that explains it to a stranger."""
+
+    name: str
+    meaning: str = ""
+
+
+class Asked(Record, frozen=True):
+    """A question and its answer in words. `headings` name the parts of a forecast for it."""
+
+    text: str
+    answer: str
+    headings: tuple[str, ...] = ("Forecast",)
+
+
+class Chart(Record, frozen=True):
+    """Named lines over `steps`, with one value or None for each step."""
+
+    title: str
+    unit: str
+    steps: tuple[str, ...]
+    lines: dict[str, tuple[float | None, ...]]
+
+
+# The metrics that several protocols have.
+_METRICS = {
+    "accuracy": Term(
+        "Accuracy",
+        "How often the option that an entry thought likeliest came true, from 0 to 1. "
+        "It does not mind overconfidence.",
+    ),
+    "brier": Term(
+        "Brier score",
+        "The squared gap between the chances that an entry gave and what happened. "
+        "0 is perfect, and a confident miss costs most.",
+    ),
+}
+
+
+class Wording:
+    """The words for one release. A protocol overrides what it can say better."""
+
+    # What questions share if they are not independent, and what follows one another in time.
+    group_noun: ClassVar[str] = "group"
+    period_noun: ClassVar[str] = "round"
+
+    def __init__(self, release: Release) -> None:
+        self.release = release
+
+    def about(self) -> str:
+        """One or two sentences on what the benchmark asks."""
+        return f"A benchmark of {self.release.protocol.subject}."
+
+    def task(self, task: str) -> Term:
+        return Term(_spelled(task))
+
+    def metric(self, name: str) -> Term:
+        return _METRICS.get(name, Term(_spelled(name)))
+
+    def guess(self, name: str) -> Term:
+        """One of a sheet's baselines. Its name follows "the" in a sentence."""
+        return Term(f"{name} guess", "A forecast that needs no skill.")
+
+    def group(self, group: str) -> str:
+        return group
+
+    def question(self, question: Any, answer: Any) -> Asked:
+        outcome = self.release.protocol.outcome(answer)
+        return Asked(getattr(question, "text", question.id), _as_json(outcome))
+
+    def forecast(self, question: Any, forecast: Any) -> Sequence[str]:
+        """What an entry said, with one short text for each of the question's `headings`."""
+        row = self.release.protocol.write_forecast(self.release.recipe, question, forecast)
+        return [_as_json(row)]
+
+    def charts(self) -> Iterator[Chart]:
+        """Pictures of what happened."""
+        yield from ()
+
+
+def percent(chance: float) -> str:
+    """A chance to the nearest percent, which looks certain only if it is."""
+    if 0 < chance < 0.01:
+        return "<1%"
+    return ">99%" if 0.99 < chance < 1 else f"{chance:.0%}"
+
+
+def _spelled(key: str) -> str:
+    return key.replace("/", " ").replace("_", " ").capitalize()
+
+
+def _as_json(value: object) -> str:
+    return canonical.row(value).decode().strip()
