@@ -120,8 +120,9 @@ def tabulate(
 class Sheet:
     """One entry on one task. `result` is what `score` reports, and `scores` what a page shows.
 
-    Entries are compared on `columns`, and ranked by the first. `calibration` and `credits` are
-    worked out only for a page.
+    Entries are compared on `columns`, and ranked by the first. `asides` are columns that never
+    rank, and `guess` has those of the last and strongest of `baselines`. `cautions` are shown beside
+    the entry. `calibration` and `credits` are worked out only for a page.
     """
 
     task: str
@@ -133,6 +134,9 @@ class Sheet:
     credits: Callable[[], tuple[Credit, ...]] = tuple
     judge: str | None = None
     may_rank: bool = True
+    asides: dict[str, Column] = field(default_factory=dict)
+    guess: dict[str, Column] = field(default_factory=dict)
+    cautions: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -160,6 +160,9 @@ class PaperProtocol(Protocol[PaperRelease]):
     def period_of(self, question: Any) -> str:
         return str(question.period)
 
+    def is_scored(self, answer: Any) -> bool:
+        return not answer.unscored
+
     def require_outcome(self, release: PaperRelease, questions: Sequence[Any]) -> None:
         periods = {each.period for each in questions}
         if unresolved := [each for each in periods if not release.recipe.has_ended(each)]:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from foreseal.builders.documents import Document
     from foreseal.evaluate.entries import Entry
     from foreseal.evaluate.intervals import IntervalMethod
+    from foreseal.evaluate.leaderboard.wording import Wording
     from foreseal.evaluate.sheets import Scoring
     from foreseal.forecast.runner import Runner
     from foreseal.release.diff import DiffReport
@@ -218,6 +219,14 @@ class Protocol(ABC, Generic[R]):
         """What one forecast scores, by metric. A metric that is not defined for it is left out."""
         raise NotImplementedError
 
+    def is_scored(self, answer: Any) -> bool:
+        """Whether an answer counts for anyone. One that is void does not."""
+        return True
+
+    def privilege_is_answer(self, task: str) -> bool:
+        """Whether what a privileged entry saw gives away this task's answers."""
+        return False
+
     def no_skill(self, recipe: Any, question: Any) -> Any | None:
         """The forecast that needs no skill, if there is one. It stands in for a missing one."""
         return None
@@ -243,6 +252,12 @@ class Protocol(ABC, Generic[R]):
     @abstractmethod
     def runner(self, release: R, forecaster: Any, questions: Sequence[Any]) -> Runner:
         """What asks a named forecaster, or a user's own code."""
+
+    def wording(self, release: R) -> Wording:
+        """How a leaderboard puts its tasks, metrics, questions and forecasts into words."""
+        from foreseal.evaluate.leaderboard.wording import Wording
+
+        return Wording(release)
 
     def notes(self, release: R) -> Sequence[str]:
         """What the reader of a leaderboard should know."""

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from foreseal.builders.documents import Document
     from foreseal.evaluate.entries import Entry
     from foreseal.evaluate.intervals import IntervalMethod
+    from foreseal.evaluate.leaderboard.wording import Wording
     from foreseal.evaluate.sheets import Scoring
     from foreseal.forecast.evidence import Evidence
     from foreseal.forecast.runner import Runner
@@ -149,6 +150,9 @@ class AttentionProtocol(PaperProtocol):
     def prediction_key(self, question: Question) -> str:
         return submissions.KEYS[question.task]
 
+    def privilege_is_answer(self, task: str) -> bool:
+        return task.startswith("state/")
+
     def task_order(self, task: str) -> tuple[Any, ...]:
         setting, name = task.split("/")
         return setting, get_args(Task).index(name)
@@ -173,6 +177,11 @@ class AttentionProtocol(PaperProtocol):
             if name == "agent"
             else partial(baseline_runner, evidence, shown, name)
         )
+
+    def wording(self, release: PaperRelease) -> Wording:
+        from foreseal.protocols.attention.page import AttentionWording
+
+        return AttentionWording(release)
 
     def notes(self, release: PaperRelease) -> Sequence[str]:
         return _NOTES

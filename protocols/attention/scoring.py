@@ -61,13 +61,14 @@ def attention_sheets(release: Release, entry: Entry, method: IntervalMethod) -> 
 
 def _sheet(task: str, cases: Sequence[_Case], method: IntervalMethod) -> Sheet:
     scored = [case for case in cases if not case.answer.unscored]
-    columns, uniforms, constants, leads = {}, {}, {}, {}
+    columns, uniforms, guess, leads = {}, {}, {}, {}
     for rule in RULES[cases[0].question.task]:
         if found := _columns(rule, scored):
             ours, even, constant = found
             name = rule.metric.name
-            columns[name], uniforms[name], constants[name] = ours, even.mean, constant.mean
+            columns[name], uniforms[name], guess[name] = ours, even.mean, constant
             leads[name] = ours.lead_over(constant, method)
+    constants = {name: column.mean for name, column in guess.items()}
     shown = dict(columns)
     if decisive := {case.question.id for case in scored if case.answer.decisive}:
         shown = {
@@ -89,7 +90,16 @@ def _sheet(task: str, cases: Sequence[_Case], method: IntervalMethod) -> Sheet:
         thin=tuple(name for name, score in scores.items() if score.thin),
     )
     baselines = {"uniform": uniforms, "best constant": constants}
-    return Sheet(task, result, columns, scores, baselines, lambda: calibration(_chances(scored)))
+    return Sheet(
+        task,
+        result,
+        columns,
+        scores,
+        baselines,
+        calibration=lambda: calibration(_chances(scored)),
+        asides={name: column for name, column in shown.items() if name not in columns},
+        guess=guess,
+    )
 
 
 def _columns(rule: ScoringRule, cases: Sequence[_Case]) -> tuple[Column, ...]:

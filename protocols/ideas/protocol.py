@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from foreseal.builders.documents import Document
     from foreseal.evaluate.entries import Entry
     from foreseal.evaluate.intervals import IntervalMethod
+    from foreseal.evaluate.leaderboard.wording import Wording
     from foreseal.evaluate.sheets import Scoring
     from foreseal.forecast.evidence import Evidence
     from foreseal.forecast.runner import Runner
@@ -147,6 +148,11 @@ class IdeasProtocol(PaperProtocol):
         from foreseal.protocols.ideas.strategies import strategy_runner
 
         return partial(strategy_runner, evidence, partial(self.render, evidence.release), name)
+
+    def wording(self, release: PaperRelease) -> Wording:
+        from foreseal.protocols.ideas.page import IdeasWording
+
+        return IdeasWording(release)
 
     def notes(self, release: PaperRelease) -> Sequence[str]:
         from foreseal.protocols.ideas.scoring import ON_TRUST

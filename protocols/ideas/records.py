@@ -22,6 +22,8 @@ from foreseal.schemas.runs import LOCAL_EMBEDDER
 from foreseal.support.errors import InputError
 
 MOST_IDEAS = 5
+# The other metrics reward vague or odd ideas, so they are only shown.
+RANKING_METRICS = ("hit", "precision", "mrr")
 
 TargetMonths = Annotated[int, Meta(ge=1, le=120)]
 

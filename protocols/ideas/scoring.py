@@ -13,7 +13,7 @@ from foreseal.evaluate.sheets import Credit, Score, Scoring, Sheet
 from foreseal.protocols.ideas.judge.ratings import passes
 from foreseal.protocols.ideas.judge.read_sealed import Judgments, read_judgments, round_warnings
 from foreseal.protocols.ideas.judge.records import JudgmentsManifest
-from foreseal.protocols.ideas.records import Episode
+from foreseal.protocols.ideas.records import RANKING_METRICS, Episode
 from foreseal.protocols.ideas.results import (
     IdeasResult,
     ScoredEpisode,
@@ -84,11 +84,13 @@ def score_ideas(
         sheet = Sheet(
             task="forecast/ideas",
             result=result,
-            columns={"hit": columns["hit"]} if columns else {},
+            columns={name: each for name, each in columns.items() if name in RANKING_METRICS},
             scores=_scores(result),
             credits=partial(_credits, release, outcomes),
             judge=_judge_name(manifest),
             may_rank=judgments.is_signed and not warnings,
+            asides={name: each for name, each in columns.items() if name not in RANKING_METRICS},
+            cautions=(*warnings, *_uncredited(result)),
         )
         sheets.append(sheet)
     details = {
@@ -111,6 +113,13 @@ def _judge_name(manifest: JudgmentsManifest) -> str:
     if manifest.settings:  # left out otherwise, so that early judgments keep their judge's name
         setup += (sorted(manifest.settings.items()),)
     return f"{manifest.judge} (setup {sha256(canonical.row(setup))[:8]})"
+
+
+def _uncredited(result: IdeasResult) -> Iterator[str]:
+    if result.null_judgments:
+        yield f"null judgments, which were unreadable and earn nothing: {result.null_judgments:,}"
+    if result.too_early:
+        yield f"matches with papers that were out by the close, which earn nothing: {result.too_early:,}"
 
 
 def _scores(result: IdeasResult) -> dict[str, Score]:
