@@ -1,6 +1,6 @@
 """The answer to an attention question, from the papers of its two windows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Literal
 
@@ -19,9 +19,10 @@ def answer(question: Question, earlier: Masses, later: Masses) -> Answer:
     elif task == "shares":
         unscored = "no_change" if len(set(after.values())) == 1 else None
     else:
-        accepted = winners(task, directions, earlier, later)
+        changes = {id: after[id] - before[id] for id in directions}
+        accepted = _right_options(task, changes)
         unscored = None if accepted else "no_change"
-        leaders = sorted(directions, key=lambda id: (before[id] - after[id], id))
+        leaders = sorted(directions, key=lambda id: (-changes[id], id))
         decisive = is_decisive(earlier, later, *leaders[:2])
     shares = tuple(
         Share(
@@ -39,7 +40,10 @@ def winners(
     task: Task, directions: Sequence[str], earlier: Masses, later: Masses
 ) -> tuple[str, ...]:
     """The options of a Trend or Comparison that the change between two windows makes right."""
-    changes = {id: later.share(id) - earlier.share(id) for id in directions}
+    return _right_options(task, {id: later.share(id) - earlier.share(id) for id in directions})
+
+
+def _right_options(task: Task, changes: Mapping[str, Fraction]) -> tuple[str, ...]:
     largest = max(changes.values())
     if task == "trend":
         return ("gain",) if largest > 0 else ("loss",) if largest < 0 else ()
@@ -48,5 +52,6 @@ def winners(
 
 def shown_shares(task: Task, directions: Sequence[str], masses: Masses) -> dict[str, Fraction]:
     shares = {id: masses.share(id) for id in directions}
-    total = sum(shares.values()) if task == "shares" else 1
-    return {id: share / (total or 1) for id, share in shares.items()}
+    if task == "shares" and (total := sum(shares.values())):
+        return {id: share / total for id, share in shares.items()}
+    return shares

@@ -32,23 +32,38 @@ class Masses:
                 mass[direction] += count * self._parts // len(directions)
         return mass
 
+    @cached_property
+    def _squares(self) -> Counter[str]:
+        squares: Counter[str] = Counter()
+        for directions, count in self._papers.items():
+            for direction in directions:
+                squares[direction] += count * (self._parts // len(directions)) ** 2
+        return squares
+
     def share(self, direction: str) -> Fraction:
-        return Fraction(self._mass[direction], self._parts * (self.covered or 1))
+        return self.lead(direction, None)
 
     def largest(self, directions: Iterable[str], count: int) -> tuple[str, ...]:
         return tuple(sorted(directions, key=lambda id: (-self._mass[id], id))[:count])
 
     def lead(self, direction: str, rival: str | None) -> Fraction:
-        return self.share(direction) - (self.share(rival) if rival else 0)
+        """One direction's share less its rival's."""
+        return Fraction(self._gap(direction, rival), self._parts * (self.covered or 1))
 
-    def variance(self, direction: str, rival: str | None) -> Fraction:
-        """The population variance, over papers, of one direction's mass less its rival's."""
-        squares = sum(
-            count * (self._parts // len(directions)) ** 2
-            for directions, count in self._papers.items()
-            if (direction in directions) != (rival in directions)
-        )
-        return Fraction(squares, self._parts**2 * self.covered) - self.lead(direction, rival) ** 2
+    def squared_error(self, direction: str, rival: str | None) -> Fraction:
+        """That of `lead`: the population variance over papers, divided by their number."""
+        squares = self._squares[direction]
+        if rival:
+            squares = sum(
+                count * (self._parts // len(directions)) ** 2
+                for directions, count in self._papers.items()
+                if (direction in directions) != (rival in directions)
+            )
+        spread = squares * self.covered - self._gap(direction, rival) ** 2
+        return Fraction(spread, self._parts**2 * self.covered**3)
+
+    def _gap(self, direction: str, rival: str | None) -> int:
+        return self._mass[direction] - (self._mass[rival] if rival else 0)
 
 
 def by_period(tally: Tally) -> defaultdict[str, Masses]:
@@ -61,5 +76,5 @@ def by_period(tally: Tally) -> defaultdict[str, Masses]:
 def is_decisive(earlier: Masses, later: Masses, direction: str, rival: str | None = None) -> bool:
     """Whether the change exceeds 1.96 standard errors; both sides are squared to stay exact."""
     change = later.lead(direction, rival) - earlier.lead(direction, rival)
-    squared_error = sum(each.variance(direction, rival) / each.covered for each in (earlier, later))
+    squared_error = earlier.squared_error(direction, rival) + later.squared_error(direction, rival)
     return change**2 > _Z_SQUARED * squared_error
