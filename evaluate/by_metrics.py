@@ -1,5 +1,6 @@
 """Scoring for a protocol that only says what each forecast scores."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,107 +10,144 @@ from typing import Any
 import msgspec
 
 from foreseal.evaluate.entries import Entry
-from foreseal.evaluate.intervals import IntervalMethod
-from foreseal.evaluate.sheets import Column, Score, Scoring, Sheet, tabulate
+from foreseal.evaluate.intervals import Interval, IntervalMethod
+from foreseal.evaluate.sheets import Column, Lead, Score, Scoring, Sheet, tabulate
 from foreseal.release.reader import Release
+from foreseal.schemas.base import Record
 from foreseal.support.errors import InputError
 
 NO_SKILL = "no-skill"
 
 
+class MetricsResult(Record, frozen=True, kw_only=True):
+    """What every task's result has. A subclass adds each metric's mean, under the metric's name.
+
+    A mean is null if it is infinite or has no question. Of the scope's `questions`, the `open` ones
+    have no answer, and the entry `skipped` some that have one, or had them `filled` in with the
+    no-skill forecast. `counts` gives the questions behind each metric, and `lead` its paired
+    difference from `no_skill`. The intervals of the `thin` metrics rest on too little to be taken
+    at their word.
+    """
+
+    questions: int
+    scored: int
+    skipped: int
+    filled: int
+    open: int
+    counts: dict[str, int]
+    lower_is_better: dict[str, bool]
+    intervals: dict[str, Interval | None]
+    thin: tuple[str, ...]
+    no_skill: dict[str, float]
+    lead: dict[str, Lead]
+
+
 @dataclass(frozen=True)
 class TaskTable:
-    """An entry's values on one task's questions, beside those of the forecast that needs no skill."""
+    """An entry's values on one task's questions, and the figures that follow from them."""
 
     task: str
     questions: Sequence[Any]
     forecasts: Mapping[str, Any]
     columns: dict[str, Column]
-    no_skill: dict[str, Column]
+    scores: dict[str, Score]
+    # The ids that have a value, and the keys of a MetricsResult with the metrics' means.
+    scored: Sequence[str]
+    figures: dict[str, Any]
 
-    def figures(self, method: IntervalMethod) -> dict[str, Any]:
-        """The keys that every task's result has, beside its metrics."""
-        return {
-            "scored": len({id for column in self.columns.values() for id in column.ids}),
-            "intervals": {name: column.interval(method) for name, column in self.columns.items()},
-            "no_skill": {name: column.mean for name, column in self.no_skill.items()},
-            "lead": {
-                name: self.columns[name].lead_over(column, method)
-                for name, column in self.no_skill.items()
-            },
-        }
-
-    def sheet(self, result: Any) -> Sheet:
-        scores = {
-            name: Score(column.mean, result.intervals[name])
-            for name, column in self.columns.items()
-        }
-        return Sheet(
-            self.task,
-            result,
-            self.columns,
-            scores,
-            {NO_SKILL: result.no_skill} if self.no_skill else {},
-        )
+    def sheet(self, result: MetricsResult) -> Sheet:
+        baselines = {NO_SKILL: result.no_skill} if result.no_skill else {}
+        return Sheet(self.task, result, self.columns, self.scores, baselines)
 
 
 def score_by_metrics(release: Release, entry: Entry, method: IntervalMethod) -> Scoring:
     sheets = []
-    for table in task_tables(release, entry, release.answers):
-        names = [metric.name for metric in release.protocol.metrics(release.recipe, table.task)]
-        means = dict.fromkeys(names) | {name: each.mean for name, each in table.columns.items()}
-        figures = means | table.figures(method)
-        sheets.append(table.sheet(_result_kind(*figures)(**figures)))
+    for table in task_tables(release, entry, release.answers, method):
+        names = (each.name for each in release.protocol.metrics(release.recipe, table.task))
+        sheets.append(table.sheet(_result_kind(*names)(**table.figures)))
     return Scoring(sheets)
 
 
-def task_tables(release: Release, entry: Entry, answers: Mapping[str, Any]) -> Iterator[TaskTable]:
-    protocol, recipe = release.protocol, release.recipe
+def task_tables(
+    release: Release, entry: Entry, answers: Mapping[str, Any], method: IntervalMethod
+) -> Iterator[TaskTable]:
+    """Raises InputError if nothing has an answer, or a forecast is missing that cannot be."""
     if answers.keys().isdisjoint(each.id for each in entry.questions):
         raise InputError(
             f"the scope {entry.scope} has no answers in this release; use the one that resolves it"
         )
     by_task = defaultdict(list)
     for question in entry.questions:
-        by_task[protocol.task_of(question)].append(question)
-
-    def columns(task: str, forecasts: Mapping[str, Any]) -> dict[str, Column]:
-        rows = (
-            (
-                each.id,
-                protocol.group_of(each),
-                protocol.values(recipe, each, answers[each.id], forecasts[each.id]),
-            )
-            for each in by_task[task]
-            if each.id in answers and forecasts.get(each.id) is not None
-        )
-        return tabulate(protocol.metrics(recipe, task), rows)
-
+        by_task[release.protocol.task_of(question)].append(question)
     for task, questions in sorted(by_task.items()):
-        forecasts = _forecasts(release, entry, questions)
-        guesses = {
-            each.id: protocol.no_skill(recipe, each) for each in questions if each.id in forecasts
-        }
-        ours = columns(task, forecasts)
-        no_skill = {name: each for name, each in columns(task, guesses).items() if name in ours}
-        yield TaskTable(task, questions, forecasts, ours, no_skill)
+        yield _table(release, task, questions, entry.submission.forecasts, answers, method)
 
 
-def _forecasts(release: Release, entry: Entry, questions: Sequence[Any]) -> dict[str, Any]:
+def _table(
+    release: Release,
+    task: str,
+    questions: Sequence[Any],
+    given: Mapping[str, Any],
+    answers: Mapping[str, Any],
+    method: IntervalMethod,
+) -> TaskTable:
+    protocol, recipe = release.protocol, release.recipe
+    metrics = protocol.metrics(recipe, task)
+    answered = [each for each in questions if each.id in answers]
+    due = [each for each in answered if not protocol.is_void(answers[each.id])]
+    forecasts = dict(_forecasts(release, due, given))
+    scored = [each for each in due if each.id in forecasts]
+
+    def columns_of(pairs: Iterator[tuple[Any, Any]]) -> dict[str, Column]:
+        rows = (
+            (q.id, protocol.group_of(q), protocol.values(recipe, q, answers[q.id], forecast))
+            for q, forecast in pairs
+            if forecast is not None
+        )
+        return tabulate(metrics, rows)
+
+    columns = columns_of((each, forecasts[each.id]) for each in scored)
+    guessed = columns_of((each, protocol.no_skill(recipe, each)) for each in scored)
+    no_skill = {name: column for name, column in guessed.items() if name in columns}
+    scores = {name: column.score(method) for name, column in columns.items()}
+    means = {name: each.value for name, each in scores.items() if math.isfinite(each.value)}
+    figures = {
+        **{each.name: means.get(each.name) for each in metrics},
+        "questions": len(questions),
+        "scored": len(scored),
+        "skipped": len(due) - len(scored),
+        "filled": sum(id not in given for id in forecasts),
+        "open": len(questions) - len(answered),
+        "counts": {name: len(column.ids) for name, column in columns.items()},
+        "lower_is_better": {each.name: each.lower_is_better for each in metrics},
+        "intervals": {name: each.interval for name, each in scores.items()},
+        "thin": tuple(name for name, each in scores.items() if each.thin),
+        "no_skill": {name: column.mean for name, column in no_skill.items()},
+        "lead": {
+            name: columns[name].lead_over(column, method)
+            for name, column in no_skill.items()
+            if name in means and math.isfinite(column.mean)
+        },
+    }
+    return TaskTable(task, questions, forecasts, columns, scores, list(forecasts), figures)
+
+
+def _forecasts(
+    release: Release, questions: Sequence[Any], given: Mapping[str, Any]
+) -> Iterator[tuple[str, Any]]:
     """An entry's forecasts, with the no-skill one for each that is missing and may not be."""
-    protocol, given, forecasts = release.protocol, entry.submission.forecasts, {}
+    protocol, recipe = release.protocol, release.recipe
     for question in questions:
         if question.id in given:
-            forecasts[question.id] = given[question.id]
-        elif not protocol.may_skip(release.recipe):
-            if (guess := protocol.no_skill(release.recipe, question)) is None:
+            yield question.id, given[question.id]
+        elif not protocol.may_skip(recipe):
+            if (guess := protocol.no_skill(recipe, question)) is None:
                 raise InputError(
                     f"{question.id} has no forecast, and no no-skill one can stand in; add it"
                 )
-            forecasts[question.id] = guess
-    return forecasts
+            yield question.id, guess
 
 
 @cache
-def _result_kind(*keys: str) -> Any:
-    return msgspec.defstruct("Result", keys, frozen=True)
+def _result_kind(*metrics: str) -> Any:
+    return msgspec.defstruct("Result", metrics, bases=(MetricsResult,), frozen=True)

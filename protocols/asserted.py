@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from foreseal.release.reader import Release
@@ -23,6 +24,12 @@ class AssertedProtocol(Protocol[Release]):
         from foreseal.verify.asserted import check_asserted
 
         check_asserted(contents)
+
+    def not_before(self, release: Release) -> datetime | None:
+        rounds = release.recipe.rounds.items()
+        return max(
+            (each.closes for name, each in rounds if not release.is_open(name)), default=None
+        )
 
     def score(self, release: Release, entry: Entry, method: IntervalMethod) -> Scoring:
         from foreseal.evaluate.by_metrics import score_by_metrics

@@ -6,6 +6,7 @@ from statistics import fmean
 from types import SimpleNamespace
 
 import pytest
+from helpers import questions
 from helpers.ideas import write_ideas_recipe
 from helpers.releases import edit_json, edit_rows, faults, read_rows, renew, reseal, write_recipe
 from jsonschema import Draft202012Validator
@@ -31,6 +32,7 @@ def attention_forecast(question, view):
 EXAMPLES = {
     "attention": (write_recipe, attention_forecast),
     "ideas": (write_ideas_recipe, lambda question, view: [{"title": "k7x0=333"}]),
+    "questions": (questions.write_questions_recipe, questions.forecaster),
 }
 
 

@@ -1,0 +1,1 @@
+"""The questions protocol: a maintainer's own binary, choice and number questions."""

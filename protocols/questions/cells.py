@@ -1,0 +1,103 @@
+"""Text, lists and numbers as people save them. Each reader raises ValueError with the cause."""
+
+import math
+import re
+import unicodedata
+from datetime import date, datetime, time
+from decimal import Decimal
+from numbers import Real
+
+import msgspec
+
+from foreseal.support import canonical, limits
+from foreseal.support.errors import excerpt
+
+_TRUTHS = {
+    **dict.fromkeys(("yes", "y", "true", "1", "1.0"), True),
+    **dict.fromkeys(("no", "n", "false", "0", "0.0"), False),
+}
+_PLAIN = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?", re.ASCII)
+_GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([,. '])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?", re.ASCII)
+_EITHER = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}", re.ASCII)
+
+
+def is_blank(value: object) -> bool:
+    if isinstance(value, str):
+        return not value or value.isspace()
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def text(value: object) -> str:
+    """A cell as text. A sheet's day is `2027-01-16`, and its whole number has no `.0`."""
+    if isinstance(value, str):
+        if not value.isascii():
+            value = unicodedata.normalize("NFC", value.encode().decode())
+        return value.strip().replace("\r\n", "\n")
+    if isinstance(value, datetime) and value.time() == time.min:
+        return value.date().isoformat()
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return str(int(value))
+    return str(value) if isinstance(value, Decimal) else msgspec.json.encode(value).decode()
+
+
+def name(value: object) -> str:
+    """A cell that identifies something, and so may not have been turned into a fraction."""
+    spelt = text(value)
+    is_lossy = isinstance(value, float) and not spelt.lstrip("-").isdigit()
+    if is_lossy or isinstance(value, bool | list | dict):
+        raise ValueError(f"{excerpt(value)} is not text; save it as text, or in quotes")
+    return spelt
+
+
+def truth(value: object) -> bool | None:
+    """None if the cell is neither yes nor no."""
+    return _TRUTHS.get(text(value).lower())
+
+
+def listed(value: object) -> tuple[str, ...]:
+    """A list, or a cell with a JSON list or with values separated by `|`."""
+    if isinstance(value, str) and (cell := value.strip()).startswith("[") and cell.endswith("]"):
+        try:
+            value = canonical.loads(cell)
+        except ValueError:
+            if "|" not in cell or cell.startswith(('["', "['")):
+                raise ValueError(
+                    f'{excerpt(cell)} is not a JSON list; write ["a", "b"], or a|b'
+                ) from None
+    items = value if isinstance(value, list) else text(value).split("|")
+    if any(is_blank(item) or isinstance(item, list | dict) for item in items):
+        raise ValueError(f"{excerpt(value)} has a value that is empty, or is not text")
+    return tuple(map(text, items))
+
+
+def number(value: object) -> float:
+    return float(_digits(value))
+
+
+def decimal(value: object) -> str:
+    """A number in its one stored spelling: no exponent, and no zero that it does not need."""
+    spelt = format(Decimal(_digits(value)), "f")
+    spelt = spelt.rstrip("0").removesuffix(".") if "." in spelt else spelt
+    return "0" if spelt == "-0" else spelt
+
+
+def _digits(value: object) -> str:
+    digits = str(value)[:1200].strip() if isinstance(value, str | Real | Decimal) else ""
+    if not _PLAIN.fullmatch(digits):
+        digits = _without_separators(" ".join(digits.split()).replace("\u2212", "-"))
+    if len(digits) >= 1200 or not _PLAIN.fullmatch(digits):
+        raise ValueError(f"{excerpt(value)} is not a finite number")
+    if abs(float(digits)) > limits.MAGNITUDE:
+        raise ValueError(f"{excerpt(value)} is beyond the limit of {limits.MAGNITUDE:g}")
+    return digits
+
+
+def _without_separators(digits: str) -> str:
+    if _EITHER.fullmatch(digits):
+        whole, part = digits.replace(",", ""), digits.replace(",", ".")
+        raise ValueError(f"{digits!r} is ambiguous; write {whole} or {part}")
+    if grouped := _GROUPED.fullmatch(digits):
+        return f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or ''}"
+    return digits.replace(",", ".")

@@ -1,0 +1,182 @@
+"""From a recipe and its tables to the draft of a first release, or of the next one."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import cast
+
+from msgspec.structs import replace
+
+from foreseal.builders.assembly import Draft
+from foreseal.builders.documents import Document
+from foreseal.builders.recipes import is_published, with_rounds
+from foreseal.protocols.questions import withheld
+from foreseal.protocols.questions.card import card
+from foreseal.protocols.questions.intake import AnswerIntake, QuestionIntake
+from foreseal.protocols.questions.recipe import (
+    PLACES,
+    QuestionsRecipe,
+    QuestionsTable,
+    RecipeFile,
+    Rules,
+)
+from foreseal.protocols.questions.records import ALL, Answer, Question, Type
+from foreseal.protocols.questions.rules import empty_scopes
+from foreseal.protocols.questions.tables import ANSWER_KEYS, QUESTION_KEYS, Tables, located
+from foreseal.release.reader import Release
+from foreseal.schemas.periods import spell_time
+from foreseal.support.errors import InputError, suggest
+from foreseal.support.paths import StrPath
+
+
+def first_draft(
+    document: Document,
+    sources: Sequence[StrPath],
+    answers: Sequence[StrPath],
+    columns: Mapping[str, str],
+    private: StrPath | None,
+) -> Draft:
+    """`sources`, `answers` and `columns` are from the command line, and replace the recipe's."""
+    recipe, table = _read_recipe(document)
+    if bool(table.withhold) != (private is not None):
+        message = "`withhold` and --private DIR go together; the answers are kept in that folder"
+        raise InputError(document.place(("questions", "withhold"), message))
+    if not (asked := located(sources) or located(table.sources, document.path.parent)):
+        raise InputError(document.place(("questions",), "it names no sources; pass --source PATH"))
+    tables = Tables({**table.columns, **columns})
+    # Where answers are withheld, any column that the maintainer has not chosen may give one away.
+    kept = () if table.details is None and table.withhold else table.details
+    intake = QuestionIntake(recipe, kept, table.type)
+    tables.read(asked, QUESTION_KEYS, intake.take)
+    tables.require_mapped(QUESTION_KEYS)
+    questions = intake.new
+    scopes = {ALL}.union(*{each.scopes for each in questions.values()})
+    for problem in empty_scopes(recipe, scopes):
+        raise InputError(document.place(("questions", "withhold"), problem))
+    for name in set(kept or ()) - set(intake.details):
+        message = f"no question has a value in the column {name!r}{suggest(name, intake.left_out)}"
+        raise InputError(document.place(("questions", "details"), message))
+    known = _answers(
+        tables, located(answers) or located(table.answers, document.path.parent), questions
+    )
+    rules = replace(recipe.questions, details=intake.details)
+    if private is not None:
+        rules, known = withheld.commit(rules, questions, known, Path(private))
+    warnings = tables.warnings + ([] if table.details is not None else _left_out(intake))
+    return draft_of(replace(recipe, questions=rules), questions, known, warnings)
+
+
+def next_draft(
+    parent: Release,
+    recipe: QuestionsRecipe,
+    questions: Sequence[StrPath],
+    answers: Sequence[StrPath],
+    columns: Mapping[str, str],
+    private: StrPath | None,
+) -> Draft:
+    rules, tables = recipe.questions, Tables(columns)
+    intake = QuestionIntake(recipe, rules.details, _only_type(parent), parent.questions)
+    tables.read(located(questions), QUESTION_KEYS, intake.take)
+    if questions:
+        tables.require_mapped(QUESTION_KEYS)
+    if joining := [id for id, each in intake.new.items() if rules.commits_to(each)]:
+        cause = "is in a withheld scope, which is fixed by its commitment; give it another scope"
+        raise InputError(*(f"{id} {cause}" for id in joining))
+    asked, published = parent.questions | intake.new, parent.answers
+    if private is not None:
+        secret = withheld.read_private(rules, Path(private))
+        rules, published = replace(rules, salt=secret.salt.hex()), published | secret.answers
+    new = _answers(tables, located(answers), asked, published)
+    if recipe.questions.is_withholding:
+        withheld.require_untouched(rules, asked, published, new)
+    known = published | new
+    for name in recipe.rounds.keys() - parent.recipe.rounds.keys():
+        if any(asked[id].round == name for id in known):
+            raise InputError(f"{name} cannot be opened, since some of its questions have answers")
+    warnings = [*tables.warnings, *_left_out(intake), *_revisions(parent.answers, new)]
+    return draft_of(replace(recipe, questions=rules), asked, known, warnings)
+
+
+def draft_of(
+    recipe: QuestionsRecipe,
+    questions: Mapping[str, Question],
+    answers: Mapping[str, Answer],
+    warnings: Sequence[str] = (),
+) -> Draft:
+    """The draft of a release that holds exactly these questions and answers."""
+    asked, known = list(questions.values()), list(answers.values())
+    notes = [*dict.fromkeys(warnings), *_round_warnings(recipe, asked, answers)]
+    return Draft(recipe, asked, known, card(recipe, asked, known), notes)
+
+
+def _read_recipe(document: Document) -> tuple[QuestionsRecipe, QuestionsTable]:
+    if is_published(document):
+        recipe = document.convert("questions-recipe", QuestionsRecipe)
+        rules = replace(recipe.questions, commitment=None, salt=None)
+        table = QuestionsTable(details=rules.details, withhold=rules.withhold)
+    else:
+        file = document.convert("questions-recipe-toml", RecipeFile)
+        table = file.questions
+        levels = tuple(sorted(round(each, PLACES) for each in table.quantiles))
+        rules = Rules(levels, table.optional, (), tuple(sorted(set(table.withhold))))
+        recipe = with_rounds(QuestionsRecipe(file.dataset, rules, rounds={}), file.rounds, document)
+    # The commitment comes later, so its absence is no flaw yet.
+    if flaws := list(replace(recipe, questions=replace(rules, withhold=())).flaws()):
+        raise InputError(*(document.place(*flaw) for flaw in flaws))
+    return replace(recipe, questions=rules), table
+
+
+def _answers(
+    tables: Tables,
+    sources: Sequence[Path | str],
+    questions: Mapping[str, Question],
+    published: Mapping[str, Answer] = {},
+) -> dict[str, Answer]:
+    """The answers in `sources`, or else those that stand beside the questions."""
+    intake, sources = AnswerIntake(questions, published), sources or tables.with_answers
+    tables.read(sources, ANSWER_KEYS, intake.take)
+    if sources:
+        tables.require_mapped(ANSWER_KEYS)
+    tables.warnings += [
+        f"{each}: its column of answers is ignored, since other tables of answers are named"
+        for each in tables.with_answers
+        if each not in sources
+    ]
+    return intake.new
+
+
+def _only_type(release: Release) -> Type | None:
+    """The type of all its questions, which a new one that states none is taken to share."""
+    types = {each.type for each in release.questions.values()}
+    return cast(Type, types.pop()) if len(types) == 1 else None
+
+
+def _left_out(intake: QuestionIntake) -> list[str]:
+    names = ", ".join(intake.left_out)
+    return [f"left out, as not among the recipe's `details`: {names}"] if names else []
+
+
+def _revisions(published: Mapping[str, Answer], new: Mapping[str, Answer]) -> Iterator[str]:
+    moved = Counter(
+        "voided" if each.status == "void" else "changed"
+        for id, each in new.items()
+        if id in published and published[id].answer != each.answer
+    )
+    for verb, count in sorted(moved.items()):
+        yield f"provisional answers that were {verb}: {count:,}; every score will say so"
+
+
+def _round_warnings(
+    recipe: QuestionsRecipe, questions: Sequence[Question], answered: Collection[str]
+) -> Iterator[str]:
+    begun = {each.round for each in questions if each.id in answered}
+    for name, times in recipe.rounds.items():
+        if name in begun and datetime.now(UTC) < times.closes:
+            yield (
+                f"{name} has answers, though it closes at {spell_time(times.closes)}: no forecast "
+                "can name this release, and a stamp from before then makes it fail `verify`"
+            )
+    untimed = {each.round for each in questions} - begun - recipe.rounds.keys()
+    if recipe.rounds and (names := sorted(filter(None, untimed))):
+        yield f"these rounds have no deadline, so nobody can enter them yet: {', '.join(names[:10])}"

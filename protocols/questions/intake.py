@@ -1,0 +1,197 @@
+"""From rows to questions and answers, added to those that a parent release has."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import islice
+from sys import intern
+from typing import Any, TypeVar, cast, get_args
+
+import msgspec
+
+from foreseal.protocols.questions import cells
+from foreseal.protocols.questions.recipe import QuestionsRecipe
+from foreseal.protocols.questions.records import ALL, Answer, Question, Status, Type
+from foreseal.protocols.questions.rules import question_problems, stored_answer
+from foreseal.protocols.questions.tables import Row
+from foreseal.schemas.base import NAME_PATTERN, NAME_RULE
+from foreseal.schemas.recipe import RoundName
+from foreseal.support import limits
+from foreseal.support.compare import differences
+from foreseal.support.dates import parse_time
+from foreseal.support.errors import excerpt, suggest
+from foreseal.support.tables import column_key
+
+T = TypeVar("T")
+
+
+@dataclass
+class QuestionIntake:
+    """Gathers questions. `kept` are the columns to keep as details, and None keeps them all."""
+
+    recipe: QuestionsRecipe
+    kept: Sequence[str] | None
+    usual_type: Type | None = None
+    published: Mapping[str, Question] = field(default_factory=dict)
+    new: dict[str, Question] = field(default_factory=dict)
+    # Each other column's name as a detail, or None if it is left out.
+    columns: dict[str, str | None] = field(default_factory=dict)
+
+    def take(self, row: Row) -> None:
+        """Raises ValueError with the cause."""
+        id = row.cells["id"]
+        try:
+            question = self._question(row)
+            for problem in question_problems(self.recipe, question):
+                raise ValueError(problem)
+        except ValueError as error:
+            raise ValueError(f"{id[: limits.ID_CHARACTERS]}: {error}") from None
+        if id in self.new:
+            raise ValueError(f"{id} is in an earlier source too; keep one")
+        if id not in self.published:
+            self.new[id] = question
+        elif change := next(differences(question, self.published[id], "the release"), None):
+            raise ValueError(f"{id}: a published question cannot change, and its {change}")
+
+    @property
+    def details(self) -> tuple[str, ...]:
+        return tuple(sorted(set(filter(None, self.columns.values()))))
+
+    @property
+    def left_out(self) -> list[str]:
+        return sorted(name for name, kept in self.columns.items() if kept is None)
+
+    def _question(self, row: Row) -> Question:
+        given, id = row.cells, _cell(row.cells, "id", _short, "")
+        if (type := _cell(given, "type", _type, self.usual_type)) is None:
+            raise ValueError("it has no type; add a column `type`, or set `type` in the recipe")
+        round = _cell(given, "round", lambda value: _round(cells.name(value)), None)
+        for name in self.recipe.rounds:
+            if round and round != name and round.lower() == name.lower():
+                raise ValueError(f"the round {round!r} differs from {name!r} only in case")
+        return Question(
+            id=id,
+            type=type,
+            text=_cell(given, "text", cells.text, ""),
+            options=_cell(given, "options", lambda value: _shared(cells.listed(value)), ()),
+            ordered=_cell(given, "ordered", _flag, False),
+            group=_cell(given, "group", _short, id),
+            round=round,
+            scopes=_cell(given, "scopes", lambda value: _scopes(cells.listed(value)), ()),
+            known_from=_cell(given, "known_from", parse_time, None),
+            details=dict(sorted(self._details(row))),
+        )
+
+    def _details(self, row: Row) -> Iterator[tuple[str, str]]:
+        nested = row.cells.get("details", {})
+        nested = nested if isinstance(nested, dict) else {"details": nested}
+        for column, value in (nested | row.others).items():
+            if column not in self.columns:
+                self.columns[column] = self._detail_name(cells.text(column))
+            if (name := self.columns[column]) and not cells.is_blank(value):
+                yield name, cells.text(value)
+
+    def _detail_name(self, column: str) -> str | None:
+        if len(self.columns) == limits.COLUMNS:
+            raise ValueError(f"the sources have more than the limit of {limits.COLUMNS:,} columns")
+        known = self.details if self.kept is None else self.kept
+        same = (name for name in known if column_key(name) == column_key(column))
+        return next(same, " ".join(column.split()) if self.kept is None else None)
+
+
+@dataclass
+class AnswerIntake:
+    """Gathers answers. Of those that are `published`, only a provisional one may be replaced."""
+
+    questions: Mapping[str, Question]
+    published: Mapping[str, Answer] = field(default_factory=dict)
+    new: dict[str, Answer] = field(default_factory=dict)
+    _unknown: int = 0
+
+    def take(self, row: Row) -> None:
+        """Raises ValueError with the cause. A row with no answer leaves its question as it is."""
+        if (question := self.questions.get(id := row.cells["id"])) is None:
+            self._unknown += 1
+            hint = suggest(id[:300], islice(self.questions, 20_000)) if self._unknown < 4 else ""
+            raise ValueError(f"there is no question {excerpt(id)}{hint}")
+        try:
+            answer = _answer(question, row.cells)
+        except ValueError as error:
+            raise ValueError(f"{id}: {error}") from None
+        if answer is None:
+            return
+        if id in self.new:
+            raise ValueError(f"{id} is answered in an earlier source too; keep one")
+        old = self.published.get(id)
+        if old is None or old.status == "provisional":
+            self.new[question.id] = answer
+        elif old.answer != answer.answer:
+            was = "void" if old.answer is None else f"final, as {excerpt(old.answer)}"
+            raise ValueError(f"{id}: its answer is {was}; only `amend` can change it")
+
+
+def _answer(question: Question, given: Mapping[str, Any]) -> Answer | None:
+    status = _cell(given, "status", lambda value: _word(value, (*get_args(Status), "open")), None)
+    if status != "void" and "answer" not in given:
+        if status in (None, "open"):
+            return None
+        raise ValueError(f"it is {status}, but has no answer; give one, or make it void")
+    if status == "open":
+        raise ValueError("it is open, but has an answer; remove one of the two")
+    value = None if status == "void" else stored_answer(question, given["answer"])
+    source = _cell(given, "source", cells.text, None)
+    return Answer(question.id, value, cast(Status, status or "final"), source)
+
+
+def _cell(given: Mapping[str, Any], key: str, read: Callable[[Any], T], default: T) -> T:
+    try:
+        return read(given[key]) if key in given else default
+    except ValueError as error:
+        raise ValueError(f"{key}: {error}") from None
+
+
+def _short(value: object) -> str:
+    if len(name := cells.name(value)) > limits.ID_CHARACTERS:
+        raise ValueError(f"it is longer than the limit of {limits.ID_CHARACTERS} characters")
+    return name
+
+
+def _word(value: object, known: Sequence[str]) -> str:
+    if (word := cells.text(value).lower()) not in known:
+        raise ValueError(f"{excerpt(value)} is unknown{suggest(word[:300], known)}")
+    return intern(word)
+
+
+def _type(value: object, known: Sequence[str] = get_args(Type)) -> Type | None:
+    return cast(Type, _word(value, known))
+
+
+def _flag(value: object) -> bool:
+    if (truth := cells.truth(value)) is None:
+        raise ValueError(f"{excerpt(value)} is neither true nor false")
+    return truth
+
+
+# These values repeat from row to row, so each is checked once and held once.
+
+
+@lru_cache(maxsize=1024)
+def _shared(options: tuple[str, ...]) -> tuple[str, ...]:
+    return options
+
+
+@lru_cache(maxsize=1024)
+def _round(name: str) -> str:
+    try:
+        return str(msgspec.convert(name, RoundName))
+    except ValueError:
+        raise ValueError(f"{excerpt(name)} is not {get_args(RoundName)[1].description}") from None
+
+
+@lru_cache(maxsize=1024)
+def _scopes(names: tuple[str, ...]) -> tuple[str, ...]:
+    for name in names:
+        if not re.fullmatch(NAME_PATTERN, name):
+            raise ValueError(f"{excerpt(name)} is not {NAME_RULE}; separate names with '|'")
+    return tuple(sorted(set(names) - {ALL}))

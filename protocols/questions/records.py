@@ -1,0 +1,56 @@
+"""The records of the questions protocol."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+from foreseal.schemas.base import Name, Record
+from foreseal.schemas.probabilities import Probability
+from foreseal.schemas.recipe import RoundName, Time
+from foreseal.support import limits
+
+Type = Literal["binary", "choice", "number"]
+Status = Literal["final", "provisional", "void"]
+Id = Annotated[str, Meta(min_length=1, max_length=limits.ID_CHARACTERS)]
+
+YES, NO = "1", "0"
+ALL = "all"
+
+
+class Question(Record, frozen=True, omit_defaults=True, gc=False):
+    """One question, as it is published and as a forecaster is given it.
+
+    Questions that are not independent share a `group`. `known_from` is the time from which the
+    outcome may be known, and `details` holds the source's other columns.
+    """
+
+    id: Id
+    type: Type
+    text: str
+    options: tuple[str, ...]
+    ordered: bool
+    group: Id
+    round: RoundName | None
+    scopes: tuple[Name, ...]
+    known_from: Time | None
+    details: dict[str, str] = field(default_factory=dict)
+
+
+class Answer(Record, frozen=True, gc=False):
+    """`answer` is an option or decimal text, in which 1 is yes and 0 is no. It is null if void."""
+
+    id: Id
+    answer: str | None
+    status: Status
+    source: str | None
+
+
+class SubmissionRow(Struct):
+    """One forecast: `p` if binary, `probabilities` or `answer` for a choice, or `quantiles`."""
+
+    id: Id
+    p: Probability | None = None
+    probabilities: dict[str, Probability] | None = None
+    answer: str | None = None
+    quantiles: dict[str, float] | None = None
+    forecaster: str | None = None

@@ -1,0 +1,118 @@
+"""A forecast: a probability of yes, one probability for each option, or one value for each level."""
+
+import math
+from collections.abc import Mapping
+from functools import cache, lru_cache
+from itertools import pairwise
+from typing import Any
+
+from foreseal.protocols.questions import cells
+from foreseal.protocols.questions.recipe import PLACES
+from foreseal.protocols.questions.records import Question
+from foreseal.protocols.questions.rules import option_named, stored_answer
+from foreseal.schemas.probabilities import BadPart, by_option, distribution, probability
+from foreseal.support import canonical, limits
+from foreseal.support.errors import excerpt
+
+KEYS = {"binary": "p", "choice": "probabilities", "number": "quantiles"}
+# Every key under which a row may give a forecast. `option` and `quantile` gather a long table.
+_ACCEPTED = {
+    "binary": ("p", "answer"),
+    "choice": ("probabilities", "option", "answer"),
+    "number": ("quantiles", "quantile"),
+}
+_ANY = frozenset(key for keys in _ACCEPTED.values() for key in keys)
+_NUMBERS = {float, int}
+
+Levels = tuple[float, ...]
+Forecast = float | tuple[float, ...]
+
+
+def read_forecast(levels: Levels, question: Question, row: Mapping[str, Any]) -> Forecast:
+    """Raises ValueError with the cause."""
+    if len(given := _ANY.intersection(row)) > 1:
+        raise ValueError(f"it has both {' and '.join(map(repr, sorted(given)[:2]))}; keep one")
+    if (key := next(iter(given), "")) not in _ACCEPTED[question.type]:
+        raise ValueError(f'a {question.type} question needs "{KEYS[question.type]}"')
+    value = row[key]
+    if question.type == "binary":
+        return probability(value) if key == "p" else float(stored_answer(question, value))
+    if question.type == "number":
+        return _quantiles(levels, _mapping(value, "level"))
+    if key == "answer" or (isinstance(value, str) and value in question.options):
+        chosen = option_named(question, value)
+        return tuple(float(option == chosen) for option in question.options)
+    # Parquet gives each row the options of all rows, with null for those that are not its own.
+    filled = {name: each for name, each in _mapping(value, "option").items() if each is not None}
+    chances = by_option(filled, lambda name: option_named(question, name))
+    return distribution(chances, question.options)
+
+
+def write_forecast(levels: Levels, question: Question, forecast: Any) -> dict[str, Any]:
+    if question.type == "binary":
+        return {"p": forecast}
+    names = question.options if question.type == "choice" else level_names(levels)
+    return {KEYS[question.type]: dict(zip(names, forecast, strict=True))}
+
+
+def no_skill(question: Question) -> Forecast | None:
+    """Even odds. A number has no such forecast."""
+    if question.type == "choice":
+        return (1 / len(question.options),) * len(question.options)
+    return 0.5 if question.type == "binary" else None
+
+
+@cache
+def level_names(levels: Levels) -> tuple[str, ...]:
+    return tuple(map(cells.decimal, levels))
+
+
+def _mapping(value: object, part: str) -> Mapping[Any, Any]:
+    if isinstance(value, str) and value.lstrip().startswith("{"):  # JSON within a table's cell
+        try:
+            value = canonical.loads(value)
+        except ValueError as error:
+            raise ValueError(canonical.explain(error)) from None
+    if not isinstance(value, dict | Mapping):
+        raise ValueError(f"{excerpt(value)} must be an object with a value for each {part}")
+    return value
+
+
+def _quantiles(levels: Levels, given: Mapping[Any, Any]) -> tuple[float, ...]:
+    names = level_names(levels)
+    values: list[Any] = list(map(given.get, names))
+    # Nearly every row is canonical, and is checked without a Python step for each value.
+    is_plain = len(given) == len(names) and _NUMBERS.issuperset(map(type, values))
+    if is_plain and values == sorted(values) and _are_in_range(values):
+        return tuple(map(float, values))
+    return _spelt_quantiles(levels, given)
+
+
+def _are_in_range(rising: list[float]) -> bool:
+    return max(-rising[0], rising[-1]) <= limits.MAGNITUDE and not math.isnan(sum(rising))
+
+
+def _spelt_quantiles(levels: Levels, given: Mapping[Any, Any]) -> tuple[float, ...]:
+    found: dict[float, tuple[float, Any]] = {}
+    for key, value in given.items():
+        try:
+            if (level := _level(levels, str(key))) in found:
+                raise ValueError(f"the level {level} is given twice; keep one")
+            found[level] = cells.number(value), key
+        except ValueError as error:
+            raise BadPart(key, error) from None
+    if absent := [str(level) for level in levels if level not in found]:
+        raise ValueError(f"no value for the level {', '.join(absent)}; every level needs one")
+    for low, high in pairwise(levels):
+        if found[low][0] > found[high][0]:
+            crossing = f"{found[low][0]!r} at {low} is above {found[high][0]!r} at {high}"
+            raise BadPart(found[high][1], f"the quantiles cross: {crossing}; they may not decrease")
+    return tuple(found[level][0] for level in levels)
+
+
+@lru_cache(maxsize=4096)
+def _level(levels: Levels, key: str) -> float:
+    if (level := round(probability(key), PLACES)) not in levels:
+        asked = excerpt(", ".join(level_names(levels))).strip("'")
+        raise ValueError(f"the level {excerpt(key)} is not asked for; give only {asked}")
+    return level

@@ -1,0 +1,142 @@
+"""The rows of a maintainer's tables, under our keys whatever their columns are called."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from foreseal.builders.corpus.sources.locations import Source, locate
+from foreseal.builders.corpus.sources.locations import _files as files_of
+from foreseal.protocols.questions import cells
+from foreseal.protocols.questions.records import Answer, Question
+from foreseal.support.errors import InputError, Problems, suggest
+from foreseal.support.paths import StrPath, several
+from foreseal.support.rows import NoHeader, read_rows
+from foreseal.support.tables import column_key
+
+QUESTION_KEYS: tuple[str, ...] = Question.__struct_fields__
+ANSWER_KEYS: tuple[str, ...] = Answer.__struct_fields__
+KEYS = tuple(dict.fromkeys((*QUESTION_KEYS, *ANSWER_KEYS)))
+
+
+class Row(NamedTuple):
+    """A row's cells that are not blank: ours by key, and the `others` by their own names."""
+
+    cells: dict[str, Any]
+    others: dict[str, Any]
+
+
+class _Layout(NamedTuple):
+    keys: dict[str, str]
+    others: list[str]
+
+
+def located(patterns: Sequence[StrPath], folder: Path = Path()) -> list[Source]:
+    """The files, folders and Hub addresses that some paths or globs name."""
+    found = []
+    for pattern in map(str, several(patterns)):
+        if not (matches := locate(pattern, folder)):
+            raise InputError(f"{folder / pattern}: no file matches this")
+        found += matches
+    return list(dict.fromkeys(found))
+
+
+@dataclass
+class Tables:
+    """Reads tables of questions and of answers. `columns` gives their names for our keys."""
+
+    columns: Mapping[str, str]
+    warnings: list[str] = field(default_factory=list)
+    # The sources of questions that have a column of answers too.
+    with_answers: list[Source] = field(default_factory=list)
+    _seen: set[str] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        if unknown := [key for key in self.columns if key not in KEYS]:
+            raise InputError(
+                *(f"columns: {key!r} is no key{suggest(key, KEYS)}" for key in unknown)
+            )
+
+    def read(
+        self, sources: Sequence[Source], keys: Sequence[str], take: Callable[[Row], None]
+    ) -> None:
+        """Hand each row to `take`, whose ValueErrors are raised together, by file and line."""
+        for source in sources:
+            for name, path in files_of(source, self.warnings).items():
+                problems, lines = Problems(name), dict[str, int]()
+                layout = lru_cache(partial(self._layout, source, name, keys))
+                for line, row in self._rows(name, path, keys):
+                    try:
+                        own = _arranged(row, layout)
+                        if (first := lines.setdefault(own.cells["id"], line)) != line:
+                            id = own.cells["id"]
+                            raise ValueError(f"{id} is repeated from line {first}; keep one")
+                        take(own)
+                    except ValueError as error:
+                        problems.add(line, str(error))
+                problems.raise_any()
+
+    def require_mapped(self, keys: Sequence[str]) -> None:
+        """Refuse a column name that no table had, since its key would silently be left empty."""
+        for key in keys:
+            if key in self.columns and column_key(self.columns[key]) not in self._seen:
+                raise InputError(f"no table has the column {self.columns[key]!r}, named for {key}")
+
+    def _rows(self, name: str, path: Path, keys: Sequence[str]) -> Iterator[tuple[int, Any]]:
+        wanted = ("answer", "status") if keys is ANSWER_KEYS else ("text",)
+
+        def is_header(header: list[str]) -> bool:
+            found = self._names(header, keys)
+            return "id" in found and any(key in found for key in wanted)
+
+        try:
+            yield from read_rows(path, is_header, notes=self.warnings)
+        except NoHeader:
+            needed = " and ".join(repr(self.columns.get(key, key)) for key in ("id", wanted[0]))
+            raise InputError(
+                f"{name}:1: no header has the columns {needed}; add them, or give their names "
+                "under [questions.columns] or with --column"
+            ) from None
+
+    def _names(self, names: Sequence[str], keys: Sequence[str]) -> dict[str, str]:
+        """Which of a table's columns holds each key."""
+        written = {column_key(name): name for name in names}
+        wanted = {key: column_key(self.columns.get(key, key)) for key in keys}
+        if keys is ANSWER_KEYS and wanted["id"] not in written:
+            wanted["id"] = "id"
+        return {key: written[column] for key, column in wanted.items() if column in written}
+
+    def _layout(
+        self, source: Source, file: str, keys: Sequence[str], names: tuple[str, ...]
+    ) -> _Layout:
+        named = [name for name in names if column_key(name)]
+        if len(set(map(column_key, named))) < len(named):
+            raise ValueError("a key is given in two spellings; keep one")
+        self._seen.update(map(column_key, named))
+        ours = self._names(named, keys)
+        taken = set(ours.values())
+        # Answers that stand beside their questions must never be published as details.
+        if keys is QUESTION_KEYS and "answer" in (beside := self._names(named, ANSWER_KEYS)):
+            taken.update(beside.values())
+            if source not in self.with_answers:
+                self.with_answers.append(source)
+        others = [name for name in named if name not in taken]
+        for name in others:
+            for key in get_close_matches(name.lower(), set(keys) - set(ours), 1, 0.8):
+                warning = f"{file}: the column {name!r} is not read as {key!r}; rename it if it is"
+                if warning not in self.warnings:
+                    self.warnings.append(warning)
+        return _Layout(ours, others if keys is QUESTION_KEYS else [])
+
+
+def _arranged(row: dict[str, Any] | str, layout: Callable[[tuple[str, ...]], _Layout]) -> Row:
+    if isinstance(row, str):
+        raise ValueError(row)
+    keys, others = layout(tuple(row))
+    own = {key: row[name] for key, name in keys.items() if not cells.is_blank(row[name])}
+    if "id" not in own:
+        raise ValueError("this row has no id")
+    own["id"] = cells.name(own["id"])
+    return Row(own, {name: row[name] for name in others if not cells.is_blank(row[name])})

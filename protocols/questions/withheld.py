@@ -1,0 +1,110 @@
+"""Withheld answers: a private folder holds them with a salt, and the release only its digest."""
+
+import secrets
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from foreseal.protocols.questions.recipe import Rules
+from foreseal.protocols.questions.records import Answer, Question
+from foreseal.release import layout
+from foreseal.release.checksums import digest_of, format_sums, sha256
+from foreseal.release.sealed import Broken, Sealed
+from foreseal.release.write_seal import require_unsealed
+from foreseal.support import canonical
+from foreseal.support.atomic import new_folder, write_files
+from foreseal.support.errors import CheckError, InputError
+
+ANSWERS = "answers.jsonl"
+SALT = "salt"
+
+
+@dataclass(frozen=True)
+class Secret:
+    """The private folder. Without the salt, anyone could test a guess against the digest."""
+
+    answers: dict[str, Answer]
+    salt: bytes
+
+    @classmethod
+    def read(cls, folder: Path) -> "Secret":
+        with Broken.inside(str(folder)):
+            sealed = Sealed.at(folder)
+            return cls({each.id: each for each in sealed.rows(ANSWERS, Answer)}, sealed.read(SALT))
+
+    def files(self) -> dict[str, bytes]:
+        rows = canonical.rows(self.answers[id] for id in sorted(self.answers))
+        files = {ANSWERS: rows, SALT: self.salt}
+        return files | {layout.SUMS: format_sums({n: sha256(data) for n, data in files.items()})}
+
+    def digest(self) -> str:
+        return digest_of(self.files()[layout.SUMS])
+
+
+def committed_ids(rules: Rules, questions: Iterable[Question]) -> list[str]:
+    return [each.id for each in questions if rules.commits_to(each)]
+
+
+def commit(
+    rules: Rules, questions: Mapping[str, Question], answers: Mapping[str, Answer], folder: Path
+) -> tuple[Rules, dict[str, Answer]]:
+    """Put the withheld answers into `folder`, unless it has them. Returns what may be published."""
+    ids = committed_ids(rules, questions.values())
+    hidden = {id: answers[id] for id in ids if id in answers}
+    earlier = Secret.read(folder) if (folder / layout.SUMS).exists() else None
+    if earlier and (earlier.answers.keys() != set(ids) or (hidden and hidden != earlier.answers)):
+        raise InputError(
+            f"{folder}: it holds other answers, and is never overwritten; name a new folder"
+        )
+    secret = earlier or Secret(hidden, secrets.token_bytes(32))
+    # An answer that was left out of the commitment could be chosen after the entries are in.
+    if absent := [id for id in ids if id not in secret.answers]:
+        raise InputError(*(f"{id} is withheld, but has no answer; give it one" for id in absent))
+    if not earlier:
+        require_unsealed(folder)
+        with new_folder(folder) as root:
+            root.chmod(0o700)
+            write_files(root, secret.files())
+    public = {id: each for id, each in answers.items() if id not in hidden}
+    return replace(rules, commitment=secret.digest()), public
+
+
+def read_private(rules: Rules, folder: Path) -> Secret:
+    """The folder's content, if it is what the release committed to."""
+    if not rules.is_withholding:
+        raise InputError("--private does not apply, since this release withholds no answer")
+    if (digest := (secret := Secret.read(folder)).digest()) != rules.commitment:
+        raise CheckError(
+            f"{folder}: its digest is {digest}, but the release committed to {rules.commitment}"
+        )
+    return secret
+
+
+def require_untouched(
+    rules: Rules,
+    questions: Mapping[str, Question],
+    published: Mapping[str, Answer],
+    new: Mapping[str, Answer],
+) -> None:
+    """Refuse new answers to withheld questions, which only the private folder may publish."""
+    if ids := [
+        id for id in new if rules.commits_to(questions[id]) and new[id] != published.get(id)
+    ]:
+        cause = "its answer is withheld; only --private DIR publishes it, as it was committed to"
+        raise InputError(*(f"{id}: {cause}" for id in ids))
+
+
+def revelation_problems(
+    rules: Rules, questions: Mapping[str, Question], answers: Mapping[str, Answer]
+) -> Iterator[str]:
+    """What is wrong with the release that first publishes the withheld answers."""
+    ids = committed_ids(rules, questions.values())
+    secret = Secret(
+        {id: answers[id] for id in ids if id in answers}, bytes.fromhex(rules.salt or "")
+    )
+    if secret.digest() != rules.commitment:
+        yield "the revealed answers are not those that were committed to"
+    elif len(secret.answers) < len(ids):
+        yield "the commitment left out the answers of some withheld questions"
