@@ -14,7 +14,7 @@ from foreseal.release.checksums import digest_of, format_sums, sha256
 from foreseal.release.folder import hash_files, walk
 from foreseal.schemas.manifests import describe
 from foreseal.schemas.protocol import Protocol
-from foreseal.schemas.recipe import Recipe
+from foreseal.schemas.recipe import Recipe, Scopes
 from foreseal.schemas.rounds import round_scope
 from foreseal.support import VERSION, canonical
 from foreseal.support.atomic import write_files
@@ -55,6 +55,8 @@ def assemble(root: Path, protocol: Protocol[Any], draft: Draft, parent: str | No
         hashes.update({name: sha256(data) for name, data in files.items()})
 
     scopes = protocol.scopes(recipe, questions)
+    if problems := list(empty_rounds(recipe, scopes)):
+        raise InputError(*problems)
     write(draft.files)
     write(
         {
@@ -100,3 +102,10 @@ def draft_problems(
     for question in questions:
         for problem in protocol.problems(recipe, question, by_id.get(question.id)):
             yield f"{question.id}: {problem}"
+
+
+def empty_rounds(recipe: Recipe, scopes: Scopes) -> Iterator[str]:
+    """A round keeps exactly its questions, so one that opens with none could never be entered."""
+    for name in recipe.rounds:
+        if round_scope(name) not in scopes:
+            yield f"the round {name} has no question; give its name to some, as their `round`"

@@ -23,6 +23,8 @@ def build(
     sources: Sequence[StrPath] = (),
     columns: Mapping[str, str] | None = None,
     memberships: StrPath | None = None,
+    answers: Sequence[StrPath] = (),
+    private: StrPath | None = None,
     report: StrPath | None = None,
     skip_invalid: bool = False,
     allow_recent: bool = False,
@@ -36,6 +38,8 @@ def build(
         sources: Files, folders or Hub addresses that replace the recipe's own.
         columns: For keys that the sources name otherwise, their names there.
         memberships: Imported labels, in place of the directions' terms.
+        answers: Tables of answers that replace those of a recipe of questions.
+        private: The folder that gets its withheld answers, or that has them from an earlier build.
         report: A file in which to save the result as JSON.
         skip_invalid: Report bad records of papers, and go on without them.
         allow_recent: Accept papers that arXiv may not have finished announcing.
@@ -56,11 +60,15 @@ def build(
         sources=sources,
         columns=columns,
         memberships=memberships,
+        answers=answers,
+        private=private,
         skip_invalid=skip_invalid,
         allow_recent=allow_recent,
         workers=workers,
     )
     require_unsealed(Path(output))
+    if private and Path(private).resolve().is_relative_to(Path(output).resolve()):
+        raise InputError(f"{private}: withheld answers must lie outside the release")
     if report:
         _require_free(Path(report), Path(output))
     with new_folder(Path(output)) as root:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from foreseal.cli import ideas, models
+from foreseal.cli import describe_metrics, ideas, models
 from foreseal.cli.describe import THIN, section, span, synthetic
 from foreseal.cli.describe_rounds import entry
 from foreseal.cli.terminal import fitted, table
@@ -70,13 +70,17 @@ def score(report: ScoreReport) -> Iterator[str]:
         yield from entry(report.receipt)
     if report.privileged:
         yield _PRIVILEGED
-    if report.missing:
+    by_metrics = all(hasattr(result, "no_skill") for result in report.results.values())
+    if report.missing and not by_metrics:
         stand_in = "empty" if report.judges else "uniform"
         yield f"{report.missing:,} missing forecast(s) were scored as {stand_in}."
     if report.ignored:
         yield f"{report.ignored:,} forecast(s) outside the scope were ignored."
     if report.judges:
         yield from ideas.scores(report)
+        return
+    if by_metrics:
+        yield from describe_metrics.scores(report)
         return
     rows: list[tuple[str, ...]] = [
         ("", "n", "score", "95% interval", "uniform", "constant", "against it")

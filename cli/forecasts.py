@@ -49,7 +49,8 @@ def run(
         Option(
             metavar="NAME",
             help="For attention: uniform, base-rate, momentum, ewma, search-count, agent. For ideas: "
-            "direct, retrieval, summary, topic-trend, memory, mdf. Or package.module:name.",
+            "direct, retrieval, summary, topic-trend, memory, mdf. For questions: no-skill. "
+            "Or package.module:name.",
         ),
     ],
     output: options.OptionalOutput = None,
@@ -136,6 +137,7 @@ def score(
     knowledge_date: Annotated[
         str | None, Option(metavar="DATE", help="Compare the episodes before and from this day.")
     ] = None,
+    private: options.Private = None,
     digest: options.Digest = None,
     verify: options.VerifyFirst = False,
     as_json: options.Json = False,
@@ -151,6 +153,7 @@ def score(
         judgments=judgments or (),
         signers=signers,
         knowledge_date=knowledge_date,
+        private=private,
         digest=digest,
         verify=verify,
     )

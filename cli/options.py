@@ -44,11 +44,19 @@ Expect = Annotated[
     Option(metavar="release", help="Fail unless the folder is a Foreseal release."),
 ]
 Scope = Annotated[
-    str | None, Option(metavar="S", help="A scope of the release. [default: extended]")
+    str | None, Option(metavar="S", help="A scope of the release. [default: extended, or all]")
 ]
 Sources = Annotated[
-    list[str] | None, Option("--source", metavar="PATH", help="A source of papers. Repeatable.")
+    list[str] | None,
+    Option("--source", metavar="PATH", help="A source of papers or questions. Repeatable."),
 ]
+Questions = Annotated[
+    list[str] | None, Option(metavar="FILE", help="A table of new questions. Repeatable.")
+]
+Answers = Annotated[
+    list[str] | None, Option(metavar="FILE", help="A table of answers. Repeatable.")
+]
+Private = Annotated[Path | None, Option(metavar="DIR", help="The folder of withheld answers.")]
 Memberships = Annotated[
     Path | None, Option(metavar="PATH", help="Imported labels, in place of the directions' terms.")
 ]
@@ -69,7 +77,9 @@ Signers = Annotated[
 ]
 Columns = Annotated[
     list[str] | None,
-    Option("--column", metavar="KEY=NAME", help="The sources' name for a paper's key. Repeatable."),
+    Option(
+        "--column", metavar="KEY=NAME", help="The sources' name for one of our keys. Repeatable."
+    ),
 ]
 ExcludeRevised = Annotated[
     bool,

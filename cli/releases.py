@@ -17,6 +17,9 @@ app = Typer()
 @takes_model
 def init(
     folder: options.Folder,
+    protocol: Annotated[
+        str, Option(metavar="NAME", help="attention, or questions for a question set of your own.")
+    ] = "attention",
     draft: Annotated[
         str | None, Option(metavar="FIELD", help="Have a model draft this field's codebook.")
     ] = None,
@@ -26,15 +29,17 @@ def init(
     sources: options.Sources = None,
     model: "foreseal.Model | None" = None,
 ) -> None:
-    """Write a starter recipe and codebook, or draft a codebook."""
+    """Write a starter recipe, or draft a codebook."""
     written = foreseal.init(
-        folder, draft=draft, terms=term or (), sources=sources or (), model=model
+        folder, protocol=protocol, draft=draft, terms=term or (), sources=sources or (), model=model
     )
     say(*(f"Wrote {path}" for path in written))
     if draft:
         say("It is a model's draft: read and edit it before you build.")
-    else:
+    elif (folder / "papers").is_dir():
         say(f"Put papers in {folder / 'papers'}, then run `foreseal build` on {written[0]}.")
+    else:
+        say(f"Edit them, then run `foreseal build` on {written[0]}.")
 
 
 @app.command()
@@ -44,6 +49,8 @@ def build(
     sources: options.Sources = None,
     columns: options.Columns = None,
     memberships: options.Memberships = None,
+    answers: options.Answers = None,
+    private: options.Private = None,
     report: Annotated[Path | None, Option(metavar="FILE", help="Save the report as JSON.")] = None,
     skip_invalid: options.SkipInvalid = False,
     allow_recent: options.AllowRecent = False,
@@ -57,6 +64,8 @@ def build(
         sources=sources or (),
         columns=options.pairs(columns),
         memberships=memberships,
+        answers=answers or (),
+        private=private,
         report=report,
         skip_invalid=skip_invalid,
         allow_recent=allow_recent,

@@ -59,6 +59,7 @@ def score(
     judgments: Sequence[StrPath] = (),
     signers: StrPath | None = None,
     knowledge_date: date | str | None = None,
+    private: StrPath | None = None,
     digest: str | None = None,
     verify: bool = False,
 ) -> ScoreReport:
@@ -74,6 +75,7 @@ def score(
         judgments: Folders that `judge` wrote for this submission.
         signers: An allowed-signers file of the judges' keys.
         knowledge_date: A day at which to divide the judged episodes.
+        private: The folder of the release's withheld answers, to score on those too.
         digest: The release's digest, as you got it from a source that you trust.
         verify: Verify the release in full first, which derives its answers again.
 
@@ -98,6 +100,7 @@ def score(
         judgments=judgments,
         signers=signers,
         knowledge_date=knowledge_date,
+        private=private,
     )
     entry = read_entry(opened, path, scope, allow_missing, trust)
     scoring, results = scorer(opened, entry, method), dict[str, Any]()

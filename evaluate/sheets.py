@@ -62,9 +62,12 @@ class Column:
 
     @property
     def mean(self) -> float:
-        return math.fsum(self.values) / len(self.values)
+        rough = sum(self.values)  # fsum refuses infinities of both signs
+        return math.fsum(self.values) / len(self.values) if math.isfinite(rough) else rough
 
     def interval(self, method: IntervalMethod) -> Interval | None:
+        if not math.isfinite(self.mean):
+            return None
         by_group = zip(self.groups, self.values, strict=True)
         return interval_of(by_group, method, self.metric.lowest, self.metric.highest)
 

@@ -105,7 +105,8 @@ def _by_question(
     found: dict[str, _Given] = {}
     questions, protocol = release.questions, release.protocol
     for line, row in _rows(release, data, name, encoding, submission, problems):
-        id = row["id"].strip() if isinstance(row.get("id"), str) else None
+        # A sheet saves the id 7 as a number. If it was 007, no question has it, which is said below.
+        id = str(row["id"]).strip() if type(row.get("id")) in (str, int) else None
         pair = next((each for each in protocol.long_columns if each[0] in row), None)
         if not id:
             problems.add(line, 'this row has no "id" string')

@@ -13,6 +13,10 @@ CELLS = 20_000_000  # of one sheet
 EMPTY_ROWS = 1_100_000  # more than the other rows of a table; a spreadsheet has 1,048,576
 PROBLEMS = 1_000  # listed for one file
 PACKINGS = 3  # a gzip within a tar within a gzip
+ID_CHARACTERS = 200  # of a question's id or group
+OPTIONS = 1_000  # of one choice
+QUANTILES = 1_000
+MAGNITUDE = 1e100  # of an answer or a quantile, so that no sum of squares overflows
 MEMBERS = 100_000  # files in an archive
 
 # A compressed file may always grow to DOCUMENT_BYTES, and beyond that to this multiple of its size.

@@ -17,7 +17,7 @@ def check_dating(release: Release, identity: Step) -> None:
     if identity.stamped_by is not None and identity.stamped_by < earliest:
         message = f"{claim}, but a stamp shows that it existed by {spell_time(identity.stamped_by)}"
         identity.findings.append(Finding("stamp", layout.RECIPE, message))
-    elif datetime.now(UTC) < earliest:
+    elif datetime.now(UTC) < earliest and not release.recipe.dataset.synthetic:
         # No failure, since this machine's clock may be the one that is wrong.
         identity.ran = True
         identity.lacks(

@@ -42,6 +42,9 @@ def resolve(
     columns: Mapping[str, str] | None = None,
     rosters: Sequence[StrPath] = (),
     memberships: StrPath | None = None,
+    questions: Sequence[StrPath] = (),
+    answers: Sequence[StrPath] = (),
+    private: StrPath | None = None,
     open: str | None = None,
     deadline: datetime | str | None = None,
     closes: datetime | str | None = None,
@@ -63,6 +66,9 @@ def resolve(
         columns: For keys that the sources name otherwise, their names there.
         rosters: What `close` wrote, to be published with the release.
         memberships: Labels for the new papers, if the release's were imported.
+        questions: Tables of questions to add to a question set.
+        answers: Tables of answers to add to it.
+        private: The folder of its withheld answers, which are then published.
         open: The name of a round to open.
         deadline: When that round's forecasts are due.
         closes: When its roster is due.
@@ -99,6 +105,9 @@ def resolve(
         sources=sources,
         columns=columns,
         memberships=memberships,
+        questions=questions,
+        answers=answers,
+        private=private,
         skip_invalid=skip_invalid,
         allow_recent=allow_recent,
         workers=workers,
