@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from foreseal.support.tokens import FOLD
 
 SPACE, BORDER = 0x20, 0xFF  # no UTF-8 text holds this byte
+TEXTS_AT_ONCE = 128  # so that the arrays stay in the processor's cache
 _FOLD = FOLD[:BORDER] + bytes([BORDER])
 
 Letters = NDArray[np.uint8]
