@@ -94,7 +94,7 @@ def _table(
     protocol, recipe = release.protocol, release.recipe
     metrics = protocol.metrics(recipe, task)
     answered = [each for each in questions if each.id in answers]
-    due = [each for each in answered if not protocol.is_void(answers[each.id])]
+    due = [each for each in answered if protocol.is_scored(answers[each.id])]
     forecasts = dict(_forecasts(release, due, given))
     scored = [each for each in due if each.id in forecasts]
 

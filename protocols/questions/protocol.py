@@ -101,8 +101,8 @@ class QuestionsProtocol(AssertedProtocol):
     def is_settled(self, answer: Answer) -> bool:
         return answer.status != "provisional"
 
-    def is_void(self, answer: Answer) -> bool:
-        return answer.status == "void"
+    def is_scored(self, answer: Answer) -> bool:
+        return answer.status != "void"
 
     def meaning(self, recipe: QuestionsRecipe) -> object:
         return recipe.questions.quantiles, recipe.questions.optional, recipe.questions.commitment

@@ -1,0 +1,1 @@
+"""Other projects' files, as a recipe of questions with its sources and submissions."""

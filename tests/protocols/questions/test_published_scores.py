@@ -1,0 +1,114 @@
+"""Real forecasts get the scores that their own projects published."""
+
+import csv
+import json
+import math
+
+import pytest
+from helpers.releases import DATA, needs_data
+
+import foreseal
+
+REAL = DATA / "data/questions"
+pytestmark = [needs_data, pytest.mark.slow]
+
+
+def table(path):
+    with path.open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def converted(folder, format, *sources, **options):
+    report = foreseal.convert(format, sources, folder / "inputs", **options)
+    foreseal.build(report.recipe, folder / "release")
+    assert foreseal.verify(folder / "release")
+
+    def score(model, type, **options):
+        submission = folder / f"inputs/submissions/{model}.jsonl"
+        return foreseal.score(folder / "release", submission, **options).results[
+            f"questions/{type}"
+        ]
+
+    return report, score
+
+
+@pytest.mark.parametrize(("part", "models"), [("week-2025-01-11", 43), ("season-2024-25-us", 48)])
+def test_flusight(part, models, tmp_path):
+    report, score = converted(tmp_path, "hubverse", REAL / "flusight" / part)
+    published = table(REAL / "flusight" / part / "published-scores.csv")
+    assert len(published) == len(report.submissions) == models
+    columns = ("wis", "ae_median", "interval_coverage_50", "interval_coverage_95", "n")
+    for row in published:
+        got = score(row["model_id"], "number")
+        ours = got.wis, got.ae_median, got.coverage["0.5"], got.coverage["0.95"], got.scored
+        assert ours == pytest.approx([float(row[key]) for key in columns], rel=0, abs=1e-9)
+
+
+def test_a_hub_as_it_is_checked_out(tmp_path):
+    truth = REAL / "flusight/week-2025-01-11/truth.csv"
+    _, score = converted(tmp_path, "hubverse", REAL / "flusight/native", truth=truth)
+    got = score("FluSight-ensemble", "number", scope="wk-inc-flu-hosp")
+    assert got.wis == pytest.approx(181.695115089514, rel=0, abs=1e-9)
+    assert (got.scored, got.open) == (204, 8)
+
+
+@pytest.mark.parametrize("location", ["25", "48"])
+def test_hub_examples_categories(location, tmp_path):
+    order = ["low", "moderate", "high", "very high"]
+    options = {"order": order, "only": {"location": [location]}}
+    _, score = converted(tmp_path, "hubverse", REAL / "hubexamples", **options)
+    rows = [
+        r for r in table(REAL / "hubexamples/published-pmf-scores.csv") if r["location"] == location
+    ]
+    assert len(rows) == 3
+    for row in rows:
+        got = score(row["model_id"], "choice")
+        ours = math.inf if got.log is None and got.infinite else got.log, got.rps
+        assert ours == pytest.approx((float(row["log_score"]), float(row["rps"])), rel=0, abs=1e-9)
+
+
+def test_hub_examples_quantiles(tmp_path):
+    _, score = converted(tmp_path, "hubverse", REAL / "hubexamples")
+    published = {
+        "Flusight-baseline": (329.4545, 401.875),
+        "MOBS-GLEAM_FLUH": (315.2393, 416.375),
+        "PSI-DICE": (227.9527, 277.0),
+    }
+    for model, figures in published.items():
+        got = score(model, "number")
+        assert (round(got.wis, 4), got.ae_median) == figures
+
+
+def test_forecastbench(tmp_path):
+    _, score = converted(tmp_path, "forecastbench", REAL / "forecastbench")
+    exact = json.loads((REAL / "forecastbench/check-values.json").read_text())
+    published = {"0": (0.329, 0.258), "0.5": (0.25, 0.208), "1": (0.671, 0.658)}
+    for constant, figures in published.items():
+        for scope, figure in zip(("dataset", "market"), figures, strict=True):
+            got, check = (
+                score(f"always-{constant}", "binary", scope=scope),
+                exact[f"Always {constant}"],
+            )
+            assert (round(got.brier, 3), got.scored) == (figure, check[f"n_{scope}"])
+            assert got.brier == pytest.approx(check[scope], rel=0, abs=1e-9)
+
+
+def test_nfl_games_with_ties_void(tmp_path):
+    with (tmp_path / "games.csv").open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["id", "text", "answer", "status", "group"])
+        forecasts = ["id,p"]
+        for game in table(REAL / "nfl-elo/games.csv"):
+            id, result = f"{game['date']} {game['team1']}-{game['team2']}", game["result1"]
+            status = "void" if result == "0.5" else ""
+            writer.writerow([id, f"Will {game['team1']} win?", result, status, game["season"]])
+            forecasts.append(f"{id},{game['elo_prob1']}")
+    (tmp_path / "elo.csv").write_text("\n".join(forecasts))
+    (tmp_path / "recipe.toml").write_text(
+        '[dataset]\nname = "nfl"\nversion = "1"\nlicense = "mit"\n'
+        '[questions]\nsources = ["games.csv"]\ntype = "binary"\n'
+    )
+    foreseal.build(tmp_path / "recipe.toml", tmp_path / "release")
+    got = foreseal.score(tmp_path / "release", tmp_path / "elo.csv").results["questions/binary"]
+    assert (got.scored, got.void) == (16_494, 316)
+    assert (got.brier, got.log) == pytest.approx((0.211704960172, 0.610882862898), rel=0, abs=1e-12)
