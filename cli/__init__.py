@@ -7,7 +7,18 @@ import sys
 
 import typer
 
-from foreseal.cli import boards, forecasts, hub, ideas, mdf, releases, rounds, sources, tour
+from foreseal.cli import (
+    boards,
+    convert,
+    forecasts,
+    hub,
+    ideas,
+    mdf,
+    releases,
+    rounds,
+    sources,
+    tour,
+)
 from foreseal.cli.terminal import progress_bar, say
 from foreseal.support import VERSION, progress
 from foreseal.support.errors import ForesealError, IncompleteError
@@ -22,7 +33,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (tour, sources, releases, hub, forecasts, ideas, mdf, boards, rounds):
+for commands in (tour, sources, convert, releases, hub, forecasts, ideas, mdf, boards, rounds):
     app.add_typer(commands.app)
 
 

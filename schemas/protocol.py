@@ -227,10 +227,6 @@ class Protocol(ABC, Generic[R]):
         """Whether what a privileged entry saw gives away this task's answers."""
         return False
 
-    def is_void(self, answer: Any) -> bool:
-        """Whether an answer takes its question out of everyone's score."""
-        return False
-
     def no_skill(self, recipe: Any, question: Any) -> Any | None:
         """The forecast that needs no skill, if there is one. It stands in for a missing one."""
         return None

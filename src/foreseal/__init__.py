@@ -76,6 +76,8 @@ if TYPE_CHECKING:
     from foreseal.protocols.attention.labeller.command import label as label
     from foreseal.workflows.publish import PublishReport as PublishReport
     from foreseal.workflows.publish import publish as publish
+    from foreseal.protocols.questions.convert.command import ConvertReport as ConvertReport
+    from foreseal.protocols.questions.convert.command import convert as convert
     from foreseal.workflows.rounds.resolve import resolve as resolve
 
 _HOMES = {
@@ -143,6 +145,8 @@ _HOMES = {
     "label": "protocols.attention.labeller.command",
     "PublishReport": "workflows.publish",
     "publish": "workflows.publish",
+    "ConvertReport": "protocols.questions.convert.command",
+    "convert": "protocols.questions.convert.command",
     "resolve": "workflows.rounds.resolve",
 }
 __all__ = sorted(_HOMES)
