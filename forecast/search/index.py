@@ -96,5 +96,5 @@ def _tokenise(texts: Sequence[str]) -> tuple[Any, Ints, Ints]:
     # Arrow is given bare buffers, since any of its conversions would import pandas.
     buffers = [None, pa.py_buffer(spaces), pa.py_buffer(letters)]
     coded = pc.dictionary_encode(pa.Array.from_buffers(pa.large_binary(), len(spaces) - 1, buffers))
-    numbers = np.from_dlpack(coded.indices)
+    numbers: Any = np.from_dlpack(coded.indices)
     return coded.dictionary, numbers[numbers > 0], np.diff(np.flatnonzero(numbers == 0)) - 1
