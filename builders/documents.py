@@ -3,9 +3,12 @@
 import re
 import tomllib
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, time
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -14,18 +17,20 @@ import msgspec
 from foreseal.schemas.periods import spell_time
 from foreseal.schemas.published import schema
 from foreseal.schemas.recipe import Flaw, Key
-from foreseal.support import canonical
+from foreseal.support import canonical, limits
 from foreseal.support.dates import parse_day, parse_time
 from foreseal.support.errors import InputError, excerpt, suggest
+from foreseal.support.rows import whole_json
 from foreseal.support.text import read_text
+from foreseal.support.written import check_toml
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
 
 T = TypeVar("T")
 
-_TABLE = re.compile(r"\s*(\[\[?)\s*([^\[\]=,]+?)\s*\]\]?\s*(?:#.*)?")
-_ASSIGNMENT = re.compile(r"\s*([\w.\"' -]+?)\s*=")
+_TABLE = re.compile(r"\s*(\[\[?)([^\[\]=,]+)\]\]?\s*(?:#.*)?")
+_ASSIGNMENT = re.compile(r"([\w.\"'\s-]+)=")
 _KINDS = {
     "string": "text in quotes",
     "array": "a list in square brackets",
@@ -47,8 +52,9 @@ class Document:
         text = read_text(path)
         try:
             if text.lstrip().startswith("{"):
-                data = canonical.loads(text)
+                data = canonical.loads(whole_json(text.encode(), path))
             else:
+                check_toml(text, path)
                 canonical.check_depth(data := tomllib.loads(text))
             return cls(path, text, _plain(data))
         except RecursionError:
@@ -65,14 +71,17 @@ class Document:
         from jsonschema import Draft202012Validator
 
         errors = Draft202012Validator(schema(schema_name)).iter_errors(self.data)
-        flaws = dict.fromkeys(flaw for error in errors for flaw in _explain(error))
+        found = (flaw for error in errors for flaw in _explain(error))
+        flaws = dict.fromkeys(islice(found, limits.PROBLEMS))
         raise InputError(*[self.place(key, message) for key, message in flaws] or [first])
 
     def read_dates(self) -> None:
         """Put a recipe's dates and times into one spelling."""
+        tables: list[tuple[Key, Any, tuple[str, ...]]]
         tables = [(("corpus",), self.data.get("corpus"), ("from", "until"))]
         if isinstance(rounds := self.data.get("rounds"), dict):
-            tables += [(("rounds", p), rounds[p], ("deadline", "closes")) for p in rounds]  # type: ignore[misc]
+            times = ("deadline", "closes", "reveals")
+            tables += [(("rounds", name), table, times) for name, table in rounds.items()]
         for home, table, keys in tables:
             for key in keys:
                 if isinstance(table, dict) and key in table:
@@ -89,26 +98,33 @@ class Document:
         return f"{self.path}:{self._line(key)}: {name}{': ' if name else ''}{message}"
 
     def _line(self, key: Key) -> int:
-        """The line of a TOML key, or of the nearest table around it. tomllib keeps no positions."""
+        """The line of a TOML key, or of the nearest table around it."""
+        around = (key[:length] for length in range(len(key), 0, -1))
+        return next((self._lines[each] for each in around if each in self._lines), self.first_line)
+
+    @cached_property
+    def _lines(self) -> dict[Key, int]:
+        """Where each key and table first appears. tomllib keeps no positions."""
         lines: dict[Key, int] = {}
+        entries: Counter[Key] = Counter()
         table: Key = ()
-        for number, line in enumerate(self.text.split("\n"), 1):
+        for number, line in enumerate(self.text[: limits.WRITTEN_BYTES].split("\n"), 1):
             if header := _TABLE.fullmatch(line[:200]):
-                table = _parts(header[2])
+                key = table = _parts(header[2])
                 if header[1] == "[[":
-                    table = (*table, sum(known[:-1] == table for known in lines))
-                lines.setdefault(table, number)
+                    entries[table] += 1
+                    key = table = (*table, entries[table] - 1)
             elif assignment := _ASSIGNMENT.match(line[:200]):
-                lines.setdefault((*table, *_parts(assignment[1])), number)
-        for length in range(len(key), 0, -1):
-            for known, number in lines.items():
-                if known[:length] == key[:length]:
-                    return number
-        return self.first_line
+                key = (*table, *_parts(assignment[1]))
+            else:
+                continue
+            for length in range(1, len(key) + 1):
+                lines.setdefault(key[:length], number)
+        return lines
 
 
 def _parts(dotted: str) -> Key:
-    return tuple(part.strip(" \"'") for part in dotted.split("."))
+    return tuple(part.strip(" \t\"'") for part in dotted.split("."))
 
 
 def _plain(value: Any) -> Any:

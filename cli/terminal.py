@@ -1,5 +1,6 @@
 """Printing: results on standard output, and progress on standard error."""
 
+import errno
 import json
 import os
 import sys
@@ -9,6 +10,7 @@ from textwrap import TextWrapper
 from time import monotonic
 from typing import TextIO, TypeVar
 
+from foreseal.support.errors import IncompleteError
 from foreseal.support.progress import Advance
 
 T = TypeVar("T")
@@ -29,8 +31,16 @@ def say(*lines: str, file: TextIO | None = None) -> None:
         for line in plain:
             print(line.encode(encoding, "backslashreplace").decode(encoding), file=stream)
         stream.flush()
-    except BrokenPipeError:  # a reader such as `head` has seen enough; the exit code must stand
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    except OSError as error:
+        mute(stream)
+        # A reader such as `head` has seen enough, or nobody can be told. The exit code must stand.
+        if stream is not sys.stderr and error.errno not in (errno.EPIPE, errno.EBADF):
+            raise IncompleteError(f"standard output: {error.strerror}") from None
+
+
+def mute(stream: TextIO) -> None:
+    """Discard whatever else is written, which Python would otherwise try again as it ends."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def show(report: T, as_json: bool, describe: Callable[[T], Iterable[str]]) -> None:

@@ -4,14 +4,17 @@ import codecs
 import hashlib
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from io import StringIO
 
 from foreseal.release.layout import SUMS
 from foreseal.schemas.findings import Finding
+from foreseal.support import limits
 from foreseal.support.errors import InputError, excerpt
 
 _GNU = re.compile(r"(?P<escaped>\\?)(?P<hash>[0-9a-fA-F]{64})[ \t][ *]?(?P<name>.+)")
 _BSD = re.compile(r"(?P<escaped>\\?)SHA2?-?256 ?\((?P<name>.+)\) ?= (?P<hash>[0-9a-fA-F]{64})\s*")
+_OTHER_LIST = re.compile(r"(?:sha256[_-]?sums?|checksums?)(?:\.\w+)?|[^/]*\.sha256", re.IGNORECASE)
 _ESCAPES = {"\\\\": "\\", "\\n": "\n", "\\r": "\r"}
 _LEAVES = re.compile(r"^[/\\]|^[A-Za-z]:|(?:^|[/\\])\.\.(?:[/\\]|$)")
 
@@ -54,8 +57,8 @@ def parse_sums(data: bytes) -> tuple[dict[str, str], list[Finding]]:
         return {}, [Finding("bad-manifest", SUMS, "it is neither UTF-8 nor UTF-16 text")]
     hashes: dict[str, str] = {}
     problems = []
-    for number, line in enumerate(text.split("\n"), 1):
-        line = line.removesuffix("\r").lstrip(" \t")
+    for number, line in enumerate(StringIO(text, newline="\n"), 1):
+        line = line.removesuffix("\n").removesuffix("\r").lstrip(" \t")
         if not line or line.startswith("#"):
             continue
         try:
@@ -65,9 +68,22 @@ def parse_sums(data: bytes) -> tuple[dict[str, str], list[Finding]]:
             hashes[path] = hash
         except ValueError as error:
             problems.append(f"line {number}: {error}")
+            if len(problems) == limits.PROBLEMS:
+                break
     if not hashes and not problems:
         problems.append("it lists no file")
     return hashes, [Finding("bad-manifest", SUMS, problem) for problem in problems]
+
+
+def stray_sums(names: Iterable[str]) -> str | None:
+    """What to do about a list of hashes that a folder has deeper down, or under another name."""
+    for name in sorted(names, key=lambda name: (name.count("/"), name)):
+        folder, _, last = name.rpartition("/")
+        if last == SUMS and folder:
+            return f"there is one in {folder!r}, so name that folder"
+        if _OTHER_LIST.fullmatch(name):
+            return f"if {name!r} is the list of hashes, rename it to {SUMS}"
+    return None
 
 
 def check_path(path: str) -> None:
@@ -85,6 +101,8 @@ def _entry(line: str) -> tuple[str, str]:
     name = match["name"]
     if match["escaped"]:
         name = re.sub(r"\\[\\nr]", lambda escape: _ESCAPES[escape[0]], name)
+    else:  # sha256sum escapes a backslash that is part of a name, so this one is Windows' slash
+        name = name.replace("\\", "/")
     name = name.removeprefix("./")
     check_path(name)
     return normal_name(name), match["hash"].lower()

@@ -12,15 +12,20 @@ from foreseal.release.layout import is_clutter
 from foreseal.schemas.findings import Finding
 from foreseal.support import limits, progress
 from foreseal.support.errors import InputError
+from foreseal.support.text import LFS_POINTER
 
 COLLISION = "another file's name differs only in how accents are stored"
+POINTER = "this is a Git LFS pointer, not the file itself; run `git lfs pull`"
 # One process feeds every worker, and cannot keep more than this many busy.
 _MOST_BY_DEFAULT = 8
 
 
 def require_folder(root: Path) -> None:
+    if not root.exists():
+        raise InputError(f"{root}: no such folder")
     if not root.is_dir():
-        raise InputError(f"{root}: {'this is not a folder' if root.exists() else 'no such folder'}")
+        mend = "if it is an archive, unpack it and name the folder"
+        raise InputError(f"{root}: this is not a folder; {mend}")
 
 
 def cores() -> int:
@@ -122,13 +127,17 @@ def hash_files(files: Mapping[str, Path], workers: int | None = None) -> dict[st
     return dict(sorted(hashes.items()))
 
 
+def is_pointer(path: Path) -> bool:
+    """Whether git left a pointer in place of a large file."""
+    return path.stat().st_size < 1024 and path.read_bytes().startswith(LFS_POINTER)
+
+
 def explain_mismatch(name: str, path: Path, listed: str, actual: str) -> Finding:
     """Name the two usual innocent causes of a wrong hash."""
+    if is_pointer(path):
+        return Finding("lfs-pointer", name, POINTER)
     as_lf, held = hashlib.sha256(), b""
     with path.open("rb") as file:
-        if file.peek(64).startswith(b"version https://git-lfs.github.com/spec/"):
-            message = "this is a Git LFS pointer, not the file itself; run `git lfs pull`"
-            return Finding("lfs-pointer", name, message)
         while chunk := file.read(limits.MIB):
             chunk = held + chunk
             held = b"\r" if chunk.endswith(b"\r") else b""

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from foreseal.release.checksums import digest_of, parse_sums, sha256
+from foreseal.release.checksums import digest_of, parse_sums, sha256, stray_sums
 from foreseal.release.folder import explain_mismatch, require_folder
 from foreseal.release.layout import SUMS
 from foreseal.schemas.findings import Finding
@@ -65,7 +65,12 @@ class Sealed:
     def at(cls, root: Path) -> "Sealed":
         require_folder(root)
         if not (root / SUMS).exists():
-            raise InputError(f"{root}: there is no {SUMS} here, so this is not a sealed folder")
+            near = (
+                path for pattern in ("*", f"*/{SUMS}", f"*/*/{SUMS}") for path in root.glob(pattern)
+            )
+            mend = stray_sums(path.relative_to(root).as_posix() for path in near)
+            problem = f"{root}: there is no {SUMS} here, so this is not a sealed folder"
+            raise InputError(f"{problem}; {mend}" if mend else problem)
         return cls(root.joinpath)
 
     def read(self, name: str, limit: int | None = limits.DOCUMENT_BYTES) -> bytes:

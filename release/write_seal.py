@@ -4,7 +4,14 @@ from pathlib import Path
 
 from foreseal.release import layout
 from foreseal.release.checksums import check_path, digest_of, format_sums
-from foreseal.release.folder import COLLISION, LocalFolder, hash_files, require_folder
+from foreseal.release.folder import (
+    COLLISION,
+    POINTER,
+    LocalFolder,
+    hash_files,
+    is_pointer,
+    require_folder,
+)
 from foreseal.schemas import rounds
 from foreseal.schemas.base import Record
 from foreseal.support.atomic import STAGING_SUFFIX, write_file
@@ -24,7 +31,15 @@ class SealReport(Record, frozen=True):
 def seal(folder: StrPath, *, force: bool = False) -> SealReport:
     """Write SHA256SUMS for any dataset folder.
 
-    A seal that is signed or stamped is replaced only with `force`, since that voids them.
+    Args:
+        folder: The folder, whose files are all listed, apart from clutter and attestations.
+        force: Seal Git LFS pointers, and replace a signed or stamped seal, which voids those.
+
+    Returns:
+        The new digest, and the one that it replaced.
+
+    Raises:
+        InputError: The folder is empty, or has a file that cannot be sealed.
     """
     root = Path(folder)
     require_folder(root)
@@ -40,6 +55,8 @@ def seal(folder: StrPath, *, force: bool = False) -> SealReport:
     problems += [f"{path}: {why}" for name, path in files.items() if (why := _unfit(name, path))]
     if problems or not files:
         raise InputError(*problems or [f"{root}: there is no file to seal"])
+    if not force and (pointers := [path for path in files.values() if is_pointer(path)]):
+        raise InputError(*(f"{path}: {POINTER}, or pass --force" for path in pointers))
 
     sums, target = format_sums(hash_files(files)), root / layout.SUMS
     before = target.read_bytes() if target.is_file() else sums

@@ -1,15 +1,18 @@
 """Writes that leave the old state or the new one, however the process ends."""
 
+import errno
 import os
 import shutil
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from foreseal.support.errors import InputError
 
 STAGING_SUFFIX = ".partial"
+INSIDE = f".foreseal{STAGING_SUFFIX}"  # one name, so that of two rivals only one can make it
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _FLUSHES_AT_ONCE = 16  # a disk serves many faster than one after another
 
 
@@ -20,11 +23,13 @@ def write_file(path: Path, data: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     staging = _staging_path(path)
     try:
-        staging.write_bytes(data)
-        _flush(staging)
-        staging.replace(path)
+        with writing_to(path, staging):
+            staging.write_bytes(data)
+            _flush(staging)
+            staging.replace(path)
     finally:
-        staging.unlink(missing_ok=True)
+        with suppress(OSError):
+            staging.unlink()
     _flush(path.parent)
 
 
@@ -35,30 +40,72 @@ def write_files(root: Path, files: Mapping[str, bytes]) -> None:
         (root / name).write_bytes(data)
 
 
+@contextmanager
+def writing_to(target: Path, staging: Path | None = None) -> Iterator[None]:
+    """Name `target` in an error about its staging path, or about a full disk, which names none."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename is None:
+            is_ours = error.errno in _NO_ROOM
+        else:
+            is_ours = staging is not None and str(error.filename).startswith(str(staging))
+        if is_ours:
+            error.filename, error.filename2 = str(target), None
+        raise
+
+
 def require_vacant(target: Path) -> None:
-    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+    """Refuse a path that is neither new nor an empty folder."""
+    if (target / INSIDE).exists():
         raise InputError(
-            f"{target}: this exists already and is never overwritten; choose a new path"
+            f"{target}: another command is writing here, or was killed; if none is running, "
+            f"delete {target / INSIDE}"
         )
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise _taken(target)
 
 
 @contextmanager
 def new_folder(target: Path) -> Iterator[Path]:
     """A staging folder that becomes `target` if the block ends well, and vanishes otherwise."""
     require_vacant(target)
-    staging = _staging_path(target.resolve())
-    staging.mkdir(parents=True)
+    staging = make_staging(target, _staging_path(target.resolve()))
     try:
-        yield staging
-        put_in_place(staging, target)
+        with writing_to(target, staging):
+            yield staging
+            put_in_place(staging, target)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
 
 
+def make_staging(target: Path, beside: Path) -> Path:
+    """Make the folder `beside` a vacant target, or one inside a target that cannot be replaced.
+
+    That is so for the working folder, a mount point, and a folder under a read-only parent.
+    """
+    if not target.exists():
+        with writing_to(target, beside):
+            beside.mkdir(parents=True)
+        return beside
+    inside = target.resolve() / INSIDE
+    with writing_to(target, inside):
+        inside.mkdir()
+    if not target.samefile("."):
+        with suppress(OSError):  # what can be moved out now can be renamed into place later
+            return inside.rename(beside)
+    return inside
+
+
 def put_in_place(staging: Path, target: Path) -> None:
+    """Flush a staging folder and make it the target, or its content if it lies inside that."""
     with ThreadPoolExecutor(_FLUSHES_AT_ONCE) as pool:
         list(pool.map(_flush, (*staging.rglob("*"), staging)))
     target = target.resolve()
+    if staging.is_relative_to(target):
+        _move_up(staging, target)
+        _flush(target)
+        return
     try:
         if target.exists():
             target.rmdir()
@@ -68,6 +115,19 @@ def put_in_place(staging: Path, target: Path) -> None:
         require_vacant(target)
         raise
     _flush(target.parent)
+
+
+def _move_up(staging: Path, target: Path) -> None:
+    if any(entry.name != INSIDE for entry in target.iterdir()):
+        raise _taken(target)
+    with ExitStack() as undo:
+        for entry in sorted(staging.iterdir()):
+            undo.callback(entry.rename(target / entry.name).rename, entry)
+        undo.pop_all()
+
+
+def _taken(target: Path) -> InputError:
+    return InputError(f"{target}: this exists already and is never overwritten; choose a new path")
 
 
 def _staging_path(path: Path) -> Path:

@@ -14,6 +14,8 @@ _TIME = re.compile(
     r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?:(?P<sign>[+-])(?P<zh>[01]\d):?(?P<zm>[0-5]\d)?)?$"
 )
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
+# Milliseconds since 1970, as pandas writes a time. From 1980 on, they are like no other spelling.
+_EPOCH = re.compile(r"(3[2-9]\d{10}|[4-9]\d{11}|[1-3]\d{12})(?:\.0)?", re.ASCII)
 _SPELLINGS = [
     re.compile(spelling, re.ASCII)
     for spelling in (
@@ -45,9 +47,11 @@ def day_given(flag: str, value: object) -> date:
 
 def parse_time(value: object) -> datetime:
     """A time in UTC. One without a zone is taken as UTC, and a bare day as its midnight."""
-    text = value.isoformat() if isinstance(value, date) else value
+    text = str(value) if isinstance(value, date) or type(value) in (int, float) else value
     if not isinstance(text, str) or len(text) > 80:
         raise ValueError(f"{excerpt(value)} is not a date; write it as YYYY-MM-DD")
+    if epoch := _EPOCH.fullmatch(text.strip()):
+        return datetime.fromtimestamp(int(epoch[1]) // 1000, UTC)
     text = _WEEKDAY.sub("", " ".join(text.lower().split()))
     time = _TIME.search(text)
     try:

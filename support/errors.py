@@ -1,5 +1,6 @@
 """Every error that Foreseal raises on purpose, with the exit code that it stands for."""
 
+import warnings
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from functools import wraps
@@ -45,6 +46,15 @@ class IncompleteError(ForesealError):
     """The job could not be finished or checked: the network, the disk, a newer format."""
 
     exit_code = 3
+
+
+class InputWarning(UserWarning):
+    """Input was read in a way that may not be the one that was meant."""
+
+
+def warn(message: str) -> None:
+    """Warn where there is no report to do it. The command line prints this on standard error."""
+    warnings.warn(message, InputWarning, stacklevel=2)
 
 
 class Problems:
@@ -102,5 +112,7 @@ def public(function: Callable[P, T]) -> Callable[P, T]:
             )
             kind = InputError if isinstance(error, wrong_path) else IncompleteError
             raise kind(f"{place}{error.strerror or error}") from error
+        except MemoryError:
+            raise IncompleteError("there is not enough memory to go on") from None
 
     return entry

@@ -45,15 +45,6 @@ def opens_lines(text: str) -> bool:
     return bool(re.match(r'\s*\{|(?:[^\n]{0,200}\n){1,4}\{ ?"', text))
 
 
-def json_rows(text: str) -> Iterator[Row]:
-    if opens_array(text):
-        yield from array_rows(text)
-        return
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            yield number, parse_line(line.encode())
-
-
 def array_rows(text: str) -> Iterator[Row]:
     """The objects of a JSON array. A fault of syntax ends it."""
 

@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import IO, Any
 
 from foreseal.support import limits
 from foreseal.support.errors import ForesealError, InputError
+from foreseal.support.file_names import lies_beside_data
 
 _CHUNK = 4 * limits.MIB
 _SIGNATURES = {
@@ -20,12 +21,6 @@ _SIGNATURES = {
     "zip": re.compile(rb"PK\x03\x04|PK\x05\x06"),
     "tar": re.compile(rb".{257}ustar(?:\0|  \0)", re.DOTALL),
 }
-# What archivers and authors put beside the data.
-_BESIDE = re.compile(
-    r"(?:^|/)(?:\.[^./]|__MACOSX/|(?:Thumbs\.db|desktop\.ini|SHA256SUMS|manifest\.json)$"
-    r"|(?:README|LICEN[CS]E)[^/]*$)|(?:\.md|:Zone\.Identifier)$",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -55,9 +50,43 @@ def unpack_one(path: Path, data: bytes | None = None) -> Iterator[Unpacked]:
     first = None
     for file in unpack(path, str(path), data):
         if first:
-            raise InputError(f"{path}: it holds several files, {first} and {file.name}; give one")
+            raise InputError(
+                f"{path}: it holds several files, {first} and {file.name}; unpack it, and name "
+                "the file or folder that is meant"
+            )
         first = file.name
         yield file
+
+
+def archive_files(data: bytes, name: str, limit: int) -> dict[str, bytes] | None:
+    """Every file of a zip or a tar, which may be compressed, as it is and by its path inside.
+
+    Args:
+        data: The archive.
+        name: What messages call it.
+        limit: The most bytes that it may unpack to.
+
+    Returns:
+        The files, or None if this is no archive. A workbook is none.
+
+    Raises:
+        InputError: It is damaged, passes a limit, or has a link, a repeated name or one that
+            leads out of it.
+    """
+    files: dict[str, bytes] = {}
+    size = 0
+    for file in _Verbatim(name, limit).files(io.BytesIO(data), name, 0):
+        if file.name == name:
+            return None
+        inside = PureWindowsPath(file.name.removeprefix(f"{name}/"))  # it takes either slash
+        if inside.anchor or ".." in inside.parts or not inside.parts:
+            raise InputError(f"{file.name}: this name leads out of the archive")
+        if inside.as_posix() in files:
+            raise InputError(f"{file.name}: the archive holds this name twice")
+        files[inside.as_posix()] = content = read_whole(file.chunks, file.name)
+        if (size := size + len(content)) > limit:
+            raise too_large(name, limit)
+    return files
 
 
 def read_whole(chunks: Iterable[bytes], name: object) -> bytes:
@@ -147,7 +176,7 @@ class _Unpacker:
             for member in members:
                 with damage_named(name, "zip"):
                     inner = io.BufferedReader(_Metered(archive.open(member), name, "zip", self))
-                yield from self.files(inner, f"{name}/{member.filename}", depth + 1)
+                yield from self._member(inner, f"{name}/{member.filename}", depth + 1)
 
         yield from self._some(contents(), name)
 
@@ -161,7 +190,7 @@ class _Unpacker:
                 if not member.isfile() or member.issparse():
                     raise InputError(f"{name}/{member.name}: this is not a regular file")
                 inner = io.BufferedReader(_Metered(archive.extractfile(member), name, "tar", None))
-                yield from self.files(inner, f"{name}/{member.name}", depth + 1)
+                yield from self._member(inner, f"{name}/{member.name}", depth + 1)
             # tarfile takes a cut or damaged header for the end; a true end is followed by zeros.
             rest = iter(lambda: archive.fileobj.read(_CHUNK), b"")
             if {bool(chunk.strip(b"\0")) for chunk in rest} != {False}:
@@ -173,7 +202,13 @@ class _Unpacker:
             raise InputError(
                 f"{self.name}: it holds more than the limit of {limits.MEMBERS:,} files"
             )
-        return not member.endswith("/") and not _BESIDE.search(member)
+        return not member.endswith("/") and self._wants(member)
+
+    def _wants(self, member: str) -> bool:
+        return not lies_beside_data(member)
+
+    def _member(self, file: IO[bytes], name: str, depth: int) -> Iterator[Unpacked]:
+        return self.files(file, name, depth)
 
     @staticmethod
     def _some(files: Iterator[Unpacked], name: str) -> Iterator[Unpacked]:
@@ -181,6 +216,16 @@ class _Unpacker:
             raise InputError(f"{name}: this archive holds no file of data")
         yield first
         yield from files
+
+
+class _Verbatim(_Unpacker):
+    """Gives every member of one archive as it is, since any bytes may look like a packing."""
+
+    def _wants(self, member: str) -> bool:
+        return True
+
+    def _member(self, file: IO[bytes], name: str, depth: int) -> Iterator[Unpacked]:
+        yield Unpacked(name, b"", iter(lambda: file.read(_CHUNK), b""))
 
 
 def _decompressed(stream: IO[bytes], kind: str) -> Any:

@@ -41,7 +41,8 @@ def read_rows(
             not satisfy it.
         encoding: That of a text file which is not Unicode.
         data: The file's bytes, if they are in memory. `path` then only names it.
-        notes: Gains a warning if the file is not read as Unicode.
+        notes: Gains a warning if the file is not read as Unicode. By default it is an
+            `InputWarning`.
 
     Returns:
         Each row's line or number, with its values by column name or the reason why it cannot be
@@ -76,6 +77,23 @@ def binary_rows(
 
             return columnar_rows(file, kind, checked)
     return None
+
+
+def block_rows(block: bytes, first_line: int, empty: EmptyRows) -> Iterator[Row]:
+    """The rows of some whole lines of JSON Lines."""
+    for number, line in enumerate(BytesIO(block), first_line):
+        if not empty.skip(line.isspace()):
+            yield number, parse_line(line)
+
+
+def whole_json(data: bytes, name: object) -> str:
+    """The text of JSON that is to be parsed in one piece, if that will fit in memory."""
+    if sum(map(data.count, b"{[,")) > limits.JSON_VALUES:
+        raise InputError(
+            f"{name}: it has more than the limit of {limits.JSON_VALUES:,} values; "
+            "save a table as JSON Lines"
+        )
+    return decode(data, name)
 
 
 @dataclass(frozen=True)
@@ -131,9 +149,7 @@ class Text:
     def _line_rows(self) -> Iterator[Row]:
         empty = EmptyRows(self.name)
         for first, block in line_blocks(self.chunks, self.name):
-            for number, line in enumerate(BytesIO(block), first):
-                if not empty.skip(line.isspace()):
-                    yield number, parse_line(line)
+            yield from block_rows(block, first, empty)
 
     def _object_rows(self, is_header: IsHeader) -> Iterator[Row]:
         rows = object_rows(self._whole_json())
@@ -143,10 +159,4 @@ class Text:
         return chain(first, rows)
 
     def _whole_json(self) -> str:
-        data = read_whole(self.chunks, self.name)
-        if sum(map(data.count, b"{[,")) > limits.JSON_VALUES:
-            raise InputError(
-                f"{self.name}: it has more than the limit of {limits.JSON_VALUES:,} values; "
-                "save it as JSON Lines"
-            )
-        return decode(data, self.name)
+        return whole_json(read_whole(self.chunks, self.name), self.name)

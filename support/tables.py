@@ -1,18 +1,22 @@
 """Tables as spreadsheets save them: any usual delimiter, a title above, empty rows."""
 
+import ast
 import csv
+import json
 import re
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
-from foreseal.support import limits
+from foreseal.support import canonical, limits
 from foreseal.support.errors import InputError
 from foreseal.support.json_rows import Row
 
 _DELIMITERS = ",;\t|"
+_ADJACENT = re.compile(r"""'\s+'(?!')""")
 HEADER_WITHIN = 50
 
 # Whether a row, given as column keys, is the header.
@@ -58,18 +62,31 @@ def delimited_rows(lines: Iterable[str], name: object, is_header: IsHeader) -> I
     raise NoHeader(name, tried)
 
 
-def read_table(
-    lines: Iterable[str], name: object, is_header: Callable[[list[str], int], bool]
-) -> Iterator[Row] | None:
-    """As `delimited_rows`, with cells by column key, and None if there is no header."""
+def nested(value: object) -> object:
+    """The list or object that a cell spells, in JSON or as Python prints it. Else the value itself."""
+    if not isinstance(value, str) or not (text := value.strip()).startswith(("[", "{")):
+        return value
+    if len(text) > limits.WRITTEN_BYTES:
+        raise ValueError(f"a cell is longer than the limit of {limits.spell(limits.WRITTEN_BYTES)}")
     try:
-        rows = delimited_rows(lines, name, lambda keys: is_header(keys, 0))
-    except NoHeader:
-        return None
-    return (
-        (line, row if isinstance(row, str) else {column_key(k): v for k, v in row.items()})
-        for line, row in rows
-    )
+        return canonical.loads(text)
+    except json.JSONDecodeError:
+        return _printed(text)
+
+
+def _printed(text: str) -> object:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about backslashes
+            tree = ast.parse(text, mode="eval")
+        # NumPy prints ['a' 'b'], which Python would join. A repeated key would be hidden too.
+        repeats = (
+            len({ast.dump(key) for key in node.keys if key}) < len(node.keys)
+            for node in ast.walk(tree)
+            if isinstance(node, ast.Dict)
+        )
+        return text if _ADJACENT.search(text) or any(repeats) else ast.literal_eval(tree)
+    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
+        return text
 
 
 def check_names(names: Sequence[str], place: str) -> None:

@@ -1,18 +1,23 @@
 """Text files as people save them, delivered as UTF-8 with LF line ends."""
 
 import codecs
+import json
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
 from foreseal.support import limits
-from foreseal.support.errors import InputError
+from foreseal.support.errors import InputError, warn
 from foreseal.support.packing import read_whole as read_whole
 from foreseal.support.packing import unpack_one
 
 LFS_POINTER = b"version https://git-lfs"
 
-_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_USUAL_LEGACY = "Windows-1252"
+_FOREIGN_WORD = re.compile(r"\b[A-Za-z]{0,20}+[^\0-\x7f]{1,20}[A-Za-z]{0,20}|[^\0-\x7f]{1,20}")
+# Control characters other than tab and line feed, and those that reorder the text around them.
+_STEERING = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _NOT_TEXT = {
     b"PK\x03\x04": "a workbook",
     b"\xd0\xcf\x11\xe0": "an old or locked Office file; save the sheet as .xlsx or CSV",
@@ -54,7 +59,8 @@ def as_text(
         chunks: The bytes, in pieces.
         name: What messages call the file.
         encoding: That of a file which is not Unicode. The default is Windows-1252.
-        notes: Gains a warning if the file is not read as Unicode.
+        notes: Gains a warning if the file is not read as Unicode. Without a list to take it, the
+            warning is an `InputWarning`, so that it is never lost.
 
     Returns:
         The text in pieces of any length. Damaged UTF-8 is left for the parser to place.
@@ -63,7 +69,7 @@ def as_text(
         InputError: The file is not text, or not in that encoding.
     """
     held = b""
-    for chunk in _as_utf8(iter(chunks), name, encoding, [] if notes is None else notes):
+    for chunk in _as_utf8(iter(chunks), name, encoding, notes):
         chunk, held = held + chunk, b""
         if b"\r" in chunk:
             if chunk.endswith(b"\r"):  # its line feed may open the next chunk
@@ -77,11 +83,13 @@ def as_text(
 def check_encoding(encoding: str) -> None:
     """Refuse a name that is not that of a text encoding."""
     try:
-        "a".encode(encoding)
+        sample = "\xe9\u65e5".encode(encoding, "ignore")
     except (LookupError, ValueError):
         raise InputError(
             f"there is no encoding {encoding!r}; give one such as cp1251, shift_jis or gbk"
         ) from None
+    if sample and sample.isascii():
+        raise InputError(f"{encoding} cannot be told from ASCII; convert such a file to UTF-8")
 
 
 def decode(data: bytes, name: object, first_line: int = 1) -> str:
@@ -96,6 +104,11 @@ def decode(data: bytes, name: object, first_line: int = 1) -> str:
 def encodable(text: str) -> str:
     """Text that UTF-8 can hold. Half a surrogate pair, which an escape can spell, becomes `?`."""
     return text.encode(errors="replace").decode()
+
+
+def visible(text: str) -> str:
+    """Text with its control characters spelled out, so that it cannot drive a terminal."""
+    return _STEERING.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def line_blocks(chunks: Iterable[bytes], name: object) -> Iterator[tuple[int, bytes]]:
@@ -122,7 +135,7 @@ def lines(chunks: Iterable[bytes], name: object) -> Iterator[str]:
 
 
 def _as_utf8(
-    chunks: Iterator[bytes], name: object, encoding: str | None, notes: list[str]
+    chunks: Iterator[bytes], name: object, encoding: str | None, notes: list[str] | None
 ) -> Iterator[bytes]:
     if encoding:
         check_encoding(encoding)
@@ -131,28 +144,21 @@ def _as_utf8(
         if chunk.startswith(magic):
             raise InputError(f"{name}: this is {what}")
     # A large file is never in memory whole, so the library sees where it first leaves ASCII.
-    while chunk.isascii() and b"\0" not in chunk and b"\x1b" not in chunk:
+    while chunk.isascii() and b"\0" not in chunk:
         yield chunk
         if not (chunk := next(chunks, b"")):
             return
     ahead = [chunk, *islice(chunks, 2)]
-    found = _encoding_of(_sample(ahead), encoding)
-    if found is None:
-        raise InputError(
-            f"{name}: this is binary data, or text that is neither Unicode nor "
-            f"{encoding or 'Windows-1252'}; if it is text, name its encoding with --encoding"
-        )
-    if found not in _UNICODE:
-        doubt = "Windows-1252; if its letters come out wrong, name its encoding with --encoding"
-        notes.append(f"{name}: it is not Unicode, and was read as {encoding or doubt}")
-    if found == "utf_8":
-        yield from chain([chunk.removeprefix(codecs.BOM_UTF8)], ahead[1:], chunks)
-        return
+    sample, legacy = _sample(ahead), encoding or _USUAL_LEGACY
+    found = legacy if _is_unicode(legacy) else _encoding_of(sample, legacy, name)
+    if not _is_unicode(found):
+        (warn if notes is None else notes.append)(_not_unicode(name, sample, legacy))
+    # Bytes that do not decode stay as they are, and the parser names their line.
     try:
-        for text in codecs.iterdecode(chain(ahead, chunks), found):
-            yield text.encode().removeprefix(codecs.BOM_UTF8)
+        for text in codecs.iterdecode(chain(ahead, chunks), found, "surrogateescape"):
+            yield text.removeprefix("\ufeff").encode(errors="surrogateescape")
     except UnicodeError:
-        raise InputError(f"{name}: it begins as {found} text, but is damaged further on") from None
+        raise InputError(f"{name}: it is damaged, or is not {found} text") from None
 
 
 def _sample(ahead: list[bytes]) -> bytes:
@@ -164,16 +170,32 @@ def _sample(ahead: list[bytes]) -> bytes:
     return sample[:end]
 
 
-def _encoding_of(sample: bytes, legacy: str | None) -> str | None:
+def _encoding_of(sample: bytes, legacy: str, name: object) -> str:
     from charset_normalizer import from_bytes
 
-    candidates = ["utf_8", "utf_16", "utf_32", legacy] if legacy else [*_UNICODE, "cp1252"]
-    match = from_bytes(
-        sample,
-        steps=1,
-        chunk_size=16,
-        threshold=99,
-        cp_isolation=candidates,
-        preemptive_behaviour=False,
-    ).best()
-    return match.encoding if match else None
+    # With no chunk to judge, the library asks only what decodes, and prefers Unicode. Its guesses
+    # by the look of a text would take some UTF-8 for UTF-16.
+    allowed = [json.detect_encoding(sample).removesuffix("-sig"), codecs.lookup(legacy).name]
+    matches = from_bytes(
+        sample, steps=1, chunk_size=0, cp_isolation=allowed, preemptive_behaviour=False
+    )
+    if (match := matches.best()) is None:
+        raise InputError(
+            f"{name}: this is binary data, or text that is neither Unicode nor {legacy}; if it is "
+            "text, name its encoding with --encoding (utf-8 finds the line of a damaged byte)"
+        )
+    return match.encoding
+
+
+def _is_unicode(encoding: str) -> bool:
+    return codecs.lookup(encoding).name.startswith("utf")
+
+
+def _not_unicode(name: object, sample: bytes, legacy: str) -> str:
+    """The warning, with a few words by which a reader can tell whether the reading is right."""
+    found = islice(_FOREIGN_WORD.finditer(sample.decode(legacy, "replace")), 100)
+    words = ", ".join(map(repr, islice(dict.fromkeys(word[0] for word in found), 3)))
+    return (
+        f"{name}: it is not Unicode, and was read as {legacy}, which gives {words}; if that is "
+        "wrong, name a table's encoding with --encoding, or convert the file to UTF-8"
+    )

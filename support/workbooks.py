@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 from openpyxl import load_workbook
+from openpyxl.utils.escape import unescape
 
 from foreseal.support import limits
 from foreseal.support.errors import InputError
@@ -50,4 +51,10 @@ def _cells(sheet: Any, name: str) -> Iterator[tuple[int, list[Any]]]:
     for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
         if (count := count + len(row)) > limits.CELLS:
             raise InputError(f"{name}: it has more than the limit of {limits.CELLS:,} cells")
-        yield number, ["" if cell is None else cell for cell in row]
+        yield number, [_value(cell) for cell in row]
+
+
+def _value(cell: Any) -> Any:
+    if isinstance(cell, str):
+        return unescape(cell)  # Excel stores a carriage return as _x000D_
+    return "" if cell is None else cell

@@ -3,8 +3,16 @@
 from dataclasses import dataclass
 
 from foreseal.release import layout
-from foreseal.release.folder import COLLISION, Folder, explain_mismatch, hash_files, printable
-from foreseal.release.sealed import Sealed
+from foreseal.release.checksums import stray_sums
+from foreseal.release.folder import (
+    COLLISION,
+    Folder,
+    explain_mismatch,
+    hash_files,
+    is_pointer,
+    printable,
+)
+from foreseal.release.sealed import Broken, Sealed
 from foreseal.schemas.findings import Finding
 from foreseal.verify.report import Step
 
@@ -20,8 +28,13 @@ class Inventory:
 
 
 def check_files(folder: Folder, step: Step, quick: bool, partial: bool, workers: int) -> Inventory:
+    if not folder.has(layout.SUMS) and (mend := stray_sums(folder.names)):
+        raise Broken(Finding("missing", layout.SUMS, f"there is no such file; {mend}"))
     sealed = Sealed(folder.locate)
     listed = dict(sorted(sealed.hashes.items()))
+    if listed.pop(layout.SUMS, None):
+        message = "it lists itself, but a list cannot hold its own hash; remove that line"
+        step.findings.append(Finding("bad-manifest", layout.SUMS, message))
     step.findings += [Finding("unexpected", name, COLLISION) for name in folder.collisions]
     absent = {name for name in listed if not folder.has(name)}
     if partial:
@@ -60,6 +73,8 @@ def check_files(folder: Folder, step: Step, quick: bool, partial: bool, workers:
             )
         elif hashes[name] != listed[name]:
             step.findings.append(explain_mismatch(name, path, listed[name], hashes[name]))
+        elif is_pointer(path):
+            step.notes.append(f"Warning: {name} was sealed as a Git LFS pointer, without its data")
 
     unlisted = sorted(folder.names - listed.keys() - {layout.SUMS})
     step.findings += [

@@ -1,24 +1,27 @@
 """Imported memberships: a file of rows, or a sealed folder that also says who made them."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from foreseal.builders.corpus.sources.columns import paper_id
 from foreseal.release.checksums import sha256
 from foreseal.release.folder import explain_mismatch, hash_file
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.schemas.paper_recipe import Labeller, PaperRecipe
-from foreseal.schemas.papers import Label, split_id
+from foreseal.schemas.papers import Label
 from foreseal.support import canonical
-from foreseal.support.errors import InputError, excerpt, suggest
-from foreseal.support.json_rows import parse_line
+from foreseal.support.errors import InputError, Problems, excerpt, suggest
+from foreseal.support.rows import Cells, NoHeader, read_rows
 from foreseal.support.tables import column_key
-from foreseal.support.text import lines, text_chunks
 
 ROWS = "memberships.jsonl"
 LABELLER = "labeller.json"
 CODEBOOKS = "codebooks"
+
+_WORD = re.compile(r"[^\s,;|\[\]'\"]+")
 
 
 def codebooks_hash(recipe: PaperRecipe) -> str:
@@ -54,29 +57,41 @@ class ImportedLabels:
         """The codebooks that `label` worked from. Its folders have a row for every paper."""
         return self.labeller.details.get(CODEBOOKS) if self.labeller else None
 
-    def read(self, recipe: PaperRecipe) -> Iterator[tuple[int, Label]]:
+    def read(
+        self, recipe: PaperRecipe, encoding: str | None = None, notes: list[str] | None = None
+    ) -> Iterator[tuple[int, Label]]:
         """Each row with its line. Raises at the end if any was bad."""
         if self.made_for not in (None, codebooks_hash(recipe)):
             raise InputError(
                 f"{self.path}: these labels were made for other codebooks; label again"
             )
         known = {book.id: {d.id for d in book.directions} for book in recipe.codebooks}
-        problems = []
-        for number, line in enumerate(lines(text_chunks(self.path), self.path), 1):
-            if line.strip():
+        problems = Problems(self.path)
+        try:
+            for number, row in read_rows(self.path, _is_header, encoding, notes=notes):
                 try:
-                    yield number, _label(parse_line(line.encode()), known)
+                    yield number, _label(row, known)
                 except ValueError as error:
-                    problems.append(f"{self.path}:{number}: {error}")
-        if problems:
-            raise InputError(*problems)
+                    problems.add(number, str(error))
+        except NoHeader as error:
+            raise InputError(
+                f"{error.name}:1: this is not a table with the columns id, field and directions"
+            ) from None
+        problems.raise_any()
+
+
+def _is_header(keys: list[str]) -> bool:
+    return {"id", "field", "directions"} <= set(keys)
 
 
 def _label(row: dict[str, Any] | str, known: Mapping[str, set[str]]) -> Label:
     if isinstance(row, str):
         raise ValueError(row)
+    in_cells = isinstance(row, Cells)
     row = {column_key(key): value for key, value in row.items()}
     field, directions = row.get("field"), row.get("directions")
+    if in_cells and isinstance(directions, str):  # a cell holds the whole list, in whatever punctuation
+        directions = _WORD.findall(directions)
     if "id" not in row or not isinstance(field, str) or not isinstance(directions, list):
         raise ValueError('a row needs "id", "field" and a list of "directions"')
     if (field := field.strip()) not in known:
@@ -87,4 +102,4 @@ def _label(row: dict[str, Any] | str, known: Mapping[str, set[str]]) -> Label:
             raise ValueError(
                 f"{field} has no direction {excerpt(name)}{suggest(name, known[field])}"
             )
-    return Label(split_id(row["id"])[0], field, tuple(names))
+    return Label(paper_id(row["id"])[0], field, tuple(names))

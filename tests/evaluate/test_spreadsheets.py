@@ -2,7 +2,9 @@
 
 import json
 
+import pandas as pd
 import pytest
+from helpers.formats import PACKINGS, json_lines, table, workbook
 from helpers.releases import write_rows
 from helpers.spreadsheets import CLEAN, CSV, SAME, TREND
 
@@ -14,6 +16,7 @@ def score(release, folder, content):
     return foreseal.score(release, folder / "sheet", allow_missing=True)
 
 
+@pytest.mark.filterwarnings("ignore:.*not Unicode")
 @pytest.mark.parametrize("variant", SAME)
 def test_it_scores_as_the_clean_file(variant, pristine, tmp_path):
     clean = foreseal.score(pristine, write_rows(tmp_path / "clean", CLEAN), allow_missing=True)
@@ -37,3 +40,37 @@ def test_it_scores_as_the_clean_file(variant, pristine, tmp_path):
 def test_what_is_ambiguous_is_refused_with_its_line(content, message, pristine, tmp_path):
     with pytest.raises(foreseal.InputError, match=message):
         score(pristine, tmp_path, content)
+
+
+OTHER = {"id": "fruit/forecast/comparison/2024H1", "probabilities": {"apple": 0.1, "pear": 0.2, "fig": 0.7}}  # fmt: skip
+FRAME = pd.DataFrame([*CLEAN, OTHER])
+FORMS = {
+    "pandas json": FRAME.to_json(),
+    "pandas csv": FRAME.to_csv(),
+    "pandas parquet": FRAME.to_parquet(),
+    "json in cells": FRAME.assign(probabilities=FRAME.probabilities.map(json.dumps, "ignore")).to_csv(),
+    "zip": PACKINGS["zip"](FRAME.to_csv().encode()),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_frame_of_mixed_tasks_scores_as_the_clean_file(form, pristine, tmp_path):
+    clean = score(pristine, tmp_path, json_lines([*CLEAN, OTHER]))
+    assert score(pristine, tmp_path, FORMS[form]) == clean
+
+
+@pytest.mark.parametrize(
+    "content",
+    [f"id,p_gain\n{TREND},0.701\n", f"ID;P gain\n{TREND};70,1%\n", workbook([["id", "p_gain"], [TREND, 0.701]])],
+    ids=range(3),
+)  # fmt: skip
+def test_a_plain_table_of_p_gain_scores_as_the_clean_file(content, pristine, tmp_path):
+    assert score(pristine, tmp_path, content) == score(pristine, tmp_path, json_lines(CLEAN[:1]))
+
+
+@pytest.mark.parametrize(
+    "cell", ["{'saw': 0.9, 'saw': 0.25, 'axe': 0.75}", "{'saw': 1 - 0.75, 'axe': 0.75}"]
+)
+def test_a_cell_that_repeats_a_key_or_holds_code_is_refused(cell, pristine, tmp_path):
+    with pytest.raises(foreseal.InputError, match="sheet:2: "):
+        score(pristine, tmp_path, table([CLEAN[1] | {"probabilities": cell}]))

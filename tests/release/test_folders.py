@@ -279,3 +279,49 @@ def test_croissant_is_valid_and_loads_with_the_true_hashes(release):
     ]
     assert len(files) == 11
     assert all(each["sha256"] == sha256(release / each["contentUrl"]) for each in files)
+
+
+def test_a_list_made_on_windows_is_read_with_its_own_slash(folder):
+    lines = (f"{sha256(folder / name)} *.\\{name}\r\n".replace("/", "\\") for name in NAMES)
+    (folder / "SHA256SUMS").write_text("".join(lines), encoding="utf-8")
+    assert foreseal.verify(folder).verdict == "ok"
+    (folder / NAMES[1]).write_text("changed")
+    assert faults(foreseal.verify(folder)) == {("mismatch", NAMES[1])}
+
+
+def test_a_list_that_holds_itself_is_told_so_and_the_rest_is_checked(folder):
+    foreseal.seal(folder)
+    with (folder / "SHA256SUMS").open("a") as file:
+        file.write(f"{'0' * 64}  ./SHA256SUMS\n")
+    (folder / "a.txt").write_text("changed")
+    report = foreseal.verify(folder)
+    assert faults(report) == {("bad-manifest", "SHA256SUMS"), ("mismatch", "a.txt")}
+    assert "cannot hold its own hash" in report.findings[0].message
+
+
+@pytest.mark.parametrize("name", ["SHA256SUMS.txt", "sha256sum.txt", "data.sha256"])
+def test_a_list_under_another_name_is_pointed_to(name, folder):
+    foreseal.seal(folder)
+    (folder / "SHA256SUMS").rename(folder / name)
+    assert f"{name!r} is the list" in foreseal.verify(folder).findings[0].message
+
+
+def test_a_zipped_or_deeper_release_gets_its_mend(pristine, cli, hub, tmp_path):
+    shutil.copytree(pristine, tmp_path / "deep/v1")
+    archive = shutil.make_archive(tmp_path / "r", "zip", tmp_path / "deep")
+    for command, *more in (["verify"], ["score", "s"], ["publish", "a/b", "--tag", "v1"]):  # fmt: skip
+        deeper = cli(command, tmp_path / "deep", *more)
+        assert "there is one in 'v1', so name that" in " ".join((deeper.out + deeper.err).split())
+        assert deeper.code in (1, 2)
+        assert "unpack it" in cli(command, archive, *more).err
+
+
+def test_an_lfs_pointer_is_sealed_only_by_force_and_then_warned_of(folder):
+    (folder / "big.csv").write_text(
+        f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 1\n"
+    )
+    with pytest.raises(foreseal.InputError, match=r"big\.csv: .*git lfs pull"):
+        foreseal.seal(folder)
+    assert not (folder / "SHA256SUMS").exists()
+    foreseal.seal(folder, force=True)
+    assert "big.csv was sealed as a Git LFS pointer" in foreseal.verify(folder).notes[0]

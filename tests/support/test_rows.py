@@ -20,6 +20,7 @@ from helpers.formats import (
 
 from foreseal.support import limits
 from foreseal.support.errors import InputError, Problems
+from foreseal.support.packing import archive_files
 from foreseal.support.rows import Cells, NoHeader, read_rows
 
 ROWS = [{"Id": "01", "the value": "café"}, {"Id": "2401.10", "the value": "b, c"}]
@@ -135,3 +136,23 @@ def test_problems_are_sorted_and_capped():
         for line in range(10**7):
             problems.add(line, "c")
     assert len(caught.value.problems) == 1_001
+
+
+@pytest.mark.parametrize("pack", [zipped, tarred, lambda files: gzip.compress(tarred(files))])
+def test_an_archives_files_are_given_as_they_are(pack):
+    files = {"./SHA256SUMS": b"a", "d\\salt": b"\x1f\x8b", "d/.b": b""}
+    assert archive_files(pack(files), "t", 99_999) == {"SHA256SUMS": b"a", "d/salt": b"\x1f\x8b", "d/.b": b""}  # fmt: skip
+    for spoilt, cause in [
+        ({"../a": b""}, "leads out"),
+        ({"/a": b""}, "leads out"),
+        ({"C:a": b""}, "leads out"),
+        ({"a": b"", "./a": b""}, "twice"),
+        ({"a": bytes(60_000), "b": bytes(60_000)}, "more than the limit"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            archive_files(pack(spoilt), "t", 99_999)
+
+
+@pytest.mark.parametrize("data", [b"a,b", gzip.compress(b"a,b"), FORMS["workbook"]], ids=range(3))
+def test_what_is_no_archive_has_no_files(data):
+    assert archive_files(data, "t", 99_999) is None

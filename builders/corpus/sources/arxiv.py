@@ -30,6 +30,8 @@ class XmlPage:
             return _atom_rows(root, self.source)
         if root.name == "OAI-PMH":
             return oai_rows(root, self.source)
+        if root.name == "rss":
+            raise _daily_feed(f"{self.source}:{root.line}")
         raise InputError(f"{self.source}: this XML is a page neither of arXiv's API nor of OAI-PMH")
 
 
@@ -39,6 +41,8 @@ def _atom_rows(feed: Node, source: str) -> Iterator[Row]:
             raise InputError(
                 f"{source}:{entry.line}: this is an error from arXiv's API: {entry.text('summary')}"
             )
+        if entry.first("announce_type") or "Announce Type:" in (entry.text("summary") or "")[:80]:
+            raise _daily_feed(f"{source}:{entry.line}")
         terms = (
             each.attributes.get("term", "")
             for each in (*entry.all("primary_category"), *entry.all("category"))
@@ -47,6 +51,13 @@ def _atom_rows(feed: Node, source: str) -> Iterator[Row]:
             key: entry.text(key) for key in ("id", "published", "updated", "title", "summary")
         }
         yield entry.line, row | {"categories": list(filter(_ARXIV_CATEGORY.fullmatch, terms))}
+
+
+def _daily_feed(place: str) -> InputError:
+    return InputError(
+        f"{place}: this is a daily feed, whose dates are the day of announcement and not of first "
+        "submission; fetch the papers with `foreseal harvest`"
+    )
 
 
 def oai_error(page: Node) -> str | None:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from io import BytesIO
 from itertools import islice
 from typing import Protocol
 
-from foreseal.support.json_rows import Row, parse_line
+from foreseal.support.rows import Row, block_rows
+from foreseal.support.tables import EmptyRows
 
 _ROWS_PER_BATCH = 1_000
 
@@ -28,9 +28,7 @@ class JsonLines:
     data: bytes
 
     def rows(self) -> Iterator[Row]:
-        for number, line in enumerate(BytesIO(self.data), self.first_line):
-            if not line.isspace():
-                yield number, parse_line(line)
+        return block_rows(self.data, self.first_line, EmptyRows(self.place.removesuffix(":")))
 
 
 @dataclass(frozen=True)

@@ -37,8 +37,20 @@ _NEEDS = {
 }
 _NOT_FIRST_SUBMISSION = ("updatedate", "created", "updated", "datestamp")
 _ROW_NUMBER = re.compile(r"\d+(?:\.0)?")
-_NAMED_CATEGORY = re.compile(r"\(([a-z-]+(?:\.[A-Za-z-]+)?)\)")  # Computation and Language (cs.CL)
-_CATEGORY_GAP = re.compile(r"[\s,;|\[\]'\"]+")
+# The words in "Computation and Language (cs.CL)", and the remark in "68T50 (primary)".
+_ABOUT_CATEGORY = re.compile(
+    r"(?i:\((?:primary|secondary)\))"
+    r"|(?<![\w.])[A-Z][A-Za-z ,&-]{0,80}(?=\((?!primary|secondary)[a-z-]+(?:\.[A-Za-z-]+)?\))"
+)
+_CATEGORY_GAP = re.compile(r"[\s,;|()\[\]{}'\"]+")
+# A link to another site's page of an arXiv paper. viXra's ids only look the same.
+_PAPER_LINK = re.compile(
+    r"(?!.*vixra)(?:(?:https?://)?[\w-]+(?:\.[\w-]+)+/(?:[\w.-]+/)*?"
+    r"(?:abs|pdf|html|overview|papers?|arxiv|(?=arxiv:))/?"
+    r"|(?:doi: ?|(?:https?://)?(?:\w+\.)?doi\.org/)(?=10\.48550/))"
+    r"(?=(?:arxiv:|10\.48550/arxiv\.)?(?:\d\d(?:0[1-9]|1[0-2])\.\d{4,5}|[a-z.-]+/\d{7})(?!\d))",
+    re.ASCII | re.IGNORECASE,
+)
 _VERSION_ENTRY = re.compile(r"""v(\d+)['"],\s*['"]created['"]:\s*['"]([^'"]+)""")
 
 Layout = dict[str, list[str]]
@@ -110,7 +122,7 @@ class Columns:
             layout = self.require(names)
             if len(self._layouts) < 1000:
                 self._layouts[names] = layout
-        id, version = split_id(_id(row, layout["id"]))
+        id, version = paper_id(_id(row, layout["id"]))
         if not (title := _text("title", row[layout["title"][0]])):
             raise ValueError("the title is empty")
         if layout["abstract"]:
@@ -137,6 +149,17 @@ class Columns:
         return paper, version or _version(_optional(row, layout["version"]))
 
 
+def paper_id(value: object) -> tuple[str, int | None]:
+    """As `split_id`, but a link to an arXiv paper on another site is that paper too.
+
+    `verify` holds ids to `split_id` alone, since earlier releases kept such links as ids.
+    """
+    id, version = split_id(value)
+    if "/" in id and (link := _PAPER_LINK.match(id)):
+        return split_id(id[link.end() :])
+    return id, version
+
+
 def _id(row: Mapping[str, Any], names: list[str]) -> object:
     """A column of row numbers gives way to one that holds a link."""
     for name in names[:-1]:
@@ -147,7 +170,8 @@ def _id(row: Mapping[str, Any], names: list[str]) -> object:
 
 def _optional(row: Mapping[str, Any], names: list[str]) -> Any:
     value = row[names[0]] if names else None
-    return None if isinstance(value, str) and not value.strip() else value
+    is_blank = not value.strip() if isinstance(value, str) else value != value  # pandas' NaN
+    return None if is_blank else value
 
 
 def _text(key: str, value: object) -> str:
@@ -200,7 +224,7 @@ def _categories(value: object) -> tuple[str, ...]:
 
 @lru_cache(maxsize=4096)
 def _split_categories(text: str) -> tuple[str, ...]:
-    names = _NAMED_CATEGORY.findall(text) or _CATEGORY_GAP.split(normal_text(text))
+    names = _CATEGORY_GAP.split(_ABOUT_CATEGORY.sub(" ", normal_text(text)))
     return tuple(dict.fromkeys(filter(None, names)))
 
 

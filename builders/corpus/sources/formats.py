@@ -6,6 +6,7 @@ from pathlib import Path
 from foreseal.builders.corpus.sources.arxiv import XmlPage
 from foreseal.builders.corpus.sources.batches import Batch, JsonLines, in_batches
 from foreseal.builders.corpus.sources.columns import Columns
+from foreseal.release import layout
 from foreseal.support.errors import InputError
 from foreseal.support.packing import Unpacked, read_whole, unpack
 from foreseal.support.rows import NoHeader, Text, binary_rows
@@ -21,6 +22,8 @@ def read_file(
 ) -> Iterator[Batch]:
     """The batches of a file, or of every file in an archive. See `support.rows` for the rest."""
     for file in unpack(path, name):
+        if file.name != name and file.name.endswith(f"/{layout.CORPUS_MANIFEST}"):
+            raise InputError(f"{name}: it holds a release; unpack it, and name the folder")
         try:
             yield from _batches(file, columns, encoding, notes)
         except NoHeader as error:

@@ -13,10 +13,14 @@ from huggingface_hub.repocard import metadata_load
 from foreseal.release import layout
 from foreseal.release.folder import Folder
 from foreseal.support.errors import InputError, suggest
+from foreseal.support.text import read_text
+from foreseal.support.written import check_card
 
 
 def config_files(folder: Folder, name: str | None) -> set[str] | None:
     """The files of all splits of a config. None means that the card declares none, so all count."""
+    if folder.has(layout.CARD):
+        check_card(read_text(folder.locate(layout.CARD)), f"{folder.origin}/{layout.CARD}")
     try:
         metadata = metadata_load(folder.locate(layout.CARD)) if folder.has(layout.CARD) else None
         configs = {each["config_name"]: each for each in (metadata or {}).get("configs") or ()}

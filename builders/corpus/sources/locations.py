@@ -1,8 +1,9 @@
 """From what a user names as a source (a file, a glob, a folder, a Hub address) to its batches."""
 
 import glob
+import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from foreseal.builders.corpus.sources.batches import Batch
@@ -15,48 +16,61 @@ from foreseal.release.reader import is_remote, open_folder
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.periods import Window
+from foreseal.support.errors import InputError
+from foreseal.support.file_names import lies_beside_data
 
 # A local path, or a Hub address.
 Source = Path | str
 
-# What lies beside the papers in the folders that tools write.
+# What else lies beside the papers in the folders that tools write.
 _NOT_PAPERS = re.compile(
-    rf"\..*|.*\.(?:md|py|png|jpg)|LICENSE.*|Thumbs\.db|{layout.SUMS}|{layout.ATTESTATIONS}|{STATE}"
-    r"|(?:croissant|dataset_infos?|dataset_dict|state)\.json"
+    rf"(?:^|/)(?:{layout.ATTESTATIONS}(?:/|$)|(?:{STATE}|[^/]*\.(?:py|png|jpg)"
+    r"|(?:croissant|dataset_infos?|dataset_dict|state)\.json)$)"
 )
 
 
-def expand(pattern: str, folder: Path) -> list[Path]:
+def expand(
+    pattern: str, folder: Path, is_other: Callable[[str], bool] = lies_beside_data
+) -> list[Path]:
+    """What a path or a glob names. A wildcard passes over whatever `is_other` accepts."""
     if (folder / pattern).exists():  # a name may hold brackets without being a pattern
         return [folder / pattern]
-    names = glob.glob(pattern.replace("\\", "/"), root_dir=folder, recursive=True)  # noqa: PTH207
-    return [folder / name for name in sorted(names)]
+    pattern = pattern.replace("\\", "/")
+    fixed = re.split(r"[*?\[]", pattern)[0].rfind("/") + 1  # folders that are named outright
+    names = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
+    return [
+        folder / name for name in sorted(names) if not is_other(name[fixed:].replace(os.sep, "/"))
+    ]
 
 
 def locate(pattern: str, folder: Path) -> list[Source]:
     """Nothing, if nothing matches."""
-    if is_remote(pattern):
-        return [pattern]
-    paths = expand(pattern, folder)
-    named = paths == [folder / pattern]
-    return [path for path in paths if named or not _NOT_PAPERS.fullmatch(path.name)]
+    return [pattern] if is_remote(pattern) else list(expand(pattern, folder, _holds_no_papers))
+
+
+def _holds_no_papers(name: str) -> bool:
+    return lies_beside_data(name) or bool(_NOT_PAPERS.search(name))
 
 
 def read_sources(
-    sources: Iterable[Source], columns: Columns, window: Window, notes: list[str]
+    sources: Iterable[Source],
+    columns: Columns,
+    window: Window,
+    encoding: str | None,
+    notes: list[str],
 ) -> Iterator[Batch]:
     """`window` is the range that the sources are said to be complete for."""
     files = {
         path.resolve(): (name, path)
         for each in sources
-        for name, path in _files(each, notes).items()
+        for name, path in files_of(each, notes).items()
     }
     require_covering([path for _, path in files.values()], window)
     for name, path in files.values():
-        yield from read_file(path, name, columns)
+        yield from read_file(path, name, columns, encoding, notes)
 
 
-def _files(source: Source, notes: list[str]) -> dict[str, Path]:
+def files_of(source: Source, notes: list[str]) -> dict[str, Path]:
     """Each file on this machine, by the name that messages give it."""
     if isinstance(source, Path):
         return (
@@ -74,6 +88,9 @@ def _files(source: Source, notes: list[str]) -> dict[str, Path]:
     return _in_folder(folder, address, None if is_release else config_files(folder, config or None))
 
 
+_files = files_of
+
+
 def _in_folder(folder: Folder, place: str, chosen: set[str] | None) -> dict[str, Path]:
     """A folder's files of papers. If it is sealed, they must all be there and hash as listed."""
     with Broken.inside(place):
@@ -81,10 +98,13 @@ def _in_folder(folder: Folder, place: str, chosen: set[str] | None) -> dict[str,
         names = folder.names | listed.keys()
         if chosen is None and layout.resembles_release(names):
             chosen = set(filter(layout.is_corpus, listed or names))
-        elif chosen is None:
+        else:
             chosen = {
-                name for name in names if not any(map(_NOT_PAPERS.fullmatch, name.split("/")))
+                name for name in (names if chosen is None else chosen) if not _holds_no_papers(name)
             }
+        if deeper := [name for name in chosen if name.endswith(f"/{layout.CORPUS_MANIFEST}")]:
+            inner = min(deeper).rpartition("/")[0]
+            raise InputError(f"{place}: it holds a release in {inner}; name {place}/{inner} itself")
         if absent := sorted(name for name in chosen if not folder.has(name)):
             raise Broken(
                 *(Finding("missing", name, "it is listed, but is not there") for name in absent)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import count
 from xml.parsers import expat
 
 from foreseal.support import limits
@@ -32,7 +33,7 @@ def parse_xml(data: bytes, name: object) -> Node:
     """`data` is UTF-8 by now, whatever its declaration says."""
     parser = expat.ParserCreate("utf-8", " ")
     document = Node("", 0, {})
-    stack = [document]
+    stack, elements = [document], count(1)
 
     def refuse(cause: str) -> InputError:
         return InputError(f"{name}:{parser.CurrentLineNumber}: {cause}")
@@ -40,6 +41,8 @@ def parse_xml(data: bytes, name: object) -> Node:
     def start(tag: str, attributes: dict[str, str]) -> None:
         if len(stack) > limits.NESTING:
             raise refuse(f"nested deeper than the limit of {limits.NESTING} levels")
+        if next(elements) > limits.XML_ELEMENTS:
+            raise refuse(f"it has more than the limit of {limits.XML_ELEMENTS:,} elements")
         stack[-1].children.append(
             node := Node(tag.rpartition(" ")[2], parser.CurrentLineNumber, attributes)
         )

@@ -296,6 +296,7 @@ def test_a_release_on_the_hub_is_a_source(hub, pristine, tmp_path):
     assert tree(tmp_path / "again") == tree(pristine)
 
 
+@pytest.mark.filterwarnings("ignore:.*not Unicode")
 @pytest.mark.parametrize("saved", SAVED)
 def test_a_recipe_and_codebook_as_people_save_them_give_the_same_release(saved, tmp_path):
     settings = {
