@@ -22,6 +22,7 @@ def build(
     *,
     sources: Sequence[StrPath] = (),
     columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
     memberships: StrPath | None = None,
     answers: Sequence[StrPath] = (),
     private: StrPath | None = None,
@@ -37,6 +38,7 @@ def build(
         output: A new or empty folder.
         sources: Files, folders or Hub addresses that replace the recipe's own.
         columns: For keys that the sources name otherwise, their names there.
+        encoding: That of any table which is not Unicode, such as `cp1251`.
         memberships: Imported labels, in place of the directions' terms.
         answers: Tables of answers that replace those of a recipe of questions.
         private: The folder that gets its withheld answers, or that has them from an earlier build.
@@ -59,6 +61,7 @@ def build(
         f"the protocol {protocol.name}",
         sources=sources,
         columns=columns,
+        encoding=encoding,
         memberships=memberships,
         answers=answers,
         private=private,

@@ -10,6 +10,7 @@ from foreseal.schemas.protocol import Protocol
 from foreseal.schemas.recipe import Recipe, RoundTable
 from foreseal.schemas.registry import find_protocol, named_in, protocol_names
 from foreseal.support.errors import InputError
+from foreseal.support.file_names import reserved_problem
 
 RecipeT = TypeVar("RecipeT", bound=Recipe)
 
@@ -32,6 +33,8 @@ def with_rounds(recipe: RecipeT, asked: Mapping[str, RoundTable], document: Docu
     """Add the rounds of a TOML recipe, with their defaults filled in."""
     rounds = {}
     for name, table in sorted(asked.items()):
+        if problem := reserved_problem(name):
+            raise InputError(document.place(("rounds", name), problem))
         try:
             rounds[name] = recipe.new_round(name, table)
         except ValueError as error:

@@ -2,7 +2,6 @@
 
 import gc
 import os
-import signal
 import sys
 
 import typer
@@ -19,6 +18,7 @@ from foreseal.cli import (
     sources,
     tour,
 )
+from foreseal.cli.process import as_command
 from foreseal.cli.terminal import progress_bar, say
 from foreseal.support import VERSION, progress
 from foreseal.support.errors import ForesealError, IncompleteError
@@ -54,11 +54,10 @@ def _options(
 
 
 def main() -> None:
-    # Ending as Ctrl-C does lets a command remove its staging folder.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     gc.set_threshold(100_000)  # records hold no cycles, and searching them for any is slow
     try:
-        app(prog_name="foreseal")
+        with as_command():
+            app(prog_name="foreseal")
     except ForesealError as error:
         say(*f"error: {error}".split("\n"), file=sys.stderr)
         sys.exit(error.exit_code)

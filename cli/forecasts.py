@@ -126,10 +126,11 @@ def merge(
 def score(
     release: options.Release,
     submission: Annotated[
-        Path, Argument(metavar="SUBMISSION", help="JSON Lines, CSV, or a receipt.")
+        Path, Argument(metavar="SUBMISSION", help="A table of forecasts, or a receipt.")
     ],
     scope: options.Scope = None,
     allow_missing: options.AllowMissing = False,
+    encoding: options.Encoding = None,
     interval: options.Interval = "t",
     trust: options.Trust = None,
     judgments: options.Judgments = None,
@@ -148,6 +149,7 @@ def score(
         submission,
         scope=scope,
         allow_missing=allow_missing,
+        encoding=encoding,
         interval=interval,
         trust=trust or (),
         judgments=judgments or (),

@@ -81,6 +81,10 @@ Columns = Annotated[
         "--column", metavar="KEY=NAME", help="The sources' name for one of our keys. Repeatable."
     ),
 ]
+Encoding = Annotated[
+    str | None,
+    Option(metavar="NAME", help="That of tables that are not Unicode. [default: Windows-1252]"),
+]
 ExcludeRevised = Annotated[
     bool,
     Option(

@@ -48,6 +48,7 @@ def build(
     output: options.Output,
     sources: options.Sources = None,
     columns: options.Columns = None,
+    encoding: options.Encoding = None,
     memberships: options.Memberships = None,
     answers: options.Answers = None,
     private: options.Private = None,
@@ -63,6 +64,7 @@ def build(
         output,
         sources=sources or (),
         columns=options.pairs(columns),
+        encoding=encoding,
         memberships=memberships,
         answers=answers or (),
         private=private,
@@ -77,7 +79,9 @@ def build(
 @app.command()
 def seal(
     folder: options.Folder,
-    force: Annotated[bool, Option("--force", help="Replace a signed or stamped seal.")] = False,
+    force: Annotated[
+        bool, Option("--force", help="Replace an attested seal, or seal LFS pointers.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Write SHA256SUMS for any dataset folder."""

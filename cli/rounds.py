@@ -102,6 +102,7 @@ def resolve(
         list[Path] | None, Option(metavar="DIR", help="A roster. Repeatable.")
     ] = None,
     columns: options.Columns = None,
+    encoding: options.Encoding = None,
     memberships: options.Memberships = None,
     questions: options.Questions = None,
     answers: options.Answers = None,
@@ -126,6 +127,7 @@ def resolve(
         version=version,
         rosters=roster or (),
         columns=options.pairs(columns),
+        encoding=encoding,
         memberships=memberships,
         questions=questions or (),
         answers=answers or (),

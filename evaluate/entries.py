@@ -12,7 +12,7 @@ from foreseal.release.sealed import Broken
 from foreseal.release.submissions import Submission, read_forecasts
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.rounds import round_scope
-from foreseal.support.errors import InputError
+from foreseal.support.errors import InputError, warn
 from foreseal.support.paths import StrPath
 from foreseal.support.text import byte_chunks, read_whole
 from foreseal.verify.report import ForecastReport
@@ -45,7 +45,12 @@ def open_for_scoring(
 
 
 def read_entry(
-    release: Release, path: Path, scope: str | None, allow_missing: bool, trust: Sequence[StrPath]
+    release: Release,
+    path: Path,
+    scope: str | None,
+    allow_missing: bool,
+    trust: Sequence[StrPath],
+    encoding: str | None = None,
 ) -> Entry:
     if path.is_dir():
         receipt, data = _open_receipt(release, path, trust)
@@ -57,7 +62,11 @@ def read_entry(
         receipt, data = None, read_whole(byte_chunks(path), path)
         scope = scope or release.protocol.default_scope
     release.protocol.require_outcome(release, release.scope(scope))
-    submission = read_forecasts(release, data, path, scope, allow_missing=allow_missing)
+    submission = read_forecasts(
+        release, data, path, scope, allow_missing=allow_missing, encoding=encoding
+    )
+    for note in submission.notes:
+        warn(note)
     return Entry(scope, release.scope(scope), submission, sha256(data), receipt)
 
 

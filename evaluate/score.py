@@ -54,6 +54,7 @@ def score(
     *,
     scope: str | None = None,
     allow_missing: bool = False,
+    encoding: str | None = None,
     interval: str = "t",
     trust: Sequence[StrPath] = (),
     judgments: Sequence[StrPath] = (),
@@ -70,6 +71,7 @@ def score(
         submission: A file of forecasts, or a receipt's folder.
         scope: A named set of questions. By default, the protocol's main one.
         allow_missing: Score a missing forecast as the one that needs no skill.
+        encoding: That of a submission which is not Unicode, such as `cp1251`.
         interval: `t` or `bootstrap`.
         trust: Timestamp roots to trust, beside the built-in ones.
         judgments: Folders that `judge` wrote for this submission.
@@ -102,7 +104,7 @@ def score(
         knowledge_date=knowledge_date,
         private=private,
     )
-    entry = read_entry(opened, path, scope, allow_missing, trust)
+    entry = read_entry(opened, path, scope, allow_missing, trust, encoding)
     scoring, results = scorer(opened, entry, method), dict[str, Any]()
     for sheet in scoring.sheets:
         results.setdefault(sheet.task, sheet.result)

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 import msgspec
 
 from foreseal.support import canonical
+from foreseal.support.atomic import writing_to
 from foreseal.support.locks import locked
 
 _decode = msgspec.json.Decoder(tuple[str, Any]).decode
@@ -41,6 +42,7 @@ class Journal:
 @contextmanager
 def open_journal(folder: Path) -> Iterator[Journal]:
     with (
+        writing_to(folder),
         locked(folder, "another command is using this journal"),
         (folder / "journal.jsonl").open("a+b") as file,
     ):
@@ -49,4 +51,5 @@ def open_journal(folder: Path) -> Iterator[Journal]:
 
 def work_folder(output: Path) -> Path:
     """Where a job keeps its journal and records: beside its output, and named after it."""
+    output = output.resolve() if output.name in ("", "..") else output
     return output.with_name(f"{output.name}.run")

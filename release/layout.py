@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 
 from foreseal.schemas.data_tables import ANSWERS as ANSWERS
 from foreseal.schemas.data_tables import QUESTIONS as QUESTIONS
+from foreseal.support.file_names import is_litter
 
 SUMS = "SHA256SUMS"
 DATASET = "dataset.json"
@@ -85,14 +86,8 @@ def is_reserved(path: str) -> bool:
 
 def is_clutter(path: str) -> bool:
     """Whether git, the Hub client, an archiver or a file manager added this. It is never sealed."""
-    name = path.rpartition("/")[2]
     return (
         path in (".git", ".gitattributes", ".cache/huggingface")
         or path.startswith((".git/", ".cache/huggingface/"))
-        or "__MACOSX" in path.split("/")
-        or name.lower() in (".ds_store", "thumbs.db", "desktop.ini")
-        or name.startswith("._")
-        or name.endswith(
-            (":Zone.Identifier", "\uf03aZone.Identifier")
-        )  # as Linux and Windows see it
+        or is_litter(path)
     )

@@ -1,6 +1,6 @@
 """The one reader of submissions, for `score`, `freeze` and receipts. The protocol judges each row."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
@@ -8,10 +8,11 @@ from typing import Any
 
 from foreseal.release.reader import Release
 from foreseal.schemas.probabilities import BadPart
-from foreseal.support import canonical
+from foreseal.support import canonical, limits
 from foreseal.support.errors import InputError, Problems, excerpt, suggest
-from foreseal.support.rows import NoHeader, read_rows
-from foreseal.support.tables import column_key
+from foreseal.support.rows import Cells, NoHeader, read_rows
+from foreseal.support.tables import column_key, nested
+from foreseal.support.text import as_text
 
 # What `run` says of itself in each row.
 _ABOUT = ("forecaster", "privileged")
@@ -117,6 +118,10 @@ def _by_question(
             problems.add(line, f"{id} is repeated from line {found[id].line}; keep one")
         elif pair:
             given = found.setdefault(id, _Given(line, row | {pair[0]: {}}))
+            if len(given.part_lines) == limits.COLUMNS:
+                raise InputError(
+                    f"{name}:{line}: {id} has more than the limit of {limits.COLUMNS:,} rows"
+                )
             if (part := str(row[pair[0]]).strip()) in given.part_lines:
                 problems.add(line, f"{id}: {excerpt(part)} is given twice; keep one")
             given.row[pair[0]][part], given.part_lines[part] = row.get(pair[1], ""), line
@@ -135,14 +140,9 @@ def _rows(
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each readable row, with only the keys that mean something and have a value."""
     protocol, data = release.protocol, data.encode() if isinstance(data, str) else data
-    if not data.strip():
+    if not data or data.isspace():
         raise InputError(f"{name}: the file is empty")
-    try:
-        foreign = protocol.foreign_rows(data)
-    except ValueError as error:
-        raise InputError(
-            f"{name}:{getattr(error, 'lineno', 1)}: {canonical.explain(error)}"
-        ) from None
+    foreign = _foreign_rows(release, data, name, encoding, submission.notes)
     if foreign is not None:  # another project's file covers its own questions, and not only ours
         rows = list(foreign)
         submission.ignored = sum(row["id"] not in release.questions for row in rows)
@@ -169,6 +169,24 @@ def _rows(
         ) from None
 
 
+def _foreign_rows(
+    release: Release, data: bytes, name: object, encoding: str | None, notes: list[str]
+) -> Iterable[dict[str, Any]] | None:
+    said: list[str] = []
+    try:
+        text = b"".join(as_text([data], name, encoding, said))
+    except InputError:  # a table need not be text
+        return None
+    try:
+        rows = release.protocol.foreign_rows(text)
+    except ValueError as error:
+        line = getattr(error, "lineno", 1)
+        raise InputError(f"{name}:{line}: {canonical.explain(error)}") from None
+    if rows is not None:
+        notes += said
+    return rows
+
+
 def _own_keys(row: dict[str, Any] | str, keys: Mapping[str, str]) -> dict[str, Any]:
     if isinstance(row, str):
         raise ValueError(row)
@@ -179,5 +197,13 @@ def _own_keys(row: dict[str, Any] | str, keys: Mapping[str, str]) -> dict[str, A
         if key and (key == written or key not in row) and not is_blank:
             if key in own:
                 raise ValueError(f"the key {key!r} is given in two spellings; keep one")
-            own[key] = value
+            may_nest = isinstance(row, Cells) and key not in ("id", *_ABOUT)
+            own[key] = _filled(nested(value) if may_nest else value)
     return own
+
+
+def _filled(value: object) -> object:
+    """An object without its nulls: Parquet and `datasets` give each row the keys of all rows."""
+    if isinstance(value, dict):
+        return {key: inner for key, inner in value.items() if inner is not None}
+    return value

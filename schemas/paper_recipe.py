@@ -63,6 +63,7 @@ class CorpusTable(Corpus, frozen=True):
 
     sources: tuple[Line, ...] = ()
     columns: dict[str, Line] = field(default_factory=dict)
+    encoding: Line | None = None
 
 
 class PaperRecipe(Recipe, frozen=True):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from foreseal.release import layout
+from foreseal.release.checksums import stray_sums
 from foreseal.release.folder import LocalFolder
 from foreseal.release.hub.gitattributes import GITATTRIBUTES, with_our_rules
 from foreseal.release.hub.repository import MAIN, Hub, Identity, RemoteFile, identify
@@ -15,6 +16,7 @@ from foreseal.support import limits, progress
 from foreseal.support.errors import CheckError, IncompleteError, InputError, public
 from foreseal.support.paths import StrPath
 from foreseal.support.text import decode
+from foreseal.support.written import check_card
 from foreseal.verify.steps import require_verified
 
 # Files of this size go to large-file storage, where the Hub lists their SHA-256.
@@ -98,7 +100,8 @@ def publish(
         )
     hub, folder = Hub(repo), LocalFolder(Path(release))
     if not folder.has(layout.SUMS):
-        raise InputError(f"{release}: this folder is not sealed; run `foreseal seal` on it first")
+        mend = stray_sums(folder.names) or "run `foreseal seal` on it first"
+        raise InputError(f"{release}: this folder is not sealed; {mend}")
     verified = require_verified(release, digest=Sealed(folder.locate).digest, trust=trust)
     digest, ours = str(verified.digest), _identities(folder, str(verified.digest))
     _require_card(hub, folder)
@@ -160,7 +163,8 @@ def _require_card(hub: Hub, folder: LocalFolder) -> None:
     """The client would check the card only in the last commit, when all else has been uploaded."""
     if folder.has(layout.CARD):
         path = folder.locate(layout.CARD)
-        if faults := hub.card_faults(decode(path.read_bytes(), path)):
+        check_card(card := decode(path.read_bytes(), path), path)
+        if faults := hub.card_faults(card):
             raise InputError(f"{path}: the Hub refuses this card; mend it and seal again", *faults)
 
 

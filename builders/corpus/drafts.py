@@ -38,6 +38,7 @@ def first_draft(
     *,
     sources: Sequence[StrPath] = (),
     columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
     memberships: StrPath | None = None,
     skip_invalid: bool = False,
     allow_recent: bool = False,
@@ -50,7 +51,8 @@ def first_draft(
     if problem := too_recent(recipe, files, allow_recent):
         raise InputError(authored.place(("corpus", "until"), problem))
     mapping = {**authored.columns, **(columns or {})}
-    inputs = Inputs(files, mapping, labels, skip_invalid, worker_count(workers))
+    encoding = encoding or authored.encoding
+    inputs = Inputs(files, mapping, labels, skip_invalid, worker_count(workers), encoding)
     return _draft(protocol, root, gather(root, recipe, inputs), inputs.workers)
 
 
@@ -62,6 +64,7 @@ def next_draft(
     *,
     sources: Sequence[StrPath] = (),
     columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
     memberships: StrPath | None = None,
     skip_invalid: bool = False,
     allow_recent: bool = False,
@@ -78,7 +81,7 @@ def next_draft(
         raise InputError(f"the release's labels are {recipe.labels}, so it {need}")
     if labels and labels.labeller != recipe.labeller:
         raise InputError(f"{memberships}: its labeller is not the one that the release names")
-    inputs = Inputs(files, columns or {}, labels, skip_invalid, worker_count(workers))
+    inputs = Inputs(files, columns or {}, labels, skip_invalid, worker_count(workers), encoding)
     return _draft(protocol, root, extend(root, parent, recipe, inputs), inputs.workers)
 
 

@@ -13,8 +13,10 @@ from foreseal.builders.corpus.spool import Spool
 from foreseal.builders.report import Intake
 from foreseal.schemas.paper_recipe import PaperRecipe
 from foreseal.schemas.periods import Window
+from foreseal.support import limits
 from foreseal.support.errors import InputError, suggest
 from foreseal.support.paths import StrPath, several
+from foreseal.support.text import check_encoding
 
 
 @dataclass(frozen=True)
@@ -26,8 +28,11 @@ class Inputs:
     labels: ImportedLabels | None
     skip_invalid: bool
     workers: int
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
+        if self.encoding:
+            check_encoding(self.encoding)
         for key in self.columns.keys() - PAPER_KEYS:
             raise InputError(
                 f"a paper has no key {key!r} to map a column to{suggest(key, PAPER_KEYS)}"
@@ -45,13 +50,16 @@ def named_sources(names: Sequence[StrPath]) -> list[Source]:
 
 def fill(spool: Spool, recipe: PaperRecipe, window: Window, inputs: Inputs) -> list[str]:
     """Read everything into the spool. Returns warnings."""
-    if inputs.labels:
-        spool.add_labels(inputs.labels, recipe)
-    columns = Columns(inputs.columns)
     warnings: list[str] = []
-    spool.add_records(
-        read_sources(inputs.sources, columns, window, warnings), columns, inputs.workers
-    )
+    if labels := inputs.labels:
+        spool.add_labels(labels.path, labels.read(recipe, inputs.encoding, warnings))
+    columns = Columns(inputs.columns)
+    batches = read_sources(inputs.sources, columns, window, inputs.encoding, warnings)
+    most_bad = limits.SKIPPED if inputs.skip_invalid else limits.PROBLEMS
+    spool.add_records(batches, columns, inputs.workers, most_bad)
+    if len(spool.invalid) > most_bad:
+        mend = "mend them" if inputs.skip_invalid else "mend them, or pass --skip-invalid"
+        raise InputError(f"more than {most_bad:,} bad records; {mend}", *spool.invalid[:most_bad])
     for key in sorted(inputs.columns.keys() - columns.used):
         raise InputError(
             f"no source has the column {inputs.columns[key]!r}, which is to give the {key}"

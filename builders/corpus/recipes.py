@@ -13,6 +13,7 @@ from foreseal.builders.recipes import is_published, protocol_of, with_rounds
 from foreseal.schemas.paper_recipe import Codebook, Corpus, Labels, PaperRecipe
 from foreseal.schemas.recipe import Key
 from foreseal.support.errors import InputError, suggest
+from foreseal.support.file_names import reserved_problem
 
 T = TypeVar("T")
 
@@ -34,6 +35,7 @@ class AuthoredRecipe:
     codebooks: list[Document] = field(default_factory=list)
     sources: tuple[str, ...] = ()
     columns: dict[str, str] = field(default_factory=dict)
+    encoding: str | None = None
 
     def place(self, key: Key, message: str) -> str:
         if self.codebooks and key[1:2] in (("codebooks",), ("topics",)) and len(key) > 2:
@@ -58,6 +60,11 @@ def read_recipe(document: Document, labels: Labels) -> AuthoredRecipe:
         for key in authored.columns
         if key not in PAPER_KEYS
     ]
+    problems += [
+        authored.place((protocol.name, "codebooks", place, "id"), problem)
+        for place, book in enumerate(authored.recipe.codebooks if authored.codebooks else ())
+        if (problem := reserved_problem(book.id))
+    ]
     if problems:
         raise InputError(*problems)
     return authored
@@ -79,7 +86,7 @@ def _from_toml(document: Document, protocol: Any, labels: Labels) -> AuthoredRec
         document, file.dataset, corpus, getattr(file, protocol.name)
     )
     recipe = with_rounds(recipe, file.rounds, document).with_labels(labels, None)
-    return AuthoredRecipe(recipe, document, origins, given.sources, given.columns)
+    return AuthoredRecipe(recipe, document, origins, given.sources, given.columns, given.encoding)
 
 
 def read_fields(

@@ -11,17 +11,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 from typing import BinaryIO, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from foreseal.builders.corpus.memberships import ImportedLabels
 from foreseal.builders.corpus.sources.batches import Batch
 from foreseal.builders.corpus.sources.columns import Columns
-from foreseal.schemas.paper_recipe import PaperRecipe
-from foreseal.schemas.papers import Paper
+from foreseal.schemas.papers import Label, Paper
 from foreseal.schemas.periods import Window
 from foreseal.support import canonical, progress
 from foreseal.support.errors import IncompleteError, InputError
@@ -69,6 +67,7 @@ class _Spooled(NamedTuple):
 class _Normaliser:
     folder: Path
     columns: Columns
+    most_bad: int
 
     def __call__(self, batch: Batch) -> _Spooled:
         entries, problems, writer = [], [], os.getpid()
@@ -80,6 +79,8 @@ class _Normaliser:
                     size = file.write(canonical.row(paper))
                 except ValueError as error:
                     problems.append(f"{batch.place}{number}: {canonical.explain(error)}")
+                    if len(problems) > self.most_bad:
+                        break
                     continue
                 place = f"{version or _UNKNOWN_VERSION} {writer} {offset} {size}"
                 entries.append((paper.id, paper.date.toordinal(), place))
@@ -95,18 +96,24 @@ class Spool:
         self.rows: Counter[str] = Counter()
         self.released = 0
 
-    def add_records(self, batches: Iterable[Batch], columns: Columns, workers: int) -> None:
+    def add_records(
+        self, batches: Iterable[Batch], columns: Columns, workers: int, most_bad: int
+    ) -> None:
+        """Reading stops once there are more than `most_bad` bad records."""
+        normalise = _Normaliser(self.folder, columns, most_bad)
         with progress.track("Reading papers") as advance:
-            for spooled in parallel_map(_Normaliser(self.folder, columns), batches, workers):
+            for spooled in parallel_map(normalise, batches, workers):
                 self._index.executemany("INSERT INTO records VALUES (?, ?, ?)", spooled.entries)
                 self.invalid += spooled.problems
                 self.rows[spooled.place] += len(spooled.entries) + len(spooled.problems)
                 columns.used |= spooled.columns_used
                 advance(len(spooled.entries))
+                if len(self.invalid) > most_bad:
+                    break
         self._index.execute(_MERGE)
 
-    def add_labels(self, labels: ImportedLabels, recipe: PaperRecipe) -> None:
-        for number, label in labels.read(recipe):
+    def add_labels(self, path: Path, labels: Iterable[tuple[int, Label]]) -> None:
+        for number, label in labels:
             row = (label.id, label.field, " ".join(label.directions))
             if not self._index.execute(
                 "INSERT OR IGNORE INTO labels VALUES (?, ?, ?)", row
@@ -114,7 +121,7 @@ class Spool:
                 same = "labels WHERE id = ? AND field = ? AND directions = ?"
                 if not self.count(same, *row):
                     raise InputError(
-                        f"{labels.path}:{number}: an earlier row gives {label.id} other directions "
+                        f"{path}:{number}: an earlier row gives {label.id} other directions "
                         f"in {label.field}; keep one"
                     )
 
@@ -150,7 +157,8 @@ def open_spool(parent: Path) -> Iterator[Spool]:
             index.executescript(_TABLES)
             yield Spool(Path(folder), index)
         except sqlite3.OperationalError as error:
-            raise IncompleteError(f"sorting the papers on disk failed: {error}") from None
+            places = f"{parent.parent} and {gettempdir()}"
+            raise IncompleteError(f"sorting the papers in {places} failed: {error}") from None
 
 
 def merged(folder: Path, groups: list[Group]) -> Iterator[Merged]:

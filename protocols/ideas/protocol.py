@@ -31,7 +31,7 @@ from foreseal.schemas.recipe import About
 from foreseal.support.dates import day_given
 from foreseal.support.errors import InputError
 from foreseal.support.paths import StrPath, several
-from foreseal.support.text import as_text, decode
+from foreseal.support.rows import whole_json
 
 if TYPE_CHECKING:
     from foreseal.builders.corpus.census import Census, DerivedField
@@ -98,11 +98,11 @@ class IdeasProtocol(PaperProtocol):
         return {"ideas": forecast}
 
     def foreign_rows(self, data: bytes) -> Iterable[dict[str, Any]] | None:
-        try:
-            text = decode(b"".join(as_text([data], "")), "")
-        except InputError:
-            return None
-        rows = saved_predictions(text)
+        rows = (
+            saved_predictions(whole_json(data, "the submission"))
+            if b'"topic_results"' in data
+            else None
+        )
         return None if rows is None else list(rows)
 
     def score(

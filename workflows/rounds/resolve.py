@@ -24,6 +24,7 @@ from foreseal.schemas.recipe import About, Recipe, RoundName, RoundTable
 from foreseal.support.atomic import new_folder, require_vacant, write_files
 from foreseal.support.dates import parse_day, parse_time
 from foreseal.support.errors import CheckError, IncompleteError, InputError, public
+from foreseal.support.file_names import reserved_problem
 from foreseal.support.options import with_options
 from foreseal.support.paths import StrPath, several
 from foreseal.verify.forecasts import published_roster
@@ -40,6 +41,7 @@ def resolve(
     sources: Sequence[StrPath] = (),
     until: date | str | None = None,
     columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
     rosters: Sequence[StrPath] = (),
     memberships: StrPath | None = None,
     questions: Sequence[StrPath] = (),
@@ -64,6 +66,7 @@ def resolve(
         sources: New papers.
         until: The first day for which the sources are not complete.
         columns: For keys that the sources name otherwise, their names there.
+        encoding: That of any table which is not Unicode, such as `cp1251`.
         rosters: What `close` wrote, to be published with the release.
         memberships: Labels for the new papers, if the release's were imported.
         questions: Tables of questions to add to a question set.
@@ -104,6 +107,7 @@ def resolve(
         f"the protocol {protocol.name}",
         sources=sources,
         columns=columns,
+        encoding=encoding,
         memberships=memberships,
         questions=questions,
         answers=answers,
@@ -130,6 +134,8 @@ def _with_round(recipe: Recipe, name: str | None, asked: RoundTable) -> Recipe:
         if asked != RoundTable():
             raise InputError("--deadline, --closes, --judge and --embedder belong to --open")
         return recipe
+    if problem := reserved_problem(name):
+        raise InputError(problem)
     if name in recipe.rounds:
         raise InputError(f"{name} is a round already, and its times cannot change")
     return recipe.with_round(msgspec.convert(name, RoundName), asked)
