@@ -253,11 +253,9 @@ class Protocol(ABC, Generic[R]):
     def runner(self, release: R, forecaster: Any, questions: Sequence[Any]) -> Runner:
         """What asks a named forecaster, or a user's own code."""
 
-    def wording(self, release: R) -> Wording:
-        """How a leaderboard puts its tasks, metrics, questions and forecasts into words."""
-        from foreseal.evaluate.leaderboard.wording import Wording
-
-        return Wording(release)
+    def wording(self, release: R) -> Wording | None:
+        """How a leaderboard puts its tasks, metrics and forecasts into words, if not plainly."""
+        return None
 
     def notes(self, release: R) -> Sequence[str]:
         """What the reader of a leaderboard should know."""
