@@ -29,6 +29,8 @@ Ints = NDArray[np.integer[Any]]
 
 
 class Hit(Record, frozen=True):
+    """A paper that a search found, with its BM25 score."""
+
     id: str
     date: dt.date
     title: str

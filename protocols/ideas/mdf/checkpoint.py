@@ -35,6 +35,8 @@ from foreseal.support.paths import StrPath
 
 
 class CheckpointReport(Record, frozen=True):
+    """What `mdf_seal` sealed. No stage saw a paper dated after `last_paper`."""
+
     digest: str
     synthetic: bool
     stages: tuple[StageName, ...]
@@ -46,7 +48,20 @@ class CheckpointReport(Record, frozen=True):
 
 @public
 def mdf_seal(release: StrPath, folder: StrPath, output: StrPath) -> CheckpointReport:
-    """Seal a training folder's stages as a checkpoint. It needs the labels and the prior."""
+    """Seal a training folder's stages as a checkpoint.
+
+    Args:
+        release: A release of ideas: a folder, or a Hub address.
+        folder: The training folder, which all stages share.
+        output: A new or empty folder.
+
+    Returns:
+        The checkpoint's digest, its stages, and the latest paper that they saw.
+
+    Raises:
+        InputError: The labels or the prior are not finished, or `output` is taken.
+        CheckError: A stage's file was changed.
+    """
     work = Workspace(release, folder)
     names = [name for name in get_args(StageName) if name in ("labels", "prior") or work.has(name)]
     stages = {name: work.finished(name) for name in names}

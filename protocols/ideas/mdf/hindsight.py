@@ -62,7 +62,25 @@ def mdf_labels(
     exclude_revised: bool = False,
     seed: int = 0,
 ) -> StageReport:
-    """Label up to `per_month` papers of each topic and month. No stage sees a paper from `until` on."""
+    """Have a model label earlier papers in hindsight, as the first stage of training.
+
+    Args:
+        release: A release of ideas: a folder, or a Hub address.
+        folder: The training folder, which all stages share.
+        until: No stage sees a paper from this day on.
+        model: The labelling model.
+        topics: The topics to label. By default, all.
+        per_month: The most papers of each topic and month.
+        exclude_revised: Hide the papers whose text or arXiv id is from `until` on.
+        seed: For drawing the papers.
+
+    Returns:
+        The stage's record. A stage that is finished already is not run again.
+
+    Raises:
+        InputError: A setting is invalid, or the folder lacks an earlier stage or has other settings.
+        IncompleteError: The model's server failed, or no label passed its check.
+    """
     work, chosen = Workspace(release, folder), as_model(model)
     require_positive(per_month=per_month)
     require_seed(seed)

@@ -40,7 +40,25 @@ def mdf_prior(
     batch: int = 1,
     seed: int = 0,
 ) -> StageReport:
-    """Tune `base`, a model on the Hub or in a folder. The latest fifth of the labels is held out."""
+    """Tune a model to propose labels like the first stage's, of which the latest fifth is held out.
+
+    Args:
+        release: A release of ideas: a folder, or a Hub address.
+        folder: The training folder, which all stages share.
+        base: A model on the Hub, or in a folder.
+        revision: Its revision on the Hub.
+        epochs: Passes over the labels.
+        rate: The learning rate.
+        batch: Labels in each step.
+        seed: For the order of the labels and the adapter's first weights.
+
+    Returns:
+        The stage's record. A stage that is finished already is not run again.
+
+    Raises:
+        InputError: A setting is invalid, or the folder lacks an earlier stage or has other settings.
+        IncompleteError: The base model could not be fetched, or the loss is no longer a number.
+    """
     work = Workspace(release, folder)
     require_positive(epochs=epochs, rate=rate, batch=batch)
     require_seed(seed)

@@ -88,10 +88,26 @@ def mdf_realization(
     embed_url: str | None = None,
     seed: int = 0,
 ) -> StageReport:
-    """Train with GRPO, by default for one pass. `model` and the embedder are those of the rubrics.
+    """Train a model by reinforcement (GRPO) to turn a label into an idea that the rubrics reward.
 
-    With `gates_only`, it runs although no rubric was validated, to show how ideas fare at the gates.
-    `base` names another home of the prior's base model.
+    Args:
+        release: A release of ideas: a folder, or a Hub address.
+        folder: The training folder, which all stages share.
+        model: The judge that validated the rubrics.
+        steps: Training steps. By default, one pass over the labels.
+        generations: Ideas that are compared in each group.
+        rate: The learning rate.
+        gates_only: Run although no rubric was validated, to show how ideas fare at the gates.
+        base: Another home of the prior's base model.
+        embed_url: The server of the rubrics' embedder.
+        seed: For sampling.
+
+    Returns:
+        The stage's record. A stage that is finished already is not run again.
+
+    Raises:
+        InputError: A setting is invalid, or the folder lacks an earlier stage or has other settings.
+        IncompleteError: A model's server failed.
     """
     work, chosen = Workspace(release, folder), as_model(model)
     require_positive(steps=steps, rate=rate)

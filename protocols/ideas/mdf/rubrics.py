@@ -61,7 +61,24 @@ def mdf_rubrics(
     embed_url: str | None = None,
     seed: int = 0,
 ) -> StageReport:
-    """Write each topic's rubric from `samples` papers of each side, and test it on as many others."""
+    """Have a model write a rubric for each topic, and test whether it tells later papers from earlier.
+
+    Args:
+        release: A release of ideas: a folder, or a Hub address.
+        folder: The training folder, which all stages share.
+        model: The model that writes and applies the rubrics.
+        samples: Papers of each side to write from. As many others test the rubric.
+        embedder: An embedding model. By default, a local MiniLM.
+        embed_url: The embedder's server.
+        seed: For drawing the papers.
+
+    Returns:
+        The stage's record. A stage that is finished already is not run again.
+
+    Raises:
+        InputError: A setting is invalid, or the folder lacks an earlier stage or has other settings.
+        IncompleteError: A model's server failed.
+    """
     work, chosen = Workspace(release, folder), as_model(model)
     require_positive(samples=samples)
     require_seed(seed)
