@@ -14,6 +14,7 @@ from foreseal.schemas.findings import Finding
 from foreseal.support.compare import differences
 from foreseal.support.errors import public
 from foreseal.support.paths import StrPath
+from foreseal.support.plural import counted
 
 
 class Changes(Record, frozen=True):
@@ -51,7 +52,19 @@ class DiffReport(Record, frozen=True):
 
 @public
 def diff(old: StrPath, new: StrPath) -> DiffReport:
-    """Compare two releases by their content, or any two folders by their files."""
+    """Compare two releases by their content, or any two folders by their files.
+
+    Args:
+        old: A folder, or a Hub address. To audit a release, this is the release.
+        new: Another. To audit a release, this is your own build from its recipe.
+
+    Returns:
+        What was added, removed and changed, and on which scopes scores can be compared.
+
+    Raises:
+        InputError: There is no such folder.
+        CheckError: A release's file does not hash as listed.
+    """
     folders = open_folder(old), open_folder(new)
     hashes = [_hashes(folder) for folder in folders]
     releases = [_release(*each) for each in zip(folders, hashes, strict=True)]
@@ -98,7 +111,7 @@ def _compare(old: Release, new: Release, absent: Collection[str]) -> DiffReport:
         for id in answers.changed
         if old.protocol.outcome(old.answers[id]) != new.protocol.outcome(new.answers[id])
     )
-    moved = {*questions.changed, *flipped}
+    moved = {*questions.changed, *flipped, *answers.added, *answers.removed}
     same_protocol = old.protocol is new.protocol
     same_meaning = same_protocol and old.protocol.meaning(old.recipe) == new.protocol.meaning(
         new.recipe
@@ -132,8 +145,8 @@ def _summary(report: DiffReport, same_meaning: bool) -> str:
         return "Scores are comparable: every old scope has the same questions and answers."
     if not same_meaning:
         return "Scores are not comparable: the rules that say what a question is about differ."
-    cause = (
-        f"{len(report.flipped):,} answer(s) flipped" if report.flipped else "the questions differ"
-    )
+    cause = "the questions, or which of them are answered, differ"
+    if report.flipped:
+        cause = f"{counted(len(report.flipped), 'answer')} flipped"
     but = f", except on {', '.join(report.comparable_scopes)}" if report.comparable_scopes else ""
     return f"Scores are not comparable{but}: {cause}."

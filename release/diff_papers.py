@@ -1,13 +1,16 @@
 """What `diff` says of two releases' papers."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from datetime import date
 
 from msgspec.structs import replace
 
 from foreseal.release import layout
+from foreseal.release.ancestors import ancestors
 from foreseal.release.checksums import sha256
 from foreseal.release.diff import Changes, DiffReport, changes
 from foreseal.release.reader import PaperRelease
+from foreseal.schemas.rounds import LatePaper
 from foreseal.support import canonical
 
 
@@ -38,7 +41,21 @@ def _with_papers(report: DiffReport, old: PaperRelease, new: PaperRelease) -> Di
         for release in (old, new)
     )
     papers = changes(before, after)
-    late = {*old.late_papers()} & {*papers.added} | {*new.late_papers()} & {*papers.removed}
+    late = _late(old, {id: after[id][0] for id in papers.added})
+    late |= _late(new, {id: before[id][0] for id in papers.removed})
     covered = old.recipe.corpus.window
     omitted = tuple(id for id in papers.added if id not in late and covered.holds(after[id][0]))
     return replace(report, papers=papers, late=tuple(sorted(late)), omitted=omitted)
+
+
+def _late(release: PaperRelease, dates: Mapping[str, date]) -> set[str]:
+    """The papers that a release declares late, and that are so by the other release's `dates`."""
+    late = set()
+    for ancestor in ancestors(release):
+        if isinstance(ancestor, PaperRelease):
+            rows = release.sealed.rows(
+                f"{layout.ancestor(ancestor.digest)}/{layout.LATE}", LatePaper
+            )
+            until = ancestor.recipe.corpus.until
+            late |= {row.id for row in rows if dates.get(row.id, until) < until}
+    return late

@@ -4,9 +4,12 @@ from collections.abc import Iterator
 
 from foreseal.release import layout
 from foreseal.release.ancestors import ancestors
+from foreseal.release.bundles import within
 from foreseal.release.reader import Release
 from foreseal.release.sealed import Broken
-from foreseal.release.trust.timestamps import Trust
+from foreseal.release.trust.receipts import Register
+from foreseal.release.trust.timestamps import Trust, check_stamps
+from foreseal.schemas import rounds
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.periods import spell_time
 from foreseal.support.errors import IncompleteError
@@ -54,9 +57,10 @@ def _check_listing(release: Release, line: list[Release]) -> Iterator[Finding]:
 
 
 def _check_rosters(release: Release, step: Step, trust: Trust) -> None:
-    rounds = open_rounds(release)
+    open = open_rounds(release)
     for period in release.recipe.rounds:
-        if register := published_roster(release, period, rounds, trust):
+        if register := published_roster(release, period, open, trust):
+            step.findings += _strays(release, register, trust)
             teams = f"The roster of {period}, with {len(register.roster.entries):,} team(s)"
             if register.stamp.status != "valid":
                 step.not_checked.append(f"{teams}: {register.void}")
@@ -64,3 +68,21 @@ def _check_rosters(release: Release, step: Step, trust: Trust) -> None:
                 state = register.void or f"stamped by {spell_time(register.stamp.by)}, in time"
                 state += f" ({register.stamp.root})"
                 step.notes.append(f"{teams}: {state}")
+
+
+def _strays(release: Release, register: Register, trust: Trust) -> Iterator[Finding]:
+    """The files in a roster's folder that are no part of it."""
+    home = layout.roster(register.roster.period)
+    names = (name for name in release.sealed.hashes if name.startswith(f"{home}/"))
+    files = within({name: release.sealed.read(name) for name in names}, home)
+    strays = files.keys() - register.files.keys()
+    # What this verifier cannot check did not hold up, but it may for another.
+    entries = {f"{rounds.ENTRIES}/{each.commitment.team}/": each for each in register.pledges}
+    strays -= {folder + rounds.SIGNATURE for folder, each in entries.items() if each.claim}
+    stamped = {"": rounds.ROSTER} | dict.fromkeys(entries, rounds.COMMITMENT)
+    for folder, name in stamped.items() if strays else ():
+        stamps = check_stamps(files, files[folder + name], trust, f"{folder}{rounds.STAMPS}/")
+        for token in (path for path, each in stamps.items() if each.status != "invalid"):
+            strays -= {token, token.removesuffix("tsr") + "pem"}
+    for name in sorted(strays):
+        yield Finding("lineage", f"{home}/{name}", "it is no part of the roster")

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from io import BytesIO
 from typing import Any
 
-from foreseal.builders.card.croissant import stated_hashes
 from foreseal.release import layout
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.manifests import describe
@@ -12,6 +11,7 @@ from foreseal.schemas.recipe import Recipe
 from foreseal.support import canonical
 from foreseal.support.compare import differences
 from foreseal.verify.contents import Contents
+from foreseal.verify.loaders import check_loaders
 
 NOT_CANONICAL = "it is not written canonically (key order, spaces, escapes, repeats or line end)"
 
@@ -33,9 +33,7 @@ def check_structure(contents: Contents, recipe: Recipe) -> Iterator[Finding]:
         if name.startswith(layout.DATA_FOLDERS):
             yield Finding("unexpected", name, "it is listed, but the recipe does not call for it")
     listed = {name: hashes[name] for name in data_files & hashes.keys()}
-    if (stated := contents.document(layout.CROISSANT, dict)) is not None:
-        for difference in differences(stated_hashes(stated), listed, layout.SUMS):
-            yield Finding("schema", layout.CROISSANT, difference)
+    yield from check_loaders(contents, recipe, listed)
     if dataset := contents.dataset:
         expected = describe(protocol, recipe, listed, dataset.parent, dataset.tool_version)
         for difference in differences(dataset, expected, "the release"):

@@ -83,14 +83,6 @@ def croissant(protocol: Protocol[Any], recipe: Recipe, hashes: Mapping[str, str]
     }
 
 
-def stated_hashes(document: dict[str, Any]) -> dict[str, object]:
-    entries = document.get("distribution")
-    files = (
-        [each for each in entries if isinstance(each, dict)] if isinstance(entries, list) else []
-    )
-    return {str(each.get("contentUrl")): each["sha256"] for each in files if "sha256" in each}
-
-
 def _record_set(name: str, columns: list[dict[str, Any]], source: dict[str, Any]) -> dict[str, Any]:
     return {
         "@type": "cr:RecordSet",

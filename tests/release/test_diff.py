@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+from helpers.questions import answers_to, make_questions_release, some_questions
 from helpers.releases import make_release, paper, read_rows, replace_in, some_papers, write_rows
 
 import foreseal
@@ -105,3 +106,26 @@ def test_a_damaged_release_is_not_called_the_same(pristine, release):
     replace_in(release / "corpora/fruit.jsonl", "A study", "B study")
     with pytest.raises(foreseal.CheckError, match=r"fruit\.jsonl"):
         foreseal.diff(pristine, release)
+
+
+def test_a_paper_of_the_round_that_was_given_an_early_date_is_omitted_and_not_late(
+    open_release, tmp_path
+):
+    papers, hidden = some_papers(range(2097, 2100)), paper("hidden", "2099-03-01", "fruit fig")
+    misdated = write_rows(tmp_path / "theirs", [*papers, hidden | {"date": "2098-03-01"}])
+    foreseal.resolve(
+        open_release, tmp_path / "next", sources=[misdated], until="2099-07-01", version="2"
+    )
+    assert "hidden" in next(tmp_path.glob("next/lineage/*/late.jsonl")).read_text()
+    true = write_rows(tmp_path / "true", [*papers, hidden])
+    foreseal.build(tmp_path / "next/recipe.json", tmp_path / "mine", sources=[true])
+    report = foreseal.diff(tmp_path / "next", tmp_path / "mine")
+    assert (report.late, report.omitted) == ((), ("hidden",))
+    assert foreseal.diff(tmp_path / "mine", tmp_path / "next").late == ()
+
+
+def test_a_scope_that_gained_an_answer_is_not_comparable(tmp_path):
+    questions = some_questions()
+    old = make_questions_release(tmp_path / "old", questions, answers_to(questions)[1:])
+    report = foreseal.diff(old, make_questions_release(tmp_path / "new", questions))
+    assert (report.comparable, report.comparable_scopes) == (False, ("test",))
