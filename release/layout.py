@@ -79,6 +79,17 @@ def is_attestation(path: str) -> bool:
     return folder == ATTESTATIONS and name.endswith((".sig", ".tsr", ".pem"))
 
 
+def steers_loaders(path: str) -> bool:
+    """Whether `datasets` takes configs, types or another format from this file, over the card."""
+    return path.lower() in (
+        ".huggingface.yaml",
+        "dataset_infos.json",
+        "dataset_info.json",
+        "dataset_dict.json",
+        "state.json",
+    )
+
+
 def is_reserved(path: str) -> bool:
     """A path within git's or the Hub client's own folder, which no transfer may touch."""
     return ".git" in path.lower().split("/") or "/.cache/huggingface/" in f"/{path}"
