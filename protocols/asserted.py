@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from foreseal.release.reader import Release
-from foreseal.schemas.protocol import Protocol
+from foreseal.schemas import protocol
+from foreseal.schemas.rounds import round_scope
 
 if TYPE_CHECKING:
+    from foreseal.builders.assembly import Draft
+    from foreseal.builders.documents import Document
     from foreseal.evaluate.entries import Entry
     from foreseal.evaluate.intervals import IntervalMethod
     from foreseal.evaluate.sheets import Scoring
@@ -17,13 +21,31 @@ if TYPE_CHECKING:
     from foreseal.verify.contents import Contents
 
 
-class AssertedProtocol(Protocol[Release]):
-    """A kind of benchmark in which each forecast is scored by itself, against a given answer."""
+class AssertedProtocol(protocol.Protocol[Release]):
+    """A kind of benchmark in which each forecast is scored by itself, against a given answer.
+
+    Other packages subclass it as `foreseal.Protocol`. docs/protocols.md says what they must add.
+    """
+
+    def draft(self, recipe: Any, folder: Path) -> Draft:
+        """Make the questions and answers of a recipe, whose file is in `folder`."""
+        raise NotImplementedError
+
+    def build(self, document: Document, root: Path) -> Draft:
+        from foreseal.builders.recipes import plain_recipe
+
+        return self.draft(plain_recipe(document, self), document.path.parent)
 
     def check(self, contents: Contents) -> None:
         from foreseal.verify.asserted import check_asserted
 
         check_asserted(contents)
+
+    def is_open(self, release: Release, round: str) -> bool:
+        # A faulty question may be made void while the round goes on with the others.
+        ids, answers = release.scopes.get(round_scope(round), ()), release.answers
+        known = [answers[id] for id in ids if id in answers]
+        return len(known) < len(ids) and not any(map(self.is_scored, known))
 
     def not_before(self, release: Release) -> datetime | None:
         rounds = release.recipe.rounds.items()
@@ -40,3 +62,7 @@ class AssertedProtocol(Protocol[Release]):
         from foreseal.forecast.ask_code import plain_runner
 
         return plain_runner(release, forecaster)
+
+
+# Its public name.
+Protocol = AssertedProtocol

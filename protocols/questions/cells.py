@@ -9,8 +9,9 @@ from numbers import Real
 
 import msgspec
 
-from foreseal.support import canonical, limits
+from foreseal.support import limits
 from foreseal.support.errors import excerpt
+from foreseal.support.tables import nested
 
 _TRUTHS = {
     **dict.fromkeys(("yes", "y", "true", "1", "1.0"), True),
@@ -58,15 +59,10 @@ def truth(value: object) -> bool | None:
 
 def listed(value: object) -> tuple[str, ...]:
     """A list, or a cell with a JSON list or with values separated by `|`."""
-    if isinstance(value, str) and (cell := value.strip()).startswith("[") and cell.endswith("]"):
-        try:
-            value = canonical.loads(cell)
-        except ValueError:
-            if "|" not in cell or cell.startswith(('["', "['")):
-                raise ValueError(
-                    f'{excerpt(cell)} is not a JSON list; write ["a", "b"], or a|b'
-                ) from None
-    items = value if isinstance(value, list) else text(value).split("|")
+    if isinstance(items := nested(value), str) and items.startswith(('["', "['")):
+        raise ValueError(f'{excerpt(value)} is not a JSON list; write ["a", "b"], or a|b')
+    if not isinstance(items, list):
+        items = text(value).split("|")
     if any(is_blank(item) or isinstance(item, list | dict) for item in items):
         raise ValueError(f"{excerpt(value)} has a value that is empty, or is not text")
     return tuple(map(text, items))

@@ -1,7 +1,7 @@
 """From a recipe and its tables to the draft of a first release, or of the next one."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import cast
@@ -35,16 +35,17 @@ def first_draft(
     sources: Sequence[StrPath],
     answers: Sequence[StrPath],
     columns: Mapping[str, str],
+    encoding: str | None,
     private: StrPath | None,
 ) -> Draft:
-    """`sources`, `answers` and `columns` are from the command line, and replace the recipe's."""
+    """The arguments after `document` are from the command line, and replace the recipe's own."""
     recipe, table = _read_recipe(document)
     if bool(table.withhold) != (private is not None):
         message = "`withhold` and --private DIR go together; the answers are kept in that folder"
         raise InputError(document.place(("questions", "withhold"), message))
     if not (asked := located(sources) or located(table.sources, document.path.parent)):
         raise InputError(document.place(("questions",), "it names no sources; pass --source PATH"))
-    tables = Tables({**table.columns, **columns})
+    tables = Tables({**table.columns, **columns}, encoding or table.encoding)
     # Where answers are withheld, any column that the maintainer has not chosen may give one away.
     kept = () if table.details is None and table.withhold else table.details
     intake = QuestionIntake(recipe, kept, table.type)
@@ -73,9 +74,10 @@ def next_draft(
     questions: Sequence[StrPath],
     answers: Sequence[StrPath],
     columns: Mapping[str, str],
+    encoding: str | None,
     private: StrPath | None,
 ) -> Draft:
-    rules, tables = recipe.questions, Tables(columns)
+    rules, tables = recipe.questions, Tables(columns, encoding)
     intake = QuestionIntake(recipe, rules.details, _only_type(parent), parent.questions)
     tables.read(located(questions), QUESTION_KEYS, intake.take)
     if questions:
@@ -92,7 +94,7 @@ def next_draft(
         withheld.require_untouched(rules, asked, published, new)
     known = published | new
     for name in recipe.rounds.keys() - parent.recipe.rounds.keys():
-        if any(asked[id].round == name for id in known):
+        if any(asked[id].round == name and each.answer for id, each in known.items()):
             raise InputError(f"{name} cannot be opened, since some of its questions have answers")
     warnings = [*tables.warnings, *_left_out(intake), *_revisions(parent.answers, new)]
     return draft_of(replace(recipe, questions=rules), asked, known, warnings)
@@ -168,14 +170,14 @@ def _revisions(published: Mapping[str, Answer], new: Mapping[str, Answer]) -> It
 
 
 def _round_warnings(
-    recipe: QuestionsRecipe, questions: Sequence[Question], answered: Collection[str]
+    recipe: QuestionsRecipe, questions: Sequence[Question], answers: Mapping[str, Answer]
 ) -> Iterator[str]:
-    begun = {each.round for each in questions if each.id in answered}
+    begun = {each.round for each in questions if each.id in answers and answers[each.id].answer}
     for name, times in recipe.rounds.items():
         if name in begun and datetime.now(UTC) < times.closes:
             yield (
                 f"{name} has answers, though it closes at {spell_time(times.closes)}: no forecast "
-                "can name this release, and a stamp from before then makes it fail `verify`"
+                "can name this release, and it will not verify if it is seen or stamped before then"
             )
     untimed = {each.round for each in questions} - begun - recipe.rounds.keys()
     if recipe.rounds and (names := sorted(filter(None, untimed))):

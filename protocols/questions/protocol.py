@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from foreseal.builders.documents import Document
     from foreseal.evaluate.entries import Entry
     from foreseal.evaluate.intervals import IntervalMethod
+    from foreseal.evaluate.leaderboard.wording import Wording
     from foreseal.evaluate.sheets import Scoring
     from foreseal.verify.contents import Contents
 
@@ -57,11 +58,12 @@ class QuestionsProtocol(AssertedProtocol):
         sources: Sequence[StrPath] = (),
         answers: Sequence[StrPath] = (),
         columns: Mapping[str, str] = {},
+        encoding: str | None = None,
         private: StrPath | None = None,
     ) -> Draft:
         from foreseal.protocols.questions.drafts import first_draft
 
-        return first_draft(document, sources, answers, columns, private)
+        return first_draft(document, sources, answers, columns, encoding, private)
 
     def resolve(
         self,
@@ -72,11 +74,15 @@ class QuestionsProtocol(AssertedProtocol):
         questions: Sequence[StrPath] = (),
         answers: Sequence[StrPath] = (),
         columns: Mapping[str, str] = {},
+        encoding: str | None = None,
         private: StrPath | None = None,
     ) -> Draft:
         from foreseal.protocols.questions.drafts import next_draft
 
-        return next_draft(parent, recipe, questions, answers, columns, private)
+        return next_draft(parent, recipe, questions, answers, columns, encoding, private)
+
+    def voided(self, id: str, answer: Answer | None) -> Answer:
+        return Answer(id, None, "void", None)
 
     def scopes_of(self, recipe: QuestionsRecipe, question: Question) -> Iterator[str]:
         yield from super().scopes_of(recipe, question)
@@ -157,6 +163,20 @@ class QuestionsProtocol(AssertedProtocol):
         from foreseal.protocols.questions.scoring import score_questions
 
         return score_questions(release, entry, method, private)
+
+    def shown(self, release: Release, question: Question) -> dict[str, Any]:
+        keys = ("id", "type", "text", "options", "ordered")
+        return {key: getattr(question, key) for key in keys}
+
+    def blank_forecast(self, recipe: QuestionsRecipe, question: Question) -> dict[str, Any]:
+        levels = submissions.level_names(recipe.questions.quantiles)
+        names = levels if question.type == "number" else question.options
+        return {self.prediction_key(question): dict.fromkeys(names) or None}
+
+    def wording(self, release: Release) -> Wording:
+        from foreseal.protocols.questions.wording import QuestionsWording
+
+        return QuestionsWording(release)
 
     def notes(self, release: Release) -> Sequence[str]:
         notes = ["The maintainer asserts the answers. A void question is scored for nobody."]

@@ -71,6 +71,7 @@ class QuestionsTable(Record, frozen=True):
     optional: bool = False
     details: tuple[Line, ...] | None = None
     withhold: tuple[Name, ...] = ()
+    encoding: Line | None = None
     columns: dict[str, str] = field(default_factory=dict)
 
 

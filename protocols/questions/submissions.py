@@ -11,7 +11,7 @@ from foreseal.protocols.questions.recipe import PLACES
 from foreseal.protocols.questions.records import Question
 from foreseal.protocols.questions.rules import option_named, stored_answer
 from foreseal.schemas.probabilities import BadPart, by_option, distribution, probability
-from foreseal.support import canonical, limits
+from foreseal.support import limits
 from foreseal.support.errors import excerpt
 
 KEYS = {"binary": "p", "choice": "probabilities", "number": "quantiles"}
@@ -42,9 +42,7 @@ def read_forecast(levels: Levels, question: Question, row: Mapping[str, Any]) ->
     if key == "answer" or (isinstance(value, str) and value in question.options):
         chosen = option_named(question, value)
         return tuple(float(option == chosen) for option in question.options)
-    # Parquet gives each row the options of all rows, with null for those that are not its own.
-    filled = {name: each for name, each in _mapping(value, "option").items() if each is not None}
-    chances = by_option(filled, lambda name: option_named(question, name))
+    chances = by_option(_mapping(value, "option"), lambda name: option_named(question, name))
     return distribution(chances, question.options)
 
 
@@ -68,11 +66,6 @@ def level_names(levels: Levels) -> tuple[str, ...]:
 
 
 def _mapping(value: object, part: str) -> Mapping[Any, Any]:
-    if isinstance(value, str) and value.lstrip().startswith("{"):  # JSON within a table's cell
-        try:
-            value = canonical.loads(value)
-        except ValueError as error:
-            raise ValueError(canonical.explain(error)) from None
     if not isinstance(value, dict | Mapping):
         raise ValueError(f"{excerpt(value)} must be an object with a value for each {part}")
     return value

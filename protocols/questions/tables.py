@@ -7,8 +7,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from foreseal.builders.corpus.sources.locations import Source, locate
-from foreseal.builders.corpus.sources.locations import _files as files_of
+from foreseal.builders.corpus.sources.locations import Source, files_of, locate
 from foreseal.protocols.questions import cells
 from foreseal.protocols.questions.records import Answer, Question
 from foreseal.support.errors import InputError, Problems, suggest
@@ -48,6 +47,7 @@ class Tables:
     """Reads tables of questions and of answers. `columns` gives their names for our keys."""
 
     columns: Mapping[str, str]
+    encoding: str | None = None
     warnings: list[str] = field(default_factory=list)
     # The sources of questions that have a column of answers too.
     with_answers: list[Source] = field(default_factory=list)
@@ -92,7 +92,7 @@ class Tables:
             return "id" in found and any(key in found for key in wanted)
 
         try:
-            yield from read_rows(path, is_header, notes=self.warnings)
+            yield from read_rows(path, is_header, self.encoding, notes=self.warnings)
         except NoHeader:
             needed = " and ".join(repr(self.columns.get(key, key)) for key in ("id", wanted[0]))
             raise InputError(
