@@ -1,13 +1,15 @@
 """Reading a recipe file, whatever its protocol."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
+import msgspec
 from msgspec.structs import replace
 
 from foreseal.builders.documents import Document
 from foreseal.schemas.protocol import Protocol
-from foreseal.schemas.recipe import Recipe, RoundTable
+from foreseal.schemas.recipe import Recipe, RoundName, RoundTable
 from foreseal.schemas.registry import find_protocol, named_in, protocol_names
 from foreseal.support.errors import InputError
 from foreseal.support.file_names import reserved_problem
@@ -27,6 +29,23 @@ def protocol_of(document: Document) -> Protocol[Any]:
 def is_published(document: Document) -> bool:
     """Whether this is a release's `recipe.json`, and not a TOML file that someone wrote."""
     return document.text.lstrip().startswith("{")
+
+
+def plain_recipe(document: Document, protocol: Protocol[Any]) -> Recipe:
+    """Read a recipe whose own table is published as it is written."""
+    bare = dataclasses.replace(document, data=document.data | {"rounds": {}})
+    schema, kind = f"{protocol.name}-recipe", protocol.recipe_kind
+    if is_published(document):
+        recipe = document.convert(schema, kind)
+    else:
+        try:
+            asked = msgspec.convert(document.data.get("rounds", {}), dict[RoundName, RoundTable])
+        except ValueError as error:
+            raise InputError(document.place(("rounds",), str(error))) from None
+        recipe = with_rounds(bare.convert(schema, kind), asked, document)
+    if problems := [document.place(*flaw) for flaw in recipe.flaws()]:
+        raise InputError(*problems)
+    return recipe
 
 
 def with_rounds(recipe: RecipeT, asked: Mapping[str, RoundTable], document: Document) -> RecipeT:

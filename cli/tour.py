@@ -33,6 +33,16 @@ def demo(
 
 
 def _narrate(report: "foreseal.DemoReport") -> Iterator[str]:
+    yield from _papers(report)
+    if own := report.questions:
+        yield from ("", "== Your own questions: build a set whose test answers are withheld")
+        yield from describe.build(own.build)
+        yield from ("", "== Reveal them in the next release, and verify that they did not change")
+        yield from describe.verify(own.verify)
+        yield from ("", *describe_forecasts.score(own.score))
+
+
+def _papers(report: "foreseal.DemoReport") -> Iterator[str]:
     yield "== 1. Build a release from generated papers"
     yield from describe.build(report.build)
     yield from ("", "== 2. Verify it: check the hashes, and derive every answer again")

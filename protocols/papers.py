@@ -18,10 +18,11 @@ from msgspec.structs import replace
 
 from foreseal.release import layout
 from foreseal.release.reader import PaperRelease, Release
-from foreseal.schemas.base import Record
+from foreseal.schemas.base import Name, Record
 from foreseal.schemas.data_tables import FileSet, Table
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.manifests import CorpusManifest
+from foreseal.schemas.own_scopes import OwnScope
 from foreseal.schemas.paper_recipe import Codebook, Corpus, CorpusTable, Labeller, PaperRecipe
 from foreseal.schemas.papers import FieldEntry, Label, Membership, Paper
 from foreseal.schemas.protocol import Protocol
@@ -123,6 +124,9 @@ class PaperProtocol(Protocol[PaperRelease]):
                 scopes["extended"].append(question.id)
                 if question.field in core:
                     scopes["core"].append(question.id)
+                for name, scope in recipe.scopes.items():
+                    if scope.admits(question.field, question.period):
+                        scopes[name].append(question.id)
             if question.period in recipe.rounds and question.setting == "forecast":
                 scopes[round_scope(question.period)].append(question.id)
         return {name: tuple(sorted(ids)) for name, ids in sorted(scopes.items())}
@@ -199,6 +203,7 @@ def _shared_schemas() -> dict[str, Any]:
     recipe: list[Any] = [("dataset", About), ("corpus", CorpusTable)]
     recipe += [(each.name, each.table_kind | None, None) for each in family]
     recipe.append(("rounds", dict[RoundName, RoundTable], {}))
+    recipe.append(("scopes", dict[Name, OwnScope], {}))
     row: list[Any] = [("id", str)]
     row += [(key, kind | None, None) for each in family for key, kind in each.row_keys.items()]
     row += [("forecaster", str | None, None), ("privileged", bool, False)]

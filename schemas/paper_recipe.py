@@ -8,6 +8,7 @@ from msgspec import Meta, field
 from msgspec.structs import replace
 
 from foreseal.schemas.base import Line, Name, Record
+from foreseal.schemas.own_scopes import OwnScope, scope_flaws
 from foreseal.schemas.periods import Window, midnight, spell_time
 from foreseal.schemas.recipe import Flaw, Key, Recipe, Round, RoundTable
 from foreseal.support.errors import InputError
@@ -66,7 +67,11 @@ class CorpusTable(Corpus, frozen=True):
     encoding: Line | None = None
 
 
-class PaperRecipe(Recipe, frozen=True):
+class _Scoped(Recipe, frozen=True, kw_only=True, omit_defaults=True):  # written last, and if set
+    scopes: dict[Name, OwnScope] = field(default_factory=dict)
+
+
+class PaperRecipe(_Scoped, frozen=True):
     """Rules whose answers follow from the papers of each field and period."""
 
     corpus: Corpus
@@ -143,6 +148,7 @@ class PaperRecipe(Recipe, frozen=True):
 
     def flaws(self) -> Iterator[Flaw]:
         yield from Recipe.flaws(self)
+        yield from scope_flaws(self.scopes, self.fields, self.periods)
         if self.corpus.start >= self.corpus.until:
             message = f"until ({self.corpus.until}) must be after from ({self.corpus.start})"
             yield ("corpus", "until"), message

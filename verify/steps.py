@@ -128,7 +128,9 @@ def _check_release(
         derivation.ran = True
         for finding in check_structure(contents, contents.recipe):
             structure.findings.append(finding)
-        release.protocol.check(contents)
+        protocol = release.protocol
+        protocol.check(contents)
+        derivation.notes.append(f"Checked by {protocol.package}, as the protocol {protocol.name}")
     if contents.is_whole:
         check_dating(release, identity)
     history = set(filter(layout.is_history, inventory.sealed.hashes))

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
+from msgspec.structs import replace
+
 from foreseal.builders.corpus.sources.columns import PAPER_KEYS
 from foreseal.builders.corpus.sources.locations import Source, expand, locate
 from foreseal.builders.documents import Document
@@ -85,6 +87,7 @@ def _from_toml(document: Document, protocol: Any, labels: Labels) -> AuthoredRec
     recipe, origins = protocol.from_table(
         document, file.dataset, corpus, getattr(file, protocol.name)
     )
+    recipe = replace(recipe, scopes=dict(sorted(file.scopes.items())))
     recipe = with_rounds(recipe, file.rounds, document).with_labels(labels, None)
     return AuthoredRecipe(recipe, document, origins, given.sources, given.columns, given.encoding)
 

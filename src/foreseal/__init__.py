@@ -76,6 +76,15 @@ if TYPE_CHECKING:
     from foreseal.protocols.attention.labeller.command import label as label
     from foreseal.workflows.publish import PublishReport as PublishReport
     from foreseal.workflows.publish import publish as publish
+    from foreseal.protocols.asserted import Protocol as Protocol
+    from foreseal.schemas.base import Record as Record
+    from foreseal.schemas.recipe import Recipe as Recipe
+    from foreseal.builders.assembly import Draft as Draft
+    from foreseal.schemas.protocol import Metric as Metric
+    from foreseal.protocols.questions.records import Question as Question
+    from foreseal.protocols.questions.scoring import BinaryResult as BinaryResult
+    from foreseal.protocols.questions.scoring import ChoiceResult as ChoiceResult
+    from foreseal.protocols.questions.scoring import NumberResult as NumberResult
     from foreseal.protocols.questions.convert.command import ConvertReport as ConvertReport
     from foreseal.protocols.questions.convert.command import convert as convert
     from foreseal.workflows.rounds.resolve import resolve as resolve
@@ -145,6 +154,15 @@ _HOMES = {
     "label": "protocols.attention.labeller.command",
     "PublishReport": "workflows.publish",
     "publish": "workflows.publish",
+    "Protocol": "protocols.asserted",
+    "Record": "schemas.base",
+    "Recipe": "schemas.recipe",
+    "Draft": "builders.assembly",
+    "Metric": "schemas.protocol",
+    "Question": "protocols.questions.records",
+    "BinaryResult": "protocols.questions.scoring",
+    "ChoiceResult": "protocols.questions.scoring",
+    "NumberResult": "protocols.questions.scoring",
     "ConvertReport": "protocols.questions.convert.command",
     "convert": "protocols.questions.convert.command",
     "resolve": "workflows.rounds.resolve",

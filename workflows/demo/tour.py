@@ -22,6 +22,7 @@ from foreseal.support.errors import CheckError, public
 from foreseal.support.paths import StrPath
 from foreseal.verify.report import VerifyReport
 from foreseal.verify.steps import verify
+from foreseal.workflows.demo.question_set import DemoQuestions, play_questions
 from foreseal.workflows.demo.round import DemoRound, play_round
 from foreseal.workflows.demo.synthetic import write_inputs
 
@@ -43,6 +44,7 @@ class DemoReport(Record, frozen=True):
     round: DemoRound | None = None
     round_skipped: str | None = None
     page: str | None = None
+    questions: DemoQuestions | None = None
 
 
 @public
@@ -50,7 +52,7 @@ def demo(folder: StrPath | None = None) -> DemoReport:
     """Build, verify, forecast and score on synthetic data. The files are kept in `folder`, if given."""
     with TemporaryDirectory() if folder is None else new_folder(Path(folder)) as place:
         root = Path(place)
-        report = _play(root)
+        report = replace(_play(root), questions=play_questions(root / "question-set"))
         # The page is kept even where the other files are not.
         page = root / "leaderboard" if folder else Path(mkdtemp(prefix="foreseal-demo-"))
         _rank(root, report, page)
