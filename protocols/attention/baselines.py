@@ -22,35 +22,38 @@ Rule = Callable[[RenderedQuestion, Sequence[Masses]], Prediction]
 
 
 def uniform(question: RenderedQuestion) -> Prediction:
-    return _in_proportion(question, {})
+    return in_proportion(question, {})
 
 
 def with_exact_counts(rule: Rule) -> Callable[[RenderedQuestion, History], Prediction]:
     def forecast(question: RenderedQuestion, history: History) -> Prediction:
-        if question.setting == "forecast":
-            return rule(question, list(history.values())) if history else uniform(question)
-        earlier, later = history.get(shift(question.period, -1)), history.get(question.period)
-        if not earlier or not later:
-            return uniform(question)
-        if question.task == "shares":
-            return _in_proportion(question, _shares(question, later))
-        return _in_proportion(
-            question, Counter(winners(question.task, _ids(question), earlier, later))
-        )
+        if question.setting == "state":
+            return exact_state(question, history)
+        return rule(question, list(history.values())) if history else uniform(question)
 
     return forecast
+
+
+def exact_state(question: RenderedQuestion, history: History) -> Prediction:
+    """The answer to a state question, both of whose windows lie before its cutoff."""
+    earlier, later = history.get(shift(question.period, -1)), history.get(question.period)
+    if not earlier or not later:
+        return uniform(question)
+    if question.task == "shares":
+        return in_proportion(question, _shares(question, later))
+    return in_proportion(question, Counter(winners(question.task, _ids(question), earlier, later)))
 
 
 def base_rate(question: RenderedQuestion, past: Sequence[Masses]) -> Prediction:
     if question.task == "shares":
         means = {id: sum(float(each.share(id)) for each in past) for id in _ids(question)}
-        return _in_proportion(question, means)
+        return in_proportion(question, means)
     wins = dict.fromkeys(_options(question), 1.0)
     for earlier, later in pairwise(past):
         right = winners(question.task, _ids(question), earlier, later)
         for option in right:
             wins[option] += 1 / len(right)
-    return _in_proportion(question, wins)
+    return in_proportion(question, wins)
 
 
 def momentum(question: RenderedQuestion, past: Sequence[Masses]) -> Prediction:
@@ -79,11 +82,11 @@ def search_count(question: RenderedQuestion, view: View) -> Prediction:
     field = counts(question.field_name)
     found = {each.id: counts(each.name) for each in question.directions}
     if question.task == "shares":
-        return _in_proportion(question, {id: later + 1 for id, (_, later) in found.items()})
+        return in_proportion(question, {id: later + 1 for id, (_, later) in found.items()})
     growth = {id: (later + 1) / (earlier + 1) for id, (earlier, later) in found.items()}
     if question.task == "trend":
         growth = {"gain": sum(growth.values()), "loss": (field[1] + 1) / (field[0] + 1)}
-    return _in_proportion(question, growth)
+    return in_proportion(question, growth)
 
 
 def _ids(question: RenderedQuestion) -> list[str]:
@@ -102,13 +105,14 @@ def _from_change(
     question: RenderedQuestion, now: dict[str, float], then: dict[str, float]
 ) -> Prediction:
     if question.task == "shares":
-        return _in_proportion(question, {id: max(share, 0) for id, share in then.items()})
+        return in_proportion(question, {id: max(share, 0) for id, share in then.items()})
     odds = {id: math.exp((then[id] - now[id]) / SCALE) for id in now}
     if question.task == "trend":
         odds = {"gain": sum(odds.values()), "loss": 1}
-    return _in_proportion(question, odds)
+    return in_proportion(question, odds)
 
 
-def _in_proportion(question: RenderedQuestion, weights: Mapping[str, float]) -> Prediction:
+def in_proportion(question: RenderedQuestion, weights: Mapping[str, float]) -> Prediction:
+    """Weights scaled to sum to 1, or the uniform forecast if they are all 0."""
     options, total = _options(question), math.fsum(weights.values())
     return {each: weights.get(each, 0) / total if total else 1 / len(options) for each in options}

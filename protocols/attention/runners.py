@@ -1,9 +1,10 @@
 """The built-in forecasters of attention, each with the evidence that it is allowed."""
 
+from foreseal.forecast.view import Prediction
 from collections.abc import Callable
 from contextlib import nullcontext
 from datetime import date
-from functools import partial
+from functools import cache, partial
 
 from msgspec import to_builtins
 
@@ -42,6 +43,8 @@ def baseline_runner(seen: Evidence, render: Render, name: str, /) -> Runner:
         return runner(lambda: lambda question, _: baselines.uniform(question))
     if name == "search-count":
         return runner(lambda: baselines.search_count, sees=seen.view)
+    if name == "trend-model":
+        return runner(partial(_trend_model, seen), sees=partial(_history, seen), privileged=True)
     forecast = baselines.with_exact_counts(_FROM_EXACT_COUNTS[name])
     return runner(lambda: forecast, sees=partial(_history, seen), privileged=True)
 
@@ -90,6 +93,19 @@ def agent_runner(
         cost=lambda rendered: agent.estimate(rendered, settings, chosen.reply_tokens),
         first_day=_FIRST_DAYS[evidence],
     )
+
+
+def _trend_model(seen: Evidence) -> Callable[[RenderedQuestion, baselines.History], Prediction]:
+    from foreseal.protocols.attention.trend_model import TrendModel
+
+    fitted = cache(partial(TrendModel.at, seen))
+
+    def forecast(question: RenderedQuestion, history: baselines.History) -> Prediction:
+        if question.setting == "state":
+            return baselines.exact_state(question, history)
+        return fitted(question.cutoff).forecast(question)
+
+    return forecast
 
 
 def _history(seen: Evidence, question: Question) -> dict[str, Masses]:
