@@ -8,7 +8,7 @@ from typing import TypeVar
 from foreseal.forecast.records import RunRecord, read_manifest, save, submission_bytes
 from foreseal.models.journal import work_folder
 from foreseal.release.checksums import sha256
-from foreseal.release.write_seal import require_unsealed
+from foreseal.forecast.outputs import submission_path
 from foreseal.schemas.base import Record
 from foreseal.schemas.runs import TRANSCRIPTS, RunManifest, Transcript
 from foreseal.support import canonical
@@ -28,11 +28,10 @@ class MergeReport(Record, frozen=True):
 @public
 def merge(shards: Sequence[StrPath], output: StrPath) -> MergeReport:
     """Join the submissions of `run --shard`. An agent's transcripts and manifests are joined too."""
-    paths, target = [Path(each) for each in several(shards)], Path(output)
+    paths = [Path(each) for each in several(shards)]
     paths = [
         path for path in paths if path not in map(work_folder, paths)
     ]  # a glob matches these too
-    require_unsealed(target)
     rows = [row for path in paths for row in _rows(path, dict)]
     if not all(isinstance(row.get("id"), str) for row in rows):
         raise InputError("a row has no id, so these are not the submissions of `run --shard`")
@@ -40,6 +39,7 @@ def merge(shards: Sequence[StrPath], output: StrPath) -> MergeReport:
         raise InputError(*(f"{id} is in more than one shard" for id in repeated))
     if len({str(row.get("forecaster")) for row in rows}) > 1:
         raise InputError("the shards are of different forecasters")
+    target = submission_path(output, {key for row in rows for key in row})
     manifests = {path: read_manifest(path) for path in paths}
     if not any(manifests.values()):
         write_file(target, submission_bytes(rows))

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Sequence
 from datetime import date
 from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
@@ -14,7 +13,7 @@ from foreseal.forecast.ask_code import OwnForecaster
 from foreseal.forecast.records import save, submission_bytes
 from foreseal.release.checksums import sha256
 from foreseal.release.reader import Release, open_release
-from foreseal.release.write_seal import require_unsealed
+from foreseal.forecast.outputs import submission_path
 from foreseal.schemas.base import Record
 from foreseal.schemas.runs import Estimate, Model, RunManifest
 from foreseal.support import canonical
@@ -98,7 +97,8 @@ def run(
     opened, part = open_release(release), _parse_shard(shard)
     occasion = opened.protocol.occasion
     whole = _in_order(_choose(opened, scope, several(questions)), occasion, from_cutoff, limit)
-    asked, target = _share(whole, occasion, part), None if dry_run else _target(output)
+    asked = _share(whole, occasion, part)
+    target = None if dry_run else submission_path(output, opened.protocol.forecast_keys)
     make = with_options(
         opened.protocol.runner,
         f"the protocol {opened.protocol.name}",
@@ -132,13 +132,6 @@ def run(
         report,
         manifest=save(answered.rows, dataclasses.replace(record, settings=settings), part, target),
     )
-
-
-def _target(output: StrPath | None) -> Path:
-    if output is None or Path(output).is_dir():
-        raise InputError("name the submission file with -o")
-    require_unsealed(Path(output))
-    return Path(output)
 
 
 def _choose(release: Release, scope: str | None, ids: Sequence[str]) -> list[Any]:

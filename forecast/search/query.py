@@ -1,5 +1,6 @@
 """`search`: a field's papers before a cutoff."""
 
+from foreseal.forecast.search.tool import days_between
 from datetime import date
 
 from foreseal.forecast.evidence import Evidence
@@ -26,10 +27,30 @@ def search(
     field: str,
     cutoff: date | str,
     k: int = 10,
+    start_date: date | str | None = None,
+    end_date: date | str | None = None,
     engine: str = "fast",
     exclude_revised: bool = False,
 ) -> SearchReport:
-    """The `k` best papers of a field that are dated strictly before `cutoff`, by BM25."""
+    """The `k` best papers of a field that are dated strictly before `cutoff`, by BM25.
+
+    Args:
+        release: A folder, or a Hub address.
+        query: Keywords.
+        field: The field to search.
+        cutoff: No paper from this day on is found, or changes a score.
+        k: How many results.
+        start_date: The first day of the results.
+        end_date: Their last day. It cannot move the cutoff.
+        engine: `fast`, or `reference` for rank-bm25 itself.
+        exclude_revised: Hide the papers whose text or announcement is from the cutoff or later.
+
+    Returns:
+        The papers, best first.
+
+    Raises:
+        InputError: The query has no word, a date cannot be read, or the field is unknown.
+    """
     if engine not in ENGINES:
         raise InputError(f"there is no engine {engine!r}{suggest(engine, ENGINES)}")
     if not tokens(query):
@@ -40,7 +61,13 @@ def search(
         day = parse_day(cutoff)
     except ValueError as error:
         raise InputError(f"the cutoff {error}") from None
+    try:
+        within = days_between(start_date, end_date)
+    except ValueError as error:
+        raise InputError(f"--start-date and --end-date: {error}") from None
+    if within.start >= within.end:
+        raise InputError("--start-date is after --end-date, so no paper can match")
     opened = open_papers(release)
     evidence = Evidence(opened, exclude_revised)
-    hits = ENGINES[engine](evidence.papers(field, day)).search(query, day, k)
+    hits = ENGINES[engine](evidence.papers(field, day)).search(query, day, k, within)
     return SearchReport(tuple(hits), opened.recipe.dataset.synthetic, evidence.warnings)

@@ -1,0 +1,142 @@
+"""Commands for forecasters that work outside Foreseal, and for what they hand in."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+import foreseal
+from foreseal.cli import describe_agents as describe
+from foreseal.cli import options, slices
+from foreseal.cli.terminal import say, show
+
+app = Typer()
+
+AnyScope = Annotated[str | None, Option(metavar="S", help="Only the questions of this scope.")]
+Show = Annotated[
+    list[str] | None,
+    Option("--show", metavar="KEY", help="Hand out this key of the questions too. Repeatable."),
+]
+
+
+@app.command()
+def check(
+    release: options.Release,
+    submission: Annotated[Path, Argument(metavar="SUBMISSION", help="A file of forecasts.")],
+    scope: Annotated[
+        str | None,
+        Option(metavar="S", help="[default: the main scope or the round that the file is for]"),
+    ] = None,
+    setting: slices.Setting = None,
+    period: slices.Period = None,
+    field: slices.Field = None,
+    cutoff: slices.Cutoff = None,
+    from_cutoff: slices.FromCutoff = None,
+    where: slices.Where = None,
+    as_json: options.Json = False,
+) -> None:
+    """List every problem of a submission, for an open round too."""
+    report = foreseal.check(
+        release,
+        submission,
+        scope=scope,
+        setting=setting or (),
+        period=period or (),
+        field=field or (),
+        cutoff=cutoff,
+        from_cutoff=from_cutoff,
+        where=slices.values_by_key(where),
+    )
+    show(report, as_json, describe.check)
+    raise Exit(report.exit_code)
+
+
+@app.command()
+def export(
+    release: options.Release,
+    output: options.Output,
+    cutoff: slices.Cutoff = None,
+    scope: AnyScope = None,
+    where: slices.Where = None,
+    exclude_revised: options.ExcludeRevised = False,
+    keys: Show = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write one cutoff's questions and papers, for any agent."""
+    report = foreseal.export(
+        release,
+        output,
+        cutoff=cutoff,
+        scope=scope,
+        where=slices.values_by_key(where),
+        exclude_revised=exclude_revised,
+        show=keys or (),
+    )
+    show(report, as_json, describe.export)
+
+
+@app.command()
+def serve(
+    release: options.Release,
+    output: options.Output,
+    cutoff: slices.Cutoff = None,
+    scope: AnyScope = None,
+    where: slices.Where = None,
+    search_budget: Annotated[int, Option(metavar="N", help="The searches for each question.")] = 5,
+    exclude_revised: options.ExcludeRevised = False,
+    keys: Show = None,
+    name: Annotated[
+        str, Option("--name", metavar="NAME", help="The forecaster's name in the submission.")
+    ] = "mcp",
+    port: Annotated[
+        int | None,
+        Option(min=1, max=65535, metavar="N", help="Listen at http://127.0.0.1:N/mcp."),
+    ] = None,
+) -> None:
+    """Put one cutoff's questions to an agent over MCP."""
+    report = foreseal.serve(
+        release,
+        output,
+        cutoff=cutoff,
+        scope=scope,
+        where=slices.values_by_key(where),
+        search_budget=search_budget,
+        exclude_revised=exclude_revised,
+        show=keys or (),
+        name=name,
+        port=port,
+    )
+    say(*describe.serve(report), file=sys.stderr)  # standard output belongs to the protocol
+
+
+@app.command()
+def collect(
+    release: options.Release,
+    log: Annotated[Path, Argument(metavar="LOG", help="A log of the task foreseal/forecast.")],
+    output: options.Output,
+    epoch: Annotated[int | None, Option(min=1, metavar="N", help="The epoch to take.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Turn a log of Inspect into a submission."""
+    show(foreseal.collect(release, log, output, epoch=epoch), as_json, describe.collect)
+
+
+@app.command()
+def ensemble(
+    release: options.Release,
+    submissions: Annotated[list[Path], Argument(metavar="SUBMISSION...")],
+    output: options.Output,
+    weight: Annotated[
+        list[float] | None, Option(metavar="W", help="One for each submission, in their order.")
+    ] = None,
+    allow_missing: Annotated[
+        bool, Option("--allow-missing", help="Where only some have a forecast, pool those.")
+    ] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Pool submissions by their mean."""
+    report = foreseal.ensemble(
+        release, submissions, output, weights=weight or (), allow_missing=allow_missing
+    )
+    show(report, as_json, describe.ensemble)

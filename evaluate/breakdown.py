@@ -1,0 +1,114 @@
+"""Why an entry scored as it did: its results for each value of a key, and for each question."""
+
+import csv
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+from foreseal.evaluate.entries import Entry
+from foreseal.evaluate.sheets import Scoring, Sheet
+from foreseal.release.reader import Release
+from foreseal.release.slices import grouped
+from foreseal.release.write_seal import require_unsealed
+from foreseal.support import canonical
+from foreseal.support.atomic import write_file
+from foreseal.support.errors import InputError
+from foreseal.support.spreadsheets import inert
+
+_LEADING = ("id", "task", "group", "judge")
+_TRAILING = ("forecast", "answer")
+
+
+def results_of(sheets: Iterable[Sheet]) -> dict[str, Any]:
+    """Each task's result. With several judges, it is the first one's."""
+    results: dict[str, Any] = {}
+    for sheet in sheets:
+        results.setdefault(sheet.task, sheet.result)
+    return results
+
+
+def values_of(sheet: Sheet) -> dict[str, dict[str, float]]:
+    """Each scored question's values, by metric."""
+    values: dict[str, dict[str, float]] = defaultdict(dict)
+    for name, column in (sheet.columns | sheet.asides).items():
+        for id, value in zip(column.ids, column.values, strict=True):
+            values[id][name] = value
+    return dict(values)
+
+
+def results_by(
+    key: str, release: Release, entry: Entry, whole: Scoring, score: Callable[[Entry], Scoring]
+) -> dict[str, dict[str, Any]]:
+    """The results of the slice for each value of a key, if any of its questions is scored."""
+    scored = {id for sheet in whole.sheets for id in values_of(sheet)}
+    return {
+        value: results_of(score(replace(entry, questions=questions)).sheets)
+        for value, questions in grouped(release, entry.questions, key).items()
+        if any(question.id in scored for question in questions)
+    }
+
+
+def require_replaceable(path: Path) -> None:
+    """A table of values may replace an earlier one, but nothing else."""
+    require_unsealed(path)
+    if path.is_file():
+        with path.open("rb") as file:
+            first = file.readline(1 << 24)
+        if first and not _opens_a_table(first):
+            raise InputError(
+                f"{path}: this exists, and is not a table of per-question values, so it is never "
+                "overwritten; choose another path"
+            )
+
+
+def write_per_question(path: Path, release: Release, entry: Entry, scoring: Scoring) -> None:
+    """One row for each question and judge: CSV if the name says so, and otherwise JSON Lines."""
+    rows = [row for sheet in scoring.sheets for row in _rows(release, entry, sheet)]
+    write_file(path, _as_csv(rows) if path.suffix.lower() == ".csv" else canonical.rows(rows))
+
+
+def _opens_a_table(line: bytes) -> bool:
+    try:
+        keys = list(canonical.parse_row(line, dict))
+    except ValueError:
+        keys = line.decode(errors="replace").strip().split(",")
+    return (*keys[: len(_LEADING)], *keys[-len(_TRAILING) :]) == (*_LEADING, *_TRAILING)
+
+
+def _rows(release: Release, entry: Entry, sheet: Sheet) -> Iterator[dict[str, Any]]:
+    protocol, values, forecasts = release.protocol, values_of(sheet), entry.submission.forecasts
+    metrics = [*sheet.columns, *sheet.asides]
+    for question in entry.questions:
+        if protocol.task_of(question) == sheet.task:
+            own, forecast = values.get(question.id, {}), forecasts.get(question.id)
+            if forecast is not None:
+                forecast = protocol.write_forecast(release.recipe, question, forecast)
+            yield {
+                "id": question.id,
+                "task": sheet.task,
+                "group": protocol.group_of(question),
+                "judge": sheet.judge,
+                **{name: _spelt(own.get(name)) for name in metrics},
+                "forecast": forecast,
+                "answer": release.answers.get(question.id),
+            }
+
+
+def _spelt(value: float | None) -> float | str | None:
+    """JSON has no infinity, and null already means that a metric is not defined."""
+    return value if value is None or math.isfinite(value) else str(value)
+
+
+def _as_csv(rows: Sequence[dict[str, Any]]) -> bytes:
+    metrics = dict.fromkeys(key for row in rows for key in row if key not in _LEADING + _TRAILING)
+    out = StringIO()
+    writer = csv.DictWriter(out, [*_LEADING, *metrics, *_TRAILING], lineterminator="\n")
+    writer.writeheader()
+    for row in rows:
+        nested = {key: row[key] and canonical.row(row[key]).decode().strip() for key in _TRAILING}
+        writer.writerow({key: inert(cell) for key, cell in (row | nested).items()})
+    return out.getvalue().encode()

@@ -1,0 +1,121 @@
+"""`check`: every problem of a submission, without a score and without the answers."""
+
+from collections.abc import Collection, Sequence
+from datetime import date
+from pathlib import Path
+
+from foreseal.release.reader import Release, open_release
+from foreseal.release.slices import Slice, Where, sliced
+from foreseal.release.submissions import Submission, parse_forecasts
+from foreseal.schemas.base import Record
+from foreseal.schemas.rounds import round_scope
+from foreseal.support.errors import CheckError, InputError, public
+from foreseal.support.paths import StrPath
+from foreseal.support.text import byte_chunks, read_whole
+
+
+class CheckReport(Record, frozen=True):
+    """It is true only if the submission is `valid`. `ignored` counts rows for other questions."""
+
+    valid: bool
+    release: str
+    synthetic: bool
+    scope: str
+    slice: Slice | None
+    questions: int
+    forecasts: int
+    missing: int
+    ignored: int
+    problems: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+    def __bool__(self) -> bool:
+        return self.valid
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.valid else CheckError.exit_code
+
+
+@public
+def check(
+    release: StrPath,
+    submission: StrPath,
+    *,
+    scope: str | None = None,
+    setting: Sequence[str] = (),
+    period: Sequence[str] = (),
+    field: Sequence[str] = (),
+    cutoff: date | str | None = None,
+    from_cutoff: date | str | None = None,
+    where: Where | None = None,
+) -> CheckReport:
+    """Say whether `score` and `freeze` would accept a submission. It works on an open round.
+
+    Args:
+        release: A folder, or a Hub address.
+        submission: A file of forecasts.
+        scope: A named set of questions. By default, the protocol's main one or a round's,
+            whichever the file has most rows for.
+        setting: Expect only the questions of these settings.
+        period: Or of these periods.
+        field: Or of these fields.
+        cutoff: Or of this cutoff.
+        from_cutoff: Or those with a cutoff from this day on.
+        where: Or those with these values of any other keys.
+
+    Returns:
+        Every problem, with its line. An invalid submission is a verdict, and raises nothing.
+
+    Raises:
+        InputError: The file is absent, or the release has no such scope or slice.
+    """
+    opened, path = open_release(release), Path(submission)
+    if path.is_dir():
+        raise InputError(f"{path}: this is a folder; a receipt is checked by `verify-forecast`")
+    data = read_whole(byte_chunks(path), path)
+    part = Slice.given(where, cutoff, from_cutoff, setting=setting, period=period, field=field)
+    scope = scope or _intended_scope(opened, _answered(opened, data, path))
+    questions = sliced(opened, opened.scope(scope), part)
+    try:
+        read = parse_forecasts(opened, data, path, questions)
+    except InputError as error:
+        read = Submission(problems=list(error.problems))
+    problems = list(read.problems)
+    if not problems and not read.forecasts:
+        problems.append(f"{path}: it holds no forecast for one of these questions")
+    elif not opened.protocol.may_skip(opened.recipe):
+        problems += [f"{path}: no forecast for {id}" for id in read.missing]
+    return CheckReport(
+        valid=not problems,
+        release=opened.digest,
+        synthetic=opened.recipe.dataset.synthetic,
+        scope=scope,
+        slice=part,
+        questions=len(questions),
+        forecasts=len(read.forecasts),
+        missing=len(read.missing),
+        ignored=read.ignored,
+        problems=tuple(problems),
+        warnings=tuple(read.notes),
+    )
+
+
+def _answered(release: Release, data: bytes, path: Path) -> Collection[str]:
+    """The questions that a file has a row for, valid or not."""
+    try:
+        read = parse_forecasts(release, data, path, release.questions.values())
+    except InputError:
+        return ()
+    return release.questions.keys() - read.missing
+
+
+def _intended_scope(release: Release, answered: Collection[str]) -> str:
+    names = [release.protocol.default_scope, *map(round_scope, release.recipe.rounds)]
+    scopes = {name: release.scopes[name] for name in names if name in release.scopes}
+
+    def fit(name: str) -> tuple[int, int]:
+        shared = sum(id in answered for id in scopes[name])
+        return shared, -len(scopes[name]) if shared else 0
+
+    return max(scopes, key=fit, default=names[0])

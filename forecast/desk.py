@@ -1,0 +1,194 @@
+"""The desk at which an outside agent works: it hands out questions, runs searches and takes answers.
+
+It holds one cutoff's questions, so no argument and no order of calls can reach a later one. Its
+methods raise ValueError with a message for the agent. Each writes to disk before it returns.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec.structs import asdict
+
+from foreseal.forecast.handout import Handout, read_form
+from foreseal.forecast.records import submission_bytes
+from foreseal.forecast.search.tool import SNIPPET
+from foreseal.models.journal import work_folder
+from foreseal.release.checksums import sha256
+from foreseal.release.submissions import canonical_row, parse_forecasts
+from foreseal.schemas.base import Count, Digest, Record, Sha256
+from foreseal.schemas.runs import Retrieved
+from foreseal.support import canonical, limits
+from foreseal.support.atomic import write_file
+from foreseal.support.errors import InputError, excerpt
+from foreseal.support.locks import locked
+
+TERMS = "serve.json"
+SEARCHES = "searches.jsonl"
+PAGE = 50
+
+
+class Terms(Record, frozen=True):
+    """What a sitting was started with, and can only be resumed with. `questions` hashes them."""
+
+    format: Literal[1]
+    release: Digest
+    cutoff: date | None
+    questions: Sha256
+    forecaster: str
+    search_budget: Count
+    exclude_revised: bool
+
+
+class Search(Record, frozen=True):
+    """One search that was charged. It found nothing if it has an `error`."""
+
+    question: str
+    query: str
+    start_date: str | None
+    end_date: str | None
+    retrieved: tuple[Retrieved, ...]
+    error: str | None
+
+
+class Desk:
+    def __init__(self, handout: Handout, terms: Terms, output: Path) -> None:
+        self.handout, self.terms, self.output = handout, terms, output
+        self._log = work_folder(output) / SEARCHES
+        self.searches = Counter(search.question for search in _past_searches(self._log))
+        self.rows = self._past_rows()
+
+    def list_questions(self, offset: int, unanswered: bool) -> dict[str, Any]:
+        if offset < 0:
+            raise ValueError("the offset cannot be negative")
+        ids = [id for id in self.handout.questions if not (unanswered and id in self.rows)]
+        return {
+            "questions": [{"id": id, **self._progress(id)} for id in ids[offset : offset + PAGE]],
+            "total": len(ids),
+            "next_offset": offset + PAGE if offset + PAGE < len(ids) else None,
+        }
+
+    def get_question(self, id: str) -> dict[str, Any]:
+        return self.handout.shown(self._question(id)) | self._progress(id)
+
+    def search(self, id: str, query: str, start: str | None, end: str | None) -> dict[str, Any]:
+        question = self._question(id)
+        if not self._progress(id)["searches_left"]:
+            raise ValueError("no searches are left for this question")
+        tool = self.handout.search_tool(question, self.terms.search_budget, self.searches[id])
+        try:
+            hits, error = tool.search(query, start, end), None
+        except ValueError as cause:
+            hits, error = [], str(cause)
+        found = tuple(Retrieved(hit.id, hit.date) for hit in hits)
+        asked = _kept(query), start and _kept(start), end and _kept(end)
+        self._record(Search(id, *asked, found, error))
+        if error:
+            raise ValueError(f"{error}. Searches left: {tool.left}")
+        papers = [
+            {"id": hit.id, "date": str(hit.date), "title": hit.title, "abstract": hit.abstract[:SNIPPET]}
+            for hit in hits
+        ]
+        return {"papers": papers, "searches_left": tool.left}
+
+    def answer(self, id: str, form: dict[str, Any]) -> dict[str, Any]:
+        question = self._question(id)
+        forecast = read_form(self.handout.release, question, form)
+        rows = self.rows | {id: self._row(question, forecast)}
+        write_file(self.output, submission_bytes(list(rows.values())))
+        self.rows = rows
+        return {"recorded": id, "unanswered": len(self.handout.questions) - len(rows)}
+
+    def _question(self, id: str) -> Any:
+        # The same words for every id, so that they do not tell whether a later question exists.
+        if id not in self.handout.questions:
+            raise ValueError(f"there is no question {excerpt(id)} here; list_questions has the ids")
+        return self.handout.questions[id]
+
+    def _progress(self, id: str) -> dict[str, Any]:
+        left = max(self.terms.search_budget - self.searches[id], 0)
+        return {"answered": id in self.rows, "searches_left": left}
+
+    def _row(self, question: Any, forecast: Any) -> dict[str, Any]:
+        return canonical_row(self.handout.release, question, forecast, self.terms.forecaster)
+
+    def _record(self, search: Search) -> None:
+        self.searches[search.question] += 1
+        with self._log.open("ab") as file:
+            file.write(canonical.row(search))
+            file.flush()
+            os.fsync(file.fileno())
+
+    def _past_rows(self) -> dict[str, dict[str, Any]]:
+        if not _has_content(self.output):
+            return {}
+        questions = self.handout.questions
+        past = parse_forecasts(
+            self.handout.release, self.output.read_bytes(), self.output, questions.values()
+        )
+        if past.problems or past.ignored or past.forecasters != {self.terms.forecaster}:
+            raise InputError(
+                f"{self.output}: this is not as `serve` left it; choose another path", *past.problems
+            )
+        return {id: self._row(questions[id], each) for id, each in past.forecasts.items()}
+
+
+@contextmanager
+def open_desk(handout: Handout, output: Path, forecaster: str, budget: int) -> Iterator[Desk]:
+    """Start a sitting, or resume the one that wrote `output`."""
+    shown = canonical.rows(map(handout.shown, handout.questions.values()))
+    terms = Terms(
+        format=1,
+        release=handout.release.digest,
+        cutoff=handout.cutoff,
+        questions=sha256(shown),
+        forecaster=forecaster,
+        search_budget=budget if handout.evidence else 0,
+        exclude_revised=bool(handout.evidence and handout.evidence.exclude_revised),
+    )
+    path = work_folder(output) / TERMS
+    if not path.exists() and _has_content(output):
+        raise InputError(f"{output}: `serve` did not write this, so cannot resume it; choose another path")
+    with locked(path.parent, "another command is writing this submission"):
+        if path.exists():
+            _require_same(path, terms)
+        else:
+            write_file(path, canonical.document(terms))
+        yield Desk(handout, terms, output)
+
+
+def _require_same(path: Path, terms: Terms) -> None:
+    try:
+        earlier = asdict(canonical.parse_document(path.read_bytes(), Terms))
+    except ValueError as error:
+        raise InputError(f"{path}: {canonical.explain(error)}") from None
+    if changed := [key for key, value in asdict(terms).items() if earlier[key] != value]:
+        raise InputError(
+            f"{path}: the sitting was started with another {', '.join(changed)}; resume it with "
+            "the same options, or choose another path"
+        )
+
+
+def _past_searches(path: Path) -> Iterator[Search]:
+    data = path.read_bytes() if path.exists() else b""
+    whole = data[: data.rfind(b"\n") + 1]
+    if whole != data:  # a kill cut the last line short, before the agent saw its result
+        write_file(path, whole)
+    for number, line in enumerate(whole.splitlines(), 1):
+        try:
+            yield canonical.parse_row(line, Search)
+        except ValueError as error:
+            raise InputError(f"{path}:{number}: {canonical.explain(error)}") from None
+
+
+def _has_content(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
+
+
+def _kept(text: str) -> str:
+    """As much of an agent's text as the record keeps, in a form that UTF-8 can hold."""
+    return text[: limits.QUERY_CHARACTERS].encode(errors="replace").decode()

@@ -1,0 +1,100 @@
+"""What goes to a forecaster outside this process. `export`, `serve` and Inspect hand out no more."""
+
+from collections.abc import Sequence
+from datetime import date
+from functools import lru_cache
+from typing import Any
+
+from foreseal.forecast.evidence import Evidence
+from foreseal.forecast.search.tool import SearchTool
+from foreseal.forecast.view import View
+from foreseal.release.reader import PaperRelease, Release
+from foreseal.release.slices import Slice, Where, grouped, sliced
+from foreseal.support import canonical, limits
+from foreseal.support.errors import InputError, suggest
+from foreseal.support.paths import several
+
+_INDEXES_KEPT = 16
+
+
+class Handout:
+    """Some questions of a release, by id. `evidence` is None if the release has no papers."""
+
+    def __init__(
+        self, release: Release, questions: Sequence[Any], exclude_revised: bool, show: Sequence[str]
+    ) -> None:
+        occasion = release.protocol.occasion
+        ordered = sorted(questions, key=lambda each: (occasion(each), each.id))
+        self.release, self.questions = release, {each.id: each for each in ordered}
+        self.evidence = (
+            Evidence(release, exclude_revised) if isinstance(release, PaperRelease) else None
+        )
+        if exclude_revised and not self.evidence:
+            raise InputError("--exclude-revised does not apply to a release without papers")
+        self.show = sorted(set(several(show)))
+        for key in self.show:
+            grouped(release, questions, key)  # refuses a key that no question has
+        self._view = lru_cache(_INDEXES_KEPT)(self._new_view)
+
+    @classmethod
+    def of_one_cutoff(
+        cls,
+        release: Release,
+        cutoff: date | str | None,
+        scope: str | None,
+        where: Where | None,
+        exclude_revised: bool,
+        show: Sequence[str],
+    ) -> "Handout":
+        """For one reader of all the questions, since a later cutoff reveals earlier answers."""
+        every = release.scope(scope) if scope else list(release.questions.values())
+        chosen = sliced(release, every, Slice.given(where, cutoff))
+        if len(cutoffs := {str(release.protocol.occasion(each)[0]) for each in chosen}) > 1:
+            raise InputError(
+                "these questions have several cutoffs, and a later one reveals earlier answers; "
+                f"name one with --cutoff{suggest('', cutoffs)}"
+            )
+        return cls(release, chosen, exclude_revised, show)
+
+    @property
+    def cutoff(self) -> date | None:
+        """That of the first question, if its protocol has cutoffs."""
+        day, _ = self.release.protocol.occasion(next(iter(self.questions.values())))
+        return None if day == date.min else day
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        periods = set(map(self.release.protocol.period_of, self.questions.values())) - {""}
+        if self.cutoff is None and len(periods) > 1:
+            return (
+                f"these questions are of {len(periods):,} rounds, and a later one may reveal an "
+                "earlier answer; hand out one at a time with --where period=NAME",
+            )
+        return self.evidence.warnings if self.evidence else ()
+
+    def shown(self, question: Any) -> dict[str, Any]:
+        """A question with its text, and the `form` of its forecast."""
+        protocol = self.release.protocol
+        shown = protocol.shown(self.release, question)
+        if self.show:
+            facets = protocol.facets(question)
+            shown["details"] = {key: facets[key] for key in self.show if key in facets}
+        return shown | {"form": protocol.blank_forecast(self.release.recipe, question)}
+
+    def search_tool(self, question: Any, budget: int, used: int) -> SearchTool:
+        return SearchTool(self._view(question.field, question.cutoff), budget, used)
+
+    def _new_view(self, field: str, cutoff: date) -> View:
+        return View(field, cutoff, self.evidence.papers(field, cutoff) if self.evidence else ())
+
+
+def read_form(release: Release, question: Any, form: dict[str, Any]) -> Any:
+    """The forecast in a form that an agent filled in. Raises ValueError with the cause."""
+    try:
+        size = len(canonical.row(form))
+    except (UnicodeError, OverflowError, RecursionError):
+        raise ValueError("the forecast is not plain JSON") from None
+    if size > limits.FORECAST_BYTES:
+        raise ValueError(f"the forecast is over the limit of {limits.spell(limits.FORECAST_BYTES)}")
+    row = {key: form[key] for key in release.protocol.forecast_keys if form.get(key) is not None}
+    return release.protocol.read_forecast(release.recipe, question, row)
