@@ -34,6 +34,7 @@ def check(
     cutoff: slices.Cutoff = None,
     from_cutoff: slices.FromCutoff = None,
     where: slices.Where = None,
+    encoding: options.Encoding = None,
     as_json: options.Json = False,
 ) -> None:
     """List every problem of a submission, for an open round too."""
@@ -47,6 +48,7 @@ def check(
         cutoff=cutoff,
         from_cutoff=from_cutoff,
         where=slices.values_by_key(where),
+        encoding=encoding,
     )
     show(report, as_json, describe.check)
     raise Exit(report.exit_code)
@@ -133,10 +135,16 @@ def ensemble(
     allow_missing: Annotated[
         bool, Option("--allow-missing", help="Where only some have a forecast, pool those.")
     ] = False,
+    encoding: options.Encoding = None,
     as_json: options.Json = False,
 ) -> None:
     """Pool submissions by their mean."""
     report = foreseal.ensemble(
-        release, submissions, output, weights=weight or (), allow_missing=allow_missing
+        release,
+        submissions,
+        output,
+        weights=weight or (),
+        allow_missing=allow_missing,
+        encoding=encoding,
     )
     show(report, as_json, describe.ensemble)

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 
 def check(report: CheckReport) -> Iterator[str]:
-    verdict = "VALID" if report.valid else f"INVALID, with {counted(len(report.problems), 'problem')}"
+    verdict = (
+        "VALID" if report.valid else f"INVALID, with {counted(len(report.problems), 'problem')}"
+    )
     yield verdict
     yield from (f"  {problem}" for problem in report.problems)
     asked = f"{counted(report.questions, 'question')} of the scope {report.scope}"

@@ -49,6 +49,7 @@ def check(
     cutoff: date | str | None = None,
     from_cutoff: date | str | None = None,
     where: Where | None = None,
+    encoding: str | None = None,
 ) -> CheckReport:
     """Say whether `score` and `freeze` would accept a submission. It works on an open round.
 
@@ -63,6 +64,7 @@ def check(
         cutoff: Or of this cutoff.
         from_cutoff: Or those with a cutoff from this day on.
         where: Or those with these values of any other keys.
+        encoding: That of a text file which is not Unicode.
 
     Returns:
         Every problem, with its line. An invalid submission is a verdict, and raises nothing.
@@ -75,10 +77,10 @@ def check(
         raise InputError(f"{path}: this is a folder; a receipt is checked by `verify-forecast`")
     data = read_whole(byte_chunks(path), path)
     part = Slice.given(where, cutoff, from_cutoff, setting=setting, period=period, field=field)
-    scope = scope or _intended_scope(opened, _answered(opened, data, path))
+    scope = scope or _intended_scope(opened, _answered(opened, data, path, encoding))
     questions = sliced(opened, opened.scope(scope), part)
     try:
-        read = parse_forecasts(opened, data, path, questions)
+        read = parse_forecasts(opened, data, path, questions, encoding)
     except InputError as error:
         read = Submission(problems=list(error.problems))
     problems = list(read.problems)
@@ -101,10 +103,10 @@ def check(
     )
 
 
-def _answered(release: Release, data: bytes, path: Path) -> Collection[str]:
+def _answered(release: Release, data: bytes, path: Path, encoding: str | None) -> Collection[str]:
     """The questions that a file has a row for, valid or not."""
     try:
-        read = parse_forecasts(release, data, path, release.questions.values())
+        read = parse_forecasts(release, data, path, release.questions.values(), encoding)
     except InputError:
         return ()
     return release.questions.keys() - read.missing

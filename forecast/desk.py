@@ -90,7 +90,12 @@ class Desk:
         if error:
             raise ValueError(f"{error}. Searches left: {tool.left}")
         papers = [
-            {"id": hit.id, "date": str(hit.date), "title": hit.title, "abstract": hit.abstract[:SNIPPET]}
+            {
+                "id": hit.id,
+                "date": str(hit.date),
+                "title": hit.title,
+                "abstract": hit.abstract[:SNIPPET],
+            }
             for hit in hits
         ]
         return {"papers": papers, "searches_left": tool.left}
@@ -132,7 +137,8 @@ class Desk:
         )
         if past.problems or past.ignored or past.forecasters != {self.terms.forecaster}:
             raise InputError(
-                f"{self.output}: this is not as `serve` left it; choose another path", *past.problems
+                f"{self.output}: this is not as `serve` left it; choose another path",
+                *past.problems,
             )
         return {id: self._row(questions[id], each) for id, each in past.forecasts.items()}
 
@@ -152,7 +158,9 @@ def open_desk(handout: Handout, output: Path, forecaster: str, budget: int) -> I
     )
     path = work_folder(output) / TERMS
     if not path.exists() and _has_content(output):
-        raise InputError(f"{output}: `serve` did not write this, so cannot resume it; choose another path")
+        raise InputError(
+            f"{output}: `serve` did not write this, so cannot resume it; choose another path"
+        )
     with locked(path.parent, "another command is writing this submission"):
         if path.exists():
             _require_same(path, terms)

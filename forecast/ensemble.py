@@ -40,6 +40,7 @@ def ensemble(
     *,
     weights: Sequence[float] = (),
     allow_missing: bool = False,
+    encoding: str | None = None,
 ) -> EnsembleReport:
     """Pool submissions by the mean of each probability, share or quantile.
 
@@ -49,6 +50,7 @@ def ensemble(
         output: The pooled submission.
         weights: A positive number for each submission. By default they count alike.
         allow_missing: Where only some have a forecast, pool those.
+        encoding: That of text files which are not Unicode.
 
     Returns:
         What was pooled. The result is privileged if any member is.
@@ -66,7 +68,7 @@ def ensemble(
     target = submission_path(output, opened.protocol.forecast_keys)
     if target.exists() and any(map(target.samefile, paths)):
         raise InputError(f"{target}: this is one of the submissions to pool; choose another path")
-    members = [_read(opened, path) for path in paths]
+    members = [_read(opened, path, encoding) for path in paths]
     ids = sorted({id for member in members for id in member.forecasts})
     gaps = [
         (path, id)
@@ -97,9 +99,9 @@ def ensemble(
     )
 
 
-def _read(release: Release, path: Path) -> Submission:
+def _read(release: Release, path: Path, encoding: str | None) -> Submission:
     data = read_whole(byte_chunks(path), path)
-    member = parse_forecasts(release, data, path, release.questions.values())
+    member = parse_forecasts(release, data, path, release.questions.values(), encoding)
     if member.problems or not member.forecasts:
         raise InputError(*member.problems or [f"{path}: it holds no forecast"])
     return member

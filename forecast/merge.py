@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from foreseal.forecast.outputs import submission_path
 from foreseal.forecast.records import RunRecord, read_manifest, save, submission_bytes
 from foreseal.models.journal import work_folder
 from foreseal.release.checksums import sha256
-from foreseal.forecast.outputs import submission_path
 from foreseal.schemas.base import Record
 from foreseal.schemas.runs import TRANSCRIPTS, RunManifest, Transcript
 from foreseal.support import canonical
@@ -20,6 +20,8 @@ T = TypeVar("T")
 
 
 class MergeReport(Record, frozen=True):
+    """The joined submission. It has a `manifest` if a model made the shards."""
+
     output: str
     forecasts: int
     manifest: RunManifest | None
@@ -27,7 +29,18 @@ class MergeReport(Record, frozen=True):
 
 @public
 def merge(shards: Sequence[StrPath], output: StrPath) -> MergeReport:
-    """Join the submissions of `run --shard`. An agent's transcripts and manifests are joined too."""
+    """Join the submissions of `run --shard`. An agent's transcripts and manifests are joined too.
+
+    Args:
+        shards: Submissions of one forecaster, for different questions.
+        output: The joined submission.
+
+    Returns:
+        What was written.
+
+    Raises:
+        InputError: The shards overlap, are of different runs, or one of a model's run is absent.
+    """
     paths = [Path(each) for each in several(shards)]
     paths = [
         path for path in paths if path not in map(work_folder, paths)

@@ -10,10 +10,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from foreseal.forecast.ask_code import OwnForecaster
+from foreseal.forecast.outputs import submission_path
 from foreseal.forecast.records import save, submission_bytes
 from foreseal.release.checksums import sha256
 from foreseal.release.reader import Release, open_release
-from foreseal.forecast.outputs import submission_path
 from foreseal.schemas.base import Record
 from foreseal.schemas.runs import Estimate, Model, RunManifest
 from foreseal.support import canonical

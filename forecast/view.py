@@ -35,5 +35,7 @@ class View:
 
 
 class Forecaster(Protocol):
+    """Your own forecaster, as a class. `run` makes a new instance for each cutoff."""
+
     def forecast(self, question: Any, view: View) -> Prediction:
         """Answer one question, which comes as its protocol renders it."""

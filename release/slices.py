@@ -59,7 +59,7 @@ class Slice(Record, frozen=True):
         return chosen
 
     def __str__(self) -> str:
-        parts = [f"{key} {' or '.join(values)}" for key, values in self.where.items()]
+        parts = [f"the {key} {' or '.join(values)}" for key, values in self.where.items()]
         parts += [f"a cutoff from {self.from_cutoff} on"] if self.from_cutoff else []
         return ", ".join(parts)
 

@@ -134,7 +134,7 @@ async def _investigate(
         except ValueError as error:
             if (failures := failures + 1) == TRIES:
                 break
-            correction = dialogue.PROMPTS.fill("correction", problem=error)
+            correction = dialogue.PROMPTS.fill("correction", fault=error)
             state.messages.append(ChatMessageUser(content=correction))
     return state
 
@@ -168,7 +168,11 @@ def per_question(release: str, digest: str) -> Scorer:
             values = _values(opened, question, submission)
         except InputError as error:  # such as an open round, which still yields a submission
             return Score.unscored(explanation=problem or str(error))
-        return Score(value=values, explanation=problem) if values else Score.unscored(explanation=problem)
+        return (
+            Score(value=values, explanation=problem)
+            if values
+            else Score.unscored(explanation=problem)
+        )
 
     return score
 

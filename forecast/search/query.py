@@ -1,10 +1,10 @@
 """`search`: a field's papers before a cutoff."""
 
-from foreseal.forecast.search.tool import days_between
 from datetime import date
 
 from foreseal.forecast.evidence import Evidence
 from foreseal.forecast.search.bm25 import ENGINES, Hit
+from foreseal.forecast.search.tool import days_between
 from foreseal.release.reader import open_papers
 from foreseal.schemas.base import Record
 from foreseal.support.dates import parse_day
@@ -14,6 +14,8 @@ from foreseal.support.tokens import tokens
 
 
 class SearchReport(Record, frozen=True):
+    """The papers that a search found, best first."""
+
     results: tuple[Hit, ...]
     synthetic: bool
     warnings: tuple[str, ...]

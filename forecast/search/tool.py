@@ -1,16 +1,16 @@
 """The agent's search tool. It reaches only a view, so no date that a model asks for can pass the cutoff."""
 
-from foreseal.support.errors import InputError
 from collections.abc import Sequence
-from foreseal.schemas.periods import Window
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Any
 
 from foreseal.forecast.search.bm25 import Hit
 from foreseal.forecast.view import View
+from foreseal.schemas.periods import Window
 from foreseal.support import canonical, limits
 from foreseal.support.dates import parse_day
+from foreseal.support.errors import InputError
 from foreseal.support.tokens import tokens
 
 RESULTS = 8
@@ -40,7 +40,9 @@ class SearchTool:
     used: int = 0
     found: dict[str, Hit] = field(default_factory=dict)
 
-    def search(self, query: object, start_date: object = None, end_date: object = None) -> list[Hit]:
+    def search(
+        self, query: object, start_date: object = None, end_date: object = None
+    ) -> list[Hit]:
         """Spend one search. Raises ValueError with the cause."""
         self._charge()
         return self._find(query, start_date, end_date)
@@ -75,7 +77,9 @@ class SearchTool:
         self, query: object = None, start_date: object = None, end_date: object = None
     ) -> list[Hit]:
         if isinstance(query, str) and len(query) > limits.QUERY_CHARACTERS:
-            raise ValueError(f"the query is over the limit of {limits.QUERY_CHARACTERS:,} characters")
+            raise ValueError(
+                f"the query is over the limit of {limits.QUERY_CHARACTERS:,} characters"
+            )
         if not isinstance(query, str) or not tokens(query):
             raise ValueError('search needs a "query" with at least one word')
         days = days_between(start_date, end_date)

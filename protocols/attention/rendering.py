@@ -26,6 +26,8 @@ class ShownDirection(Record, frozen=True):
 
 
 class RenderedQuestion(Record, frozen=True):
+    """An attention question as a forecaster sees it, with the names of its field and directions."""
+
     id: str
     field: str
     field_name: str

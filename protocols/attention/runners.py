@@ -1,6 +1,5 @@
 """The built-in forecasters of attention, each with the evidence that it is allowed."""
 
-from foreseal.forecast.view import Prediction
 from collections.abc import Callable
 from contextlib import nullcontext
 from datetime import date
@@ -14,6 +13,7 @@ from foreseal.forecast.evidence import Evidence
 from foreseal.forecast.records import recent_start
 from foreseal.forecast.runner import Runner
 from foreseal.forecast.search.tool import SearchTool
+from foreseal.forecast.view import Prediction
 from foreseal.protocols.attention import baselines
 from foreseal.protocols.attention.records import Question
 from foreseal.protocols.attention.rendering import RenderedQuestion

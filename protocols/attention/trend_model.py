@@ -242,4 +242,4 @@ def _wins(changes: Floats, covariance: Floats) -> Floats:
     # RandomState's stream is frozen across numpy versions, and Generator's is not.
     noise = np.random.RandomState(0).standard_normal((DRAWS, len(changes)))
     futures = changes + noise @ np.linalg.cholesky(covariance).T
-    return np.bincount(futures.argmax(axis=1), minlength=len(changes)) + 0.5
+    return np.asarray(np.bincount(futures.argmax(axis=1), minlength=len(changes)) + 0.5)

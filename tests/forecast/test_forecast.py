@@ -10,7 +10,7 @@ from helpers.releases import make_release, paper, read_rows, replace_in, some_pa
 import foreseal
 from foreseal.forecast.search.bm25 import FastEngine, ReferenceEngine
 
-BUILT_IN = ("uniform", "base-rate", "momentum", "ewma", "search-count")
+BUILT_IN = ("uniform", "base-rate", "momentum", "ewma", "trend-model", "search-count")
 
 
 def even(question):
@@ -102,7 +102,7 @@ def test_a_baseline_runs_without_the_answers(name, release, pristine, cli, tmp_p
     shutil.rmtree(release / "references")
     assert cli("run", release, "--forecaster", name, "-o", tmp_path / "s").code == 0
     report = foreseal.score(pristine, tmp_path / "s")
-    assert report.privileged == (name in ("base-rate", "momentum", "ewma"))
+    assert report.privileged == (name in ("base-rate", "momentum", "ewma", "trend-model"))
     if report.privileged:
         results = report.results
         assert results["state/trend"].accuracy == results["state/comparison"].accuracy == 1
@@ -195,3 +195,42 @@ def test_a_damaged_corpus_is_never_searched(release):
 def test_a_submission_is_not_written_into_the_release(release):
     with pytest.raises(foreseal.InputError, match="inside the release"):
         foreseal.run(release, "uniform", release / "questions.jsonl")
+
+
+def test_a_search_within_dates_keeps_its_scores_and_its_cutoff(pristine, cli):
+    search = ["search", pristine, "fig", "--field", "fruit", "--cutoff", "2024-01-01", "-k", 99]
+    every = cli(*search, "--json").json["results"]
+    days = sorted({hit["date"] for hit in every})
+    within = cli(*search, "--json", "--start-date", days[1], "--end-date", days[-2])
+    assert within.json["results"] == [hit for hit in every if days[1] <= hit["date"] <= days[-2]]
+    assert cli(*search, "--json", "--end-date", "9999-12-31").json["results"] == every
+    assert "after --end-date" in cli(*search, "--start-date", days[1], "--end-date", days[0]).err
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "[dataset]\nname = 'my recipe'\n",
+        '{"id": "2401.00001", "date": "2024-01-01", "title": "A paper"}\n',
+        '{"id": "q1", "p_gain": 0.5}\n',
+        '{"id": "q1", "forecaster": "ewma", "my_note": "keep"}\n',
+        '{"id": "q1", "forecaster": "ewma", "p_gain": 0.5}\nA note.\n',
+        "id,option,probability\n",
+    ],
+)
+def test_no_command_overwrites_what_is_not_its_own_submission(content, pristine, cli, tmp_path):
+    one, two, precious = tmp_path / "one", tmp_path / "two", tmp_path / "precious"
+    for path in one, one, two:
+        foreseal.run(pristine, "uniform", path)
+    precious.write_text(content)
+    for command in (
+        ["run", pristine, "--forecaster", "uniform", "-o"],
+        ["merge", one, "-o"],
+        ["ensemble", pristine, one, two, "-o"],
+        ["serve", pristine, "--cutoff", "2024-07-01", "-o"],
+        ["collect", pristine, one, "-o"],
+        ["score", pristine, one, "--per-question"],
+    ):
+        result = cli(*command, precious)
+        assert (result.code, "never overwritten" in result.err) == (2, True), command
+        assert precious.read_text() == content
