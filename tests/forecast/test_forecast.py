@@ -2,6 +2,7 @@ import gc
 import math
 import shutil
 from datetime import date, timedelta
+from inspect import isfunction
 from random import Random
 
 import pytest
@@ -135,7 +136,8 @@ def reachable(root):
         item = queue.pop()
         if id(item) not in found and not isinstance(item, type):
             found[id(item)] = item
-            queue += gc.get_referents(item)
+            # A function leads on through what it closes over, and not through its module.
+            queue += item.__closure__ or () if isfunction(item) else gc.get_referents(item)
     return found.values()
 
 
@@ -203,7 +205,7 @@ def test_a_search_within_dates_keeps_its_scores_and_its_cutoff(pristine, cli):
     days = sorted({hit["date"] for hit in every})
     within = cli(*search, "--json", "--start-date", days[1], "--end-date", days[-2])
     assert within.json["results"] == [hit for hit in every if days[1] <= hit["date"] <= days[-2]]
-    assert cli(*search, "--json", "--end-date", "9999-12-31").json["results"] == every
+    assert cli(*search, "--json", "--end-date", "2999-12-31").json["results"] == every
     assert "after --end-date" in cli(*search, "--start-date", days[1], "--end-date", days[0]).err
 
 

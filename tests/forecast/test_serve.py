@@ -71,7 +71,7 @@ def test_an_agent_answers_a_cutoff_without_the_answers_being_there(release, pris
 
 def test_no_argument_moves_the_cutoff_or_the_budget(pristine, tmp_path):
     asks = [
-        {"start_date": "2023-12-01", "end_date": "9999-12-31"},
+        {"start_date": "2023-12-01", "end_date": "2999-12-31"},
         {"start_date": CUTOFF},
         {"cutoff": "2030-01-01", "k": 500, "budget": 99, "field": "fruit"},
         *[{}] * 4,
