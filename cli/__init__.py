@@ -7,6 +7,7 @@ import sys
 import typer
 
 from foreseal.cli import (
+    agents,
     boards,
     convert,
     forecasts,
@@ -33,7 +34,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (tour, sources, convert, releases, hub, forecasts, ideas, mdf, boards, rounds):
+for commands in (
+    tour,
+    sources,
+    convert,
+    releases,
+    hub,
+    forecasts,
+    agents,
+    ideas,
+    mdf,
+    boards,
+    rounds,
+):
     app.add_typer(commands.app)
 
 

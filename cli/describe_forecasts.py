@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from foreseal.cli import describe_metrics, ideas, models
 from foreseal.cli.describe import THIN, section, span, synthetic
+from foreseal.cli.describe_breakdown import breakdown
 from foreseal.cli.describe_rounds import entry
 from foreseal.cli.terminal import fitted, table
 
@@ -61,6 +62,13 @@ def _outcome(manifest: RunManifest) -> Iterator[str]:
 
 @fitted
 def score(report: ScoreReport) -> Iterator[str]:
+    if report.slice:
+        yield f"SLICE: only the questions with {report.slice}. It is not the scope's score."
+    yield from _score(report)
+    yield from breakdown(report)
+
+
+def _score(report: ScoreReport) -> Iterator[str]:
     yield f"{report.timing.upper()} score on the scope {report.scope}, with {report.labels} labels"
     yield from synthetic(report.synthetic)
     yield report.release
@@ -75,7 +83,8 @@ def score(report: ScoreReport) -> Iterator[str]:
         stand_in = "empty" if report.judges else "uniform"
         yield f"{report.missing:,} missing forecast(s) were scored as {stand_in}."
     if report.ignored:
-        yield f"{report.ignored:,} forecast(s) outside the scope were ignored."
+        whole = "slice" if report.slice else "scope"
+        yield f"{report.ignored:,} forecast(s) outside the {whole} were ignored."
     if report.judges:
         yield from ideas.scores(report)
         return

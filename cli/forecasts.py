@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option, Typer
 
 import foreseal
 from foreseal.cli import describe_forecasts as describe
-from foreseal.cli import options
+from foreseal.cli import options, slices
 from foreseal.cli.models import takes_model
 from foreseal.cli.terminal import show
 
@@ -23,6 +23,10 @@ def search(
     field: Annotated[str, Option(metavar="F", help="The field to search.")],
     cutoff: Annotated[str, Option(metavar="DATE", help="Only papers before this day count.")],
     k: Annotated[int, Option("-k", min=1, metavar="N", help="How many results.")] = 10,
+    start_date: Annotated[
+        str | None, Option(metavar="DATE", help="The results' first day.")
+    ] = None,
+    end_date: Annotated[str | None, Option(metavar="DATE", help="The results' last day.")] = None,
     engine: Annotated[str, Option(metavar="NAME", help="fast, or reference (rank-bm25).")] = "fast",
     exclude_revised: options.ExcludeRevised = False,
     as_json: options.Json = False,
@@ -34,6 +38,8 @@ def search(
         field=field,
         cutoff=cutoff,
         k=k,
+        start_date=start_date,
+        end_date=end_date,
         engine=engine,
         exclude_revised=exclude_revised,
     )
@@ -48,8 +54,8 @@ def run(
         str,
         Option(
             metavar="NAME",
-            help="For attention: uniform, base-rate, momentum, ewma, search-count, agent. For ideas: "
-            "direct, retrieval, summary, topic-trend, memory, mdf. For questions: no-skill. "
+            help="For attention: uniform, base-rate, momentum, ewma, trend-model, search-count, agent. "
+            "For ideas: direct, retrieval, summary, topic-trend, memory, mdf. For questions: no-skill. "
             "Or package.module:name.",
         ),
     ],
@@ -58,10 +64,7 @@ def run(
     question: Annotated[
         list[str] | None, Option(metavar="ID", help="Ask only this question. Repeatable.")
     ] = None,
-    from_cutoff: Annotated[
-        str | None,
-        Option(metavar="DATE", help="Ask only questions with a cutoff from this day on."),
-    ] = None,
+    from_cutoff: slices.FromCutoff = None,
     limit: options.Limit = None,
     shard: Annotated[
         str | None, Option(metavar="I/N", help="Ask only part I of N, from 1.")
@@ -141,6 +144,19 @@ def score(
     private: options.Private = None,
     digest: options.Digest = None,
     verify: options.VerifyFirst = False,
+    setting: slices.Setting = None,
+    period: slices.Period = None,
+    field: slices.Field = None,
+    cutoff: slices.Cutoff = None,
+    from_cutoff: slices.FromCutoff = None,
+    where: slices.Where = None,
+    by: Annotated[
+        list[str] | None,
+        Option(metavar="KEY", help="Also score each value of a key, such as period. Repeatable."),
+    ] = None,
+    per_question: Annotated[
+        Path | None, Option(metavar="FILE", help="Write each question's values, as .csv or .jsonl.")
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Score a submission against the published answers."""
@@ -158,6 +174,14 @@ def score(
         private=private,
         digest=digest,
         verify=verify,
+        setting=setting or (),
+        period=period or (),
+        field=field or (),
+        cutoff=cutoff,
+        from_cutoff=from_cutoff,
+        where=slices.values_by_key(where),
+        by=by or (),
+        per_question=per_question,
     )
     show(report, as_json, describe.score)
     raise Exit(report.exit_code)

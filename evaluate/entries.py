@@ -9,6 +9,7 @@ from foreseal.release import layout
 from foreseal.release.checksums import parse_digest, sha256
 from foreseal.release.reader import Release, open_release
 from foreseal.release.sealed import Broken
+from foreseal.release.slices import Slice, sliced
 from foreseal.release.submissions import Submission, read_forecasts
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.rounds import round_scope
@@ -51,8 +52,13 @@ def read_entry(
     allow_missing: bool,
     trust: Sequence[StrPath],
     encoding: str | None = None,
+    part: Slice | None = None,
 ) -> Entry:
     if path.is_dir():
+        if part:
+            raise InputError(
+                "a receipt is scored on its whole round, and never on a slice; --by KEY shows its parts"
+            )
         receipt, data = _open_receipt(release, path, trust)
         own = round_scope(str(receipt.period))
         if scope not in (None, own):
@@ -61,13 +67,14 @@ def read_entry(
     else:
         receipt, data = None, read_whole(byte_chunks(path), path)
         scope = scope or release.protocol.default_scope
-    release.protocol.require_outcome(release, release.scope(scope))
+    questions = sliced(release, release.scope(scope), part)
+    release.protocol.require_outcome(release, questions)
     submission = read_forecasts(
-        release, data, path, scope, allow_missing=allow_missing, encoding=encoding
+        release, data, path, scope, part=part, allow_missing=allow_missing, encoding=encoding
     )
     for note in submission.notes:
         warn(note)
-    return Entry(scope, release.scope(scope), submission, sha256(data), receipt)
+    return Entry(scope, questions, submission, sha256(data), receipt)
 
 
 def _open_receipt(

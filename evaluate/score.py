@@ -5,15 +5,22 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from foreseal.evaluate.breakdown import (
+    require_replaceable,
+    results_by,
+    results_of,
+    write_per_question,
+)
 from foreseal.evaluate.entries import open_for_scoring, read_entry
 from foreseal.evaluate.intervals import method_named
 from foreseal.release.reader import Release
+from foreseal.release.slices import Slice, Where
 from foreseal.schemas.base import Record
 from foreseal.schemas.paper_recipe import Labels
 from foreseal.schemas.rounds import Timing, round_scope
 from foreseal.support.errors import InputError, public
 from foreseal.support.options import with_options
-from foreseal.support.paths import StrPath
+from foreseal.support.paths import StrPath, several
 from foreseal.verify.report import ForecastReport
 
 
@@ -22,7 +29,8 @@ class ScoreReport(Record, frozen=True, kw_only=True):
 
     With several judges, that is the first one's, and `judges` has them all. `ignored` counts rows
     outside the scope. The answers were checked, and derived again where they can be, only if
-    `verified`.
+    `verified`. With a `slice`, the results cover only that part of the scope. `by` has the
+    results for each value of each key that was asked for.
     """
 
     release: str
@@ -41,6 +49,8 @@ class ScoreReport(Record, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()
     verified: bool = False
     warnings: tuple[str, ...] = ()
+    slice: Slice | None = None
+    by: dict[str, dict[str, dict[str, Any]]] = {}  # noqa: RUF012  msgspec copies it
 
     @property
     def exit_code(self) -> int:
@@ -63,6 +73,14 @@ def score(
     private: StrPath | None = None,
     digest: str | None = None,
     verify: bool = False,
+    setting: Sequence[str] = (),
+    period: Sequence[str] = (),
+    field: Sequence[str] = (),
+    cutoff: date | str | None = None,
+    from_cutoff: date | str | None = None,
+    where: Where | None = None,
+    by: Sequence[str] = (),
+    per_question: StrPath | None = None,
 ) -> ScoreReport:
     """Score a submission on a scope, or a receipt on its round, from the published files alone.
 
@@ -80,6 +98,14 @@ def score(
         private: The folder of the release's withheld answers, to score on those too.
         digest: The release's digest, as you got it from a source that you trust.
         verify: Verify the release in full first, which derives its answers again.
+        setting: Score only the questions of these settings. This and the next five make a slice.
+        period: Only those of these periods or rounds.
+        field: Only those of these fields.
+        cutoff: Only those with this cutoff.
+        from_cutoff: Only those with a cutoff from this day on.
+        where: Only those with these values of any other keys.
+        by: Keys, for each value of which the results are given too.
+        per_question: A file for each question's values: CSV if it ends in `.csv`, or JSON Lines.
 
     Returns:
         The scores. A receipt that is late or unproven is scored too, and `timing` says so.
@@ -104,10 +130,17 @@ def score(
         knowledge_date=knowledge_date,
         private=private,
     )
-    entry = read_entry(opened, path, scope, allow_missing, trust, encoding)
-    scoring, results = scorer(opened, entry, method), dict[str, Any]()
-    for sheet in scoring.sheets:
-        results.setdefault(sheet.task, sheet.result)
+    if per_question is not None:
+        require_replaceable(Path(per_question))
+    part = Slice.given(where, cutoff, from_cutoff, setting=setting, period=period, field=field)
+    entry = read_entry(opened, path, scope, allow_missing, trust, encoding, part)
+    scoring = scorer(opened, entry, method)
+    slices = {
+        key: results_by(key, opened, entry, scoring, lambda each: scorer(opened, each, method))
+        for key in several(by)
+    }
+    if per_question is not None:
+        write_per_question(Path(per_question), opened, entry, scoring)
     return ScoreReport(
         release=opened.digest,
         synthetic=opened.recipe.dataset.synthetic,
@@ -117,7 +150,9 @@ def score(
         missing=len(entry.submission.missing),
         ignored=entry.submission.ignored,
         interval=interval,
-        results=results,
+        results=results_of(scoring.sheets),
+        slice=part,
+        by=slices,
         receipt=entry.receipt,
         verified=verify,
         warnings=tuple(_head_starts(opened, entry.scope)),

@@ -13,7 +13,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
-from msgspec import defstruct
+from msgspec import defstruct, to_builtins
 from msgspec.structs import replace
 
 from foreseal.release import layout
@@ -171,11 +171,16 @@ class PaperProtocol(Protocol[PaperRelease]):
         periods = {each.period for each in questions}
         if unresolved := [each for each in periods if not release.recipe.has_ended(each)]:
             raise InputError(
-                f"{min(unresolved)} has no answers in this release; use the one that resolves it"
+                f"{min(unresolved)} has no answers in this release; use the one that resolves it. "
+                "Until then, `foreseal check` says whether a submission is valid"
             )
 
     def occasion(self, question: Any) -> tuple[date, str]:
         return question.cutoff, question.field
+
+    def shown(self, release: PaperRelease, question: Any) -> dict[str, Any]:
+        rendered = self.render(release, question)
+        return {**to_builtins(rendered), "text": rendered.text}
 
     def runner(
         self, release: PaperRelease, forecaster: Any, questions: Sequence[Any], **options: Any

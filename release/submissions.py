@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from foreseal.release.reader import Release
+from foreseal.release.slices import Slice, sliced
 from foreseal.schemas.probabilities import BadPart
 from foreseal.support import canonical, limits
 from foreseal.support.errors import InputError, Problems, excerpt, suggest
@@ -28,6 +29,7 @@ class Submission:
     forecasters: set[str] = field(default_factory=set)
     privileged: bool = False
     notes: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -45,35 +47,56 @@ def read_forecasts(
     name: object,
     scope: str,
     *,
+    part: Slice | None = None,
     allow_missing: bool = False,
     encoding: str | None = None,
 ) -> Submission:
-    """Read a submission for a scope. Raises one InputError that holds every problem of the file."""
-    protocol, recipe, questions = release.protocol, release.recipe, release.questions
-    wanted = dict.fromkeys(question.id for question in release.scope(scope))
+    """Read a submission for a scope, or a slice of it. One InputError holds every problem."""
+    questions = sliced(release, release.scope(scope), part)
+    submission = parse_forecasts(release, data, name, questions, encoding)
+    if submission.problems:
+        raise InputError(*submission.problems)
+    whole = "slice" if part else "scope"
+    if not submission.forecasts:
+        raise InputError(f"{name}: it holds no forecast for a question of this {whole}")
+    if submission.missing and not allow_missing and not release.protocol.may_skip(release.recipe):
+        raise InputError(
+            f"{name}: {len(submission.missing):,} of the {whole}'s {len(questions):,} questions have no "
+            "forecast; add them (a plain submission can be scored on a slice, or with --allow-missing)",
+            *(f"{name}: no forecast for {id}" for id in submission.missing),
+        )
+    return submission
+
+
+def parse_forecasts(
+    release: Release,
+    data: bytes | str,
+    name: object,
+    questions: Iterable[Any],
+    encoding: str | None = None,
+) -> Submission:
+    """What a file says of some questions. Raises InputError only if it cannot be read to its end."""
+    wanted = {question.id: question for question in questions}
     submission, problems = Submission(), Problems(name)
-    for id, given in _by_question(release, data, name, encoding, submission, problems).items():
+    rows = _by_question(release, data, name, encoding, submission, problems)
+    for id, given in rows.items():
         if id not in wanted:
             submission.ignored += 1
             continue
         try:
-            submission.forecasts[id] = protocol.read_forecast(recipe, questions[id], given.row)
+            forecast = release.protocol.read_forecast(release.recipe, wanted[id], given.row)
+            submission.forecasts[id] = forecast
         except ValueError as error:
             part = error.key if isinstance(error, BadPart) else ""
             problems.add(given.part_lines.get(part, given.line), f"{id}: {error}")
         submission.privileged |= str(given.row.get("privileged")).lower() == "true"
         if isinstance(forecaster := given.row.get("forecaster"), str):
             submission.forecasters.add(forecaster)
-    problems.raise_any()
-    if not submission.forecasts:
-        raise InputError(f"{name}: it holds no forecast for a question of this scope")
-    submission.missing = [id for id in wanted if id not in submission.forecasts]
-    if submission.missing and not allow_missing and not protocol.may_skip(recipe):
-        raise InputError(
-            f"{name}: {len(submission.missing):,} of the scope's {len(wanted):,} questions have no "
-            "forecast; add them (a plain submission can be scored with --allow-missing)",
-            *(f"{name}: no forecast for {id}" for id in submission.missing),
-        )
+    submission.missing = [id for id in wanted if id not in rows]
+    try:
+        problems.raise_any()
+    except InputError as error:
+        submission.problems += error.problems
     return submission
 
 

@@ -14,6 +14,8 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
+from msgspec import to_builtins
+
 from foreseal.schemas.base import Record
 from foreseal.schemas.data_tables import ANSWERS, QUESTIONS, FileSet, Table
 from foreseal.schemas.findings import Finding
@@ -211,6 +213,13 @@ class Protocol(ABC, Generic[R]):
         """The question's round or period, if it has one."""
         return ""
 
+    def facets(self, question: Any) -> Mapping[str, str]:
+        """The keys by which scores can be sliced: its own that hold text, and its `details`."""
+        own = to_builtins(question)
+        keys = {"group": self.group_of(question), "period": self.period_of(question)} | own
+        facets = dict(own.get("details") or {}) | keys
+        return {key: value for key, value in facets.items() if value and isinstance(value, str)}
+
     def metrics(self, recipe: Any, task: str) -> Sequence[Metric]:
         """A task's metrics, with the one that ranks first."""
         raise NotImplementedError
@@ -248,6 +257,17 @@ class Protocol(ABC, Generic[R]):
     def occasion(self, question: Any) -> tuple[date, str]:
         """A question's cutoff, and a key that it shares with those that get the same evidence."""
         return date.min, question.id
+
+    def shown(self, release: R, question: Any) -> dict[str, Any]:
+        """A question as it goes to an outside forecaster, with its `text`.
+
+        Any other key of a question may give its answer away, so none is shown unless listed here.
+        """
+        return {"id": question.id, "text": getattr(question, "text", question.id)}
+
+    def blank_forecast(self, recipe: Any, question: Any) -> dict[str, Any]:
+        """The keys of a forecast's row, with None wherever the forecaster gives a value."""
+        return {self.prediction_key(question): None}
 
     @abstractmethod
     def runner(self, release: R, forecaster: Any, questions: Sequence[Any]) -> Runner:

@@ -61,7 +61,15 @@ class AttentionProtocol(PaperProtocol):
     }
     forecast_keys = tuple(row_keys)
     long_columns = (("option", "probability"),)
-    forecasters = ("uniform", "base-rate", "momentum", "ewma", "search-count", "agent")
+    forecasters = (
+        "uniform",
+        "base-rate",
+        "momentum",
+        "ewma",
+        "trend-model",
+        "search-count",
+        "agent",
+    )
 
     def schemas(self) -> Mapping[str, Any]:
         return {
@@ -152,6 +160,11 @@ class AttentionProtocol(PaperProtocol):
 
     def privilege_is_answer(self, task: str) -> bool:
         return task.startswith("state/")
+
+    def blank_forecast(self, recipe: Any, question: Question) -> dict[str, Any]:
+        labels = [f"D{place}" for place, _ in enumerate(question.directions, 1)]
+        blank = None if question.task == "trend" else dict.fromkeys(labels)
+        return {self.prediction_key(question): blank}
 
     def task_order(self, task: str) -> tuple[Any, ...]:
         setting, name = task.split("/")

@@ -97,6 +97,9 @@ class IdeasProtocol(PaperProtocol):
     def write_forecast(self, recipe: Any, question: Episode, forecast: Any) -> dict[str, Any]:
         return {"ideas": forecast}
 
+    def blank_forecast(self, recipe: Any, question: Episode) -> dict[str, Any]:
+        return {"ideas": [dict.fromkeys(Idea.__struct_fields__)]}
+
     def foreign_rows(self, data: bytes) -> Iterable[dict[str, Any]] | None:
         rows = (
             saved_predictions(whole_json(data, "the submission"))

@@ -1,7 +1,7 @@
 """The published records of the idea-forecasting protocol, and its recipe."""
 
 from collections.abc import Iterator, Sequence
-from datetime import date
+from datetime import date, timedelta
 from typing import Annotated, ClassVar, Literal, Self
 
 from msgspec import Meta, convert
@@ -48,6 +48,18 @@ class RenderedEpisode(Record, frozen=True):
     period: str
     cutoff: date
     target: Window
+
+    @property
+    def text(self) -> str:
+        """The episode in words."""
+        last = self.target.end - timedelta(days=1)
+        return (
+            f"Topic: {self.field_name}\n"
+            f"Only papers first submitted before {self.cutoff} are known.\n"
+            f"Propose up to {MOST_IDEAS} ideas that papers on this topic will carry out from "
+            f"{self.target.start} to {last}, the likeliest first. Give each a title, a rationale, "
+            "an approach and a list of key terms."
+        )
 
 
 class Targets(Record, frozen=True):

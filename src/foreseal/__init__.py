@@ -31,6 +31,16 @@ if TYPE_CHECKING:
     from foreseal.protocols.ideas.mdf.checkpoint import mdf_seal as mdf_seal
     from foreseal.protocols.ideas.mdf.checkpoint import CheckpointReport as CheckpointReport
     from foreseal.protocols.ideas.mdf.stages import StageReport as StageReport
+    from foreseal.evaluate.check import check as check
+    from foreseal.evaluate.check import CheckReport as CheckReport
+    from foreseal.forecast.export import export as export
+    from foreseal.forecast.export import ExportReport as ExportReport
+    from foreseal.forecast.serve import serve as serve
+    from foreseal.forecast.serve import ServeReport as ServeReport
+    from foreseal.forecast.ensemble import ensemble as ensemble
+    from foreseal.forecast.ensemble import EnsembleReport as EnsembleReport
+    from foreseal.workflows.collect import collect as collect
+    from foreseal.workflows.collect import CollectReport as CollectReport
     from foreseal.forecast.merge import MergeReport as MergeReport
     from foreseal.forecast.merge import merge as merge
     from foreseal.forecast.run import RunReport as RunReport
@@ -109,6 +119,16 @@ _HOMES = {
     "mdf_seal": "protocols.ideas.mdf.checkpoint",
     "CheckpointReport": "protocols.ideas.mdf.checkpoint",
     "StageReport": "protocols.ideas.mdf.stages",
+    "check": "evaluate.check",
+    "CheckReport": "evaluate.check",
+    "export": "forecast.export",
+    "ExportReport": "forecast.export",
+    "serve": "forecast.serve",
+    "ServeReport": "forecast.serve",
+    "ensemble": "forecast.ensemble",
+    "EnsembleReport": "forecast.ensemble",
+    "collect": "workflows.collect",
+    "CollectReport": "workflows.collect",
     "MergeReport": "forecast.merge",
     "merge": "forecast.merge",
     "RunReport": "forecast.run",
