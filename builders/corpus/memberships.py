@@ -90,7 +90,9 @@ def _label(row: dict[str, Any] | str, known: Mapping[str, set[str]]) -> Label:
     in_cells = isinstance(row, Cells)
     row = {column_key(key): value for key, value in row.items()}
     field, directions = row.get("field"), row.get("directions")
-    if in_cells and isinstance(directions, str):  # a cell holds the whole list, in whatever punctuation
+    if in_cells and isinstance(
+        directions, str
+    ):  # a cell holds the whole list, in whatever punctuation
         directions = _WORD.findall(directions)
     if "id" not in row or not isinstance(field, str) or not isinstance(directions, list):
         raise ValueError('a row needs "id", "field" and a list of "directions"')

@@ -93,12 +93,15 @@ def test_a_full_disk_ends_a_build_with_exit_3_and_nothing_left(room, tmp_path):
     )
     assert (result.returncode, os.listdir(tmp_path)) == (3, ["in"])
     assert "Traceback" not in result.stderr
+    assert str(tmp_path) in result.stderr and ".partial" not in result.stderr
 
 
 def test_a_full_disk_keeps_the_old_seal(release):
     (release / "README.md").write_text("edited")
     before = tree(release)
-    assert (mortal(release, "seal", release, room=100).returncode, tree(release)) == (3, before)
+    result = mortal(release, "seal", release, room=100)
+    assert (result.returncode, tree(release)) == (3, before)
+    assert result.stderr.startswith(f"error: {release / 'SHA256SUMS'}: ")
 
 
 def test_of_two_builds_aimed_at_one_folder_exactly_one_wins(tmp_path, monkeypatch):

@@ -64,7 +64,7 @@ class Columns:
     def __init__(self, chosen: Mapping[str, str]) -> None:
         self.chosen = dict(chosen)
         self.used: set[str] = set()
-        self._layouts: dict[tuple[str, ...], Layout] = {}
+        self._layouts: dict[tuple[str, ...], Layout | str] = {}  # or why there is none
 
     def find(self, names: tuple[str, ...]) -> Layout:
         """For each key of a paper, those of `names` that can give it."""
@@ -105,23 +105,23 @@ class Columns:
             layout["text"] = []  # whole papers are large
         return [name for name in names if any(name in givers for givers in layout.values())]
 
-    def require(self, names: tuple[str, ...]) -> Layout:
-        """The layout of a row. Raises ValueError unless its names can give a whole paper."""
+    def _flaw(self, names: tuple[str, ...]) -> str | None:
+        """Why a row's names cannot give a whole paper, if they cannot."""
         keys = [key for key in map(column_key, names) if key]
         if len(set(keys)) < len(keys):
-            raise ValueError("two keys differ only in case or spacing; keep one")
-        if self.lacks(names):
-            raise ValueError(self.first_lack(names))
-        return self.find(names)
+            return "two keys differ only in case or spacing; keep one"
+        return self.first_lack(names) if self.lacks(names) else None
 
     def read(self, row: Mapping[str, Any] | str) -> Versioned:
         """Raises ValueError with the cause, which a row that could not be parsed is itself."""
         if isinstance(row, str):
             raise ValueError(row)
         if (layout := self._layouts.get(names := tuple(row))) is None:
-            layout = self.require(names)
+            layout = self._flaw(names) or self.find(names)
             if len(self._layouts) < 1000:
                 self._layouts[names] = layout
+        if isinstance(layout, str):
+            raise ValueError(layout)
         id, version = paper_id(_id(row, layout["id"]))
         if not (title := _text("title", row[layout["title"][0]])):
             raise ValueError("the title is empty")
