@@ -55,6 +55,8 @@ def parse_sums(data: bytes) -> tuple[dict[str, str], list[Finding]]:
         text = data.decode("utf-16" if wide else "utf-8-sig")
     except UnicodeDecodeError:
         return {}, [Finding("bad-manifest", SUMS, "it is neither UTF-8 nor UTF-16 text")]
+    if "\n" not in text:  # otherwise a carriage return can be part of a name
+        text = text.replace("\r", "\n")
     hashes: dict[str, str] = {}
     problems = []
     for number, line in enumerate(StringIO(text, newline="\n"), 1):

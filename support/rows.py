@@ -19,6 +19,7 @@ from foreseal.support.tables import NoHeader as NoHeader
 from foreseal.support.text import as_text, decode, line_blocks, lines
 
 _COLUMNAR = {b"PAR1": "Parquet", b"ARROW1\0": "Feather", b"\xff\xff\xff\xff": "Arrow"}
+_STRAY_ZEROS = 3  # some exports leave one after a text
 _WEB_PAGE = re.compile(r"(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)", re.IGNORECASE)
 
 
@@ -118,8 +119,13 @@ class Text:
             raise InputError(
                 f"{file.name}: this is a web page, perhaps a server's error; fetch it again"
             )
-        if "\0" in text.start:
+        if "\0" in text.start.partition("\n")[0] or text.start.count("\0") > _STRAY_ZEROS:
             raise InputError(f"{file.name}: this is binary data, of a kind that holds no table")
+        if text.start.startswith("```"):
+            raise InputError(
+                f"{file.name}:1: not valid JSON or CSV, but a Markdown code block; remove the "
+                "lines of backticks"
+            )
         return text
 
     @property

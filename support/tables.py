@@ -110,7 +110,8 @@ def under_header(
         if empty.skip(not _filled(cells) or _repeats(cells, keys)):
             continue
         if len(cells) < width or _filled(cells[width:]):
-            yield number, f"this row has {len(cells)} cells under {width} columns; {mend}"
+            found = "1 cell" if len(cells) == 1 else f"{len(cells)} cells"
+            yield number, f"this row has {found} under {width} columns; {mend}"
         else:
             yield number, Cells(zip(header[:width], cells, strict=False))
 

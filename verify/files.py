@@ -45,7 +45,7 @@ def check_files(folder: Folder, step: Step, quick: bool, partial: bool, workers:
         )
     else:
         step.findings += [
-            Finding("missing", name, "it is listed, but is not there") for name in sorted(absent)
+            _missing(name, folder) for name in sorted(absent)
         ]
 
     present = [name for name in listed if name not in absent]
@@ -85,3 +85,9 @@ def check_files(folder: Folder, step: Step, quick: bool, partial: bool, workers:
     sound = frozenset(name for name in hashes if hashes[name] == listed[name])
     attestations = tuple(filter(layout.is_attestation, unlisted))
     return Inventory(sealed, sound, tuple(sorted(absent)) if partial else (), attestations)
+
+
+def _missing(name: str, folder: Folder) -> Finding:
+    if name.rstrip() in folder.names:
+        return Finding("missing", name, f"its line in {layout.SUMS} ends in a space; remove that")
+    return Finding("missing", name, "it is listed, but is not there")

@@ -42,6 +42,7 @@ FORMS = {
     "dot slash, comments": lambda pairs: "".join(
         f"# file\n\n{h}  ./{n}\n" for h, n in pairs
     ).encode(),
+    "old mac": lambda pairs: "".join(f"{h}  {n}\r" for h, n in pairs).encode(),
     "bsd": lambda pairs: "".join(f"SHA256 ({n}) = {h}\n" for h, n in pairs).encode(),
     "nfd": lambda pairs: "".join(f"{h}  {n}\n" for h, n in pairs).replace("é", "e\u0301").encode(),
 }
@@ -325,3 +326,10 @@ def test_an_lfs_pointer_is_sealed_only_by_force_and_then_warned_of(folder):
     assert not (folder / "SHA256SUMS").exists()
     foreseal.seal(folder, force=True)
     assert "big.csv was sealed as a Git LFS pointer" in foreseal.verify(folder).notes[0]
+
+
+def test_a_space_at_the_end_of_a_line_is_named_as_the_cause(folder):
+    foreseal.seal(folder)
+    sums = folder / "SHA256SUMS"
+    sums.write_bytes(sums.read_bytes().replace(b"a.txt", b"a.txt "))
+    assert "ends in a space" in foreseal.verify(folder).findings[0].message

@@ -86,6 +86,7 @@ REFUSED = {
     "damaged or cut zstd": lambda: PACKINGS["zstd"](table(ROWS).encode())[:-5],
     "damaged or cut xz": lambda: PACKINGS["xz"](table(ROWS).encode())[:-5],
     "binary data": lambda: b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)),
+    "Markdown code block": lambda: f"```csv\n{table(ROWS)}```\n",
     "pickle": lambda: b"\x80\x05\x95abc",
     "save the sheet as .xlsx": lambda: b"\xd0\xcf\x11\xe0abc",
 }
@@ -156,3 +157,7 @@ def test_an_archives_files_are_given_as_they_are(pack):
 @pytest.mark.parametrize("data", [b"a,b", gzip.compress(b"a,b"), FORMS["workbook"]], ids=range(3))
 def test_what_is_no_archive_has_no_files(data):
     assert archive_files(data, "t", 99_999) is None
+
+
+def test_a_stray_zero_byte_does_not_make_a_table_binary():
+    assert read("id,the value\na,b\0\n") == [(2, {"id": "a", "the value": "b\0"})]
