@@ -44,9 +44,7 @@ def check_files(folder: Folder, step: Step, quick: bool, partial: bool, workers:
             else "No file is absent, but --partial never gives a full verdict; run again without it"
         )
     else:
-        step.findings += [
-            _missing(name, folder) for name in sorted(absent)
-        ]
+        step.findings += [_missing(name, folder) for name in sorted(absent)]
 
     present = [name for name in listed if name not in absent]
     claims = {name: claim for name in present if quick and (claim := folder.claimed_hash(name))}

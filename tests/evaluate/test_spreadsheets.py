@@ -1,14 +1,18 @@
 """A forecaster's spreadsheet scores as clean JSON does."""
 
 import json
+from functools import partial
 
 import pandas as pd
 import pytest
 from helpers.formats import PACKINGS, json_lines, table, workbook
+from helpers.ideas import JULY
 from helpers.releases import write_rows
 from helpers.spreadsheets import CLEAN, CSV, SAME, TREND
 
 import foreseal
+from foreseal.release.reader import open_release
+from foreseal.release.submissions import read_forecasts
 
 
 def score(release, folder, content):
@@ -74,3 +78,15 @@ def test_a_plain_table_of_p_gain_scores_as_the_clean_file(content, pristine, tmp
 def test_a_cell_that_repeats_a_key_or_holds_code_is_refused(cell, pristine, tmp_path):
     with pytest.raises(foreseal.InputError, match="sheet:2: "):
         score(pristine, tmp_path, table([CLEAN[1] | {"probabilities": cell}]))
+
+
+def test_a_cell_that_only_looks_like_a_list_stays_text(pristine, tmp_path):
+    with pytest.raises(foreseal.InputError, match=r"'\[0,10\]' is not an option"):
+        score(pristine, tmp_path, CSV.replace(",saw,", ',"[0,10]",'))
+
+
+def test_ideas_are_read_from_a_cell(ideas_release):
+    rows = [{"id": JULY, "ideas": [{"title": 'It\'s "new"', "key_terms": ["a", "b"]}]}]
+    release, frame = open_release(ideas_release), pd.DataFrame(rows)
+    read = partial(read_forecasts, release, name="s", scope="extended", allow_missing=True)
+    assert read(frame.to_csv()) == read(frame.to_parquet()) == read(json_lines(rows))

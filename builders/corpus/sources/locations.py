@@ -71,7 +71,7 @@ def read_sources(
 
 
 def files_of(source: Source, notes: list[str]) -> dict[str, Path]:
-    """Each file on this machine, by the name that messages give it."""
+    """Each file of data that a source holds, on this machine, by the name that messages give it."""
     if isinstance(source, Path):
         return (
             _in_folder(LocalFolder(source), str(source), None)
@@ -86,9 +86,6 @@ def files_of(source: Source, notes: list[str]) -> dict[str, Path]:
         notes.append(f"{address} can move; to repeat this build, name {folder.origin}")
     is_release = layout.resembles_release(folder.names) and not config
     return _in_folder(folder, address, None if is_release else config_files(folder, config or None))
-
-
-_files = files_of
 
 
 def _in_folder(folder: Folder, place: str, chosen: set[str] | None) -> dict[str, Path]:
