@@ -220,9 +220,15 @@ def _own_keys(row: dict[str, Any] | str, keys: Mapping[str, str]) -> dict[str, A
         if key and (key == written or key not in row) and not is_blank:
             if key in own:
                 raise ValueError(f"the key {key!r} is given in two spellings; keep one")
-            may_nest = isinstance(row, Cells) and key not in ("id", *_ABOUT)
-            own[key] = _filled(nested(value) if may_nest else value)
+            own[key] = _filled(_from_cell(value) if isinstance(row, Cells) else value)
     return own
+
+
+def _from_cell(cell: object) -> object:
+    """The object, or list of objects, that a cell spells. An option such as `[0,10]` stays text."""
+    value = nested(cell)
+    parts = value if isinstance(value, list) else [value]
+    return value if all(isinstance(part, dict) for part in parts) else cell
 
 
 def _filled(value: object) -> object:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from foreseal.builders.corpus.sources.batches import JsonLines
 from foreseal.builders.corpus.sources.columns import Columns
 from foreseal.release import layout
 from foreseal.schemas.findings import Finding
-from foreseal.support import progress
+from foreseal.support import limits, progress
 from foreseal.support.errors import InputError
 from foreseal.support.text import line_blocks, text_chunks
 from foreseal.verify.files import Inventory
@@ -26,7 +27,7 @@ def check_foreign(inventory: Inventory, step: Step) -> None:
                     f"The records of {name}, whose keys are not those of RAP's corpora"
                 )
             elif name in inventory.sound:
-                problems = _problems(inventory.sealed.locate(name), ids)
+                problems = islice(_problems(inventory.sealed.locate(name), ids), limits.PROBLEMS)
                 step.findings += [Finding("schema", name, problem) for problem in problems]
             else:
                 step.whole = False
