@@ -12,11 +12,12 @@ from itertools import chain, islice
 from typing import Any
 
 from foreseal.support import canonical, limits
-from foreseal.support.errors import InputError
+from foreseal.support.errors import InputError, warn
 from foreseal.support.json_rows import Row
 
 _DELIMITERS = ",;\t|"
 _ADJACENT = re.compile(r"""'\s+'(?!')""")
+_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3} *")
 HEADER_WITHIN = 50
 
 # Whether a row, given as column keys, is the header.
@@ -56,6 +57,8 @@ def delimited_rows(lines: Iterable[str], name: object, is_header: IsHeader) -> I
             keys = [column_key(cell) for cell in header]
             if any(keys) and is_header(keys):
                 rows = _cells(chain([line], lines), name, number, delimiter, len(header))
+                if delimiter == ";":
+                    rows = _doubting_points(rows, name)
                 mend = f"complete it, or quote the cells that hold {delimiter!r}"
                 return under_header(header, number, rows, name, mend)
             tried.append((number, keys))
@@ -176,6 +179,21 @@ def _cells(
             yield number, cells
         number += len(taken)
         taken.clear()
+
+
+def _doubting_points(
+    rows: Iterator[tuple[int, list[str]]], name: object
+) -> Iterator[tuple[int, list[str]]]:
+    """Warn once of `1.250`. Where spreadsheets save with semicolons, a point groups thousands."""
+    for number, cells in rows:
+        yield number, cells
+        if cell := next(filter(_THOUSANDS.fullmatch, cells), "").strip():
+            warn(
+                f"{name}:{number}: as a number, {cell} is read as {float(cell):g}; if it means "
+                f"{cell.replace('.', '')}, save the table without thousands separators"
+            )
+            break
+    yield from rows
 
 
 def _repeats(cells: list[Any], keys: list[str]) -> bool:
