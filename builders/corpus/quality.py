@@ -1,15 +1,17 @@
 """What the published papers themselves say about how far a release can be trusted."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import date, timedelta
 from itertools import groupby, pairwise
 from typing import Any
 
 from foreseal.builders.corpus.census import Census
+from foreseal.builders.corpus.terms import Term, terms_of
 from foreseal.builders.report import Coverage, Quality, Revisions, ThinWindow
 from foreseal.schemas.paper_recipe import PaperRecipe
 from foreseal.schemas.periods import Window, month_of, shift
+from foreseal.support.wording import counted
 
 THIN = 30
 STEP = 2.5
@@ -39,16 +41,39 @@ def assess(recipe: PaperRecipe, census: Census, questions: Sequence[Any]) -> Qua
         warnings.append(f"no paper can be counted in {_some(empty)}")
     if thin:
         warnings.append(
-            f"{len(thin):,} window(s) have fewer than {THIN} covered papers, too few to trust, "
+            f"{counted(len(thin), 'window')} had fewer than {THIN} covered papers, too few to trust, "
             f"in {_some(list(dict.fromkeys(each.field for each in thin)))}"
         )
     if census.postdated:
         warnings.append(
-            f"{census.postdated:,} paper(s) are dated well after the month of their arXiv id, "
-            "so their date cannot be the first submission"
+            f"the date of {counted(census.postdated, 'paper')} is well after the month of the arXiv id, "
+            "so it cannot be that of the first submission"
         )
-    warnings += _revision_warnings(census, revised)
+    warnings += [*_revision_warnings(census, revised), *_empty_directions(recipe, census)]
     return Quality(months, coverage, thin, revised, tuple(warnings))
+
+
+def dead_terms(recipe: PaperRecipe, used: Collection[Term]) -> Iterator[str]:
+    """A warning of the terms that brought no paper. Imported labels leave directions' terms idle."""
+    dead = [
+        f"{term.text!r} of {term.field}/{term.direction}".removesuffix("/")
+        for term in terms_of(recipe.codebooks)
+        if not (term.excludes or term in used or (term.direction and recipe.labels == "asserted"))
+    ]
+    if dead:
+        yield (
+            f"{counted(len(dead), 'term')} brought no paper: {_some(dead)}; "
+            "`foreseal terms` shows the nearest spellings"
+        )
+
+
+def _empty_directions(recipe: PaperRecipe, census: Census) -> Iterator[str]:
+    empty = []
+    for book in recipe.codebooks:
+        held = {id for _, directions in census.tallies[book.id] for id in directions}
+        empty += [f"{book.id}/{each.id}" for each in book.directions if each.id not in held]
+    if empty:
+        yield f"no paper is in {counted(len(empty), 'direction')}: {_some(empty)}"
 
 
 def _days(window: Window) -> Iterator[date]:
@@ -110,6 +135,7 @@ def _revisions(census: Census, cutoff: date) -> Revisions:
         papers=sum(count for _, count in before),
         revised=sum(count for text, count in before if text and text >= first_after),
         unknown=sum(count for text, count in before if not text),
+        unannounced=census.unannounced(cutoff),
     )
 
 
@@ -119,5 +145,10 @@ def _revision_warnings(census: Census, revised: Sequence[Revisions]) -> Iterator
             f"{worst.revised:,} of the {worst.papers:,} papers before {worst.cutoff} carry text from on or "
             "after it; --exclude-revised hides such papers from `search` and `run`"
         )
+    if (worst := max(revised, key=lambda each: each.unannounced)).unannounced:
+        yield (
+            f"{counted(worst.unannounced, 'paper')} dated before {worst.cutoff} got an arXiv id, and so "
+            "became public, only from then on; --exclude-revised hides such papers"
+        )
     if unknown := sum(count for (_, text), count in census.by_revision.items() if not text):
-        yield f"{unknown:,} paper(s) have no text_date, so their text may be from after a cutoff"
+        yield f"{counted(unknown, 'paper')} had no text_date, so the text may be from after a cutoff"

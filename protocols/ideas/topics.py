@@ -11,6 +11,7 @@ from foreseal.builders.documents import Document
 from foreseal.protocols.ideas.records import Topic
 from foreseal.support.errors import InputError
 from foreseal.support.text import encodable, read_text
+from foreseal.support.written import check_yaml
 
 
 def read_topics(path: Path) -> Iterator[tuple[Topic, Document]]:
@@ -26,7 +27,8 @@ def read_topics(path: Path) -> Iterator[tuple[Topic, Document]]:
 def _yaml_topics(path: Path) -> Iterator[Document]:
     """Nodes and not values, so that `no` and `2024.10` stay text and each entry keeps its line."""
     try:
-        topics = _keys(yaml.compose(read_text(path), yaml.BaseLoader), path).get("topics")
+        check_yaml(text := read_text(path), path)
+        topics = _keys(yaml.compose(text, yaml.BaseLoader), path).get("topics")
     except (yaml.YAMLError, RecursionError) as error:
         line = mark.line + 1 if (mark := getattr(error, "problem_mark", None)) else 1
         raise InputError(
@@ -47,6 +49,8 @@ def _yaml_topics(path: Path) -> Iterator[Document]:
             if key in entry
             for text in _texts(entry[key], path)
         ]
+        if "not_terms" in entry:
+            data["not_terms"] = _texts(entry["not_terms"], path)
         yield Document(
             path, "", data | {"terms": list(dict.fromkeys(terms))}, node.start_mark.line + 1
         )

@@ -12,7 +12,7 @@ def steady(months):
         paper(
             f"{month}-{day}-{n}",
             f"{month}-{day:02}",
-            "fruit fig tools " + ("saw" if n else ""),
+            "fruit apple pear plum fig tools " + ("saw axe" if n else ""),
             text_date=f"{month}-{day:02}",
         )
         for month, count in months.items()
@@ -67,7 +67,15 @@ def test_a_date_after_the_month_of_its_id_is_noticed(tmp_path):
         tmp_path, steady(MONTHS) + [paper(id, day, "fruit") for id, day in dated.items()]
     )
     assert report.warnings[0].startswith(
-        "2 paper(s) are dated well after the month of their arXiv id"
+        "the date of 2 papers is well after the month of the arXiv id"
+    )
+
+
+def test_a_paper_that_was_announced_after_a_cutoff_is_noticed(tmp_path):
+    report, _ = built(tmp_path, [*steady(MONTHS), paper("2407.09999", "2024-06-28", "fruit")])
+    assert [each.unannounced for each in report.quality.revised] == [0, 1, 0]
+    assert any(
+        "1 paper dated before 2024-07-01 got an arXiv id" in each for each in report.warnings
     )
 
 
