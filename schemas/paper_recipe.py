@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta
+from itertools import filterfalse
 from typing import Annotated, ClassVar, Literal, Self
 
-from msgspec import Meta, field
+from msgspec import UNSET, Meta, UnsetType, field
 from msgspec.structs import replace
 
 from foreseal.schemas.base import Line, Name, Record
@@ -18,6 +19,8 @@ from foreseal.support.tokens import tokens
 LATEST_CLOSE = timedelta(days=7)
 USUAL_CLOSE = timedelta(days=3)
 Labels = Literal["derived", "asserted"]
+# Terms that keep a paper out, whatever else it matches. The key is written only if it is set.
+NotTerms = tuple[str, ...] | UnsetType
 
 
 class Corpus(Record, frozen=True):
@@ -38,6 +41,7 @@ class Direction(Record, frozen=True):
     name: Line
     scope: str
     terms: tuple[str, ...] = ()
+    not_terms: NotTerms = UNSET
 
 
 class Codebook(Record, frozen=True, kw_only=True):
@@ -47,6 +51,7 @@ class Codebook(Record, frozen=True, kw_only=True):
     name: Line
     core: bool = False
     terms: Annotated[tuple[str, ...], Meta(min_length=1)]
+    not_terms: NotTerms = UNSET
     selected: Annotated[tuple[Name, ...], Meta(min_length=2)] | None = None
     directions: Annotated[tuple[Direction, ...], Meta(min_length=2)]
 
@@ -173,10 +178,11 @@ def field_flaws(home: Key, codebooks: Sequence[Codebook]) -> Iterator[Flaw]:
         if codebook.id in seen:
             yield (*home, place, "id"), f"another codebook also has the id {codebook.id!r}"
         seen.add(codebook.id)
-        yield from term_flaws((*home, place, "terms"), codebook.terms)
+        yield from term_flaws((*home, place), codebook)
 
 
-def term_flaws(key: Key, terms: tuple[str, ...]) -> Iterator[Flaw]:
-    for term in terms:
-        if not tokens(term):
+def term_flaws(home: Key, owner: Codebook | Direction) -> Iterator[Flaw]:
+    for name, terms in (("terms", owner.terms), ("not_terms", owner.not_terms or ())):
+        key = (*home, name)
+        for term in filterfalse(tokens, terms):
             yield key, f"the term {term!r} has no ASCII letter or digit, so it can match nothing"

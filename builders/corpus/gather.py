@@ -7,7 +7,7 @@ from pathlib import Path
 
 from foreseal.builders.corpus.census import Census
 from foreseal.builders.corpus.intake import Inputs, account, fill, require_papers
-from foreseal.builders.corpus.quality import SILENCE
+from foreseal.builders.corpus.quality import SILENCE, dead_terms
 from foreseal.builders.corpus.sorting import append_corpora, in_any_field
 from foreseal.builders.corpus.sources.harvests import SETTLING_TIME, unsettled
 from foreseal.builders.corpus.sources.locations import Source
@@ -40,6 +40,7 @@ def gather(root: Path, recipe: PaperRecipe, inputs: Inputs) -> Gathered:
         outcome = append_corpora(root, recipe, spool, window, inputs.workers)
         require_papers(spool, window, outcome.census.papers)
         intake, more = account(spool, window, outcome, inputs)
+    more += dead_terms(recipe, outcome.terms_used)
     return Gathered(recipe, outcome.census, intake, warnings + more)
 
 

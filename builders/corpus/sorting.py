@@ -7,7 +7,7 @@ from pathlib import Path
 
 from foreseal.builders.corpus.census import Census
 from foreseal.builders.corpus.spool import Group, Merged, Spool, merged
-from foreseal.builders.corpus.terms import Placement, TermRules
+from foreseal.builders.corpus.terms import Placement, Term, TermRules
 from foreseal.release import layout
 from foreseal.schemas.paper_recipe import Codebook, Corpus, PaperRecipe
 from foreseal.schemas.papers import Membership, Paper
@@ -23,6 +23,7 @@ class Sorted:
     census: Census = field(default_factory=Census)
     left_out: Counter[str] = field(default_factory=Counter)
     labels_used: int = 0
+    terms_used: set[Term] = field(default_factory=set)
 
 
 class _Sorter:
@@ -65,6 +66,7 @@ class _Sorter:
                 if directions := each.labels.get(name) if imported else by_terms:
                     memberships[name].append(Membership(paper.id, paper.date, directions))
         outcome.census.add_papers(kept)
+        outcome.terms_used |= self._rules.used
         files = {}
         for name, held in members.items():
             outcome.census.add_records(name, [each.paper for each in held])
@@ -91,6 +93,7 @@ def append_corpora(
             total.census.update(outcome.census)
             total.left_out.update(outcome.left_out)
             total.labels_used += outcome.labels_used
+            total.terms_used |= outcome.terms_used
             advance(outcome.census.papers + outcome.left_out.total())
     return total
 

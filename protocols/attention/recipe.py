@@ -119,7 +119,7 @@ def _codebook_flaws(codebook: Codebook, recipe: AttentionRecipe) -> Iterator[Fla
             yield (*key, "id"), f"the direction {direction.id!r} is declared twice"
         if attention.labels == "derived" and not direction.terms:
             yield key, f"{direction.id!r} has no terms; add some, or build with --memberships"
-        yield from term_flaws((*key, "terms"), direction.terms)
+        yield from term_flaws(key, direction)
     for name, times in Counter(codebook.selected or ()).items():
         if name not in ids:
             yield ("selected",), f"{name!r} is not a direction{suggest(name, ids)}"

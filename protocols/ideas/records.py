@@ -4,11 +4,18 @@ from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from typing import Annotated, ClassVar, Literal, Self
 
-from msgspec import Meta, convert
-from msgspec.structs import replace
+from msgspec import UNSET, Meta, convert
+from msgspec.structs import asdict, replace
 
 from foreseal.schemas.base import Count, Line, Name, Record
-from foreseal.schemas.paper_recipe import Codebook, Labeller, Labels, PaperRecipe, field_flaws
+from foreseal.schemas.paper_recipe import (
+    Codebook,
+    Labeller,
+    Labels,
+    NotTerms,
+    PaperRecipe,
+    field_flaws,
+)
 from foreseal.schemas.periods import (
     Month,
     Window,
@@ -89,6 +96,7 @@ class Topic(Record, frozen=True):
     name: Line
     core: bool
     terms: Annotated[tuple[str, ...], Meta(min_length=1)]
+    not_terms: NotTerms = UNSET
 
 
 class IdeasTable(Record, frozen=True):
@@ -116,10 +124,7 @@ class IdeasRecipe(PaperRecipe, frozen=True):
 
     @property
     def codebooks(self) -> Sequence[Codebook]:
-        return [
-            Codebook(id=t.id, name=t.name, core=t.core, terms=t.terms, directions=())
-            for t in self.ideas.topics
-        ]
+        return [Codebook(**asdict(topic), directions=()) for topic in self.ideas.topics]
 
     @property
     def periods(self) -> Sequence[str]:
