@@ -1,5 +1,6 @@
 """Commands for forecasters that work outside Foreseal, and for what they hand in."""
 
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -97,6 +98,9 @@ def serve(
     ] = None,
 ) -> None:
     """Put one cutoff's questions to an agent over MCP."""
+    if port is None:  # mcp's read of standard input cannot be interrupted, and all is on disk
+        for stop in signal.SIGINT, signal.SIGTERM:
+            signal.signal(stop, signal.SIG_DFL)
     report = foreseal.serve(
         release,
         output,

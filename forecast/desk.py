@@ -33,12 +33,13 @@ PAGE = 50
 
 
 class Terms(Record, frozen=True):
-    """What a sitting was started with, and can only be resumed with. `questions` hashes them."""
+    """What a sitting was started with, and can only be resumed with. `questions` hashes ids."""
 
     format: Literal[1]
     release: Digest
     cutoff: date | None
     questions: Sha256
+    show: tuple[str, ...]
     forecaster: str
     search_budget: Count
     exclude_revised: bool
@@ -146,12 +147,12 @@ class Desk:
 @contextmanager
 def open_desk(handout: Handout, output: Path, forecaster: str, budget: int) -> Iterator[Desk]:
     """Start a sitting, or resume the one that wrote `output`."""
-    shown = canonical.rows(map(handout.shown, handout.questions.values()))
     terms = Terms(
         format=1,
         release=handout.release.digest,
         cutoff=handout.cutoff,
-        questions=sha256(shown),
+        questions=sha256(canonical.row(sorted(handout.questions))),
+        show=tuple(handout.show),
         forecaster=forecaster,
         search_budget=budget if handout.evidence else 0,
         exclude_revised=bool(handout.evidence and handout.evidence.exclude_revised),

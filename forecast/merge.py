@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,6 +11,7 @@ from foreseal.forecast.records import RunRecord, read_manifest, save, submission
 from foreseal.models.journal import work_folder
 from foreseal.release.checksums import sha256
 from foreseal.schemas.base import Record
+from foreseal.schemas.registry import built_in_names, find_protocol
 from foreseal.schemas.runs import TRANSCRIPTS, RunManifest, Transcript
 from foreseal.support import canonical
 from foreseal.support.atomic import write_file
@@ -52,7 +54,9 @@ def merge(shards: Sequence[StrPath], output: StrPath) -> MergeReport:
         raise InputError(*(f"{id} is in more than one shard" for id in repeated))
     if len({str(row.get("forecaster")) for row in rows}) > 1:
         raise InputError("the shards are of different forecasters")
-    target = submission_path(output, {key for row in rows for key in row})
+    # No release is at hand, so the protocol is unknown.
+    usual = (find_protocol(name).forecast_keys for name in built_in_names())
+    target = submission_path(output, {*chain(*rows, *usual)})
     manifests = {path: read_manifest(path) for path in paths}
     if not any(manifests.values()):
         write_file(target, submission_bytes(rows))

@@ -17,6 +17,7 @@ from inspect_ai.model import ChatMessageTool, ChatMessageUser
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, Value, metric, scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import Tool, ToolDef, ToolError
+from msgspec import to_builtins
 
 from foreseal.evaluate.breakdown import values_of
 from foreseal.evaluate.entries import Entry, open_for_scoring
@@ -80,7 +81,11 @@ def forecast(
         setup=offer_search(),  # so that a solver of the user's own has the search too
         solver=investigate(),
         scorer=per_question(str(release), opened.digest),
-        metadata={RELEASE_KEY: opened.digest, "synthetic": opened.recipe.dataset.synthetic},
+        metadata={
+            RELEASE_KEY: opened.digest,
+            "synthetic": opened.recipe.dataset.synthetic,
+            "slice": to_builtins(part),
+        },
     )
 
 

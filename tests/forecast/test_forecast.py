@@ -199,6 +199,12 @@ def test_a_submission_is_not_written_into_the_release(release):
         foreseal.run(release, "uniform", release / "questions.jsonl")
 
 
+def test_a_merge_replaces_an_earlier_submission_of_other_tasks(pristine, tmp_path):
+    foreseal.run(pristine, "uniform", tmp_path / "s")
+    foreseal.run(pristine, "uniform", tmp_path / "one", limit=1)
+    assert foreseal.merge([tmp_path / "one"], tmp_path / "s").forecasts == 1
+
+
 def test_a_search_within_dates_keeps_its_scores_and_its_cutoff(pristine, cli):
     search = ["search", pristine, "fig", "--field", "fruit", "--cutoff", "2024-01-01", "-k", 99]
     every = cli(*search, "--json").json["results"]

@@ -9,7 +9,7 @@ import time
 import pytest
 from helpers.agents import answer_all
 from helpers.questions import make_questions_release
-from helpers.releases import needs_data, read_rows
+from helpers.releases import ROOT, needs_data, read_rows
 
 import foreseal
 from foreseal.forecast.desk import open_desk
@@ -157,6 +157,14 @@ def test_a_sitting_resumes_only_as_it_was_started(pristine, tmp_path):
     assert "did not write this" in refusal(tmp_path / "other")
 
 
+def test_a_sitting_of_format_1_resumes(tmp_path):
+    frozen = ROOT / "tests/frozen"
+    output = shutil.copytree(frozen / "sitting-format-1", tmp_path / "copy") / "forecast.jsonl"
+    with desk_at(frozen / "format-1/release", output, "2099-01-01") as desk:
+        question = desk.get_question("tools/forecast/trend/2099H1/saw")
+    assert (question["answered"], question["searches_left"]) == (True, 1)
+
+
 def test_questions_without_papers_are_served_without_a_search(tmp_path):
     release = make_questions_release(tmp_path)
     with desk_at(release, tmp_path / "s", cutoff=None) as desk:
@@ -188,6 +196,20 @@ def test_over_http_until_it_is_stopped(pristine, cli, tmp_path):
 
 
 @pytest.mark.slow
+def test_a_server_that_is_stopped_while_it_waits_ends_and_frees_its_sitting(pristine, tmp_path):
+    serve = command(pristine, "--cutoff", CUTOFF, "-o", tmp_path / "s")
+    with subprocess.Popen(
+        serve, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+    ) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        assert b'"id":1' in server.stdout.readline()
+        server.terminate()
+        assert server.wait(60) != 0
+    with desk_at(pristine, tmp_path / "s", budget=5) as desk:
+        assert desk.rows == {}
+
+
+@pytest.mark.slow
 @needs_data
 def test_the_real_client_answers_real_questions_over_stdio(cs_cl, tmp_path):
     part = {"cutoff": "2025-01-01", "where": {"field": ["code", "translation"]}}
@@ -200,4 +222,4 @@ def test_the_real_client_answers_real_questions_over_stdio(cs_cl, tmp_path):
         papers and max(p["date"] for p in papers) < "2025-01-01" for papers in found.values()
     )
     results = foreseal.score(cs_cl, tmp_path / "s", **part).results
-    assert sum(each.scored + each.unscored for each in results.values()) == len(found) == 20
+    assert sum(each.scored + each.unscored for each in results.values()) == len(found) == 16

@@ -3,7 +3,7 @@ from datetime import date
 
 import numpy as np
 import pytest
-from helpers.releases import make_release, paper, read_rows, some_papers
+from helpers.releases import ROOT, make_release, needs_data, paper, read_rows, some_papers
 from scipy.optimize import minimize
 from scipy.stats import norm
 
@@ -106,3 +106,13 @@ def test_it_forecasts_an_open_round_and_an_empty_field(open_release, tmp_path):
     fruit = [each for each in some_papers() if "tools" not in each["abstract"]]
     foreseal.run(make_release(tmp_path, fruit), "trend-model", tmp_path / "s", questions=[SAW])
     assert read_rows(tmp_path / "s")[0]["p_gain"] == 0.5
+
+
+@pytest.mark.slow
+@needs_data
+def test_the_manuals_figures_on_real_papers(cs_cl, tmp_path):
+    foreseal.run(cs_cl, "trend-model", tmp_path / "s")
+    trend = foreseal.score(cs_cl, tmp_path / "s").results["forecast/trend"]
+    low, high = trend.lead["brier"].interval
+    row = f"| {trend.brier:.3f} | {trend.best_constant['brier']:.3f} | {low:+.3f} to {high:+.3f} |"
+    assert row in (ROOT / "docs/trend-model.md").read_text()

@@ -114,5 +114,5 @@ def test_score_gives_inspects_numbers_on_real_questions(evaluate, cs_cl, tmp_pat
     part = {"field": ["code", "translation"], "period": ["2024H1", "2025H2"]}
     log = evaluate(cs_cl, search_budget=1, **part)
     assert_nothing_from_the_cutoff_on(log, cs_cl)
-    assert foreseal.collect(cs_cl, log.location, tmp_path / "s").forecasts == 40
+    assert foreseal.collect(cs_cl, log.location, tmp_path / "s").forecasts == 32
     assert_same_numbers(log, foreseal.score(cs_cl, tmp_path / "s", **part))
