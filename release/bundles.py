@@ -1,17 +1,26 @@
 """Small folders that are judged as bytes in memory: receipts, rosters and attestations."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from foreseal.release.folder import printable, require_folder, walk
-from foreseal.release.sealed import read_bounded
+from foreseal.release.layout import is_clutter
+from foreseal.release.sealed import Broken, read_bounded
+from foreseal.schemas import rounds
 from foreseal.support import limits
 from foreseal.support.errors import InputError
+from foreseal.support.packing import archive_files
 
 Files = Mapping[str, bytes]
 
+ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.xz", ".tar.bz2", ".tar.zst")
+
 
 def read_bundle(root: Path) -> dict[str, bytes]:
+    """The files of a folder, or of an archive."""
+    if root.is_file():
+        return from_archive(read_bounded(root, root.name), str(root), limits.DOCUMENT_BYTES)
     require_folder(root)
     files, room = {}, limits.DOCUMENT_BYTES
     for name in walk(root):
@@ -23,6 +32,12 @@ def read_bundle(root: Path) -> dict[str, bytes]:
     return files
 
 
+def from_archive(data: bytes, name: str, limit: int) -> dict[str, bytes]:
+    if (files := archive_files(data, name, limit)) is None:
+        raise InputError(f"{name}: this is not a folder, nor a zip or tar of one")
+    return {printable(path): files[path] for path in files if not is_clutter(path)}
+
+
 def within(files: Files, folder: str) -> dict[str, bytes]:
     prefix = f"{folder}/"
     return {
@@ -32,3 +47,56 @@ def within(files: Files, folder: str) -> dict[str, bytes]:
 
 def under(folder: str, files: Files) -> dict[str, bytes]:
     return {f"{folder}/{name}": data for name, data in files.items()}
+
+
+def unwrapped(files: Files) -> Files:
+    """Without the folders that people put around a receipt or a roster."""
+    while len(tops := {name.partition("/")[0] for name in files}) == 1:
+        if not (inner := within(files, tops.pop())):
+            break
+        files = inner
+    return files
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """A receipt's parts, any of which may be absent. `reveal` leaves the `beacon` beside them."""
+
+    public: Files
+    private: Files
+    beacon: bytes | None = None
+
+    @classmethod
+    def among(cls, files: Files, name: object) -> "Receipt":
+        """A whole receipt, or either of its parts alone."""
+        files = unwrapped(files)
+        if rounds.COMMITMENT in files:
+            return cls(files, {})
+        if rounds.PROVENANCE in files:
+            return cls({}, files)
+        public, private = within(files, "public"), within(files, "private")
+        if not public and not private:
+            raise InputError(
+                f"{name}: this is not a receipt, which holds public/{rounds.COMMITMENT}"
+            )
+        return cls(public, private, files.get(rounds.BEACON))
+
+    @property
+    def files(self) -> Files:
+        beacon = {rounds.BEACON: self.beacon} if self.beacon else {}
+        return under("public", self.public) | under("private", self.private) | beacon
+
+
+def read_receipt(path: Path) -> Receipt:
+    return Receipt.among(read_bundle(path), path)
+
+
+def is_receipt(path: Path) -> bool:
+    """Whether an entry is a receipt, and not a plain submission, which may be packed too."""
+    if not path.is_file() or not path.name.lower().endswith(ARCHIVES):
+        return path.is_dir()
+    try:
+        names = {name.rpartition("/")[2] for name in read_bundle(path)}
+    except (Broken, InputError):  # the reader of submissions will say what is wrong with it
+        return False
+    return not names.isdisjoint((rounds.COMMITMENT, rounds.PROVENANCE))

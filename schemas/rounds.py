@@ -15,22 +15,33 @@ FORECAST = "forecast.jsonl"
 PROVENANCE = "provenance.json"
 SALT = "salt"
 ROSTER = "roster.json"
+ROSTER_SIGNATURE = "roster.json.sig"
 ENTRIES = "commitments"
+LOCK = "private.tle"
+BEACON = "beacon.json"
+
+# Format 2 adds a commitment's `key` and `lock`, and a roster's `inbox` and claimed keys.
+FORMAT = 2
 
 
-class Commitment(Record, frozen=True):
+class Commitment(Record, frozen=True, omit_defaults=True):
     """What is stamped and handed in. `private` is the hash of private/SHA256SUMS.
 
     `made` is the team's own clock. It proves nothing, and only orders that team's signed
     commitments. Stamps cannot do that, since anyone can stamp a withdrawn one again.
+
+    `key` is the fingerprint of the key that signs it, so that no other key can take over its stamp.
+    `lock` is the hash of the time-locked copy of private/.
     """
 
-    format: Literal[1]
+    format: Literal[1, 2]
     release: Digest
     period: RoundName
     team: Name
     private: Sha256
     made: Time
+    key: Line | None = None
+    lock: Sha256 | None = None
 
 
 class Provenance(Record, frozen=True):
@@ -46,7 +57,7 @@ class Provenance(Record, frozen=True):
 
 
 class RosterEntry(Record, frozen=True):
-    """`key` is the fingerprint of the team's key, where names were authenticated."""
+    """`key` is the fingerprint of the team's key, from a list of signers or by its own claim."""
 
     team: Name
     commitment: Sha256
@@ -59,13 +70,23 @@ class Refusal(Record, frozen=True):
     reason: str
 
 
-class Roster(Record, frozen=True):
-    format: Literal[1]
+class InboxState(Record, frozen=True):
+    """What `close` found in an inbox: a digest of each hand-in's files, and a Hub inbox's commit."""
+
+    commit: Line | None
+    hand_ins: tuple[Sha256, ...]
+
+
+class Roster(Record, frozen=True, omit_defaults=True):
+    """`authenticated` says that the keys are from the maintainer's list of signers."""
+
+    format: Literal[1, 2]
     release: Digest
     period: RoundName
     authenticated: bool
     entries: tuple[RosterEntry, ...]
     refused: tuple[Refusal, ...]
+    inbox: InboxState | None = None
 
 
 class LatePaper(Record, frozen=True):

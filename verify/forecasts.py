@@ -1,39 +1,54 @@
-"""`verify-forecast`: reads a receipt, a release and a roster, and has receipts.py judge them."""
+"""`verify-forecast`: reads a receipt, a release and a roster, and has release/trust judge them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from dataclasses import replace as with_changes
+from functools import cache, cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from foreseal.release import layout
-from foreseal.release.bundles import Files, read_bundle, within
-from foreseal.release.checksums import sha256
+from foreseal.release.bundles import Files, Receipt, read_bundle, read_receipt, unwrapped, within
 from foreseal.release.reader import Release, open_release
 from foreseal.release.sealed import Broken
 from foreseal.release.submissions import read_forecasts
-from foreseal.release.trust import receipts
+from foreseal.release.trust import receipts, reveals
 from foreseal.release.trust.anchors import load_signers, load_trust
 from foreseal.release.trust.receipts import OpenRounds, Pledge, Register
 from foreseal.release.trust.signatures import Signers
 from foreseal.release.trust.timestamps import Trust
 from foreseal.schemas import rounds
+from foreseal.schemas.chains import Beacon
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.rounds import Timing, round_scope
-from foreseal.support.errors import InputError, public
+from foreseal.support import canonical
+from foreseal.support.errors import IncompleteError, InputError, public
 from foreseal.support.paths import StrPath
-from foreseal.support.text import decode
+from foreseal.support.text import byte_chunks, decode, read_whole
 from foreseal.verify.inheritance import open_rounds
 from foreseal.verify.report import ForecastReport, Verdict
 
 _NOT_PUBLISHED = "the roster is not the release's own; compare its hash with the maintainer's"
+_PROVISIONAL = (
+    "it was revealed by hand, so it is provisional: only what its lock opens to counts, once the "
+    "beacon is at hand"
+)
 _VERDICTS: dict[Timing, Verdict] = {"late": "failed", "unproven": "incomplete"}
 
 
 @dataclass(frozen=True)
 class Examined:
+    """`files` are a plain receipt of just what held up. `beacon` is the one that opened its lock."""
+
     report: ForecastReport
     forecast: str | None = None
+    files: Files = field(default_factory=dict)
+    beacon: Beacon | None = None
+
+
+class _Forfeit(Broken):
+    """A lock does not open to a valid forecast that the team committed to."""
 
 
 @public
@@ -44,15 +59,17 @@ def verify_forecast(
     roster: StrPath | None = None,
     signers: StrPath | None = None,
     trust: Sequence[StrPath] = (),
+    beacon: StrPath | None = None,
 ) -> ForecastReport:
     """Check when a frozen forecast was made, offline. A failure is a verdict, not an error.
 
     Args:
-        receipt: The folder that `freeze` wrote, or its public part.
+        receipt: The folder that `freeze` wrote, either of its parts, or an archive of those.
         release: The release that it was frozen for, or any that descends from it.
         roster: The round's roster, where the release does not hold it yet.
         signers: An allowed-signers file. The team's key in it must have signed the receipt.
         trust: PEM files with roots to trust beside the built-in ones.
+        beacon: The file that opens a time-locked round, where neither receipt nor roster has it.
 
     Returns:
         The timing, with the stamps, roots and key that it rests on.
@@ -61,65 +78,173 @@ def verify_forecast(
         InputError: A path is not what it should be.
         IncompleteError: A format is too new, or a signature that is needed cannot be checked.
     """
-    opened = open_release(release)
-    return examine(opened, Path(receipt), load_trust(trust), roster, load_signers(signers)).report
+    examiner = Examiner(open_release(release), load_trust(trust), load_signers(signers), roster)
+    given = None if beacon is None else read_whole(byte_chunks(Path(beacon)), beacon)
+    return examiner.examine(Path(receipt), given).report
 
 
-def examine(
-    release: Release,
-    receipt: Path,
-    trust: Trust,
-    roster: StrPath | None = None,
-    signers: Signers | None = None,
-) -> Examined:
-    failed = ForecastReport("failed", release.digest, release.recipe.dataset.synthetic)
-    try:
-        public, private = read_receipt(receipt)
-        open = open_rounds(release)
+def examine(release: Release, receipt: Path, trust: Trust) -> Examined:
+    return Examiner(release, trust).examine(receipt)
+
+
+class Examiner:
+    """Judges receipts against one release, whose lineage and rosters it checks only once."""
+
+    def __init__(
+        self,
+        release: Release,
+        trust: Trust,
+        signers: Signers | None = None,
+        given_roster: StrPath | None = None,
+    ) -> None:
+        self.release, self.trust, self.signers, self._given = release, trust, signers, given_roster
+        self.roster = cache(self._roster)
+
+    @cached_property
+    def open(self) -> OpenRounds:
+        return open_rounds(self.release)
+
+    def examine(self, receipt: Path | Receipt, beacon: Beacon | bytes | None = None) -> Examined:
+        """`beacon` is one of the receipt's round, beside any that the receipt or the roster holds."""
+        try:
+            parts = read_receipt(receipt) if isinstance(receipt, Path) else receipt
+            pledge = self._pledge(parts, receipt)
+            register = self.roster(pledge.commitment.period)
+            opener = _beacon(pledge, beacon, parts.beacon, register.beacon if register else None)
+            return self._revealed(pledge, register, parts.private, opener)
+        except Broken as broken:
+            return Examined(replace(self._failed, findings=broken.findings))
+
+    def open_all(self, pledges: Sequence[Pledge], beacon: Beacon) -> dict[str, Examined]:
+        """What each team's lock opens to. An entry that is forfeited has no `forecast`."""
+        return {
+            each.commitment.team: self._revealed(
+                each, self.roster(each.commitment.period), {}, beacon
+            )
+            for each in pledges
+        }
+
+    def read_roster(self, path: StrPath) -> Register:
+        with Broken.inside(str(path)):
+            return receipts.check_roster(unwrapped(read_bundle(Path(path))), self.open, self.trust)
+
+    def _roster(self, period: str) -> Register | None:
+        """The roster that counts for a round."""
+        published = published_roster(self.release, period, self.open, self.trust)
+        if self._given is None:
+            return published
+        given = self.read_roster(self._given)
+        with Broken.inside(str(self._given)):
+            counting = receipts.counting_roster(period, published, given)
+        return counting and with_changes(counting, beacon=counting.beacon or given.beacon)
+
+    @property
+    def _failed(self) -> ForecastReport:
+        return ForecastReport("failed", self.release.digest, self.release.recipe.dataset.synthetic)
+
+    def _pledge(self, parts: Receipt, name: object) -> Pledge:
+        open, public = self.open, parts.public or self._listed_for(parts.private, name)
         with Broken.inside("public"):
-            pledge = receipts.check_public(public, open, trust)
-            if signers:
-                receipts.require_signed(pledge, signers)
+            pledge = receipts.check_public(public, open, self.trust)
+            if self.signers:
+                receipts.require_signed(pledge, self.signers)
+        return pledge
+
+    def _listed_for(self, private: Files, name: object) -> Files:
+        """The public part that the roster holds for the team whose private part this is."""
         with Broken.inside("private"):
-            forecast = _forecast(release, private, pledge) if private else None
-        register = _register(release, pledge.commitment.period, roster, open, trust)
-    except Broken as broken:
-        return Examined(replace(failed, findings=broken.findings))
+            owner = receipts.owner_of(private)
+        register = self.roster(owner.period)
+        for pledge in register.pledges if register else ():
+            if pledge.commitment.team == owner.team:
+                return {**pledge.files, **pledge.unchecked}
+        raise InputError(
+            f"{name}: this is private/ alone, and no roster here lists {owner.team} for "
+            f"{owner.period}; pass the whole receipt"
+        )
 
-    timing, valid = receipts.timing(pledge, register), pledge.stamp.status == "valid"
-    handed_over = (
-        f"{layout.roster(pledge.commitment.period)}/{rounds.ROSTER}" not in release.sealed.hashes
-    )
-    caution = [_NOT_PUBLISHED] if register and handed_over else []
-    report = replace(
-        failed,
-        verdict=_VERDICTS.get(timing, "ok" if private and not pledge.claim else "incomplete"),
-        timing=timing if private else None,
-        commitment_timing=timing,
-        team=pledge.commitment.team,
-        period=pledge.commitment.period,
-        deadline=pledge.round.deadline,
-        stamped_by=pledge.stamp.by if valid else None,
-        authority=pledge.stamp.authority if valid else None,
-        roster=sha256(register.files[rounds.ROSTER]) if register else None,
-        authenticated=receipts.is_authenticated(pledge, register, signers),
-        root=pledge.stamp.root,
-        roster_root=register.stamp.root if register else None,
-        key=pledge.key,
-        commitment=pledge.hash,
-        warnings=(*pledge.warnings, *caution, *_why_unregistered(timing, register)),
-    )
-    return Examined(report, forecast)
+    def _revealed(
+        self, pledge: Pledge, register: Register | None, private: Files, beacon: Beacon | None
+    ) -> Examined:
+        report, public = self._report(pledge, register), {**pledge.files, **pledge.unchecked}
+        kept = canonical.document(beacon) if beacon else None
+        if beacon:
+            try:
+                opened = self._unlocked(pledge, beacon)
+            except _Forfeit as forfeit:
+                report = replace(
+                    report, verdict="failed", revealed="forfeited", findings=forfeit.findings
+                )
+                return Examined(report, None, Receipt(public, {}, kept).files, beacon)
+            report, private = replace(report, revealed="lock"), private or opened
+        elif not private:
+            return Examined(report, None, Receipt(public, {}).files)
+        elif pledge.round.reveals:
+            report = replace(report, revealed="hand", warnings=(*report.warnings, _PROVISIONAL))
+        with Broken.inside("private"):
+            forecast = self._forecast(private, pledge)
+        timing = receipts.timing(pledge, register)
+        verdict = _VERDICTS.get(timing, "incomplete" if pledge.claim else "ok")
+        report = replace(report, timing=timing, verdict=verdict)
+        return Examined(report, forecast, Receipt(public, private, kept).files, beacon)
 
+    def _unlocked(self, pledge: Pledge, beacon: Beacon) -> Files:
+        # Read first, so that damage to the release is never taken for the entry's fault.
+        self.release.scope(round_scope(pledge.commitment.period))
+        try:
+            with Broken.inside("public"):
+                private = reveals.unlock(pledge.files, pledge.round, beacon)
+                with Broken.inside(rounds.LOCK):
+                    self._forecast(private, pledge)
+        except Broken as broken:
+            raise _Forfeit(*broken.findings) from None
+        except IncompleteError as error:  # a newer format, inside a commitment of a known one
+            raise _Forfeit(Finding("schema", f"public/{rounds.LOCK}", str(error))) from None
+        return private
 
-def read_receipt(folder: Path) -> tuple[Files, Files]:
-    """The public and private parts of a receipt, or of a folder that is the public part alone."""
-    files = read_bundle(folder)
-    if rounds.COMMITMENT in files:
-        return files, {}
-    if not (public := within(files, "public")) and not within(files, "private"):
-        raise InputError(f"{folder}: this is not a receipt, which holds public/{rounds.COMMITMENT}")
-    return public, within(files, "private")
+    def _report(self, pledge: Pledge, register: Register | None) -> ForecastReport:
+        """What the public part alone proves."""
+        timing, valid = receipts.timing(pledge, register), pledge.stamp.status == "valid"
+        return replace(
+            self._failed,
+            verdict=_VERDICTS.get(timing, "incomplete"),
+            commitment_timing=timing,
+            team=pledge.commitment.team,
+            period=pledge.commitment.period,
+            deadline=pledge.round.deadline,
+            stamped_by=pledge.stamp.by if valid else None,
+            authority=pledge.stamp.authority if valid else None,
+            roster=register.hash if register else None,
+            authenticated=receipts.is_authenticated(pledge, register, self.signers),
+            root=pledge.stamp.root,
+            roster_root=register.stamp.root if register else None,
+            key=pledge.key,
+            commitment=pledge.hash,
+            warnings=(*pledge.warnings, *self._cautions(pledge, register)),
+        )
+
+    def _cautions(self, pledge: Pledge, register: Register | None) -> Iterator[str]:
+        release, period = self.release, pledge.commitment.period
+        is_published = f"{layout.roster(period)}/{rounds.ROSTER}" in release.sealed.hashes
+        if register and not is_published and not register.is_by_organiser:
+            yield _NOT_PUBLISHED
+        if receipts.timing(pledge, register) == "unregistered":
+            yield _why_unregistered(pledge, register)
+        if reveals.has_own_chain(pledge.round):
+            yield f"the round is time-locked, but {reveals.OWN_CHAIN}"
+        yield from filter(None, [reveals.lock_fault(pledge.files, pledge.round)])
+        yield from release.protocol.head_start(release.recipe, period)
+
+    def _forecast(self, private: Files, pledge: Pledge) -> str:
+        data = receipts.check_private(private, pledge.commitment)
+        try:
+            text = decode(data, "line")
+            read_forecasts(self.release, text, "line", round_scope(pledge.commitment.period))
+        except InputError as error:
+            raise Broken(
+                *(Finding("schema", rounds.FORECAST, each) for each in error.problems)
+            ) from None
+        return text
 
 
 def published_roster(
@@ -138,34 +263,25 @@ def published_roster(
         return receipts.counting_roster(period, register)
 
 
-def _register(
-    release: Release, period: str, roster: StrPath | None, open: OpenRounds, trust: Trust
-) -> Register | None:
-    published = published_roster(release, period, open, trust)
-    if roster is None:
-        return published
-    with Broken.inside(str(roster)):
-        given = receipts.check_roster(read_bundle(Path(roster)), open, trust)
-        return receipts.counting_roster(period, published, given)
+def _beacon(pledge: Pledge, *offered: Beacon | bytes | None) -> Beacon | None:
+    """Every one that is offered must hold. A round has only one, so they then agree."""
+    documents = (canonical.document(b) if isinstance(b, Beacon) else b for b in offered)
+    checked = [
+        reveals.check_beacon(each, pledge.round) for each in set(documents) if each is not None
+    ]
+    return checked[0] if checked else None
 
 
-def _forecast(release: Release, private: Files, pledge: Pledge) -> str:
-    data = receipts.check_private(private, pledge.commitment)
-    try:
-        text = decode(data, "line")
-        read_forecasts(release, text, "line", round_scope(pledge.commitment.period))
-    except InputError as error:
-        raise Broken(
-            *(Finding("schema", rounds.FORECAST, each) for each in error.problems)
-        ) from None
-    return text
-
-
-def _why_unregistered(timing: Timing, register: Register | None) -> list[str]:
-    if timing != "unregistered":
-        return []
+def _why_unregistered(pledge: Pledge, register: Register | None) -> str:
     if register is None:
-        return [
-            "there is no roster for this round, so the team may have stamped other forecasts too"
-        ]
-    return [register.void or "the roster does not list this commitment"]
+        return "there is no roster for this round, so the team may have stamped other forecasts too"
+    if register.void:
+        return register.void
+    roster, unlisted = register.roster, "the roster does not list this commitment"
+    if refusal := next((each for each in roster.refused if each.commitment == pledge.hash), None):
+        return f"{unlisted}, and gives this reason: {refusal.reason}"
+    if any(each.team == pledge.commitment.team for each in roster.entries):
+        return unlisted
+    return (
+        f"{unlisted}, though it is timely: it was left off, or was not handed in before the close"
+    )

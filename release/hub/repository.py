@@ -1,4 +1,4 @@
-"""One dataset repository on the Hugging Face Hub, through the real client.
+"""One dataset or static Space on the Hugging Face Hub, through the real client.
 
 Every call is retried a few times, is bounded in time, and fails with one of our errors.
 """
@@ -71,43 +71,50 @@ class RemoteFile:
 
 
 class Hub:
-    def __init__(self, repo: str) -> None:
+    def __init__(self, repo: str, kind: str = "dataset") -> None:
         try:
             validate_repo_id(repo)
             _, _ = repo.split("/")
         except (HFValidationError, ValueError):
             raise InputError(f"{repo!r} is not a repository; write it as OWNER/NAME") from None
-        self.repo = repo
+        self.repo, self.kind = repo, kind
         self._api = HfApi()
 
     def address(self, revision: str) -> str:
-        return f"hf://datasets/{self.repo}@{revision}"
+        return f"hf://{self.kind}s/{self.repo}@{revision}"
 
     def exists(self) -> bool:
-        return self._call(lambda: self._api.repo_exists(self.repo, repo_type="dataset"))
+        return self._call(lambda: self._api.repo_exists(self.repo, repo_type=self.kind))
 
     def is_private(self) -> bool:
-        return bool(self._call(lambda: self._api.dataset_info(self.repo)).private)
+        return bool(self._call(lambda: self._api.repo_info(self.repo, repo_type=self.kind)).private)
 
     def create(self, private: bool) -> None:
         api, visibility = self._api, private or None
+        sdk = "static" if self.kind == "space" else None
         self._call(
             lambda: api.create_repo(
-                self.repo, repo_type="dataset", private=visibility, exist_ok=True
+                self.repo, repo_type=self.kind, private=visibility, exist_ok=True, space_sdk=sdk
             )
         )
 
     def refs(self) -> tuple[set[str], set[str]]:
         """The names of the branches, and of the tags."""
-        refs = self._call(lambda: self._api.list_repo_refs(self.repo, repo_type="dataset"))
+        refs = self._call(lambda: self._api.list_repo_refs(self.repo, repo_type=self.kind))
         return {ref.name for ref in refs.branches}, {ref.name for ref in refs.tags}
 
     def commit_of(self, revision: str) -> str:
         """The commit that a revision names now. The client's cache could make any revision exist."""
-        commit = self._call(lambda: self._api.dataset_info(self.repo, revision=revision)).sha
+        commit = self._call(
+            lambda: self._api.repo_info(self.repo, revision=revision, repo_type=self.kind)
+        ).sha
         if not commit or not re.fullmatch("[0-9a-f]{40}", commit):
             raise IncompleteError(f"{self.address(revision)}: the server named no commit")
-        if revision != commit and all(revision in names for names in self.refs()):
+        if (
+            revision != commit
+            and not revision.startswith("refs/")
+            and all(revision in names for names in self.refs())
+        ):
             raise InputError(
                 f"{revision!r} is both a branch and a tag of {self.repo}; name a commit"
             )
@@ -117,7 +124,7 @@ class Hub:
         listing = self._call(
             lambda: list(
                 self._api.list_repo_tree(
-                    self.repo, recursive=True, revision=commit, repo_type="dataset"
+                    self.repo, recursive=True, revision=commit, repo_type=self.kind
                 )
             )
         )
@@ -131,7 +138,7 @@ class Hub:
         self, commit: str, path: str, size: int, *, afresh: bool, into: Path | None = None
     ) -> Path:
         """Download a file into a folder, or else into the client's cache."""
-        request = partial(self._api.hf_hub_download, self.repo, path, repo_type="dataset")
+        request = partial(self._api.hf_hub_download, self.repo, path, repo_type=self.kind)
         request = partial(request, revision=commit, local_dir=into, force_download=afresh)
         return Path(self._call(lambda: request(tqdm_class=_NoBar), size))
 
@@ -173,7 +180,7 @@ class Hub:
                 self.repo,
                 operations,
                 commit_message=message,
-                repo_type="dataset",
+                repo_type=self.kind,
                 revision=MAIN,
                 parent_commit=parent,
             )
@@ -187,8 +194,39 @@ class Hub:
                 tag=name,
                 tag_message=message,
                 revision=commit,
-                repo_type="dataset",
+                repo_type=self.kind,
                 exist_ok=True,
+            )
+        )
+
+    def propose(self, title: str, files: Mapping[str, bytes]) -> int:
+        """Open a pull request that adds some files, and return its number."""
+        made = self._call(
+            lambda: self._api.create_commit(
+                self.repo,
+                [CommitOperationAdd(name, data) for name, data in files.items()],
+                commit_message=title,
+                repo_type=self.kind,
+                create_pr=True,
+            ),
+            sum(map(len, files.values())),
+        )
+        if made.pr_num is None:
+            raise IncompleteError(f"{self.repo}: the Hub named no pull request; run this again")
+        return made.pr_num
+
+    def requests(self, only_open: bool) -> dict[int, str]:
+        """The titles of the pull requests, by number."""
+        listing = partial(self._api.get_repo_discussions, self.repo, repo_type=self.kind)
+        listing = partial(listing, discussion_type="pull_request")
+        found = self._call(lambda: list(listing(discussion_status="open" if only_open else "all")))
+        return dict(sorted((each.num, each.title) for each in found))
+
+    def close_request(self, number: int, comment: str) -> None:
+        """Answer a pull request and close it, in one step."""
+        self._call(
+            lambda: self._api.change_discussion_status(
+                self.repo, number, "closed", comment=comment, repo_type=self.kind
             )
         )
 
@@ -197,7 +235,7 @@ class Hub:
             lambda: self._api.preupload_lfs_files(
                 self.repo,
                 additions,
-                repo_type="dataset",
+                repo_type=self.kind,
                 free_memory=False,
                 gitignore_content="# none\n",
             ),

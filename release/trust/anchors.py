@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cryptography import x509
 
-from foreseal.release.trust.signatures import Signers, parse_signers
+from foreseal.release.trust.signatures import NAMESPACE, Signers, parse_signers
 from foreseal.release.trust.timestamps import Trust, fingerprint
 from foreseal.support.errors import InputError
 from foreseal.support.paths import StrPath, several
@@ -33,8 +33,8 @@ def load_trust(paths: Sequence[StrPath]) -> Trust:
     return Trust(built_in | roots, (*shipped, *named), built_in)
 
 
-def load_signers(path: StrPath | None) -> Signers | None:
-    return None if path is None else parse_signers(read_text(Path(path)), path)
+def load_signers(path: StrPath | None, purpose: str = NAMESPACE) -> Signers | None:
+    return None if path is None else parse_signers(read_text(Path(path)), path, purpose)
 
 
 def _certificates(path: Path) -> list[x509.Certificate]:

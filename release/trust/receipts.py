@@ -8,10 +8,12 @@ A receipt is `prospective` only if all of these hold:
 
 Besides:
 5. No valid stamp of a commitment or roster is older than its release can be.
-6. The release's own roster counts. One that is handed over counts only if there is none.
+6. The release's own roster counts. One that is handed over counts only if there is none. Where the
+   round names an organiser, no roster counts without that key's signature, and two with it fail.
 7. A receipt is authenticated only if its own commitment is signed by the team's key, as the
    verifier's list of signers has it, or else the roster that counts.
 8. A signature that we cannot check is not called forged. It leaves the check incomplete.
+9. A commitment that names a key or a lock is sound only with that key's signature and that lock.
 """
 
 from collections.abc import Callable, Mapping
@@ -24,7 +26,8 @@ from foreseal.release.bundles import Files, under, within
 from foreseal.release.checksums import parse_sums, sha256
 from foreseal.release.layout import SUMS
 from foreseal.release.sealed import Broken, parse_document
-from foreseal.release.trust.signatures import Signers, Uncheckable, signing_key
+from foreseal.release.trust.reveals import check_beacon
+from foreseal.release.trust.signatures import Signers, Uncheckable, key_fingerprint, signing_key
 from foreseal.release.trust.timestamps import (
     Stamp,
     Trust,
@@ -34,15 +37,18 @@ from foreseal.release.trust.timestamps import (
     stamp_files,
 )
 from foreseal.schemas import rounds
+from foreseal.schemas.chains import Beacon
 from foreseal.schemas.findings import Code, Finding
 from foreseal.schemas.manifests import too_new
 from foreseal.schemas.periods import spell_time
 from foreseal.schemas.recipe import Round
 from foreseal.schemas.rounds import Commitment, Provenance, Roster, RosterEntry, Timing
+from foreseal.support import canonical
 from foreseal.support.errors import IncompleteError
 
 T = TypeVar("T")
 
+_NOT_COMMITTED = "it is not the one that was committed to"
 _LINE_ENDS = (
     "its line ends were changed to CRLF, as git does on Windows; clone again with "
     "core.autocrlf=false, or mark the folder `-text` in .gitattributes"
@@ -66,7 +72,7 @@ class Pledge:
     """A public part that is sound. `key` signed it, but nothing here says whose key that is.
 
     `claim` is a signature that we cannot check. `files` are only those that held up, so nothing
-    else that was handed in gets published.
+    else that was handed in gets published. `unchecked` are those that may hold for another verifier.
     """
 
     commitment: Commitment
@@ -75,6 +81,7 @@ class Pledge:
     stamp: Stamp
     key: str | None
     files: Files
+    unchecked: Files
     warnings: tuple[str, ...]
     claim: Uncheckable | None = None
 
@@ -91,13 +98,34 @@ class Pledge:
 
 @dataclass(frozen=True)
 class Register:
-    """A roster that is sound. `void` says why it does not count, if it does not."""
+    """A roster that is sound. `void` says why it does not count, if it does not.
+
+    `key` signed it. `beacon` opens its entries, where that was kept with it.
+    """
 
     roster: Roster
+    round: Round
     stamp: Stamp
     void: str | None
     files: Files
     pledges: tuple[Pledge, ...]
+    key: str | None
+    beacon: Beacon | None
+
+    @property
+    def hash(self) -> str:
+        return sha256(self.files[rounds.ROSTER])
+
+    @property
+    def is_by_organiser(self) -> bool:
+        organiser = self.round.organiser
+        return organiser is not None and self.key == key_fingerprint(organiser)
+
+    @property
+    def is_disqualified(self) -> bool:
+        """Whether it is void for every verifier, and not just for want of a trusted root."""
+        is_unsigned = self.round.organiser is not None and not self.is_by_organiser
+        return is_unsigned or (self.void is not None and self.stamp.status == "valid")
 
     def entry(self, pledge: Pledge) -> RosterEntry | None:
         listed = (each for each in self.roster.entries if each.commitment == pledge.hash)
@@ -108,8 +136,7 @@ def check_private(private: Files, commitment: Commitment) -> bytes:
     """Rule 1. Returns the forecast."""
     sums = _need(private, SUMS)
     if sha256(sums) != commitment.private:
-        message = "it is not the one that was committed to"
-        raise Broken(_changed(SUMS, sums, commitment.private, message))
+        raise Broken(_changed(SUMS, sums, commitment.private, _NOT_COMMITTED))
     hashes, findings = parse_sums(sums)
     if hashes.keys() != {rounds.FORECAST, rounds.PROVENANCE, rounds.SALT}:
         findings.append(
@@ -124,32 +151,46 @@ def check_private(private: Files, commitment: Commitment) -> bytes:
     findings += [Finding("unexpected", name, "it was not committed to") for name in unlisted]
     if findings:
         raise Broken(*findings)
-    provenance = _parse(private, rounds.PROVENANCE, Provenance)
-    if _owner(provenance) != _owner(commitment):
+    if _owner(owner_of(private)) != _owner(commitment):
         raise _broken("mismatch", rounds.PROVENANCE, "it belongs to another team, round or release")
     return private[rounds.FORECAST]
 
 
+def owner_of(private: Files) -> Provenance:
+    """Whose files these claim to be."""
+    return _parse(private, rounds.PROVENANCE, Provenance)
+
+
 def check_public(public: Files, open_rounds: OpenRounds, trust: Trust) -> Pledge:
-    """Rules 2 and 5, the stamp for rule 3, and the key for rule 7."""
+    """Rules 2, 5 and 9, the stamp for rule 3, and the key for rule 7."""
     commitment = _parse(public, rounds.COMMITMENT, Commitment)
     message = public[rounds.COMMITMENT]
     opening = _opening(commitment, open_rounds, rounds.COMMITMENT)
     round = opening.round
-    stamp, kept, warnings = _stamped(
+    stamp, kept, others = _stamped(
         public, rounds.COMMITMENT, trust, opening.not_before, round.deadline
     )
+    warnings = [f"{path}: {each.reason}" for path, each in others.items()]
+    unchecked = {path: public[path] for path, each in others.items() if each.status == "untrusted"}
     key = claim = None
-    if rounds.SIGNATURE in public:
-        try:
-            key = signing_key(public[rounds.SIGNATURE], message)
+    try:
+        if key := _signer(public, rounds.COMMITMENT, rounds.SIGNATURE):
             kept[rounds.SIGNATURE] = public[rounds.SIGNATURE]
-        except Uncheckable as error:
-            claim, warnings = error, (*warnings, f"{rounds.SIGNATURE}: {error}")
-        except ValueError as error:
-            innocent = _line_ends(public, rounds.COMMITMENT, rounds.SIGNATURE, _is_signature)
-            raise Broken(innocent or Finding("signature", rounds.SIGNATURE, str(error))) from None
-    return Pledge(commitment, sha256(message), round, stamp, key, kept, warnings, claim)
+    except Uncheckable as error:
+        claim, unchecked[rounds.SIGNATURE] = error, public[rounds.SIGNATURE]
+        warnings.append(f"{rounds.SIGNATURE}: {error}")
+    if commitment.key not in (None, signer := claim.key if claim else key):
+        found = f"the key {signer} signed it" if signer else "it is not signed"
+        raise _broken(
+            "signature", rounds.COMMITMENT, f"it names the key {commitment.key}, but {found}"
+        )
+    if commitment.lock:
+        kept[rounds.LOCK] = lock = _need(public, rounds.LOCK)
+        if sha256(lock) != commitment.lock:
+            raise Broken(_changed(rounds.LOCK, lock, commitment.lock, _NOT_COMMITTED))
+    return Pledge(
+        commitment, sha256(message), round, stamp, key, kept, unchecked, tuple(warnings), claim
+    )
 
 
 def check_roster(files: Files, open_rounds: OpenRounds, trust: Trust) -> Register:
@@ -164,25 +205,31 @@ def check_roster(files: Files, open_rounds: OpenRounds, trust: Trust) -> Registe
         folder = f"{rounds.ENTRIES}/{entry.team}"
         with Broken.inside(folder):
             pledge = check_public(within(files, folder), open_rounds, trust)
-        key = pledge.claim.key if pledge.claim else pledge.key
-        found = RosterEntry(
-            pledge.commitment.team, pledge.hash, key if roster.authenticated else None
-        )
-        unsigned = roster.authenticated and not key
-        if found != entry or unsigned or pledge.commitment.period != roster.period:
+        unsigned = roster.authenticated and not entry.key
+        is_listed = entry_of(pledge, roster.authenticated) == entry
+        if not is_listed or unsigned or pledge.commitment.period != roster.period:
             raise _broken("mismatch", folder, "it is not the commitment that the roster lists")
+        if entry.key and pledge.claim:
+            raise IncompleteError(f"the roster's signature of {entry.team}: {pledge.claim}")
         kept |= under(folder, pledge.files)
         pledges.append(pledge)
-    if roster.authenticated and (unknown := [each for each in pledges if each.claim]):
-        raise IncompleteError(
-            *(f"the roster's signature of {each.commitment.team}: {each.claim}" for each in unknown)
-        )
-    void = None
-    if stamp.status != "valid":
-        void = f"the roster's time is unproven: {stamp.reason}"
-    elif stamp.by > round.closes:
-        void = f"the roster was stamped after the round closed at {spell_time(round.closes)}"
-    return Register(roster, stamp, void, kept, tuple(pledges))
+    try:
+        if key := _signer(files, rounds.ROSTER, rounds.ROSTER_SIGNATURE):
+            kept[rounds.ROSTER_SIGNATURE] = files[rounds.ROSTER_SIGNATURE]
+    except Uncheckable as error:
+        raise IncompleteError(f"{rounds.ROSTER_SIGNATURE}: {error}") from None
+    beacon = check_beacon(files[rounds.BEACON], round) if rounds.BEACON in files else None
+    if beacon:
+        kept[rounds.BEACON] = canonical.document(beacon)
+    void = _why_void(round, stamp, key)
+    return Register(roster, round, stamp, void, kept, tuple(pledges), key, beacon)
+
+
+def entry_of(pledge: Pledge, authenticated: bool) -> RosterEntry:
+    """Without a list of signers, a roster holds only a key that the commitment names itself."""
+    signer = pledge.claim.key if pledge.claim else pledge.key
+    key = signer if authenticated else pledge.commitment.key
+    return RosterEntry(pledge.commitment.team, pledge.hash, key)
 
 
 def counting_roster(
@@ -194,8 +241,18 @@ def counting_roster(
             message = f"it is the roster of {each.roster.period}, not of {period}"
             raise _broken("mismatch", rounds.ROSTER, message)
     if published and given and published.roster != given.roster:
+        require_one_signed(published, given)
         raise _broken("mismatch", rounds.ROSTER, "the release publishes another roster")
     return published or given
+
+
+def require_one_signed(*registers: Register) -> None:
+    """Rule 6, for rosters of one round that are shown together."""
+    signed = {each.roster: each.hash for each in registers if each.is_by_organiser}
+    if len(signed) > 1:
+        hashes = " and ".join(signed.values())
+        message = f"the organiser signed several rosters of one round, {hashes}, so none can count"
+        raise _broken("signature", rounds.ROSTER, message)
 
 
 def timing(pledge: Pledge, register: Register | None) -> Timing:
@@ -234,10 +291,31 @@ def _opening(record: Commitment | Roster, open_rounds: OpenRounds, name: str) ->
     raise _broken("lineage", name, message)
 
 
+def _why_void(round: Round, stamp: Stamp, key: str | None) -> str | None:
+    if round.organiser and key != (organiser := key_fingerprint(round.organiser)):
+        return f"the round's organiser, with the key {organiser}, did not sign the roster"
+    if stamp.status != "valid":
+        return f"the roster's time is unproven: {stamp.reason}"
+    if stamp.by > round.closes:
+        return f"the roster was stamped after the round closed at {spell_time(round.closes)}"
+    return None
+
+
+def _signer(files: Files, name: str, signature: str) -> str | None:
+    """The key that signed a file, if any did. Raises Uncheckable under rule 8."""
+    try:
+        return signing_key(files[signature], files[name]) if signature in files else None
+    except Uncheckable:
+        raise
+    except ValueError as error:
+        innocent = _line_ends(files, name, signature, _is_signature)
+        raise Broken(innocent or Finding("signature", signature, str(error))) from None
+
+
 def _stamped(
     files: Files, name: str, trust: Trust, not_before: datetime | None, due: datetime
-) -> tuple[Stamp, dict[str, bytes], tuple[str, ...]]:
-    """Once one stamp of a file is valid, the others can only warn."""
+) -> tuple[Stamp, dict[str, bytes], dict[str, Stamp]]:
+    """The stamp that counts, the files that held, and the other stamps, which can only warn."""
     stamps = check_stamps(files, files[name], trust, f"{rounds.STAMPS}/")
     stamp = deciding(stamps.values(), due)
     if stamp.status == "invalid":
@@ -248,10 +326,10 @@ def _stamped(
             for path, each in invalid.items()
         ]
         raise Broken(*dict.fromkeys(findings))
-    kept, warnings = {name: files[name]}, []
+    kept, others = {name: files[name]}, {}
     for path, each in stamps.items():
         if each.status != "valid":
-            warnings.append(f"{path}: {each.reason}")
+            others[path] = each
         elif not_before and each.by < not_before:
             message = (
                 f"it shows that the release existed by {spell_time(each.by)}, though that release "
@@ -260,7 +338,7 @@ def _stamped(
             raise _broken("stamp", path, message)
         else:
             kept |= under(rounds.STAMPS, stamp_files(files[path], each))
-    return stamp, kept, tuple(warnings)
+    return stamp, kept, others
 
 
 def _changed(name: str, data: bytes, hash: str, message: str) -> Finding:
@@ -295,7 +373,7 @@ def _is_signature(signature: bytes, message: bytes) -> bool:
 
 
 def _parse(files: Files, name: str, kind: type[T]) -> T:
-    if reason := too_new(parse_document(_need(files, name), name, dict)):
+    if reason := too_new(parse_document(_need(files, name), name, dict), rounds.FORMAT):
         raise IncompleteError(f"{name}: {reason}")
     return parse_document(files[name], name, kind)
 

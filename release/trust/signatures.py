@@ -1,6 +1,6 @@
 """Which key made an OpenSSH signature (`ssh-keygen -Y`), and whose key that is. No I/O here.
 
-1. A signature counts only in the namespace `foreseal`.
+1. A signature counts only in the namespace `foreseal`, or `foreseal-audit` for an audit.
 2. A key belongs to the names that an allowed-signers list gives it, as `ssh-keygen -Y verify` reads
    that list. `valid-after` and `valid-before` are judged as of now, since no stamp dates a signature.
 3. A security key's flags are signed, but as in ssh-keygen a touch is not required.
@@ -24,6 +24,7 @@ from cryptography.hazmat.primitives.serialization import load_ssh_public_key
 from foreseal.support.errors import InputError, excerpt
 
 NAMESPACE = "foreseal"
+AUDIT_NAMESPACE = "foreseal-audit"
 
 _ARMOUR = re.compile(rb"\s*-----BEGIN SSH SIGNATURE-----([^-]+)-----END SSH SIGNATURE-----\s*")
 _SIGNER = re.compile(
@@ -84,7 +85,12 @@ class Signers:
         return key + " (outside its valid-after or valid-before)" * (key in self.lapsed)
 
 
-def signing_key(signature: bytes, message: bytes) -> str:
+def key_fingerprint(line: str) -> str:
+    """The fingerprint of a public key, as its .pub file has it."""
+    return _fingerprint(b64decode(line.split()[1]))
+
+
+def signing_key(signature: bytes, message: bytes, purpose: str = NAMESPACE) -> str:
     """The fingerprint of the key that signed `message`.
 
     Raises ValueError with the cause, which is an `Uncheckable` if the signature may be sound.
@@ -94,8 +100,8 @@ def signing_key(signature: bytes, message: bytes) -> str:
     if not blob.startswith(b"SSHSIG\0\0\0\1"):
         raise ValueError("it is not an SSH signature")
     key, namespace, _, algorithm, signed = _strings(blob[10:], 5)
-    if namespace != NAMESPACE.encode():
-        raise ValueError(f"it was not made for the namespace {NAMESPACE!r}")
+    if namespace != purpose.encode():
+        raise ValueError(f"it was not made for the namespace {purpose!r}")
     if algorithm not in (b"sha256", b"sha512"):
         raise Uncheckable("hash", algorithm, key)
     digest = hashlib.new(algorithm.decode(), message).digest()
@@ -106,7 +112,7 @@ def signing_key(signature: bytes, message: bytes) -> str:
     return _fingerprint(key)
 
 
-def parse_signers(text: str, name: object) -> Signers:
+def parse_signers(text: str, name: object, purpose: str = NAMESPACE) -> Signers:
     """Read an allowed-signers list. Raises InputError, naming the line under `name`."""
     entries, lapsed, certified, now = [], set(), [], datetime.now(UTC)
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
@@ -123,7 +129,7 @@ def parse_signers(text: str, name: object) -> Signers:
         except ValueError as error:
             raise InputError(f"{name}:{number}: {error}") from None
         key, names = _fingerprint(b64decode(match["key"])), match["names"].strip('"')
-        if not _matches(NAMESPACE, options.get("namespaces", "*")):
+        if not _matches(purpose, options.get("namespaces", "*")):
             continue
         if not start <= now <= end:
             lapsed.add(key)
@@ -131,7 +137,7 @@ def parse_signers(text: str, name: object) -> Signers:
             certified.append(names)
         else:
             entries.append((key, names))
-    if not (entries or lapsed or certified):
+    if purpose == NAMESPACE and not (entries or lapsed or certified):
         raise InputError(f"{name}: it lists no key for the namespace {NAMESPACE!r}")
     return Signers(tuple(entries), frozenset(lapsed), tuple(certified))
 

@@ -9,18 +9,28 @@ from foreseal.support.errors import IncompleteError, InputError
 from foreseal.support.paths import StrPath
 
 
-def make_signature(message: bytes, key: StrPath) -> tuple[bytes, str]:
+def make_signature(message: bytes, key: StrPath, purpose: str = NAMESPACE) -> tuple[bytes, str]:
     """A signature, and the fingerprint of its key."""
+    signature = _run(key, "-Y", "sign", "-n", purpose, message=message)
+    try:
+        return signature, signing_key(signature, message, purpose)
+    except ValueError as error:
+        raise InputError(f"{key}: its signature could not be verified: {error}") from None
+
+
+def fingerprint_of(key: StrPath) -> str:
+    """The fingerprint of a key file, which needs no passphrase and no touch."""
+    return _run(key, "-l", "-E", "sha256").split()[1].decode()
+
+
+def _run(key: StrPath, *arguments: str, message: bytes = b"") -> bytes:
     if not Path(key).is_file():
         raise InputError(f"{key}: no such key file")
     if not (program := shutil.which("ssh-keygen")):
         raise IncompleteError("signing needs ssh-keygen; install OpenSSH 8.2 or later")
-    command = [program, "-Y", "sign", "-n", NAMESPACE, "-f", str(Path(key).absolute())]
+    command = [program, *arguments, "-f", str(Path(key).absolute())]
     result = subprocess.run(command, input=message, capture_output=True, check=False)
     if result.returncode:
         cause = " ".join(result.stderr.decode(errors="replace").replace("@", "").split())
         raise InputError(f"{key}: ssh-keygen could not sign with it: {cause}")
-    try:
-        return result.stdout, signing_key(result.stdout, message)
-    except ValueError as error:
-        raise InputError(f"{key}: its signature could not be verified: {error}") from None
+    return result.stdout

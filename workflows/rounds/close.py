@@ -2,37 +2,40 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from operator import attrgetter
 from pathlib import Path
 
-from foreseal.release.ancestors import open_round
 from foreseal.release.bundles import Files, under
 from foreseal.release.checksums import sha256
-from foreseal.release.folder import require_folder
 from foreseal.release.reader import open_release
-from foreseal.release.trust.admission import admit
 from foreseal.release.trust.anchors import load_signers, load_trust
-from foreseal.release.trust.receipts import OpenRounds, Pledge, check_public
+from foreseal.release.trust.receipts import entry_of
 from foreseal.release.trust.request_stamps import obtain_stamps
 from foreseal.release.trust.root import Root
-from foreseal.release.trust.timestamps import Trust, roots_of
+from foreseal.release.trust.signatures import key_fingerprint
+from foreseal.release.trust.ssh_keygen import make_signature
+from foreseal.release.trust.timestamps import roots_of
 from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas import rounds
 from foreseal.schemas.base import Record
 from foreseal.schemas.periods import spell_time
-from foreseal.schemas.rounds import Refusal, Roster, RosterEntry
+from foreseal.schemas.recipe import Round
+from foreseal.schemas.rounds import InboxState, Roster
 from foreseal.support import canonical
-from foreseal.support.atomic import new_folder, write_files
-from foreseal.support.errors import CheckError, ForesealError, IncompleteError, public
+from foreseal.support.atomic import new_folder, require_vacant, write_files
+from foreseal.support.errors import CheckError, IncompleteError, InputError, public
 from foreseal.support.paths import StrPath, several
-from foreseal.verify.forecasts import read_receipt
-from foreseal.verify.inheritance import open_rounds
+from foreseal.verify.forecasts import Examiner
+from foreseal.workflows.rounds.hand_ins import Sifted, from_path, holders_before, sift
+from foreseal.workflows.rounds.inbox import Inbox
+from foreseal.workflows.rounds.which_round import round_in_time
 
 
 class CloseReport(Record, frozen=True):
     """The roster that was written. `roster` is the hash to publish.
 
     `refused` maps each path that was not entered to the reason. `roots` has one root for each of
-    the `authorities`, and `root` is that of the stamp which gives `stamped_by`.
+    the `authorities`, and `root` is that of the stamp which gives `stamped_by`. `key` signed it.
     """
 
     release: str
@@ -47,6 +50,7 @@ class CloseReport(Record, frozen=True):
     warnings: tuple[str, ...]
     root: Root | None = None
     roots: tuple[Root, ...] = ()
+    key: str | None = None
 
 
 @public
@@ -59,17 +63,23 @@ def close(
     tsa: Sequence[str] = (),
     trust: Sequence[StrPath] = (),
     signers: StrPath | None = None,
+    key: StrPath | None = None,
+    inbox: StrPath | None = None,
+    earlier: Sequence[StrPath] = (),
 ) -> CloseReport:
     """Write the roster of a round, with one timely commitment for each team, and have it stamped.
 
     Args:
         release: The release in which the round is open.
-        receipts: The receipts that were handed in, or their public parts.
+        receipts: The receipts that were handed in, their public parts, or archives of those.
         output: The folder to write, which must not exist.
-        round: The round's period, if several are open.
+        round: The round, if several can still be closed.
         tsa: Addresses of timestamp authorities, in place of two public ones.
         trust: PEM files with roots to trust beside the built-in ones.
         signers: An allowed-signers file. Only a team's own key may then use its name.
+        key: The organiser's private SSH key, which signs the roster.
+        inbox: A folder or Hub inbox to read, in place of `receipts`.
+        earlier: Rosters of earlier rounds that the release lacks, whose teams hold their names.
 
     Returns:
         The roster's hash, the teams, and why any hand-in was refused.
@@ -79,74 +89,83 @@ def close(
         InputError: A path is wrong, or nothing shows which of a team's commitments counts.
         IncompleteError: No authority gave a stamp, or no commitment could be checked.
     """
-    opened, roots, allowed = open_release(release), load_trust(trust), load_signers(signers)
-    period = open_round(opened, round)
-    times = opened.recipe.rounds[period]
-    if datetime.now(UTC) > times.closes:
-        raise CheckError(
-            f"{period} closed at {spell_time(times.closes)}; a roster would not count now"
-        )
-    pledges, refused = _read(several(receipts), open_rounds(opened), roots)
-    chosen, objections = admit(pledges, period, allowed)
-    for path, objection in objections.items():
-        refused[path] = Refusal(pledges[path].commitment.team, pledges[path].hash, objection.reason)
-    refused = dict(sorted(refused.items()))
-    if not chosen:
-        error = CheckError if all(o.is_certain for o in objections.values()) else IncompleteError
-        reasons = (f"{path}: {refusal.reason}" for path, refusal in refused.items())
+    examiner = Examiner(open_release(release), load_trust(trust), load_signers(signers))
+    period = round_in_time(examiner.release, round, attrgetter("closes"))
+    if datetime.now(UTC) > (closes := examiner.release.recipe.rounds[period].closes):
+        raise CheckError(f"{period} closed at {spell_time(closes)}; a roster would not count now")
+    paths = sorted(set(map(Path, several(receipts))))
+    if bool(paths) == (inbox is not None):
+        raise InputError("name either the receipts or --inbox")
+    hand_ins, state = Inbox(inbox).read(period) if inbox else (list(map(from_path, paths)), None)
+    holders = holders_before(period, examiner, map(examiner.read_roster, several(earlier)))
+    sifted = sift(hand_ins, period, examiner, holders)
+    if paths and sifted.disputes:
+        raise InputError(*sifted.disputes)
+    if not sifted.entered:
+        error = CheckError if sifted.is_certain else IncompleteError
+        reasons = (f"{name}: {refusal.reason}" for name, refusal in sifted.refused.items())
         raise error("no commitment can be entered, so no roster was written", *reasons)
-    entries = tuple(
-        RosterEntry(team, each.hash, each.key if allowed else None) for team, each in chosen.items()
-    )
-    refusals = tuple(sorted(set(refused.values()), key=canonical.row))
-    roster = canonical.document(
-        Roster(1, opened.digest, period, allowed is not None, entries, refusals)
-    )
-
     require_unsealed(Path(output))
+    require_vacant(Path(output))
+    files, report = make_roster(examiner, period, sifted, state, key, tsa)
     with new_folder(Path(output)) as root:
-        stamped = obtain_stamps(roster, tsa, roots)
-        if (by := stamped.earliest.by) > times.closes:
-            raise CheckError(
-                f"the earliest stamp proves only {spell_time(by)}, after the round closed at "
-                f"{spell_time(times.closes)}; no roster was written"
-            )
-        write_files(root, {rounds.ROSTER: roster} | under(rounds.STAMPS, stamped.files))
-        for team, each in chosen.items():
-            write_files(root / rounds.ENTRIES / team, each.files)
-    early = (
-        [f"teams may still freeze until {spell_time(times.deadline)}"]
-        if by < times.deadline
-        else []
+        write_files(root, files)
+    return report
+
+
+def make_roster(
+    examiner: Examiner,
+    period: str,
+    sifted: Sifted,
+    inbox: InboxState | None,
+    key: StrPath | None,
+    tsa: Sequence[str],
+) -> tuple[Files, CloseReport]:
+    """A roster's files, signed and stamped."""
+    release, authenticated = examiner.release, examiner.signers is not None
+    times, pledges = release.recipe.rounds[period], sifted.entered.values()
+    entries = tuple(entry_of(each, authenticated) for each in pledges)
+    refusals = tuple(sorted(set(sifted.refused.values()), key=canonical.row))
+    is_newer = inbox or key or any(each.commitment.format > 1 for each in pledges)
+    roster = canonical.document(
+        Roster(
+            2 if is_newer else 1, release.digest, period, authenticated, entries, refusals, inbox
+        )
     )
-    return CloseReport(
-        release=opened.digest,
-        synthetic=opened.recipe.dataset.synthetic,
+    files, signer = {rounds.ROSTER: roster}, None
+    if key is not None:
+        files[rounds.ROSTER_SIGNATURE], signer = make_signature(roster, key)
+    require_organiser(period, times, signer)
+    stamped = obtain_stamps(roster, tsa, examiner.trust)
+    if (by := stamped.earliest.by) > times.closes:
+        raise CheckError(
+            f"the earliest stamp proves only {spell_time(by)}, after the round closed at "
+            f"{spell_time(times.closes)}; no roster was written"
+        )
+    files |= under(rounds.STAMPS, stamped.files)
+    for team, each in sifted.entered.items():
+        files |= under(f"{rounds.ENTRIES}/{team}", each.files)
+    early = [f"teams may still freeze until {spell_time(times.deadline)}"] * (by < times.deadline)
+    return files, CloseReport(
+        release=release.digest,
+        synthetic=release.recipe.dataset.synthetic,
         period=period,
         roster=sha256(roster),
-        teams=tuple(chosen),
-        authenticated=allowed is not None,
-        refused={path: refusal.reason for path, refusal in refused.items()},
+        teams=tuple(sifted.entered),
+        authenticated=authenticated,
+        refused={name: refusal.reason for name, refusal in sifted.refused.items()},
         stamped_by=by,
         authorities=stamped.authorities,
         warnings=(*stamped.warnings, *early),
         root=stamped.earliest.root,
-        roots=roots_of(stamped.files, roster, roots),
+        roots=roots_of(stamped.files, roster, examiner.trust),
+        key=signer,
     )
 
 
-def _read(
-    receipts: Sequence[StrPath], open: OpenRounds, trust: Trust
-) -> tuple[dict[str, Pledge], dict[str, Refusal]]:
-    """The hand-ins that are sound and those that are not, each by its path."""
-    pledges, refused = {}, {}
-    for path in sorted(set(map(Path, receipts))):
-        require_folder(path)  # the maintainer's own slip must not cost a team its entry
-        files: Files = {}
-        try:
-            files, _ = read_receipt(path)
-            pledges[str(path)] = check_public(files, open, trust)
-        except ForesealError as error:
-            hash = sha256(files[rounds.COMMITMENT]) if rounds.COMMITMENT in files else None
-            refused[str(path)] = Refusal(None, hash, error.problems[0].removeprefix(f"{path}: "))
-    return pledges, refused
+def require_organiser(period: str, round: Round, key: str | None) -> None:
+    if round.organiser and key != (organiser := key_fingerprint(round.organiser)):
+        mend = f"the key given is {key}" if key else "pass it as --key"
+        raise InputError(
+            f"a roster of {period} counts only if its organiser, {organiser}, signs it; {mend}"
+        )

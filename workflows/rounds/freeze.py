@@ -4,20 +4,23 @@ import re
 import secrets
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from operator import attrgetter
 from pathlib import Path
+from typing import Literal
 
+from foreseal.builders.recipes import read_chain
 from foreseal.forecast.records import read_manifest
 from foreseal.release import layout
-from foreseal.release.ancestors import open_round
 from foreseal.release.bundles import under
 from foreseal.release.checksums import format_sums, sha256
 from foreseal.release.folder import hash_files, printable, walk
-from foreseal.release.reader import open_release
-from foreseal.release.submissions import canonical_row, read_forecasts
+from foreseal.release.reader import Release, open_release
+from foreseal.release.submissions import Submission, canonical_row, read_forecasts
+from foreseal.release.trust import reveals
 from foreseal.release.trust.anchors import load_trust
 from foreseal.release.trust.request_stamps import obtain_stamps
 from foreseal.release.trust.root import Root
-from foreseal.release.trust.ssh_keygen import make_signature
+from foreseal.release.trust.ssh_keygen import fingerprint_of, make_signature
 from foreseal.release.trust.timestamps import roots_of
 from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas import rounds
@@ -27,11 +30,15 @@ from foreseal.schemas.rounds import Commitment, Provenance, round_scope
 from foreseal.support import VERSION, canonical
 from foreseal.support.atomic import new_folder, write_files
 from foreseal.support.errors import CheckError, InputError, public
+from foreseal.support.file_names import reserved_problem
 from foreseal.support.paths import StrPath, several
 from foreseal.support.text import byte_chunks, read_whole
+from foreseal.workflows.rounds.which_round import round_in_time
 
 
 class FreezeReport(Record, frozen=True):
+    """The receipt that was written. In a time-locked round, it opens by itself at `reveals`."""
+
     release: str
     synthetic: bool
     team: str
@@ -45,6 +52,7 @@ class FreezeReport(Record, frozen=True):
     warnings: tuple[str, ...]
     root: Root | None = None
     roots: tuple[Root, ...] = ()
+    reveals: datetime | None = None
 
 
 @public
@@ -59,24 +67,44 @@ def freeze(
     trust: Sequence[StrPath] = (),
     include: Sequence[StrPath] = (),
     key: StrPath | None = None,
+    chain: StrPath | None = None,
+    encoding: str | None = None,
 ) -> FreezeReport:
-    """Write a receipt for an open round. Without a verified, timely stamp there is no receipt."""
+    """Write a receipt for an open round. Without a verified, timely stamp there is no receipt.
+
+    Args:
+        release: The release in which the round is open.
+        submission: A file of forecasts for the round.
+        output: The folder to write, which must not exist.
+        team: The team's name.
+        round: The round, if several can still be entered.
+        tsa: Addresses of timestamp authorities, in place of two public ones.
+        trust: PEM files with roots to trust beside the built-in ones.
+        include: Files or folders whose hashes to commit to as well.
+        key: A private SSH key, which signs as the team and claims its name.
+        chain: The file of the round's drand chain, to accept one other than quicknet.
+        encoding: That of a submission which is not Unicode, such as `cp1251`.
+
+    Returns:
+        The commitment's hash, and the time that its stamps prove.
+
+    Raises:
+        CheckError: The deadline has passed.
+        InputError: The submission is invalid, or the round's chain was not accepted.
+        IncompleteError: No authority gave a stamp that verifies.
+    """
     if not re.fullmatch(NAME_PATTERN, team):
         raise InputError(f"the team name {team!r} is not {NAME_RULE}")
+    if problem := reserved_problem(team):
+        raise InputError(f"the team name: {problem}")
     opened, roots = open_release(release), load_trust(trust)
-    period = open_round(opened, round)
-    deadline = opened.recipe.rounds[period].deadline
-    if (now := datetime.now(UTC)) > deadline:
+    period = round_in_time(opened, round, attrgetter("deadline"))
+    rules = opened.recipe.rounds[period]
+    if (now := datetime.now(UTC)) > (deadline := rules.deadline):
         raise CheckError(
             f"the deadline of {period} was {spell_time(deadline)}; it is too late to freeze"
         )
-    questions = opened.scope(round_scope(period))
-    parsed = read_forecasts(
-        opened,
-        read_whole(byte_chunks(Path(submission)), submission),
-        submission,
-        round_scope(period),
-    )
+    forecast, parsed = canonical_forecast(opened, submission, period, encoding)
     settings: dict[str, object] = {
         "forecasters": sorted(parsed.forecasters),
         "privileged": parsed.privileged,
@@ -90,23 +118,30 @@ def freeze(
         ]
     provenance = Provenance(1, opened.digest, period, team, VERSION, settings, _hashes(include))
     private = {
-        rounds.FORECAST: canonical.rows(
-            canonical_row(opened, each, parsed.forecasts[each.id], privileged=parsed.privileged)
-            for each in questions
-            if each.id in parsed.forecasts
-        ),
+        rounds.FORECAST: forecast,
         rounds.PROVENANCE: canonical.document(provenance),
         # Without it, anyone could test a guess at the forecast against the public hash.
         rounds.SALT: secrets.token_bytes(32),
     }
-    sums = format_sums({name: sha256(data) for name, data in private.items()})
-    commitment = canonical.document(Commitment(1, opened.digest, period, team, sha256(sums), now))
+    private[layout.SUMS] = format_sums({name: sha256(data) for name, data in private.items()})
+    public, fingerprint = {}, None if key is None else fingerprint_of(key)
+    if rules.reveals or chain:
+        public[rounds.LOCK] = reveals.lock(
+            private, rules, read_chain(Path(chain)) if chain else None
+        )
+    lock = sha256(public[rounds.LOCK]) if public else None
+    format: Literal[1, 2] = 2 if fingerprint or lock else 1
+    hash = sha256(private[layout.SUMS])
+    public[rounds.COMMITMENT] = commitment = canonical.document(
+        Commitment(format, opened.digest, period, team, hash, now, fingerprint, lock)
+    )
 
     require_unsealed(Path(output))
     with new_folder(Path(output)) as root:
-        public, fingerprint = {rounds.COMMITMENT: commitment}, None
         if key is not None:
-            public[rounds.SIGNATURE], fingerprint = make_signature(commitment, key)
+            public[rounds.SIGNATURE], signer = make_signature(commitment, key)
+            if signer != fingerprint:
+                raise InputError(f"{key}: the .pub file beside it is another key's; remove that")
         stamped = obtain_stamps(commitment, tsa, roots)
         if (by := stamped.earliest.by) > deadline:
             raise CheckError(
@@ -114,8 +149,9 @@ def freeze(
                 f"{spell_time(deadline)}; no receipt was written"
             )
         (root / "private").mkdir(mode=0o700)
-        write_files(root / "private", private | {layout.SUMS: sums})
+        write_files(root / "private", private)
         write_files(root / "public", public | under(rounds.STAMPS, stamped.files))
+    head_start = opened.protocol.head_start(opened.recipe, period)
     return FreezeReport(
         release=opened.digest,
         synthetic=opened.recipe.dataset.synthetic,
@@ -129,8 +165,23 @@ def freeze(
         key=fingerprint,
         root=stamped.earliest.root,
         roots=roots_of(stamped.files, commitment, roots),
-        warnings=(*stamped.warnings, *stale, *parsed.notes),
+        warnings=(*stamped.warnings, *stale, *parsed.notes, *head_start),
+        reveals=rules.reveals,
     )
+
+
+def canonical_forecast(
+    release: Release, submission: StrPath, period: str, encoding: str | None
+) -> tuple[bytes, Submission]:
+    """A submission as a receipt holds it, and as it was read."""
+    data = read_whole(byte_chunks(Path(submission)), submission)
+    parsed = read_forecasts(release, data, submission, round_scope(period), encoding=encoding)
+    rows = (
+        canonical_row(release, each, parsed.forecasts[each.id], privileged=parsed.privileged)
+        for each in release.scope(round_scope(period))
+        if each.id in parsed.forecasts
+    )
+    return canonical.rows(rows), parsed
 
 
 def _hashes(include: Sequence[StrPath]) -> dict[str, str]:

@@ -1,0 +1,108 @@
+"""`audit`: find a release's answers again from one's own sources, and state what differs."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from msgspec import to_builtins
+
+from foreseal.release.reader import Release, open_release
+from foreseal.release.trust.signatures import AUDIT_NAMESPACE
+from foreseal.release.trust.ssh_keygen import fingerprint_of, make_signature
+from foreseal.release.write_seal import require_unsealed, seal
+from foreseal.schemas.audits import SIGNATURE, STATEMENT, AnswerDifference, Recount, Statement
+from foreseal.schemas.base import Record
+from foreseal.support import VERSION, canonical
+from foreseal.support.atomic import new_folder, write_files
+from foreseal.support.errors import InputError, public
+from foreseal.support.options import with_options
+from foreseal.support.paths import StrPath
+
+
+class AuditReport(Record, frozen=True):
+    """The statement that was written. `digest` is its folder's, and `key` signed it."""
+
+    digest: str
+    synthetic: bool
+    key: str | None
+    statement: Statement
+
+
+@public
+def audit(
+    release: StrPath,
+    output: StrPath,
+    *,
+    sources: Sequence[StrPath] = (),
+    answers: Sequence[StrPath] = (),
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    memberships: StrPath | None = None,
+    key: StrPath | None = None,
+    skip_invalid: bool = False,
+    workers: int | None = None,
+) -> AuditReport:
+    """Compare a release with your own sources, and write a sealed statement of every difference.
+
+    Honest harvests differ a little, so differences are counted and are no error.
+
+    Args:
+        release: A folder, or a Hub address.
+        output: A new or empty folder.
+        sources: Your own papers, over all of the release's dates.
+        answers: Your own answers, where the maintainer supplies them.
+        columns: For keys that your files name otherwise, their names there.
+        encoding: That of any table which is not Unicode, such as `cp1251`.
+        memberships: Your own labels, if the release's were imported.
+        key: A private SSH key, which signs the statement.
+        skip_invalid: Report bad records of papers, and go on without them.
+        workers: How many processes to use.
+
+    Returns:
+        The statement, and the digest of its folder.
+
+    Raises:
+        CheckError: A file of the release was changed.
+        InputError: A source is unreadable, or gives none of the release's answers.
+    """
+    opened = open_release(release)
+    find = with_options(
+        opened.protocol.audit,
+        f"the protocol {opened.protocol.name}",
+        sources=sources,
+        answers=answers,
+        columns=columns,
+        encoding=encoding,
+        memberships=memberships,
+        skip_invalid=skip_invalid,
+        workers=workers,
+    )
+    fingerprint = None if key is None else fingerprint_of(key)  # fails before the long part
+    require_unsealed(Path(output))
+    with new_folder(Path(output)) as root:
+        with TemporaryDirectory(dir=root) as scratch:
+            statement = _statement(opened, find(opened, Path(scratch)))
+        files = {STATEMENT: canonical.document(statement)}
+        if key is not None:
+            files[SIGNATURE], fingerprint = make_signature(files[STATEMENT], key, AUDIT_NAMESPACE)
+        write_files(root, files)
+        digest = seal(root).digest
+    return AuditReport(digest, opened.recipe.dataset.synthetic, fingerprint, statement)
+
+
+def _statement(release: Release, recount: Recount) -> Statement:
+    ours, outcome = recount.answers, release.protocol.outcome
+    shared = {id: answer for id, answer in sorted(release.answers.items()) if id in ours}
+    if not shared:
+        raise InputError("your sources answer none of the questions that the release answers")
+    differences = tuple(
+        AnswerDifference(
+            id, outcome(theirs) != outcome(ours[id]), to_builtins(theirs), to_builtins(ours[id])
+        )
+        for id, theirs in shared.items()
+        if theirs != ours[id]
+    )
+    unchecked = len(release.answers) - len(shared)
+    return Statement(
+        1, release.digest, VERSION, recount.papers, len(shared), unchecked, differences
+    )

@@ -1,0 +1,187 @@
+"""An inbox: a folder or a Hub dataset to which teams hand in the public parts of their receipts.
+
+On the Hub an entry arrives as a pull request. None is ever merged, since its author could push
+again between the check and the merge: the bytes that were checked are copied to main.
+"""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+
+from foreseal.release import layout
+from foreseal.release.bundles import ARCHIVES, Files, from_archive, under
+from foreseal.release.checksums import check_path
+from foreseal.release.folder import require_folder
+from foreseal.release.layout import ROSTERS, is_clutter, is_reserved
+from foreseal.release.sealed import Broken
+from foreseal.release.trust.receipts import Register, check_roster, counting_roster
+from foreseal.schemas import rounds
+from foreseal.schemas.rounds import Commitment, InboxState
+from foreseal.support import canonical, limits
+from foreseal.support.errors import IncompleteError, InputError
+from foreseal.support.paths import StrPath
+from foreseal.verify.forecasts import Examiner
+from foreseal.workflows.rounds.hand_ins import HandIn, belongs_in_public, require_small
+from foreseal.workflows.rounds.stores import FolderStore, HubStore, Store, open_store
+
+# The inbox's folders. Entries may lie anywhere but in those after the first, which `advance` fills.
+ENTRIES = "entries"
+RECEIPTS = "receipts"
+JUDGMENTS = "judgments"
+REPLIES = "replies"
+_OURS = tuple(f"{name}/" for name in (ROSTERS, RECEIPTS, JUDGMENTS, REPLIES))
+
+
+@dataclass(frozen=True)
+class Request:
+    """A pull request at one commit, with the hand-ins that it would add or change.
+
+    `failure` is why it could not be fetched, which says nothing of its content.
+    """
+
+    number: int
+    commit: str = ""
+    hand_ins: Sequence[HandIn] = ()
+    failure: str | None = None
+
+
+class Inbox:
+    def __init__(self, location: StrPath) -> None:
+        self.location, self.store = location, open_store(location)
+
+    def require(self) -> None:
+        if isinstance(self.store, FolderStore):
+            require_folder(self.store.root)
+        elif not self.store.commit:
+            raise InputError(f"{self.location}: there is no such inbox yet, or it is private")
+
+    def read(
+        self, period: str, only_open: bool = True, skip_unfetched: bool = False
+    ) -> tuple[list[HandIn], InboxState]:
+        """All that was handed in for a round, and what a roster records of it."""
+        self.require()
+        proposed: list[HandIn] = []
+        for request in self.requests(only_open):
+            if request.failure and not skip_unfetched:
+                raise IncompleteError(f"pull request #{request.number}: {request.failure}")
+            unfetched = HandIn(f"#{request.number}", {}, f"#{request.number} could not be fetched")
+            proposed += [unfetched] if request.failure else request.hand_ins
+        # Main is read last, since another command may be moving requests onto it.
+        self.store = open_store(self.location)
+        found = [
+            each for each in (*self.kept([period]), *proposed) if period_of(each) in (period, None)
+        ]
+        digests = sorted({each.digest for each in found if each.files})
+        return found, InboxState(self.store.commit, tuple(digests))
+
+    def kept(self, periods: Collection[str]) -> list[HandIn]:
+        """The hand-ins in the inbox itself, but for those that are filed under other rounds."""
+        wanted = tuple(f"{ENTRIES}/{period}/" for period in periods)
+        names = [
+            name
+            for name in self.store.sizes()
+            if name.startswith(wanted) or not name.startswith(f"{ENTRIES}/") or name.count("/") < 3
+        ]
+        return list(_hand_ins(self.store, names))
+
+    def requests(self, only_open: bool = True) -> Iterator[Request]:
+        if not isinstance(self.store, HubStore) or not (main := self.store.snapshot):
+            return
+        for number in self.store.hub.requests(only_open):
+            head = HubStore(self.store.hub, f"refs/pr/{number}")
+            try:
+                tree = head.snapshot.tree if head.snapshot else {}
+                new = [name for name, file in tree.items() if main.tree.get(name) != file]
+                found = islice(_hand_ins(head, new, f"#{number} "), limits.HAND_INS_A_REQUEST)
+                request = Request(number, str(head.commit), list(found))
+            except InputError:  # its branch was deleted
+                request = Request(number)
+            except (IncompleteError, OSError) as error:
+                request = Request(number, failure=str(error))
+            yield request
+
+    def rosters(self, examiner: Examiner) -> dict[str, Register]:
+        """The rosters that `advance` has published here, by their rounds."""
+        found = {}
+        for period in examiner.release.recipe.rounds:
+            if files := self.store.files(layout.roster(period)):
+                with Broken.inside(f"{self.location}/{layout.roster(period)}"):
+                    found[period] = check_roster(files, examiner.open, examiner.trust)
+                    counting_roster(period, found[period])
+        return found
+
+    def keep(self, hand_in: HandIn) -> bool:
+        """File a hand-in in the inbox itself, as only the inbox's owner can on the Hub."""
+        return self.store.add(folder_of(hand_in), hand_in.files)
+
+    def hand_in(self, hand_in: HandIn) -> str:
+        """Hand in as a team, unless that was done already. Returns where it is now."""
+        self.require()
+        folder = folder_of(hand_in)
+        if not isinstance(self.store, HubStore):
+            self.keep(hand_in)
+        elif not self.store.has(folder):
+            hub, title = self.store.hub, f"Enter {folder}"
+            waiting = (
+                number for number, each in hub.requests(only_open=True).items() if each == title
+            )
+            number = next(waiting, None) or hub.propose(title, under(folder, hand_in.files))
+            return f"pull request #{number} of {self.location}"
+        return f"{str(self.location).rstrip('/')}/{folder}"
+
+
+def commitment_of(hand_in: HandIn) -> Commitment | None:
+    """What a hand-in claims, unchecked."""
+    try:
+        return canonical.parse_document(hand_in.files.get(rounds.COMMITMENT, b""), Commitment)
+    except ValueError:
+        return None
+
+
+def period_of(hand_in: HandIn) -> str | None:
+    return commitment.period if (commitment := commitment_of(hand_in)) else None
+
+
+def folder_of(hand_in: HandIn) -> str:
+    commitment = canonical.parse_document(hand_in.files[rounds.COMMITMENT], Commitment)
+    return f"{ENTRIES}/{commitment.period}/{commitment.team}-{hand_in.digest[:32]}"
+
+
+def _hand_ins(store: Store, names: Collection[str], prefix: str = "") -> Iterator[HandIn]:
+    """Each folder with a commitment, and each archive. Nothing too large is ever fetched."""
+    sizes, parts = store.sizes(), defaultdict[str, dict[str, str]](dict)
+
+    def read(label: str, paths: dict[str, str]) -> Files:
+        require_small(label, [sizes[path] for path in paths.values()])
+        return {name: store.read(path) for name, path in paths.items()}
+
+    def unpack(label: str, path: str) -> Files:
+        return from_archive(read(label, {path: path})[path], label, limits.HAND_IN_BYTES)
+
+    for path in sorted(filter(_may_hold_entry, names)):
+        folder, name = posixpath.split(path)
+        if posixpath.basename(folder) == rounds.STAMPS:
+            folder, name = posixpath.dirname(folder), f"{rounds.STAMPS}/{name}"
+        if belongs_in_public(name):
+            parts[folder][name] = path
+        elif name.lower().endswith(ARCHIVES):
+            yield HandIn.among(prefix + path, partial(unpack, prefix + path, path))
+    for folder, paths in parts.items():
+        if rounds.COMMITMENT in paths:
+            yield HandIn.among(prefix + folder, partial(read, prefix + folder, paths))
+
+
+def _may_hold_entry(path: str) -> bool:
+    """A name that some file system would refuse must not stop the others from being fetched."""
+    try:
+        check_path(path)
+    except ValueError:
+        return False
+    is_plain = path.isprintable() and len(path.encode()) <= limits.HAND_IN_PATH_BYTES
+    is_plain = is_plain and all(len(part.encode()) <= 200 for part in path.split("/"))
+    return (
+        is_plain and not path.startswith(_OURS) and not is_clutter(path) and not is_reserved(path)
+    )

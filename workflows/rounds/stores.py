@@ -1,0 +1,178 @@
+"""Places that `advance` reads and publishes to: a plain folder, or a repository on the Hub.
+
+Of two commands that add the same folder at once, exactly one does.
+"""
+
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from foreseal.release.bundles import Files, under
+from foreseal.release.layout import is_clutter
+from foreseal.release.reader import is_remote
+from foreseal.release.sealed import Broken
+from foreseal.support.atomic import STAGING_SUFFIX, new_folder, write_file, write_files
+from foreseal.support.errors import IncompleteError, InputError
+from foreseal.support.paths import StrPath
+
+if TYPE_CHECKING:
+    from foreseal.release.hub.remote_folder import HubFolder
+    from foreseal.release.hub.repository import Hub
+
+_ADDRESS = re.compile(r"hf://?(?P<kind>dataset|space)s/(?P<repo>[^/@]+/[^/@]+)/?")
+_RACES = 5
+
+
+class Store(ABC):
+    """Files by their paths. `commit` pins what is read, where the place has commits."""
+
+    commit: str | None = None
+
+    @abstractmethod
+    def create(self) -> None:
+        """Make the place, unless it exists."""
+
+    @abstractmethod
+    def sizes(self) -> Mapping[str, int]: ...
+
+    @abstractmethod
+    def read(self, name: str) -> bytes: ...
+
+    @abstractmethod
+    def add(self, folder: str, files: Files) -> bool:
+        """Publish a folder whole, unless it is there already. Returns whether this call did."""
+
+    @abstractmethod
+    def write(self, files: Mapping[str, bytes | None]) -> None:
+        """Create or replace files, in their order. One whose content is None is deleted."""
+
+    def has(self, folder: str) -> bool:
+        return any(name.startswith(f"{folder}/") for name in self.sizes())
+
+    def files(self, folder: str) -> Files:
+        names = (name for name in self.sizes() if name.startswith(f"{folder}/"))
+        return {name.removeprefix(f"{folder}/"): self.read(name) for name in names}
+
+
+class FolderStore(Store):
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def create(self) -> None:
+        self.root.mkdir(parents=True, exist_ok=True)
+
+    def sizes(self) -> Mapping[str, int]:
+        """Links are passed over, since an entrant's could point at any file of this machine."""
+        sizes = {}
+        for folder, inner, names in os.walk(self.root):
+            inner[:] = [
+                each for each in inner if each != ".git" and not each.endswith(STAGING_SUFFIX)
+            ]
+            for path in (Path(folder, name) for name in names if not name.endswith(STAGING_SUFFIX)):
+                name = path.relative_to(self.root).as_posix()
+                if path.is_file() and not path.is_symlink() and not is_clutter(name):
+                    sizes[name] = path.stat().st_size
+        return dict(sorted(sizes.items()))
+
+    def read(self, name: str) -> bytes:
+        return (self.root / name).read_bytes()
+
+    def add(self, folder: str, files: Files) -> bool:
+        try:
+            with new_folder(self._inside(folder)) as staging:
+                write_files(staging, files)
+        except InputError:
+            if not self.has(folder):
+                raise
+            return False
+        return True
+
+    def write(self, files: Mapping[str, bytes | None]) -> None:
+        for name, data in files.items():
+            if data is None:
+                self._inside(name).unlink(missing_ok=True)
+            else:
+                write_file(self._inside(name), data)
+
+    def _inside(self, name: str) -> Path:
+        if not (path := self.root / name).resolve().is_relative_to(self.root.resolve()):
+            raise InputError(f"{path}: a link leads it out of {self.root}; remove the link")
+        return path
+
+
+class HubStore(Store):
+    """One commit of a repository, which moves on only when this store writes."""
+
+    def __init__(self, hub: "Hub", revision: str = "main") -> None:
+        self.hub, self._revision = hub, revision
+
+    @cached_property
+    def snapshot(self) -> "HubFolder | None":
+        from foreseal.release.hub.remote_folder import HubFolder
+
+        return HubFolder(self.hub, self._revision) if self.hub.exists() else None
+
+    @property
+    def commit(self) -> str | None:  # type: ignore[override]
+        return self.snapshot.commit if self.snapshot else None
+
+    def create(self) -> None:
+        if not self.snapshot:
+            self.hub.create(private=False)
+            del self.snapshot
+
+    def sizes(self) -> Mapping[str, int]:
+        tree = self.snapshot.tree if self.snapshot else {}
+        return {name: each.size for name, each in tree.items() if not is_clutter(name)}
+
+    def read(self, name: str) -> bytes:
+        assert self.snapshot
+        try:
+            return self.snapshot.locate(name).read_bytes()
+        except Broken as broken:  # damage on the way is no fault of whoever wrote the file
+            raise IncompleteError(*broken.problems) from None
+
+    def add(self, folder: str, files: Files) -> bool:
+        return self._commit(f"Add {folder}", under(folder, files), lambda: not self.has(folder))
+
+    def write(self, files: Mapping[str, bytes | None]) -> None:
+        self._commit(f"Update {list(files)[-1]}", files, lambda: True)
+
+    def _commit(
+        self, message: str, files: Mapping[str, bytes | None], is_wanted: Callable[[], bool]
+    ) -> bool:
+        """The Hub refuses a commit if main has moved. It is then weighed again, on the new main."""
+        self.create()
+        for _ in range(_RACES):
+            if not is_wanted():
+                return False
+            parent, present = str(self.commit), self.sizes()
+            changes = {
+                name: data for name, data in files.items() if data is not None or name in present
+            }
+            del self.snapshot
+            try:
+                self.hub.commit(parent, message, changes)
+                return True
+            except IncompleteError:
+                if self.commit == parent:
+                    raise
+        raise IncompleteError(f"{self.hub.repo}: others keep committing; run this again")
+
+
+def open_store(location: StrPath) -> Store:
+    return HubStore(hub_at(location)) if is_remote(location) else FolderStore(Path(location))
+
+
+def hub_at(address: StrPath) -> "Hub":
+    from foreseal.release.hub.repository import Hub  # the client takes long to import
+
+    if not (match := _ADDRESS.fullmatch(str(address))):
+        raise InputError(
+            f"{address}: write it as hf://datasets/OWNER/NAME, or hf://spaces/OWNER/NAME"
+        )
+    return Hub(match["repo"], match["kind"])

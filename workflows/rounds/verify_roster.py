@@ -1,0 +1,146 @@
+"""`verify-roster`: check a roster, and derive it again from the inbox."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from foreseal.release.checksums import sha256
+from foreseal.release.reader import open_release
+from foreseal.release.sealed import Broken
+from foreseal.release.trust.anchors import load_signers, load_trust
+from foreseal.release.trust.receipts import Register, counting_roster, require_one_signed
+from foreseal.schemas import rounds
+from foreseal.schemas.findings import Finding
+from foreseal.support.errors import InputError, public
+from foreseal.support.paths import StrPath, several
+from foreseal.verify.forecasts import Examiner
+from foreseal.verify.report import Judged, Verdict
+from foreseal.workflows.rounds.hand_ins import holders_before, sift
+from foreseal.workflows.rounds.inbox import Inbox
+
+
+class RosterReport(Judged, frozen=True):
+    """What a roster proves. `key` signed it.
+
+    `left_off` are the teams with a timely entry in the inbox that the roster should have listed.
+    It is a finding if the roster says that it read that entry, and else in `not_checked`.
+    """
+
+    release: str
+    synthetic: bool
+    period: str | None = None
+    roster: str | None = None
+    teams: tuple[str, ...] = ()
+    key: str | None = None
+    derived: bool = False
+    left_off: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    not_checked: tuple[str, ...] = ()
+
+
+@public
+def verify_roster(
+    rosters: Sequence[StrPath],
+    *,
+    release: StrPath,
+    inbox: StrPath | None = None,
+    signers: StrPath | None = None,
+    earlier: Sequence[StrPath] = (),
+    trust: Sequence[StrPath] = (),
+) -> RosterReport:
+    """Check a round's roster, and that it is the only one shown. A failure is a verdict.
+
+    Args:
+        rosters: The roster, and any other that was shown for the same round.
+        release: The release in which the round was open, or a later one.
+        inbox: The round's inbox, from which the roster is then derived again.
+        signers: The list of signers that the roster was made with, if there was one.
+        earlier: Rosters of earlier rounds that neither the release nor the inbox holds.
+        trust: PEM files with roots to trust beside the built-in ones.
+
+    Returns:
+        The roster's hash and teams, and any team that it leaves off.
+
+    Raises:
+        InputError: A path is not what it should be.
+        IncompleteError: The Hub failed, or a format is too new.
+    """
+    examiner = Examiner(open_release(release), load_trust(trust), load_signers(signers))
+    report = RosterReport(
+        "failed", examiner.release.digest, examiner.release.recipe.dataset.synthetic
+    )
+    if not (paths := several(rosters)):
+        raise InputError("name a roster")
+    try:
+        shown = list(map(examiner.read_roster, paths))
+        register, period = shown[0], shown[0].roster.period
+        published = examiner.roster(period)
+        for each in shown:
+            counting_roster(period, published, each)
+        require_one_signed(*shown)
+        others = list(map(examiner.read_roster, several(earlier)))
+    except Broken as broken:
+        return replace(report, findings=broken.findings)
+    teams = tuple(each.team for each in register.roster.entries)
+    report = replace(report, period=period, roster=register.hash, teams=teams, key=register.key)
+    if inbox is not None:
+        report = _derived(report, register, examiner, Inbox(inbox), others)
+    findings, gaps = list(report.findings), list(report.not_checked)
+    for path, each in zip(paths, shown, strict=True):
+        if each.is_disqualified:
+            findings.append(Finding("mismatch", str(path), str(each.void)))
+        elif each.void:
+            gaps.append(f"{path}: {each.void}")
+        elif each.roster != register.roster:
+            findings.append(
+                Finding("mismatch", str(path), "it is another roster of the same round")
+            )
+    verdict: Verdict = "failed" if findings else "incomplete" if gaps else "ok"
+    return replace(report, verdict=verdict, findings=tuple(findings), not_checked=tuple(gaps))
+
+
+def _derived(
+    report: RosterReport,
+    register: Register,
+    examiner: Examiner,
+    inbox: Inbox,
+    others: list[Register],
+) -> RosterReport:
+    roster = register.roster
+    if roster.authenticated != (examiner.signers is not None):
+        mend = "pass that list as --signers" if roster.authenticated else "leave out --signers"
+        made = "with" if roster.authenticated else "without"
+        raise InputError(f"the roster was made {made} a list of signers; to derive it, {mend}")
+    hand_ins, now = inbox.read(roster.period, only_open=False)
+    holders = holders_before(roster.period, examiner, [*inbox.rosters(examiner).values(), *others])
+    listed = {each.team: each.commitment for each in roster.entries}
+    read = set(roster.inbox.hand_ins if roster.inbox else ())
+
+    def unlisted(only: set[str]) -> set[str]:
+        sifted = sift(
+            (each for each in hand_ins if each.digest in only), roster.period, examiner, holders
+        )
+        return {team for team, each in sifted.entered.items() if listed.get(team) != each.hash}
+
+    gone = read - set(now.hand_ins)
+    # With part of what it read gone, another of a team's entries may have been the right one.
+    wronged = unlisted(read) - (listed.keys() if gone else set())
+    doubtful = unlisted(set(now.hand_ins)) - wronged
+    seen = {sha256(each.files.get(rounds.COMMITMENT, b"")) for each in hand_ins}
+    gaps = [
+        f"{team} has a timely entry that the roster does not list; the inbox's history shows "
+        "whether it came before the roster"
+        for team in sorted(doubtful)
+    ]
+    gaps += [
+        f"the entry of {team} is not in the inbox" for team in listed if listed[team] not in seen
+    ]
+    gaps += [f"the inbox no longer has the hand-in {digest}" for digest in sorted(gone)]
+    findings = tuple(
+        Finding("derivation", rounds.ROSTER, f"it read a timely entry of {team}, and left it off")
+        for team in sorted(wronged)
+    )
+    left_off = tuple(sorted(wronged | doubtful))
+    return replace(
+        report, derived=True, left_off=left_off, findings=findings, not_checked=tuple(gaps)
+    )
