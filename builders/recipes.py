@@ -2,12 +2,14 @@
 
 import dataclasses
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
 from foreseal.builders.documents import Document
+from foreseal.schemas.chains import Chain
 from foreseal.schemas.protocol import Protocol
 from foreseal.schemas.recipe import Recipe, RoundName, RoundTable
 from foreseal.schemas.registry import find_protocol, named_in, protocol_names
@@ -55,7 +57,20 @@ def with_rounds(recipe: RecipeT, asked: Mapping[str, RoundTable], document: Docu
         if problem := reserved_problem(name):
             raise InputError(document.place(("rounds", name), problem))
         try:
-            rounds[name] = recipe.new_round(name, table)
+            rounds[name] = recipe.new_round(name, with_chain(table, document.path.parent))
         except ValueError as error:
             raise InputError(document.place(("rounds", name), str(error))) from None
     return replace(recipe, rounds=rounds)
+
+
+def with_chain(table: RoundTable, folder: Path) -> RoundTable:
+    """The table with its chain in full, where it names a file."""
+    return (
+        replace(table, chain=read_chain(folder / table.chain))
+        if isinstance(table.chain, str)
+        else table
+    )
+
+
+def read_chain(path: Path) -> Chain:
+    return Document.read(path).convert("chain", Chain)

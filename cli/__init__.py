@@ -10,6 +10,7 @@ from foreseal.cli import (
     agents,
     boards,
     convert,
+    entries,
     forecasts,
     hub,
     ideas,
@@ -46,6 +47,7 @@ for commands in (
     mdf,
     boards,
     rounds,
+    entries,
 ):
     app.add_typer(commands.app)
 

@@ -11,10 +11,21 @@ from foreseal.cli.terminal import show
 
 app = Typer()
 
-Round = Annotated[str | None, Option(metavar="PERIOD", help="The round, if several are open.")]
+Round = Annotated[
+    str | None, Option(metavar="PERIOD", help="The round, if several could be meant.")
+]
 Authorities = Annotated[
     list[str] | None,
     Option(metavar="URL", help="An RFC 3161 authority. Repeatable. [default: DigiCert, Sigstore]"),
+]
+Team = Annotated[str, Option(metavar="NAME", help="Lower-case letters, digits, - and _.")]
+Include = Annotated[
+    list[Path] | None, Option(metavar="PATH", help="Commit to these files too. Repeatable.")
+]
+Chain = Annotated[Path | None, Option(metavar="FILE", help="A drand chain other than quicknet.")]
+Earlier = Annotated[
+    list[Path] | None,
+    Option(metavar="ROSTER", help="An earlier round's roster, whose teams hold their names."),
 ]
 
 
@@ -43,15 +54,15 @@ def stamp(
 def freeze(
     release: options.Release,
     submission: Annotated[Path, Argument(metavar="SUBMISSION")],
-    team: Annotated[str, Option(metavar="NAME", help="Lower-case letters, digits, - and _.")],
+    team: Team,
     output: options.Output,
     round: Round = None,
     tsa: Authorities = None,
     trust: options.Trust = None,
-    include: Annotated[
-        list[Path] | None, Option(metavar="PATH", help="Commit to these files too. Repeatable.")
-    ] = None,
+    include: Include = None,
     key: Annotated[Path | None, Option(metavar="SSH_KEY", help="Sign as the team.")] = None,
+    chain: Chain = None,
+    encoding: options.Encoding = None,
     as_json: options.Json = False,
 ) -> None:
     """Commit to a forecast and have it timestamped."""
@@ -65,6 +76,8 @@ def freeze(
         trust=trust or (),
         include=include or (),
         key=key,
+        chain=chain,
+        encoding=encoding,
     )
     show(report, as_json, describe_rounds.freeze)
 
@@ -72,10 +85,15 @@ def freeze(
 @app.command()
 def close(
     release: options.Release,
-    receipts: Annotated[
-        list[Path], Argument(metavar="RECEIPT...", help="Receipts or public parts.")
-    ],
     output: options.Output,
+    receipts: Annotated[
+        list[Path] | None, Argument(metavar="[RECEIPT]...", help="Receipts or public parts.")
+    ] = None,
+    inbox: Annotated[
+        str | None, Option(metavar="DIR", help="Read a folder or Hub inbox instead.")
+    ] = None,
+    key: Annotated[Path | None, Option(metavar="SSH_KEY", help="Sign as the organiser.")] = None,
+    earlier: Earlier = None,
     round: Round = None,
     tsa: Authorities = None,
     trust: options.Trust = None,
@@ -84,7 +102,16 @@ def close(
 ) -> None:
     """Fix one commitment per team in a stamped roster."""
     report = foreseal.close(
-        release, receipts, output, round=round, tsa=tsa or (), trust=trust or (), signers=signers
+        release,
+        receipts or (),
+        output,
+        round=round,
+        tsa=tsa or (),
+        trust=trust or (),
+        signers=signers,
+        key=key,
+        inbox=inbox,
+        earlier=earlier or (),
     )
     show(report, as_json, describe_rounds.close)
 
@@ -112,6 +139,10 @@ def resolve(
     closes: Annotated[str | None, Option(metavar="TIME", help="[default: 3 days later]")] = None,
     judge: Annotated[str | None, Option(metavar="M", help="The judge of a round of ideas.")] = None,
     embedder: options.Embedder = None,
+    rule: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=VALUE", help="Another key of its [rounds] table. Repeatable."),
+    ] = None,
     trust: options.Trust = None,
     skip_invalid: options.SkipInvalid = False,
     allow_recent: options.AllowRecent = False,
@@ -137,6 +168,7 @@ def resolve(
         closes=closes,
         judge=judge,
         embedder=embedder,
+        rules=dict(each.partition("=")[::2] for each in rule or ()),
         trust=trust or (),
         skip_invalid=skip_invalid,
         allow_recent=allow_recent,
@@ -152,13 +184,16 @@ def verify_forecast(
         str, Option("--release", metavar="RELEASE", help="Its release, or a later one.")
     ],
     roster: Annotated[Path | None, Option(metavar="DIR", help="The maintainer's roster.")] = None,
+    beacon: Annotated[
+        Path | None, Option(metavar="FILE", help="The beacon that opens its time-lock.")
+    ] = None,
     signers: options.Signers = None,
     trust: options.Trust = None,
     as_json: options.Json = False,
 ) -> None:
     """Check that a forecast came before its outcome."""
     report = foreseal.verify_forecast(
-        receipt, release=release, roster=roster, signers=signers, trust=trust or ()
+        receipt, release=release, roster=roster, signers=signers, trust=trust or (), beacon=beacon
     )
     show(report, as_json, describe_rounds.forecast)
     raise Exit(report.exit_code)

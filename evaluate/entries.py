@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from foreseal.release import layout
+from foreseal.release.bundles import is_receipt
 from foreseal.release.checksums import parse_digest, sha256
 from foreseal.release.reader import Release, open_release
 from foreseal.release.sealed import Broken
@@ -54,7 +55,7 @@ def read_entry(
     encoding: str | None = None,
     part: Slice | None = None,
 ) -> Entry:
-    if path.is_dir():
+    if is_receipt(path):
         if part:
             raise InputError(
                 "a receipt is scored on its whole round, and never on a slice; --by KEY shows its parts"

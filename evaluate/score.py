@@ -13,6 +13,7 @@ from foreseal.evaluate.breakdown import (
 )
 from foreseal.evaluate.entries import open_for_scoring, read_entry
 from foreseal.evaluate.intervals import method_named
+from foreseal.release.bundles import is_receipt
 from foreseal.release.reader import Release
 from foreseal.release.slices import Slice, Where
 from foreseal.schemas.base import Record
@@ -118,7 +119,7 @@ def score(
     """
     method = method_named(interval)
     opened, path = open_for_scoring(release, digest, verify, trust), Path(submission)
-    if allow_missing and path.is_dir():
+    if allow_missing and is_receipt(path):
         raise InputError(
             "a receipt is scored on its whole round, so --allow-missing does not apply"
         )

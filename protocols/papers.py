@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from foreseal.forecast.evidence import Evidence
     from foreseal.forecast.runner import Runner
     from foreseal.release.diff import DiffReport
+    from foreseal.schemas.audits import Recount
     from foreseal.verify.contents import Contents
 
 
@@ -113,6 +114,11 @@ class PaperProtocol(Protocol[PaperRelease]):
         return with_options(next_draft, f"the protocol {self.name}", **options)(
             self, parent, recipe, root
         )
+
+    def audit(self, release: PaperRelease, scratch: Path, **options: Any) -> Recount:
+        from foreseal.builders.corpus.recount import recount
+
+        return with_options(recount, f"the protocol {self.name}", **options)(release, scratch)
 
     def scopes(self, recipe: PaperRecipe, questions: Sequence[Any]) -> Scopes:
         core = {codebook.id for codebook in recipe.codebooks if codebook.core}

@@ -57,9 +57,9 @@ def describe(
     )
 
 
-def too_new(document: object) -> str | None:
+def too_new(document: object, newest: int = FORMAT) -> str | None:
     """Why this version cannot read a file that states its format, if that is so."""
     format = document.get("format") if isinstance(document, dict) else None
-    if isinstance(format, int) and format > FORMAT:
-        return f"it has format {format} and this version reads format {FORMAT}; upgrade foreseal"
+    if isinstance(format, int) and format > newest:
+        return f"it has format {format} and this version reads format {newest}; upgrade foreseal"
     return None

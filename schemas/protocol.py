@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from foreseal.forecast.runner import Runner
     from foreseal.release.diff import DiffReport
     from foreseal.release.reader import Release
+    from foreseal.schemas.audits import Recount
     from foreseal.verify.contents import Contents
 
 R = TypeVar("R", bound="Release")
@@ -108,6 +109,10 @@ class Protocol(ABC, Generic[R]):
     def resolve(self, parent: R, recipe: Any, root: Path) -> Draft:
         """Make the next release of a lineage, which has `recipe`."""
         raise InputError(f"a release of the protocol {self.name} cannot be resolved")
+
+    def audit(self, release: R, scratch: Path) -> Recount:
+        """Find a release's answers again, from an auditor's own sources."""
+        raise InputError(f"a release of the protocol {self.name} cannot be audited")
 
     # What follows from the files?
 

@@ -8,6 +8,8 @@ from typing import Any
 
 import msgspec
 
+from foreseal.schemas.audits import Statement
+from foreseal.schemas.chains import Chain
 from foreseal.schemas.harvest import HarvestState
 from foreseal.schemas.manifests import Dataset
 from foreseal.schemas.recipe import Scopes
@@ -18,6 +20,8 @@ from foreseal.support import canonical
 from foreseal.support.errors import InputError, suggest
 
 _GENERIC: dict[str, Any] = {
+    "audit": Statement,
+    "chain": Chain,
     "commitment": Commitment,
     "dataset": Dataset,
     "harvest": HarvestState,

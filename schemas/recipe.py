@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from msgspec import Meta
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from foreseal.schemas.base import Line, Record, whole
+from foreseal.schemas.base import Line, Name, Record, Sha256, whole
+from foreseal.schemas.chains import Chain
 from foreseal.schemas.periods import spell_time
 from foreseal.support.errors import InputError
 
@@ -21,6 +22,16 @@ RoundName = Annotated[
     Meta(
         pattern=whole("[A-Za-z0-9](?:[A-Za-z0-9._-]{0,98}[A-Za-z0-9])?"),
         description="a name of letters, digits, '.', '_' and '-', such as 2027H1 or 2027-01-16",
+    ),
+]
+PublicKey = Annotated[
+    str,
+    Meta(
+        pattern=whole(
+            r"(?:ssh|ecdsa|sk)-\S+ AAAA(?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{3}=|[A-Za-z0-9+/]{2}==)?"
+            r"(?: [^\x00-\x1f]*)?"
+        ),
+        description="a public SSH key, as its .pub file has it: ssh-ed25519 AAAA...",
     ),
 ]
 Key = tuple[str | int, ...]
@@ -37,21 +48,43 @@ class About(Record, frozen=True):
 
 
 class Round(Record, frozen=True, omit_defaults=True):
-    """When forecasts are due, and when the roster is. A judged round also names its models."""
+    """When forecasts are due, and when the roster is. A judged round also names its models.
+
+    Entries go to `inbox`, and only a roster that `organiser` signed counts. With `reveals`, entries
+    are time-locked until then, on `chain` or else on quicknet. With `judge_key`, only judgments that
+    it signed count, made with `judge_prompts` and `judge_settings`.
+    """
 
     deadline: Time
     closes: Time
     judge: Line | None = None
     embedder: Line | None = None
+    inbox: Line | None = None
+    organiser: PublicKey | None = None
+    reveals: Time | None = None
+    chain: Chain | None = None
+    judge_key: PublicKey | None = None
+    judge_prompts: dict[Name, Sha256] | None = None
+    judge_settings: dict[str, Any] | None = None
 
 
 class RoundTable(Record, frozen=True):
-    """A round as it is asked for, with defaults left out."""
+    """A round as it is asked for, with defaults left out. A recipe may give `chain` as a file."""
 
     deadline: Time | None = None
     closes: Time | None = None
     judge: Line | None = None
     embedder: Line | None = None
+    inbox: Line | None = None
+    organiser: PublicKey | None = None
+    reveals: Time | None = None
+    chain: Chain | Line | None = None
+    judge_key: PublicKey | None = None
+    judge_settings: dict[str, Any] | None = None
+
+
+# What a new round takes from the last one, unless it says otherwise.
+_CARRIED = ("inbox", "organiser", "chain", "judge_key", "judge_settings")
 
 
 class _Rounds(Record, frozen=True, kw_only=True):  # keyword-only, so that this key is written last
@@ -81,6 +114,11 @@ class Recipe(_Rounds, frozen=True):
                     ("rounds", name),
                     f"a round needs deadline <= closes, but has the deadline {times}",
                 )
+            if round.reveals and round.reveals < round.closes:
+                message = f"it must not be before the round closes, at {spell_time(round.closes)}"
+                yield ("rounds", name, "reveals"), message
+            if round.chain and not round.reveals:
+                yield ("rounds", name, "chain"), "it is for a time-lock, so set `reveals` too"
             if folded[name.lower()] > 1:
                 yield ("rounds", name), "another round's name differs from this only in case"
 
@@ -89,12 +127,17 @@ class Recipe(_Rounds, frozen=True):
         if asked.deadline is None:
             raise ValueError(f"the round {name} needs a deadline, such as 2027-01-13T23:00:00Z")
         closes = asked.closes or asked.deadline + self.usual_close
-        return Round(asked.deadline, closes, asked.judge, asked.embedder)
+        return Round(**asdict(replace(asked, closes=closes)))
 
     def with_round(self, name: str, asked: RoundTable) -> Self:
         """The recipe with one more round. Raises ValueError if it cannot be opened."""
-        rounds = self.rounds | {name: self.new_round(name, asked)}
-        return replace(self, rounds=dict(sorted(rounds.items())))
+        if last := max(self.rounds.values(), key=lambda each: each.deadline, default=None):
+            kept = {key: getattr(asked, key) or getattr(last, key) for key in _CARRIED}
+            asked = replace(asked, **kept)
+        round = self.new_round(name, asked)
+        if last and last.reveals and not round.reveals:
+            round = replace(round, reveals=round.closes + (last.reveals - last.closes))
+        return replace(self, rounds=dict(sorted((self.rounds | {name: round}).items())))
 
     def advanced(self, until: date | None) -> Self:
         """The recipe of the next release, before it gets its version and any new round."""

@@ -23,6 +23,11 @@ ID_CHARACTERS = 200  # of a question's id or group
 OPTIONS = 1_000  # of one choice
 QUANTILES = 1_000
 MAGNITUDE = 1e100  # of an answer or a quantile, so that no sum of squares overflows
+HAND_IN_BYTES = 16 * MIB  # one entry of an inbox, packed or not
+HAND_IN_FILES = 24
+HAND_IN_PATH_BYTES = 400
+HAND_INS_A_REQUEST = 5
+ROSTER_BYTES = 192 * MIB  # its entries together
 MEMBERS = 100_000  # files in an archive
 
 # A compressed file may always grow to DOCUMENT_BYTES, and beyond that to this multiple of its size.

@@ -53,6 +53,9 @@ class ForecastReport(Judged, frozen=True):
     `commitment_timing` is that of the public part alone. `commitment` and `roster` are hashes, and
     `root` and `roster_root` are behind their stamps. `stamped_by` is the stamp's time plus its
     accuracy. `key` signed the commitment; it is the team's only if `authenticated`.
+
+    In a time-locked round, `revealed` says how the forecast came out: by its `lock`; by `hand`, which
+    is provisional until the beacon is checked; or not at all, since the entry is `forfeited`.
     """
 
     release: str
@@ -72,6 +75,7 @@ class ForecastReport(Judged, frozen=True):
     roster_root: Root | None = None
     key: str | None = None
     commitment: str | None = None
+    revealed: Literal["lock", "hand", "forfeited"] | None = None
 
 
 @dataclass

@@ -97,6 +97,14 @@ if TYPE_CHECKING:
     from foreseal.protocols.questions.scoring import NumberResult as NumberResult
     from foreseal.protocols.questions.convert.command import ConvertReport as ConvertReport
     from foreseal.protocols.questions.convert.command import convert as convert
+    from foreseal.workflows.rounds.submit import SubmitReport as SubmitReport
+    from foreseal.workflows.rounds.submit import submit as submit
+    from foreseal.workflows.rounds.reveal import RevealReport as RevealReport
+    from foreseal.workflows.rounds.reveal import reveal as reveal
+    from foreseal.workflows.rounds.verify_roster import RosterReport as RosterReport
+    from foreseal.workflows.rounds.verify_roster import verify_roster as verify_roster
+    from foreseal.workflows.audit import AuditReport as AuditReport
+    from foreseal.workflows.audit import audit as audit
     from foreseal.workflows.rounds.resolve import resolve as resolve
 
 _HOMES = {
@@ -185,6 +193,14 @@ _HOMES = {
     "NumberResult": "protocols.questions.scoring",
     "ConvertReport": "protocols.questions.convert.command",
     "convert": "protocols.questions.convert.command",
+    "SubmitReport": "workflows.rounds.submit",
+    "submit": "workflows.rounds.submit",
+    "RevealReport": "workflows.rounds.reveal",
+    "reveal": "workflows.rounds.reveal",
+    "RosterReport": "workflows.rounds.verify_roster",
+    "verify_roster": "workflows.rounds.verify_roster",
+    "AuditReport": "workflows.audit",
+    "audit": "workflows.audit",
     "resolve": "workflows.rounds.resolve",
 }
 __all__ = sorted(_HOMES)

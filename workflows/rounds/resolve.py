@@ -8,14 +8,15 @@ import msgspec
 from msgspec.structs import replace
 
 from foreseal.builders.assembly import assemble
+from foreseal.builders.recipes import with_chain
 from foreseal.builders.report import BuildReport
 from foreseal.release import layout
 from foreseal.release.ancestors import ancestors
-from foreseal.release.bundles import Files, read_bundle, under
+from foreseal.release.bundles import Files, read_bundle, under, unwrapped
 from foreseal.release.reader import Release, open_release
 from foreseal.release.sealed import Broken
 from foreseal.release.trust.anchors import load_trust
-from foreseal.release.trust.receipts import check_roster
+from foreseal.release.trust.receipts import Register, check_roster, require_one_signed
 from foreseal.release.trust.timestamps import Trust
 from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas import rounds
@@ -52,6 +53,7 @@ def resolve(
     closes: datetime | str | None = None,
     judge: str | None = None,
     embedder: str | None = None,
+    rules: Mapping[str, object] | None = None,
     trust: Sequence[StrPath] = (),
     skip_invalid: bool = False,
     allow_recent: bool = False,
@@ -77,6 +79,7 @@ def resolve(
         closes: When its roster is due.
         judge: The model that will judge it.
         embedder: The model that will find the judge's candidates.
+        rules: Its other keys, such as `inbox` or `reveals`. By default, as the last round's.
         trust: Timestamp roots to trust, beside the built-in ones.
         skip_invalid: Report bad records of papers, and go on without them.
         allow_recent: Accept papers that arXiv may not have finished announcing.
@@ -93,7 +96,10 @@ def resolve(
     parent = open_release(release)
     try:
         times = {key: parse_time(v) for key, v in (("deadline", deadline), ("closes", closes)) if v}
-        asked = msgspec.convert({**times, "judge": judge, "embedder": embedder}, RoundTable)
+        asked = msgspec.convert(
+            {"judge": judge, "embedder": embedder, **(rules or {}), **times}, RoundTable
+        )
+        asked = with_chain(asked, Path())
         recipe = parent.recipe.advanced(parse_day(until) if until else None)
         about = msgspec.convert(msgspec.to_builtins(recipe.dataset) | {"version": version}, About)
         recipe = _with_round(replace(recipe, dataset=about), open, asked)
@@ -132,7 +138,9 @@ def resolve(
 def _with_round(recipe: Recipe, name: str | None, asked: RoundTable) -> Recipe:
     if name is None:
         if asked != RoundTable():
-            raise InputError("--deadline, --closes, --judge and --embedder belong to --open")
+            raise InputError(
+                "--deadline, --closes, --judge, --embedder and --rule belong to --open"
+            )
         return recipe
     if problem := reserved_problem(name):
         raise InputError(problem)
@@ -154,21 +162,24 @@ def _history(parent: Release) -> Files:
 
 def _rosters(parent: Release, paths: Sequence[StrPath], trust: Trust) -> Files:
     files: dict[str, bytes] = {}
-    chosen: dict[str, rounds.Roster] = {}
+    chosen: dict[str, Register] = {}
     open = open_rounds(parent)
     for path in several(paths):
-        bundle = read_bundle(Path(path))
+        bundle = unwrapped(read_bundle(Path(path)))
         with Broken.inside(str(path)):
             register = check_roster(bundle, open, trust)
         if register.void:
-            error = CheckError if register.stamp.status == "valid" else IncompleteError
+            error = CheckError if register.is_disqualified else IncompleteError
             raise error(f"{path}: {register.void}")
         period = register.roster.period
         published = published_roster(parent, period, open, trust)
-        if chosen.setdefault(period, (published or register).roster) != register.roster:
+        require_one_signed(first := chosen.setdefault(period, published or register), register)
+        if first.roster != register.roster:
             raise InputError(f"{path}: {period} has another roster already, and only one can count")
         if not published:
             files |= under(layout.roster(period), register.files)
+        elif register.beacon and not published.beacon:
+            files[f"{layout.roster(period)}/{rounds.BEACON}"] = register.files[rounds.BEACON]
     return files
 
 
