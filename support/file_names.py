@@ -8,8 +8,8 @@ _LITTER = re.compile(
 )
 # Hidden files, an office program's locks, and what authors add. `licensed.csv` is data.
 _BESIDE = re.compile(
-    r"(?:^|/)(?:\.[^./]|~\$|(?:README|LICEN[CS]E)[^/]*$)"
-    r"|(?i:(?:^|/)(?:readme|licen[cs]e|notice|citation|changelog|sha256sums)(?:\.(?:txt|rst|cff))?$"
+    r"(?:^|/)(?:\.[^./]|~\$|(?:README|LICEN[CS]E)[^/]*$|(?:NOTICE|CITATION|CHANGELOG)(?:\.(?:txt|cff))?$)"
+    r"|(?i:(?:^|/)(?:readme|licen[cs]e|sha256sums)(?:\.(?:txt|rst))?$"
     r"|(?:^|/)manifest\.json$|\.md$)"
 )
 _DEVICE = re.compile(r"(?:con|prn|aux|nul|(?:com|lpt)[0-9])(?:\..*)?", re.IGNORECASE)

@@ -18,6 +18,7 @@ from foreseal.support.json_rows import Row
 _DELIMITERS = ",;\t|"
 _ADJACENT = re.compile(r"""'\s+'(?!')""")
 _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3} *")
+_LONGEST_PRINTED = 65_536  # Python's parser is far slower than JSON's
 HEADER_WITHIN = 50
 
 # Whether a row, given as column keys, is the header.
@@ -74,7 +75,7 @@ def nested(value: object) -> object:
     try:
         return canonical.loads(text)
     except json.JSONDecodeError:
-        return _printed(text)
+        return _printed(text) if len(text) <= _LONGEST_PRINTED else value
 
 
 def _printed(text: str) -> object:

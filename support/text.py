@@ -153,12 +153,20 @@ def _as_utf8(
     found = legacy if _is_unicode(legacy) else _encoding_of(sample, legacy, name)
     if not _is_unicode(found):
         (warn if notes is None else notes.append)(_not_unicode(name, sample, legacy))
-    # Bytes that do not decode stay as they are, and the parser names their line.
+    converted = _converted(chain(ahead, chunks), found, name)
+    yield next(converted, b"").removeprefix(codecs.BOM_UTF8)
+    yield from converted
+
+
+def _converted(chunks: Iterable[bytes], encoding: str, name: object) -> Iterator[bytes]:
+    """UTF-8 passes as it is, and the parser names the line of any damage."""
+    if codecs.lookup(encoding).name.removesuffix("-sig") == "utf-8":
+        yield from chunks
+        return
     try:
-        for text in codecs.iterdecode(chain(ahead, chunks), found, "surrogateescape"):
-            yield text.removeprefix("\ufeff").encode(errors="surrogateescape")
+        yield from (text.encode() for text in codecs.iterdecode(chunks, encoding))
     except UnicodeError:
-        raise InputError(f"{name}: it is damaged, or is not {found} text") from None
+        raise InputError(f"{name}: it is damaged, or is not all {encoding} text") from None
 
 
 def _sample(ahead: list[bytes]) -> bytes:

@@ -48,7 +48,8 @@ _PAPER_LINK = re.compile(
     r"(?!.*vixra)(?:(?:https?://)?[\w-]+(?:\.[\w-]+)+/(?:[\w.-]+/)*?"
     r"(?:abs|pdf|html|overview|papers?|arxiv|(?=arxiv:))/?"
     r"|(?:doi: ?|(?:https?://)?(?:\w+\.)?doi\.org/)(?=10\.48550/))"
-    r"(?=(?:arxiv:|10\.48550/arxiv\.)?(?:\d\d(?:0[1-9]|1[0-2])\.\d{4,5}|[a-z.-]+/\d{7})(?!\d))",
+    r"(?=(?:arxiv:|10\.48550/arxiv\.)?(?:\d\d(?:0[1-9]|1[0-2])\.\d{4,5}|[a-z.-]+/\d{7})"
+    r"(?:v\d+)?(?:\.pdf)?/?(?:[?#]|$))",
     re.ASCII | re.IGNORECASE,
 )
 _VERSION_ENTRY = re.compile(r"""v(\d+)['"],\s*['"]created['"]:\s*['"]([^'"]+)""")

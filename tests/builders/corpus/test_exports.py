@@ -80,7 +80,7 @@ def test_a_link_to_an_arxiv_paper_is_that_paper(link):
 
 @pytest.mark.parametrize(
     "id",
-    ["https://doi.org/10.1145/2403.00007", "https://vixra.org/abs/1403.0007", "https://x.org/papers/2413.00007", "https://x.org/abs/2403.000071"],
+    ["https://doi.org/10.1145/2403.00007", "https://vixra.org/abs/1403.0007", "https://x.org/papers/2413.00007", "https://x.org/abs/2403.000071", "https://x.org/abs/2403.00007-notes"],
 )  # fmt: skip
 def test_a_link_that_only_looks_like_one_stays_as_it_is(id):
     assert paper_id(id) == (id, None)
@@ -169,7 +169,8 @@ def test_what_lies_beside_the_papers_is_passed_over(pattern, tmp_path):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text('{"files": 3}')
     write_rows(folder / "d/a.jsonl", PAPERS[:1])
-    write_rows(folder / "readme-papers.jsonl", PAPERS[1:])
+    write_rows(folder / "readme-papers.jsonl", PAPERS[1:2])
+    write_rows(folder / "citation.txt", PAPERS[2:])
     assert all_papers(tmp_path / "b", f"{folder}{pattern}") == PAPERS
 
 
