@@ -1,8 +1,10 @@
 """Sorting merged papers into their fields' corpora and memberships."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from foreseal.builders.corpus.census import Census
@@ -26,54 +28,55 @@ class Sorted:
     terms_used: set[Term] = field(default_factory=set)
 
 
+def sort_into_fields(
+    recipe: PaperRecipe, rules: TermRules, found: Merged
+) -> tuple[Sorted, dict[str, list[bytes]]]:
+    """What some papers add to each file. `build` writes it, and `verify` compares with it."""
+    outcome, files, papers = Sorted(Census.for_recipe(recipe)), {}, found.papers
+    admits = cache(recipe.corpus.admits)
+    # An empty text is in no field, which keeps a paper of another category out.
+    members = rules.members([each.text if admits(each.categories) else "" for each in papers])
+    for name, (numbers, directions) in members.items():
+        held = [papers[number] for number in numbers]
+        if recipe.labels == "asserted":
+            given = [found.labels.get(number, {}).get(name) for number in numbers]
+            outcome.labels_used += len(given) - given.count(None)
+            directions = [each or () for each in given]
+        pairs = zip(held, directions, strict=True)
+        memberships = [Membership(paper.id, paper.date, each) for paper, each in pairs if each]
+        outcome.census.add_records(name, held)
+        outcome.census.add_memberships(name, memberships)
+        files[layout.corpus(name)] = [found.lines[number] for number in numbers]
+        files[layout.memberships(name)] = [canonical.rows(memberships)]
+    kept = set(chain.from_iterable(numbers for numbers, _ in members.values()))
+    outcome.census.add_papers([papers[number] for number in kept])
+    for number in set(range(len(papers))) - kept:
+        categories = papers[number].categories
+        by_category = "other_category" if categories else "no_category"
+        outcome.left_out["no_field" if admits(categories) else by_category] += 1
+    return outcome, files
+
+
 class _Sorter:
     """Workers append to the files themselves, since sending the bytes back takes longer."""
 
-    def __init__(self, root: Path, recipe: PaperRecipe, folder: Path) -> None:
-        self._root, self._recipe, self._folder = root, recipe, folder
+    def __init__(self, root: Path, recipe: PaperRecipe, records: Path) -> None:
+        self._root, self._recipe, self._records = root, recipe, records
         self._rules = TermRules(recipe.codebooks)
         self._turns = Turns()
 
     def __call__(self, batch: tuple[int, list[Group]]) -> Sorted:
-        with self._turns.item(batch[0]) as wait_for_turn:
-            outcome, files = self._sort(merged(self._folder, batch[1]))
+        number, groups = batch
+        with self._turns.item(number) as wait_for_turn:
+            found = merged(self._records, groups)
+            reported = set(self._rules.used)
+            outcome, files = sort_into_fields(self._recipe, self._rules, found)
+            outcome.terms_used = self._rules.used - reported
             wait_for_turn()
             for name, lines in files.items():
                 with (self._root / name).open("ab") as file:
                     file.write(b"".join(lines))
         return outcome
-
-    def _sort(self, found: Iterable[Merged]) -> tuple[Sorted, dict[str, list[bytes]]]:
-        outcome, admitted, kept = Sorted(Census.for_recipe(self._recipe)), [], []
-        for each in found:
-            if self._recipe.corpus.admits(categories := each.paper.categories):
-                admitted.append(each)
-            else:
-                outcome.left_out["other_category" if categories else "no_category"] += 1
-        members: dict[str, list[Merged]] = defaultdict(list)
-        memberships: dict[str, list[Membership]] = defaultdict(list)
-        imported = self._recipe.labels == "asserted"
-        placements = self._rules.place([each.paper.text for each in admitted])
-        for each, placement in zip(admitted, placements, strict=True):
-            if not placement:
-                outcome.left_out["no_field"] += 1
-                continue
-            kept.append(paper := each.paper)
-            if imported:
-                outcome.labels_used += len(each.labels.keys() & placement.keys())
-            for name, by_terms in placement.items():
-                members[name].append(each)
-                if directions := each.labels.get(name) if imported else by_terms:
-                    memberships[name].append(Membership(paper.id, paper.date, directions))
-        outcome.census.add_papers(kept)
-        outcome.terms_used |= self._rules.used
-        files = {}
-        for name, held in members.items():
-            outcome.census.add_records(name, [each.paper for each in held])
-            outcome.census.add_memberships(name, memberships[name])
-            files[layout.corpus(name)] = [each.line for each in held]
-            files[layout.memberships(name)] = [canonical.rows(memberships[name])]
-        return outcome, files
 
 
 def append_corpora(
@@ -86,7 +89,7 @@ def append_corpora(
             path.touch()
     total = Sorted()
     results = parallel_map(
-        _Sorter(root, recipe, spool.folder), enumerate(spool.groups(window)), workers
+        _Sorter(root, recipe, spool.records), enumerate(spool.groups(window)), workers
     )
     with progress.track("Sorting into fields", spool.papers_in(window)) as advance:
         for outcome in results:
@@ -103,7 +106,7 @@ def in_any_field(
 ) -> Iterator[tuple[Paper, Placement]]:
     rules = TermRules(codebooks)
     for groups in spool.groups(window):
-        found = (each.paper for each in merged(spool.folder, groups))
+        found = merged(spool.records, groups).papers
         papers = [paper for paper in found if corpus.admits(paper.categories)]
         placements = rules.place([paper.text for paper in papers])
         yield from (pair for pair in zip(papers, placements, strict=True) if pair[1])

@@ -1,20 +1,20 @@
 """Source records on disk, grouped by id and sorted by (date, id) in bounded memory.
 
-Workers normalise each record once and append it to a file of their own. Only where it went is
-kept in SQLite, which does the grouping and sorting, on disk when they outgrow its cache.
+Workers normalise each record once and append it to one file, as its version and its canonical row.
+Only where it starts is kept in SQLite, which does the grouping and sorting, on disk when they
+outgrow its cache.
 """
 
-import os
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from itertools import accumulate, chain
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from foreseal.builders.corpus.sources.batches import Batch
@@ -23,74 +23,91 @@ from foreseal.schemas.papers import Label, Paper
 from foreseal.schemas.periods import Window
 from foreseal.support import canonical, progress
 from foreseal.support.errors import IncompleteError, InputError
-from foreseal.support.parallel import parallel_map
+from foreseal.support.parallel import Turns, parallel_map
 
-_UNKNOWN_VERSION = 1_000_000
-_GROUPS_PER_BATCH = 5_000
+_VERSION_DIGITS = 5
+_UNKNOWN_VERSION = 99_999  # it ranks after every known one
+_GROUPS_PER_BATCH = 10_000
 
 _TABLES = """
     PRAGMA journal_mode = OFF;
     PRAGMA synchronous = OFF;
     PRAGMA cache_size = -65536;
-    CREATE TABLE records (id TEXT, day INTEGER, place TEXT);
+    CREATE TABLE records (id TEXT, day INTEGER, start INTEGER);
     CREATE TABLE labels (id TEXT, field TEXT, directions TEXT, PRIMARY KEY (id, field)) WITHOUT ROWID;
 """
 _MERGE = """
     CREATE TABLE papers AS
-    SELECT id, min(day) AS day, group_concat(place) AS places FROM records GROUP BY id
+    SELECT id, min(day) AS day, group_concat(start) AS starts FROM records GROUP BY id
 """
 _GROUPS = """
-    SELECT places, (SELECT group_concat(field || ' ' || directions) FROM labels WHERE id = papers.id)
+    SELECT starts, (SELECT group_concat(field || ' ' || directions) FROM labels WHERE id = papers.id)
     FROM papers WHERE day >= ? AND day < ? ORDER BY day, id
 """
 
-# Where the records of one id are, and its imported labels.
+# Where the records of one id start, and its imported labels.
 Group = tuple[str, str | None]
 
 
-class Merged(Struct, gc=False):
-    """The one paper of an id, with its canonical row and its imported labels by field."""
+class Merged(NamedTuple):
+    """Papers in order, one for each id, with their canonical rows and any imported labels by field."""
 
-    paper: Paper
-    line: bytes
-    labels: dict[str, tuple[str, ...]]
+    papers: Sequence[Paper]
+    lines: Sequence[bytes]
+    labels: Mapping[int, Mapping[str, tuple[str, ...]]]
 
 
-class _Spooled(NamedTuple):
-    entries: list[tuple[str, int, str]]
-    problems: list[str]
+@dataclass
+class _Spooled:
+    """What became of a batch: each good record's id, day and start, and each bad one's problem."""
+
     place: str
-    columns_used: set[str]
+    ids: list[str] = field(default_factory=list)
+    days: list[int] = field(default_factory=list)
+    starts: list[int] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    columns_used: set[str] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
 class _Normaliser:
-    folder: Path
+    records: Path
     columns: Columns
     most_bad: int
+    turns: Turns
 
-    def __call__(self, batch: Batch) -> _Spooled:
-        entries, problems, writer = [], [], os.getpid()
-        with (self.folder / str(writer)).open("ab", buffering=1 << 20) as file:
-            offset = file.tell()
-            for number, row in batch.rows():
-                try:
-                    paper, version = self.columns.read(row)
-                    size = file.write(canonical.row(paper))
-                except ValueError as error:
-                    problems.append(f"{batch.place}{number}: {canonical.explain(error)}")
-                    if len(problems) > self.most_bad:
-                        break
-                    continue
-                place = f"{version or _UNKNOWN_VERSION} {writer} {offset} {size}"
-                entries.append((paper.id, paper.date.toordinal(), place))
-                offset += size
-        return _Spooled(entries, problems, batch.place, self.columns.used)
+    def __call__(self, numbered: tuple[int, Batch]) -> _Spooled:
+        number, batch = numbered
+        spooled = _Spooled(batch.place, columns_used=self.columns.used)
+        with self.turns.item(number) as wait_for_turn:
+            records = list(self._records(batch, spooled))
+            block = b"".join(records)
+            wait_for_turn()
+            with self.records.open("ab") as file:
+                first = file.tell()
+                file.write(block)
+        spooled.starts += accumulate(map(len, records), initial=first)
+        spooled.starts.pop()
+        return spooled
+
+    def _records(self, batch: Batch, spooled: _Spooled) -> Iterator[bytes]:
+        for number, row in batch.rows():
+            try:
+                paper, version = self.columns.read(row)
+                line = canonical.row(paper)
+            except ValueError as error:
+                spooled.problems.append(f"{batch.place}{number}: {canonical.explain(error)}")
+                if len(spooled.problems) > self.most_bad:
+                    return
+                continue
+            spooled.ids.append(paper.id)
+            spooled.days.append(paper.date.toordinal())
+            yield b"%*d" % (_VERSION_DIGITS, version or _UNKNOWN_VERSION) + line
 
 
 class Spool:
-    def __init__(self, folder: Path, index: sqlite3.Connection) -> None:
-        self.folder = folder
+    def __init__(self, records: Path, index: sqlite3.Connection) -> None:
+        self.records = records
         self._index = index
         self.invalid: list[str] = []
         self.rows: Counter[str] = Counter()
@@ -100,14 +117,15 @@ class Spool:
         self, batches: Iterable[Batch], columns: Columns, workers: int, most_bad: int
     ) -> None:
         """Reading stops once there are more than `most_bad` bad records."""
-        normalise = _Normaliser(self.folder, columns, most_bad)
+        normalise = _Normaliser(self.records, columns, most_bad, Turns())
         with progress.track("Reading papers") as advance:
-            for spooled in parallel_map(normalise, batches, workers):
-                self._index.executemany("INSERT INTO records VALUES (?, ?, ?)", spooled.entries)
+            for spooled in parallel_map(normalise, enumerate(batches), workers):
+                entries = zip(spooled.ids, spooled.days, spooled.starts, strict=True)
+                self._index.executemany("INSERT INTO records VALUES (?, ?, ?)", entries)
                 self.invalid += spooled.problems
-                self.rows[spooled.place] += len(spooled.entries) + len(spooled.problems)
+                self.rows[spooled.place] += len(spooled.ids) + len(spooled.problems)
                 columns.used |= spooled.columns_used
-                advance(len(spooled.entries))
+                advance(len(spooled.ids))
                 if len(self.invalid) > most_bad:
                     break
         self._index.execute(_MERGE)
@@ -155,45 +173,44 @@ def open_spool(parent: Path) -> Iterator[Spool]:
     ):
         try:
             index.executescript(_TABLES)
-            yield Spool(Path(folder), index)
+            yield Spool(Path(folder) / "records", index)
         except sqlite3.OperationalError as error:
             places = f"{parent.parent} and {gettempdir()}"
             raise IncompleteError(f"sorting the papers in {places} failed: {error}") from None
 
 
-def merged(folder: Path, groups: list[Group]) -> Iterator[Merged]:
+def merged(records: Path, groups: Sequence[Group]) -> Merged:
     """Each group's one paper, whatever the order of its records."""
-    parse = canonical.decoder(Paper).decode
-    with ExitStack() as stack:
-        files: dict[str, BinaryIO] = {}
-
-        def fetch(place: str) -> bytes:
-            _, writer, offset, size = place.split()
-            if (file := files.get(writer)) is None:
-                file = files[writer] = stack.enter_context((folder / writer).open("rb"))
-            file.seek(int(offset))
-            return file.read(int(size))
-
-        for places, labels in groups:
-            if "," in places:
-                paper = _merge([(int(p.split()[0]), parse(fetch(p))) for p in places.split(",")])
-                line = canonical.row(paper)
-            else:
-                paper = parse(line := fetch(places))
-            yield Merged(paper, line, _by_field(labels) if labels else {})
+    starts = [list(map(int, each.split(","))) for each, _ in groups]
+    found = {}
+    with records.open("rb", buffering=1 << 14) as file:
+        for start in sorted(chain.from_iterable(starts)):  # in order, the buffer serves many
+            file.seek(start)
+            found[start] = file.readline()
+    lines = [
+        found[own[0]][_VERSION_DIGITS:] if len(own) == 1 else _merge([found[each] for each in own])
+        for own in starts
+    ]
+    labels = {number: _by_field(given) for number, (_, given) in enumerate(groups) if given}
+    return Merged(list(map(canonical.decoder(Paper).decode, lines)), lines, labels)
 
 
 def _by_field(labels: str) -> dict[str, tuple[str, ...]]:
     return {field: tuple(directions) for field, *directions in map(str.split, labels.split(","))}
 
 
-def _merge(records: list[tuple[int, Paper]]) -> Paper:
-    ranked = [
-        each
-        for _, each in sorted(
-            records, key=lambda r: (r[0], r[1].date, r[1].text, canonical.row(r[1]))
-        )
-    ]
+def _merge(records: Sequence[bytes]) -> bytes:
+    """The row of one paper from its several records. The earliest version gives the text."""
+
+    def paper(record: bytes) -> Paper:
+        return canonical.parse_row(record[_VERSION_DIGITS:], Paper)
+
+    def rank(record: bytes) -> tuple[object, ...]:
+        parsed = paper(record)
+        return int(record[:_VERSION_DIGITS]), parsed.date, parsed.text, record
+
+    ranked = list(map(paper, sorted(records, key=rank)))
     # A source without categories must not take a paper out of a recipe that filters by them.
     categories = next((each.categories for each in ranked if each.categories), ())
-    return replace(ranked[0], date=min(each.date for each in ranked), categories=categories)
+    first_day = min(each.date for each in ranked)
+    return canonical.row(replace(ranked[0], date=first_day, categories=categories))

@@ -11,11 +11,13 @@ from foreseal.builders.corpus.terms import Placement, TermRules
 from foreseal.release import layout
 from foreseal.schemas.findings import Code, Finding
 from foreseal.schemas.paper_recipe import PaperRecipe
-from foreseal.schemas.papers import Membership, Paper, normal_text, split_id
+from foreseal.schemas.papers import Membership, Paper
 from foreseal.support import canonical, progress
 from foreseal.support.parallel import parallel_map
+from foreseal.verify.corpus.normal_form import is_normal
 from foreseal.verify.corpus.rows import Key, lines_between, strict_row
 from foreseal.verify.corpus.slices import Slice, cut
+from foreseal.verify.corpus.sound_slices import sound_slice
 
 Row = TypeVar("Row", Paper, Membership)
 
@@ -66,6 +68,12 @@ class _SliceCheck:
         self._with_corpus = {name for name in recipe.fields if layout.corpus(name) in files}
 
     def __call__(self, piece: Slice) -> _Seen:
+        if sound := sound_slice(self._recipe, self._rules, self._files, piece):
+            census, lines, holders = sound
+            return _Seen(census, Counter(lines), holders=holders)
+        return self._row_by_row(piece)
+
+    def _row_by_row(self, piece: Slice) -> _Seen:
         seen = _Seen(Census.for_recipe(self._recipe))
         expected = self._check_papers(piece, seen)
         for codebook in self._recipe.codebooks:
@@ -135,7 +143,7 @@ class _SliceCheck:
         self, paper: Paper, fields: list[str], placement: Placement
     ) -> Iterator[tuple[Code, str, str]]:
         corpus = self._recipe.corpus
-        if not _is_normal(paper):
+        if not is_normal(paper):
             yield "schema", fields[0], "has an id or text that is not in normal form"
         if not corpus.start <= paper.date < corpus.until:
             yield "derivation", fields[0], f"is dated {paper.date}, outside the recipe's range"
@@ -171,12 +179,3 @@ def _direction_problems(rows: list[Membership], known: set[str]) -> Iterator[str
     for row in rows if bad else ():
         if row.directions in bad:
             yield f"{row.id} has directions that are unknown, repeated or unsorted"
-
-
-def _is_normal(paper: Paper) -> bool:
-    try:
-        bare, _ = split_id(paper.id)
-    except ValueError:
-        return False
-    texts = (paper.title, paper.abstract)
-    return bare == paper.id and texts == (normal_text(paper.title), normal_text(paper.abstract))
