@@ -261,10 +261,10 @@ def test_workers_that_take_turns_write_the_bytes_of_one_batch(pristine, small_ba
 
 
 def test_a_batch_that_fails_passes_its_turn_on(small_batches, tmp_path, monkeypatch):
-    def place(self, texts):
+    def members(self, texts):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("foreseal.builders.corpus.terms.TermRules.place", place)
+    monkeypatch.setattr("foreseal.builders.corpus.terms.TermRules.members", members)
     with pytest.raises(foreseal.IncompleteError, match="No space left"):
         foreseal.build(write_recipe(tmp_path / "inputs"), tmp_path / "release", workers=3)
     assert [path.name for path in tmp_path.iterdir()] == ["inputs"]
