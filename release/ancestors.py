@@ -1,6 +1,7 @@
 """A release through time: its ancestors, read from the copies that it carries, and its rounds."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from foreseal.release import layout
 from foreseal.release.reader import Release, SmallFiles
@@ -19,8 +20,13 @@ def ancestors(release: Release) -> Iterator[Release]:
 
 def _ancestor(release: Release, digest: str) -> Release:
     folder = layout.ancestor(digest)
+
+    def locate(name: str) -> Path:
+        # An ancestor's own history is part of the release's, under the same names.
+        return release.sealed.locate(name if layout.is_history(name) else f"{folder}/{name}")
+
     with Broken.inside(folder):
-        sealed = Sealed(lambda name: release.sealed.locate(f"{folder}/{name}"))
+        sealed = Sealed(locate)
         if sealed.digest != digest:
             raise Broken(
                 Finding("lineage", layout.SUMS, "it does not hash to its ancestor's digest")
@@ -33,7 +39,14 @@ def _ancestor(release: Release, digest: str) -> Release:
 
 def open_round(release: Release, period: str | None) -> str:
     """The round that is meant: the one named, or else the only one that is open."""
-    unresolved = list(filter(release.is_open, release.recipe.rounds))
+    from foreseal.release.amendments import voided_rounds  # which reads the ancestors
+
+    voided = voided_rounds(release)
+    if period in voided:
+        raise InputError(f"{period} was voided in version {voided[period].version}")
+    unresolved = [
+        each for each in release.recipe.rounds if release.is_open(each) and each not in voided
+    ]
     if not unresolved:
         raise InputError("the release has no open round")
     if period is None and len(unresolved) > 1:

@@ -6,9 +6,11 @@ from typing import Literal
 from msgspec.structs import replace
 
 from foreseal.release import layout
+from foreseal.release.amendments import amendments
 from foreseal.release.folder import Folder, hash_files
 from foreseal.release.reader import Release, SmallFiles, open_folder
 from foreseal.release.sealed import Broken, Sealed
+from foreseal.schemas.amendments import Amendment, Changes, changes
 from foreseal.schemas.base import Record
 from foreseal.schemas.findings import Finding
 from foreseal.support.compare import differences
@@ -17,20 +19,12 @@ from foreseal.support.paths import StrPath
 from foreseal.support.plural import counted
 
 
-class Changes(Record, frozen=True):
-    added: tuple[str, ...]
-    removed: tuple[str, ...]
-    changed: tuple[str, ...]
-
-    def __bool__(self) -> bool:
-        return bool(self.added or self.removed or self.changed)
-
-
 class DiffReport(Record, frozen=True):
     """Folders get `files` alone. `papers` is null where a corpus that differs is absent.
 
     `late` are the added or removed papers that one release declares to have arrived too late, and
-    `omitted` the other added papers that fall within the old release's dates.
+    `omitted` the other added papers that fall within the old release's dates, but for those that it
+    has `withdrawn`. `amendments` are those that the new release has and the old one lacks.
     """
 
     kind: Literal["release", "folder"]
@@ -48,6 +42,8 @@ class DiffReport(Record, frozen=True):
     answers: Changes | None = None
     flipped: tuple[str, ...] = ()
     rules: tuple[str, ...] = ()
+    withdrawn: tuple[str, ...] = ()
+    amendments: tuple[Amendment, ...] = ()
 
 
 @public
@@ -99,11 +95,6 @@ def _release(folder: Folder, hashes: Mapping[str, str]) -> Release | None:
     return files.open()
 
 
-def changes(old: Mapping[str, object], new: Mapping[str, object]) -> Changes:
-    changed = sorted(key for key in old.keys() & new.keys() if old[key] != new[key])
-    return Changes(tuple(sorted(new.keys() - old)), tuple(sorted(old.keys() - new)), tuple(changed))
-
-
 def _compare(old: Release, new: Release, absent: Collection[str]) -> DiffReport:
     questions, answers = changes(old.questions, new.questions), changes(old.answers, new.answers)
     flipped = tuple(
@@ -135,6 +126,7 @@ def _compare(old: Release, new: Release, absent: Collection[str]) -> DiffReport:
         answers=answers,
         flipped=flipped,
         rules=tuple(differences(new.recipe, old_rules, "the old")),
+        amendments=tuple(each for each in amendments(new) if each not in amendments(old)),
     )
     report = replace(report, summary=_summary(report, same_meaning))
     return new.protocol.compare(old, new, report, absent)

@@ -6,10 +6,12 @@ from datetime import date
 from msgspec.structs import replace
 
 from foreseal.release import layout
+from foreseal.release.amendments import withdrawn
 from foreseal.release.ancestors import ancestors
 from foreseal.release.checksums import sha256
-from foreseal.release.diff import Changes, DiffReport, changes
+from foreseal.release.diff import DiffReport
 from foreseal.release.reader import PaperRelease
+from foreseal.schemas.amendments import Changes, changes
 from foreseal.schemas.rounds import LatePaper
 from foreseal.support import canonical
 
@@ -24,7 +26,12 @@ def compare_papers(
         report = _with_papers(report, old, new)
     papers = report.papers
     if report.comparable and (
-        papers is None or papers.removed or papers.changed or report.omitted or report.late
+        papers is None
+        or report.withdrawn
+        or papers.removed
+        or papers.changed
+        or report.omitted
+        or report.late
     ):
         caveat = ", though forecasters may have seen different papers."
         return replace(report, summary=report.summary.removesuffix(".") + caveat)
@@ -43,9 +50,16 @@ def _with_papers(report: DiffReport, old: PaperRelease, new: PaperRelease) -> Di
     papers = changes(before, after)
     late = _late(old, {id: after[id][0] for id in papers.added})
     late |= _late(new, {id: before[id][0] for id in papers.removed})
-    covered = old.recipe.corpus.window
-    omitted = tuple(id for id in papers.added if id not in late and covered.holds(after[id][0]))
-    return replace(report, papers=papers, late=tuple(sorted(late)), omitted=omitted)
+    gone = withdrawn(old) & {*papers.added} | withdrawn(new) & {*papers.removed}
+    covered, declared = old.recipe.corpus.window, late | gone
+    omitted = tuple(id for id in papers.added if id not in declared and covered.holds(after[id][0]))
+    return replace(
+        report,
+        papers=papers,
+        late=tuple(sorted(late)),
+        omitted=omitted,
+        withdrawn=tuple(sorted(gone)),
+    )
 
 
 def _late(release: PaperRelease, dates: Mapping[str, date]) -> set[str]:

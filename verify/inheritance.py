@@ -1,9 +1,13 @@
 """What a release may not change of an ancestor, as far as the small files show it."""
 
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from foreseal.release import layout
+from foreseal.release.amendments import amendment_of, voided_rounds
 from foreseal.release.ancestors import ancestors
 from foreseal.release.reader import Release
 from foreseal.release.sealed import Broken
@@ -11,6 +15,7 @@ from foreseal.release.trust.receipts import Opening
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.rounds import round_scope
 from foreseal.support.compare import differences
+from foreseal.verify.amendments import amendment_findings
 
 T = TypeVar("T")
 
@@ -18,25 +23,49 @@ T = TypeVar("T")
 def open_rounds(release: Release) -> dict[tuple[str, str], Opening]:
     """The rounds that were open along a lineage, each as its own release stated it.
 
-    Raises Broken if this release has changed a rule, round, question or answer since.
+    Raises Broken if any release has changed a rule, round, question or answer, and not said so.
     """
-    line = list(ancestors(release))
-    if findings := [finding for ancestor in line for finding in changes_since(release, ancestor)]:
+    line = [release, *ancestors(release)]
+    findings = list(changes_since(release, line[1])) if line[1:] else []
+    for child, parent in pairwise(line[1:]):
+        home = layout.ancestor(child.digest)
+        findings += [
+            each if layout.is_history(each.path) else replace(each, path=f"{home}/{each.path}")
+            for each in changes_since(child, parent)
+        ]
+    if findings:
         raise Broken(*findings)
     return {
         (each.digest, period): Opening(round, each.recipe.not_before)
-        for each in (release, *line)
+        for each in line
         for period, round in each.recipe.rounds.items()
-        if each.is_open(period)
+        if each.is_open(period) and period not in voided_rounds(each)
     }
 
 
-def changes_since(release: Release, ancestor: Release) -> Iterator[Finding]:
-    source = f"the ancestor {ancestor.digest[:19]}"
-    protocol = release.protocol
-    if protocol is not ancestor.protocol:
+def changes_since(release: Release, parent: Release) -> Iterator[Finding]:
+    """What a release has changed of its parent without the right to, or without declaring it."""
+    source = f"the ancestor {parent.digest[:19]}"
+    if release.protocol is not parent.protocol:
         yield Finding("lineage", layout.RECIPE, f"its protocol is not that of {source}")
         return
+    if release.dataset.format < parent.dataset.format:
+        yield Finding("lineage", layout.DATASET, f"its format is older than that of {source}")
+    fixed = list(filter(layout.is_history, parent.sealed.hashes))
+    if record := amendment_of(release):
+        yield from amendment_findings(record, release, parent)
+    else:
+        yield from _moved(release, parent, source)
+        folders = release.protocol.fixed_folders
+        fixed += [name for name in parent.sealed.hashes if name.startswith(folders)]
+        fixed += parent.recipe.dataset.files or ()
+    for name in fixed:
+        if release.sealed.hashes.get(name) != parent.sealed.hashes.get(name):
+            yield Finding("lineage", name, f"it was changed or removed since {source}")
+
+
+def _moved(release: Release, ancestor: Release, source: str) -> Iterator[Finding]:
+    protocol = release.protocol
     # An answer that may still change is compared as if it had not, so that it only has to be there.
     answers = {
         id: answer if protocol.is_settled(ancestor.answers[id]) else ancestor.answers[id]
@@ -56,11 +85,6 @@ def changes_since(release: Release, ancestor: Release) -> Iterator[Finding]:
     }
     for path, (now, then) in pairs.items():
         yield from (Finding("lineage", path, line) for line in differences(now, then, source))
-    for name, hash in ancestor.sealed.hashes.items():
-        if (
-            layout.is_history(name) or name.startswith(protocol.fixed_folders)
-        ) and release.sealed.hashes.get(name) != hash:
-            yield Finding("lineage", name, f"it was changed or removed since {source}")
 
 
 def _kept(now: Mapping[str, T], then: Mapping[str, T]) -> dict[str, T]:

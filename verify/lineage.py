@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from foreseal.release import layout
+from foreseal.release.amendments import amendments
 from foreseal.release.ancestors import ancestors
 from foreseal.release.bundles import within
 from foreseal.release.reader import Release
@@ -33,6 +34,7 @@ def check_lineage(contents: Contents, trust: Trust) -> None:
                 f"Descends from {ancestor.digest} (version {ancestor.dataset.version})"
             )
         step.findings += _check_listing(release, line)
+        step.notes += [f"Amended in {each}" for each in amendments(release)]
         _check_rosters(release, step, trust)
     except Broken as broken:
         step.findings += [Finding("lineage", each.path, each.message) for each in broken.findings]
@@ -51,7 +53,8 @@ def _check_listing(release: Release, line: list[Release]) -> Iterator[Finding]:
         yield Finding(
             "lineage", name, f"a copy of an ancestor needs it, but {layout.SUMS} lacks it"
         )
-    for name in sorted(release.sealed.hashes.keys() - expected):
+    records = {layout.amendment(ancestor.digest) for ancestor in line}
+    for name in sorted(release.sealed.hashes.keys() - expected - records):
         if layout.is_history(name) and not name.startswith(rosters):
             yield Finding("lineage", name, "it belongs to no ancestor and no round")
 

@@ -5,6 +5,7 @@ from io import BytesIO
 from typing import Any
 
 from foreseal.release import layout
+from foreseal.release.amendments import own_files
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.manifests import describe
 from foreseal.schemas.recipe import Recipe
@@ -27,7 +28,11 @@ def check_structure(contents: Contents, recipe: Recipe) -> Iterator[Finding]:
             problems = _spelling_problems(release.files.read(name, None), rows.values())
             yield from (Finding("schema", name, problem) for problem in problems)
     data_files = {*layout.DATA_FILES, *protocol.data_files(recipe)}
-    for name in (*layout.PROSE, *protocol.notices, *sorted(data_files - {*layout.DATA_FILES})):
+    for name in (
+        *layout.PROSE,
+        *(recipe.dataset.files or ()),
+        *sorted(data_files - {*layout.DATA_FILES}),
+    ):
         contents.has(name)
     for name in sorted(hashes.keys() - data_files):
         if name.startswith(layout.DATA_FOLDERS):
@@ -38,8 +43,7 @@ def check_structure(contents: Contents, recipe: Recipe) -> Iterator[Finding]:
         expected = describe(protocol, recipe, listed, dataset.parent, dataset.tool_version)
         for difference in differences(dataset, expected, "the release"):
             yield Finding("schema", layout.DATASET, difference)
-    known = {*data_files, *layout.PROSE, *protocol.notices, layout.DATASET, layout.CROISSANT}
-    if extra := sorted(name for name in contents.sound - known if not layout.is_history(name)):
+    if extra := sorted(own_files(release).keys() - set(recipe.dataset.files or ())):
         contents.structure.not_checked.append(
             f"Listed files that are no part of the format: {', '.join(extra)}"
         )

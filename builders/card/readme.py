@@ -50,7 +50,7 @@ def front_matter(
         files="".join(f"| `{path}` | {content} |\n" for path, content in card.files.items()),
         sections=f"{card.sections.strip()}\n\n".lstrip(),
         license=markdown.escape(about.license),
-        terms=" and ".join(f"`{name}`" for name in (layout.LICENSE, *protocol.notices)),
+        terms=" and ".join(f"`{name}`" for name in (layout.LICENSE, *protocol.notices[:1])),
         citation=f"\n## Citation\n\n{markdown.fenced(about.citation)}\n" if about.citation else "",
     )
     return {

@@ -1,0 +1,104 @@
+"""The record of a correction: why it was made, and exactly what it changed."""
+
+import datetime as dt
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
+
+from foreseal.schemas.base import Digest, Line, Name, Record
+from foreseal.schemas.papers import Membership, Paper
+from foreseal.schemas.recipe import RoundName
+from foreseal.support.errors import excerpt
+from foreseal.support.plural import counted
+
+
+class Changes(Record, frozen=True):
+    """The keys in which one mapping differs from an earlier one."""
+
+    added: tuple[str, ...]
+    removed: tuple[str, ...]
+    changed: tuple[str, ...]
+
+    def __bool__(self) -> bool:
+        return bool(self.added or self.removed or self.changed)
+
+    @property
+    def ids(self) -> frozenset[str]:
+        return frozenset((*self.added, *self.removed, *self.changed))
+
+
+def changes(old: Mapping[str, object], new: Mapping[str, object]) -> Changes:
+    changed = sorted(key for key in old.keys() & new.keys() if old[key] != new[key])
+    return Changes(tuple(sorted(new.keys() - old)), tuple(sorted(old.keys() - new)), tuple(changed))
+
+
+class RuleChange(Record, frozen=True):
+    """One value of the recipe, which is null where it is absent. `key` names a table by its id."""
+
+    key: tuple[str, ...]
+    old: Any
+    new: Any
+
+    def __str__(self) -> str:
+        place = " > ".join(self.key)
+        if isinstance(self.old, list) and isinstance(self.new, list):
+            steps = [f"{excerpt(each)} added" for each in self.new if each not in self.old]
+            steps += [f"{excerpt(each)} removed" for each in self.old if each not in self.new]
+            return f"{place}: {', '.join(steps) or 'put in another order'}"
+        old, new = ("nothing" if each is None else excerpt(each) for each in (self.old, self.new))
+        return f"{place}: from {old} to {new}"
+
+
+class PaperChange(Record, frozen=True):
+    """A paper's directions in one field. They are null where it is not in that field's corpus."""
+
+    field: Name
+    id: str
+    date: dt.date
+    old: tuple[Name, ...] | None
+    new: tuple[Name, ...] | None
+
+
+# The directions of each paper of one field's corpus, by its date and id.
+Placed = dict[tuple[dt.date, str], tuple[str, ...]]
+
+
+def directions_by_paper(papers: Iterable[Paper], memberships: Iterable[Membership]) -> Placed:
+    uncovered: Placed = {(each.date, each.id): () for each in papers}
+    return uncovered | {(each.date, each.id): each.directions for each in memberships}
+
+
+class Amendment(Record, frozen=True, kw_only=True):
+    """How the release `version` corrects its parent. `files` are the maintainer's own."""
+
+    format: Literal[1] = 1
+    parent: Digest
+    version: Line
+    reason: Line
+    withdrawn: tuple[str, ...]
+    voided_questions: tuple[str, ...]
+    voided_rounds: tuple[RoundName, ...]
+    rules: tuple[RuleChange, ...]
+    questions: Changes
+    answers: Changes
+    scopes: Changes
+    files: Changes
+    papers: tuple[PaperChange, ...]
+
+    def __str__(self) -> str:
+        return f"version {self.version} ({self.summary}): {self.reason}"
+
+    @property
+    def summary(self) -> str:
+        """What changed, counted in one line. It is empty if nothing did."""
+        moved = {each.id for each in self.papers}.difference(self.withdrawn)
+        parts = (
+            (self.withdrawn, "paper", "withdrawn"),
+            (self.voided_rounds, "round", "voided"),
+            (self.voided_questions, "question", "voided"),
+            (self.rules, "rule", "changed"),
+            (moved, "paper", "placed otherwise"),
+            (self.questions.ids, "question", "changed"),
+            (self.answers.ids, "answer", "changed"),
+            (self.files.ids, "file", "changed"),
+        )
+        return ", ".join(f"{counted(len(ids), noun)} {verb}" for ids, noun, verb in parts if ids)

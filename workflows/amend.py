@@ -1,0 +1,198 @@
+"""`amend`: a child that corrects its parent, with a record of exactly what changed."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from foreseal.builders.assembly import Draft, assemble
+from foreseal.builders.own_files import read_own_files
+from foreseal.builders.report import BuildReport
+from foreseal.release import layout
+from foreseal.release.amendments import own_files, rule_changes
+from foreseal.release.ancestors import ancestors
+from foreseal.release.bequest import bequest
+from foreseal.release.checksums import sha256
+from foreseal.release.folder import walk
+from foreseal.release.reader import Release, open_release
+from foreseal.release.write_seal import require_unsealed
+from foreseal.schemas.amendments import Amendment, changes
+from foreseal.schemas.base import Record
+from foreseal.schemas.papers import split_id
+from foreseal.schemas.rounds import round_scope
+from foreseal.support import canonical, limits
+from foreseal.support.atomic import new_folder, require_vacant, write_files
+from foreseal.support.errors import InputError, excerpt, public, suggest
+from foreseal.support.options import with_options
+from foreseal.support.paths import StrPath, several
+from foreseal.verify.inheritance import changes_since
+from foreseal.verify.steps import require_verified
+
+_STILL_ON_THE_HUB = (
+    "earlier commits and tags on the Hub still hold the withdrawn text, as do copies that people "
+    "have; delete those tags and squash the repository's history to remove it there"
+)
+
+
+class AmendReport(Record, frozen=True):
+    """The corrected release, and the record that it holds."""
+
+    release: BuildReport
+    amendment: Amendment
+
+    @property
+    def digest(self) -> str:
+        return self.release.digest
+
+
+@public
+def amend(
+    release: StrPath,
+    output: StrPath,
+    *,
+    version: str,
+    reason: str,
+    withdraw: Sequence[str] = (),
+    void: Sequence[str] = (),
+    answers: Sequence[StrPath] = (),
+    recipe: StrPath | None = None,
+    sources: Sequence[StrPath] = (),
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    memberships: StrPath | None = None,
+    trust: Sequence[StrPath] = (),
+    skip_invalid: bool = False,
+    workers: int | None = None,
+) -> AmendReport:
+    """Verify a release, then make a child that corrects it and records every change.
+
+    Args:
+        release: The parent: a folder, or a Hub address.
+        output: A new or empty folder.
+        version: The new release's version.
+        reason: Why it is corrected. The record and the card show this.
+        withdraw: The ids of papers whose text must go, for good.
+        void: Questions that are to count for nobody, or open rounds to call off.
+        answers: Tables of answers that replace those of a question set.
+        recipe: A recipe with the mended rules. The release keeps its own dates and rounds.
+        sources: Papers that the release lacks, or mended questions of a question set.
+        columns: For keys that the sources name otherwise, their names there.
+        encoding: That of any table which is not Unicode, such as `cp1251`.
+        memberships: Imported labels for all the papers, in place of the release's.
+        trust: Timestamp roots to trust, beside the built-in ones.
+        skip_invalid: Report bad records of papers, and go on without them.
+        workers: How many processes to use.
+
+    Returns:
+        The new release's digest and warnings, and the record of the amendment.
+
+    Raises:
+        CheckError: The parent does not verify.
+        InputError: An input is unreadable, nothing would change, or an open round forbids it.
+        IncompleteError: The parent could not be verified in full.
+    """
+    parent = open_release(release)
+    protocol, reason = parent.protocol, _line("--reason", reason)
+    version = _new_version(parent, version)
+    papers, (questions, rounds) = _paper_ids(withdraw), _void_ids(parent, several(void))
+    make = with_options(
+        protocol.amend,
+        f"the protocol {protocol.name}",
+        withdraw=papers,
+        void=questions,
+        answers=answers,
+        recipe=recipe,
+        sources=sources,
+        columns=columns,
+        encoding=encoding,
+        memberships=memberships,
+        skip_invalid=skip_invalid,
+        workers=workers,
+    )
+    require_unsealed(Path(output))
+    require_vacant(Path(output))
+    require_verified(release, digest=parent.digest, trust=trust, workers=workers)
+    with new_folder(Path(output)) as root:
+        own = own_files(parent)
+        write_files(root, {name: data for name, data in bequest(parent).items() if name not in own})
+        draft = make(parent, version, root)
+        files = _carried(parent, draft, recipe)
+        record = Amendment(
+            parent=parent.digest,
+            version=version,
+            reason=reason,
+            withdrawn=papers,
+            voided_questions=questions,
+            voided_rounds=rounds,
+            rules=rule_changes(parent.recipe, draft.recipe),
+            questions=changes(parent.questions, {each.id: each for each in draft.questions}),
+            answers=changes(parent.answers, {each.id: each for each in draft.answers}),
+            scopes=changes(parent.scopes, protocol.scopes(draft.recipe, draft.questions)),
+            files=changes(own, {name: sha256(data) for name, data in files.items()}),
+            papers=tuple(draft.papers),
+        )
+        if not record.summary:
+            raise InputError("nothing would change; `foreseal amend --help` lists the corrections")
+        files |= {
+            f"{layout.ancestor(parent.digest)}/{name}": b"" for name in protocol.history_files
+        }
+        write_files(root, files | {layout.amendment(parent.digest): canonical.document(record)})
+        warnings = [*([_STILL_ON_THE_HUB] if papers else []), *draft.warnings]
+        built = assemble(root, protocol, replace(draft, warnings=warnings), parent.digest)
+        if refused := [each.message for each in changes_since(open_release(root), parent)]:
+            raise InputError("this amendment is refused", *refused)
+        _require_gone(root, draft.withdrawn_texts)
+    return AmendReport(built, record)
+
+
+def _line(flag: str, text: str) -> str:
+    line = " ".join(text.split())
+    if not line or not line.isprintable() or len(line) > limits.REASON_CHARACTERS:
+        limit = f"1 to {limits.REASON_CHARACTERS:,} printable characters"
+        raise InputError(f"{flag} takes {limit}, not {excerpt(text)}")
+    return line
+
+
+def _new_version(parent: Release, version: str) -> str:
+    version = _line("--version", version)
+    if version in (each.dataset.version for each in (parent, *ancestors(parent))):
+        raise InputError(f"this lineage has a version {version!r} already; choose a new one")
+    return version
+
+
+def _paper_ids(given: Sequence[str]) -> tuple[str, ...]:
+    try:
+        return tuple(sorted({split_id(each)[0] for each in several(given)}))
+    except ValueError as error:
+        raise InputError(f"--withdraw: {error}") from None
+
+
+def _void_ids(parent: Release, given: Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The questions and the rounds that are meant. A round goes by its name or by its scope's."""
+    rounds = {key: name for name in parent.recipe.rounds for key in (name, round_scope(name))}
+    questions = {id for id in given if id in parent.questions}
+    for id in sorted(set(given) - questions - rounds.keys()):
+        hint = suggest(id[:300], [*rounds, *islice(parent.questions, 20_000)])
+        raise InputError(f"--void: the release has no question or round {excerpt(id)}{hint}")
+    return tuple(sorted(questions)), tuple(sorted({rounds[id] for id in set(given) - questions}))
+
+
+def _carried(parent: Release, draft: Draft, recipe: StrPath | None) -> dict[str, bytes]:
+    """The maintainer's own files: the parent's, as far as a new recipe does not replace or drop them."""
+    dropped = set(parent.recipe.dataset.files or ()) - set(draft.recipe.dataset.files or ())
+    kept = {name: parent.sealed.read(name, None) for name in own_files(parent).keys() - dropped}
+    if recipe is None:
+        return kept
+    return kept | read_own_files(parent.protocol, draft.recipe, Path(recipe), kept)
+
+
+def _require_gone(root: Path, texts: Mapping[str, str]) -> None:
+    """A second record of a paper, or a file of the maintainer's, may hold its text too."""
+    for name in walk(root) if texts else ():
+        data = (root / name).read_bytes()
+        for id, text in texts.items():
+            if text.encode() in data or canonical.row(text)[1:-2] in data:
+                raise InputError(
+                    f"{name} would still hold the abstract of {id}; withdraw the paper that "
+                    "repeats it too, or take it out of that file"
+                )
