@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from io import BytesIO
 from typing import Any
 
+from msgspec.structs import replace
+
 from foreseal.release import layout
 from foreseal.release.amendments import own_files
 from foreseal.schemas.findings import Finding
@@ -41,6 +43,9 @@ def check_structure(contents: Contents, recipe: Recipe) -> Iterator[Finding]:
     yield from check_loaders(contents, recipe, listed)
     if dataset := contents.dataset:
         expected = describe(protocol, recipe, listed, dataset.parent, dataset.tool_version)
+        expected = replace(expected, evaluator=dataset.evaluator)
+        if dataset.format == 1 and not dataset.evaluator:
+            expected = replace(expected, format=1)
         for difference in differences(dataset, expected, "the release"):
             yield Finding("schema", layout.DATASET, difference)
     if extra := sorted(own_files(release).keys() - set(recipe.dataset.files or ())):
