@@ -35,7 +35,8 @@ def record_path(release):
 
 def resolve_further(release, output, *papers, until="2025-02-01", version="3"):
     source = write_rows(
-        output.with_suffix(".jsonl"), [paper(f"new{version}", f"{until[:4]}-01-15", "fruit"), *papers]
+        output.with_suffix(".jsonl"),
+        [paper(f"new{version}", f"{until[:4]}-01-15", "fruit"), *papers],
     )
     foreseal.resolve(release, output, sources=[source], until=until, version=version)
     return output
