@@ -12,6 +12,7 @@ from foreseal.builders.report import BuildReport
 from foreseal.release import layout
 from foreseal.release.checksums import digest_of, format_sums, sha256
 from foreseal.release.folder import hash_files, walk
+from foreseal.schemas.amendments import PaperChange
 from foreseal.schemas.manifests import describe
 from foreseal.schemas.protocol import Protocol
 from foreseal.schemas.recipe import Recipe, Scopes
@@ -28,7 +29,8 @@ class Draft:
     """What a protocol makes of a recipe. docs/protocols.md shows how to write one.
 
     `files` are further files to write, and `hashes` those of files that the protocol has written
-    and hashed itself. `figures` are its part of the BuildReport.
+    and hashed itself. `figures` are its part of the BuildReport. `papers` are those that an
+    amendment moves, and no file may hold its `withdrawn_texts`.
     """
 
     recipe: Recipe
@@ -39,6 +41,8 @@ class Draft:
     files: Mapping[str, bytes] = field(default_factory=dict)
     hashes: Mapping[str, str] = field(default_factory=dict)
     figures: Mapping[str, Any] = field(default_factory=dict)
+    papers: Sequence[PaperChange] = ()
+    withdrawn_texts: Mapping[str, str] = field(default_factory=dict)
 
 
 def assemble(root: Path, protocol: Protocol[Any], draft: Draft, parent: str | None) -> BuildReport:

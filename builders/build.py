@@ -5,11 +5,12 @@ from pathlib import Path
 
 from foreseal.builders.assembly import assemble
 from foreseal.builders.documents import Document
+from foreseal.builders.own_files import read_own_files
 from foreseal.builders.recipes import protocol_of
 from foreseal.builders.report import BuildReport
 from foreseal.release.write_seal import require_unsealed
 from foreseal.support import canonical
-from foreseal.support.atomic import new_folder, write_file
+from foreseal.support.atomic import new_folder, write_file, write_files
 from foreseal.support.errors import InputError, public
 from foreseal.support.options import with_options
 from foreseal.support.paths import StrPath
@@ -75,7 +76,9 @@ def build(
     if report:
         _require_free(Path(report), Path(output))
     with new_folder(Path(output)) as root:
-        built = assemble(root, protocol, make(document, root), parent=None)
+        draft = make(document, root)
+        write_files(root, read_own_files(protocol, draft.recipe, document.path))
+        built = assemble(root, protocol, draft, parent=None)
         if report:
             write_file(Path(report), canonical.document(built))
     return built

@@ -74,3 +74,14 @@ def with_chain(table: RoundTable, folder: Path) -> RoundTable:
 
 def read_chain(path: Path) -> Chain:
     return Document.read(path).convert("chain", Chain)
+
+
+def as_amended(recipe: RecipeT, parent: Recipe, version: str) -> RecipeT:
+    """The recipe of an amendment. It has the parent's rounds, which its file need not repeat."""
+    if type(recipe) is not type(parent):
+        raise InputError("the --recipe is of another protocol than the release")
+    if moved := [name for name, each in recipe.rounds.items() if parent.rounds.get(name) != each]:
+        raise InputError(
+            f"an amendment cannot open or change a round; take [rounds.{moved[0]}] out of the --recipe"
+        )
+    return replace(recipe, dataset=replace(recipe.dataset, version=version), rounds=parent.rounds)

@@ -8,6 +8,7 @@ import typer
 
 from foreseal.cli import (
     agents,
+    amendments,
     boards,
     convert,
     entries,
@@ -48,6 +49,7 @@ for commands in (
     boards,
     rounds,
     entries,
+    amendments,
 ):
     app.add_typer(commands.app)
 

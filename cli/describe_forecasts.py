@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from foreseal.cli import describe_metrics, ideas, models
+from foreseal.cli import amendments, describe_metrics, ideas, models
 from foreseal.cli.describe import THIN, section, span, synthetic
 from foreseal.cli.describe_breakdown import breakdown
 from foreseal.cli.describe_rounds import entry
@@ -66,6 +66,8 @@ def score(report: ScoreReport) -> Iterator[str]:
         yield f"SLICE: only the questions with {report.slice}. It is not the scope's score."
     yield from _score(report)
     yield from breakdown(report)
+    yield from amendments.side_by_side(report)
+    yield f"Scored by foreseal {report.tool_version}."
 
 
 def _score(report: ScoreReport) -> Iterator[str]:
@@ -73,6 +75,7 @@ def _score(report: ScoreReport) -> Iterator[str]:
     yield from synthetic(report.synthetic)
     yield report.release
     yield _answers(report)
+    yield from section("Amendments", report.amendments)
     yield from section("Warnings", report.warnings)
     if report.receipt is not None:
         yield from entry(report.receipt)

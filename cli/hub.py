@@ -104,6 +104,8 @@ def _compared(report: "foreseal.DiffReport") -> Iterator[str]:
     kinds = {"Files": report.files}
     if report.questions is not None:
         yield from (f"old {report.old}", f"new {report.new}")
+        yield from describe.section("Amendments", [str(each) for each in report.amendments])
+        yield from describe.section("Papers withdrawn", report.withdrawn)
         yield from describe.section("Rules", report.rules)
         yield from describe.section("Answers that flipped", report.flipped)
         yield from describe.section(

@@ -96,6 +96,10 @@ def verify(
     digest: options.Digest = None,
     expect: options.Expect = None,
     signers: options.Signers = None,
+    parent: Annotated[
+        list[str] | None,
+        Option(metavar="RELEASE", help="An ancestor that has a paper withdrawn since. Repeatable."),
+    ] = None,
     trust: options.Trust = None,
     workers: options.Workers = None,
     as_json: options.Json = False,
@@ -108,6 +112,7 @@ def verify(
         digest=digest,
         expect=expect,
         signers=signers,
+        parents=parent or (),
         trust=trust or (),
         workers=workers,
     )

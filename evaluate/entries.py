@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from foreseal.release import layout
+from foreseal.release.amendments import as_ranked, voided_rounds
 from foreseal.release.bundles import is_receipt
 from foreseal.release.checksums import parse_digest, sha256
 from foreseal.release.reader import Release, open_release
@@ -29,6 +30,8 @@ class Entry:
     submission: Submission
     hash: str
     receipt: ForecastReport | None
+    # Set for the scores that stand beside a round's first: they cover whatever can be scored.
+    may_be_partial: bool = False
 
 
 def open_for_scoring(
@@ -68,6 +71,10 @@ def read_entry(
     else:
         receipt, data = None, read_whole(byte_chunks(path), path)
         scope = scope or release.protocol.default_scope
+    for round, record in voided_rounds(release).items():
+        if round_scope(round) == scope:
+            raise InputError(f"{round} was voided in version {record.version}: {record.reason}")
+    release = as_ranked(release, scope)
     questions = sliced(release, release.scope(scope), part)
     release.protocol.require_outcome(release, questions)
     submission = read_forecasts(

@@ -5,6 +5,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from foreseal.evaluate.amended import AmendedScores, amended_scores, score_entry
 from foreseal.evaluate.breakdown import (
     require_replaceable,
     results_by,
@@ -13,12 +14,14 @@ from foreseal.evaluate.breakdown import (
 )
 from foreseal.evaluate.entries import open_for_scoring, read_entry
 from foreseal.evaluate.intervals import method_named
+from foreseal.release.amendments import amendments, as_ranked
 from foreseal.release.bundles import is_receipt
 from foreseal.release.reader import Release
 from foreseal.release.slices import Slice, Where
 from foreseal.schemas.base import Record
 from foreseal.schemas.paper_recipe import Labels
 from foreseal.schemas.rounds import Timing, round_scope
+from foreseal.support import VERSION
 from foreseal.support.errors import InputError, public
 from foreseal.support.options import with_options
 from foreseal.support.paths import StrPath, several
@@ -31,7 +34,8 @@ class ScoreReport(Record, frozen=True, kw_only=True):
     With several judges, that is the first one's, and `judges` has them all. `ignored` counts rows
     outside the scope. The answers were checked, and derived again where they can be, only if
     `verified`. With a `slice`, the results cover only that part of the scope. `by` has the
-    results for each value of each key that was asked for.
+    results for each value of each key that was asked for. For a round, `results` are under its
+    first final answers, and `amended` under today's if those differ.
     """
 
     release: str
@@ -52,6 +56,9 @@ class ScoreReport(Record, frozen=True, kw_only=True):
     warnings: tuple[str, ...] = ()
     slice: Slice | None = None
     by: dict[str, dict[str, dict[str, Any]]] = {}  # noqa: RUF012  msgspec copies it
+    amendments: tuple[str, ...] = ()
+    amended: AmendedScores | None = None
+    tool_version: str = VERSION
 
     @property
     def exit_code(self) -> int:
@@ -135,13 +142,13 @@ def score(
         require_replaceable(Path(per_question))
     part = Slice.given(where, cutoff, from_cutoff, setting=setting, period=period, field=field)
     entry = read_entry(opened, path, scope, allow_missing, trust, encoding, part)
-    scoring = scorer(opened, entry, method)
+    scoring, ranked = score_entry(opened, entry, scorer, method), as_ranked(opened, entry.scope)
     slices = {
-        key: results_by(key, opened, entry, scoring, lambda each: scorer(opened, each, method))
+        key: results_by(key, ranked, entry, scoring, lambda each: scorer(ranked, each, method))
         for key in several(by)
     }
     if per_question is not None:
-        write_per_question(Path(per_question), opened, entry, scoring)
+        write_per_question(Path(per_question), ranked, entry, scoring)
     return ScoreReport(
         release=opened.digest,
         synthetic=opened.recipe.dataset.synthetic,
@@ -157,6 +164,8 @@ def score(
         receipt=entry.receipt,
         verified=verify,
         warnings=tuple(_head_starts(opened, entry.scope)),
+        amendments=tuple(map(str, amendments(opened))),
+        amended=amended_scores(scoring),
         **scoring.details,
     )
 

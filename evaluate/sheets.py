@@ -140,6 +140,8 @@ class Sheet:
     asides: dict[str, Column] = field(default_factory=dict)
     guess: dict[str, Column] = field(default_factory=dict)
     cautions: tuple[str, ...] = ()
+    # The same entry under the answers of a later amendment. Without columns, nothing is left to score.
+    amended: "Sheet | None" = None
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ if TYPE_CHECKING:
 
 class PaperProtocol(Protocol[PaperRelease]):
     default_scope = "extended"
-    notices = (layout.NOTICE,)
+    notices = (layout.NOTICE, layout.OWN_NOTICE)
     fixed_folders = ("codebooks/",)
     history_files = (layout.LATE,)
     file_sets = (
@@ -119,6 +119,13 @@ class PaperProtocol(Protocol[PaperRelease]):
         from foreseal.builders.corpus.recount import recount
 
         return with_options(recount, f"the protocol {self.name}", **options)(release, scratch)
+
+    def amend(self, parent: PaperRelease, version: str, root: Path, **options: Any) -> Draft:
+        from foreseal.builders.corpus.amending import amended_draft
+
+        return with_options(amended_draft, f"the protocol {self.name}", **options)(
+            self, parent, version, root
+        )
 
     def scopes(self, recipe: PaperRecipe, questions: Sequence[Any]) -> Scopes:
         core = {codebook.id for codebook in recipe.codebooks if codebook.core}

@@ -15,9 +15,15 @@ CROISSANT = "croissant.json"
 CARD = "README.md"
 LICENSE = "LICENSE"
 NOTICE = "ARXIV_METADATA_NOTICE.md"
+OWN_NOTICE = "NOTICE.md"
+EVALUATOR = "score.py"
+# The papers that a change of rules took out of every corpus. Ancestors' hashes need their text.
+RETIRED = "retired.jsonl"
 PROSE = (CARD, LICENSE)
 # The data files that every protocol has.
 DATA_FILES = (RECIPE, QUESTIONS, SCOPES, ANSWERS)
+# The names that the format keeps for itself, beside those of a protocol and of the history.
+WRITTEN = (SUMS, DATASET, CROISSANT, EVALUATOR, RETIRED, *PROSE, *DATA_FILES)
 ATTESTATIONS = "attestations"
 LINEAGE = "lineage"
 ROSTERS = "rosters"
@@ -25,6 +31,7 @@ ROSTERS = "rosters"
 # What a release keeps of each ancestor, and its list of the papers that came too late for that one.
 COPIED = (SUMS, DATASET, RECIPE, QUESTIONS, SCOPES, ANSWERS)
 LATE = "late.jsonl"
+AMENDMENT = "amendment.json"
 
 # Loaders take every file in these, so none may be there that the recipe does not call for.
 DATA_FOLDERS = ("codebooks/", "corpora/", "memberships/", "references/")
@@ -48,6 +55,15 @@ def memberships(field: str) -> str:
 
 def ancestor(digest: str) -> str:
     return f"{LINEAGE}/{digest.removeprefix('sha256:')}"
+
+
+def amendment(parent: str) -> str:
+    """Where a release records how it corrects its parent."""
+    return f"{ancestor(parent)}/{AMENDMENT}"
+
+
+def is_amendment(path: str) -> bool:
+    return path.startswith(f"{LINEAGE}/") and path.endswith(f"/{AMENDMENT}")
 
 
 def roster(period: str) -> str:

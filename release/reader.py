@@ -11,7 +11,7 @@ from foreseal.release import layout
 from foreseal.release.folder import Folder, LocalFolder
 from foreseal.release.sealed import Broken, Sealed, parse_document
 from foreseal.schemas.findings import Finding
-from foreseal.schemas.manifests import Dataset, too_new
+from foreseal.schemas.manifests import RELEASE_FORMAT, Dataset, too_new
 from foreseal.schemas.paper_recipe import Codebook, PaperRecipe
 from foreseal.schemas.papers import Membership, Paper
 from foreseal.schemas.protocol import Protocol
@@ -75,7 +75,7 @@ class SmallFiles:
     def protocol(self) -> Protocol[Any]:
         """Raises IncompleteError for a format or protocol that this installation cannot read."""
         dataset, recipe = self.stated
-        if reason := too_new(dataset):
+        if reason := too_new(dataset, RELEASE_FORMAT):
             raise IncompleteError(f"{layout.DATASET}: {reason}")
         # The recipe goes first, so that naming an unknown protocol cannot hide a forged release.
         name = next(iter(named_in(recipe)), dataset.get("protocol"))
@@ -168,6 +168,11 @@ class PaperRelease(Release):
     def memberships(self, field: str, before: date = date.max) -> list[Membership]:
         rows = self.sealed.rows(layout.memberships(self.codebook(field).id), Membership)
         return [row for row in rows if row.date < before]
+
+    def retired_papers(self) -> list[Paper]:
+        return (
+            self.sealed.rows(layout.RETIRED, Paper) if layout.RETIRED in self.sealed.hashes else []
+        )
 
     def late_papers(self) -> Iterator[str]:
         for name in self.sealed.hashes:

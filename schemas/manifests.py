@@ -7,9 +7,18 @@ from foreseal.schemas.protocol import Protocol
 from foreseal.schemas.recipe import Recipe, Round, RoundName
 
 FORMAT = 1
+# Since format 2 a release declares its evaluator, and may hold amendments and further recipe keys.
+RELEASE_FORMAT = 2
 
 
-class Dataset(Record, frozen=True):
+class Evaluator(Record, frozen=True):
+    """The program with which a release is scored where Foreseal is not installed."""
+
+    path: Literal["score.py"]
+    sha256: Sha256
+
+
+class Dataset(Record, frozen=True, omit_defaults=True):
     """`files` holds the data files alone, which stay the same across tool versions."""
 
     format: int
@@ -22,6 +31,7 @@ class Dataset(Record, frozen=True):
     parent: Digest | None
     rounds: dict[RoundName, Round]
     files: dict[str, Sha256]
+    evaluator: Evaluator | None = None
 
 
 class CorpusEntry(Record, frozen=True):
@@ -44,7 +54,7 @@ def describe(
     tool_version: str,
 ) -> Dataset:
     return Dataset(
-        format=FORMAT,
+        format=RELEASE_FORMAT,
         tool="foreseal",
         tool_version=tool_version,
         name=recipe.dataset.name,

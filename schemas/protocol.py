@@ -114,6 +114,10 @@ class Protocol(ABC, Generic[R]):
         """Find a release's answers again, from an auditor's own sources."""
         raise InputError(f"a release of the protocol {self.name} cannot be audited")
 
+    def amend(self, parent: R, version: str, root: Path) -> Draft:
+        """Make a release that corrects its parent. `amend` works out the record of what changed."""
+        raise InputError(f"a release of the protocol {self.name} cannot be amended")
+
     # What follows from the files?
 
     def scopes(self, recipe: Any, questions: Sequence[Any]) -> Scopes:

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from foreseal.schemas.amendments import Amendment
 from foreseal.schemas.audits import Statement
 from foreseal.schemas.chains import Chain
 from foreseal.schemas.harvest import HarvestState
@@ -22,6 +23,7 @@ from foreseal.support.errors import InputError, suggest
 _GENERIC: dict[str, Any] = {
     "audit": Statement,
     "chain": Chain,
+    "amendment": Amendment,
     "commitment": Commitment,
     "dataset": Dataset,
     "harvest": HarvestState,

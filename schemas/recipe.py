@@ -5,17 +5,32 @@ from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from typing import Annotated, Any, ClassVar, Self
 
-from msgspec import Meta
+from msgspec import UNSET, Meta, UnsetType
 from msgspec.structs import asdict, replace
 
 from foreseal.schemas.base import Line, Name, Record, Sha256, whole
 from foreseal.schemas.chains import Chain
 from foreseal.schemas.periods import spell_time
+from foreseal.support import limits
 from foreseal.support.errors import InputError
 
 Time = Annotated[datetime, Meta(tz=True)]
 License = Annotated[
     str, Meta(pattern=whole("[A-Za-z0-9.+_-]+"), description="a licence id such as cc-by-4.0")
+]
+Repository = Annotated[
+    str,
+    Meta(
+        pattern=whole("[A-Za-z0-9][A-Za-z0-9._-]{0,95}/[A-Za-z0-9_][A-Za-z0-9._-]{0,95}"),
+        description="a dataset on the Hub, as OWNER/NAME",
+    ),
+]
+WebAddress = Annotated[
+    str,
+    Meta(
+        pattern=whole("https?://[A-Za-z0-9._~:/?#@!$&*+,;=%()-]{1,2000}"),
+        description="a web address such as https://example.org/benchmark",
+    ),
 ]
 RoundName = Annotated[
     str,
@@ -45,6 +60,10 @@ class About(Record, frozen=True):
     description: str = ""
     citation: str = ""
     synthetic: bool = False
+    # These are left out of `recipe.json` unless they are set.
+    repository: Repository | UnsetType = UNSET
+    homepage: WebAddress | UnsetType = UNSET
+    files: Annotated[tuple[Line, ...], Meta(max_length=limits.OWN_FILES)] | UnsetType = UNSET
 
 
 class Round(Record, frozen=True, omit_defaults=True):

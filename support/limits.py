@@ -28,6 +28,8 @@ HAND_IN_FILES = 24
 HAND_IN_PATH_BYTES = 400
 HAND_INS_A_REQUEST = 5
 ROSTER_BYTES = 192 * MIB  # its entries together
+OWN_FILES = 1_000  # that a recipe has its release carry; DOCUMENT_BYTES in all
+REASON_CHARACTERS = 2_000  # of an amendment
 MEMBERS = 100_000  # files in an archive
 
 # A compressed file may always grow to DOCUMENT_BYTES, and beyond that to this multiple of its size.

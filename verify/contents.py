@@ -1,13 +1,15 @@
 """A release's small files as `verify` reads them: a fault becomes a finding, and stops nothing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from foreseal.release import layout
+from foreseal.release.amendments import voided_questions
 from foreseal.release.reader import Release
 from foreseal.release.sealed import Broken
 from foreseal.schemas.findings import Finding
 from foreseal.support.compare import differences
+from foreseal.support.errors import IncompleteError
 from foreseal.verify.report import Step
 
 T = TypeVar("T")
@@ -21,6 +23,9 @@ class Contents:
     ) -> None:
         self.release, self.sound, self.workers = release, sound, workers
         self.structure, self.derivation, self.lineage = steps
+        # What stands in for the text of a withdrawn paper: ancestors in full, or a known signer.
+        self.parents: Sequence[Release] = ()
+        self.is_signed = False
         self.dataset = self._load(layout.DATASET, lambda: release.dataset)
         self.recipe = self._load(layout.RECIPE, lambda: release.recipe)
         self.questions = self._load(layout.QUESTIONS, lambda: release.questions)
@@ -30,6 +35,14 @@ class Contents:
     @property
     def is_whole(self) -> bool:
         return None not in (self.dataset, self.recipe, self.questions, self.answers, self.scopes)
+
+    @property
+    def voided(self) -> set[str]:
+        """The questions that amendments voided. Step 5 says why, if their records cannot be read."""
+        try:
+            return voided_questions(self.release)
+        except (Broken, IncompleteError):
+            return set()
 
     def has(self, name: str) -> bool:
         """Whether a file that the release needs can be read."""

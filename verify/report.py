@@ -33,7 +33,8 @@ class Check(Record, frozen=True):
 class VerifyReport(Judged, frozen=True):
     """What `verify` found.
 
-    `skipped` names absent files, `notes` what was established, `not_checked` what was not.
+    `skipped` names absent files, `notes` what was established, `not_checked` what was not. If a
+    withdrawn paper's text is all that keeps the verdict from `ok`, then `excused` says so.
     """
 
     kind: Literal["release", "folder"]
@@ -44,6 +45,7 @@ class VerifyReport(Judged, frozen=True):
     skipped: tuple[str, ...]
     notes: tuple[str, ...]
     not_checked: tuple[str, ...]
+    excused: tuple[str, ...] = ()
 
 
 class ForecastReport(Judged, frozen=True):
@@ -86,6 +88,7 @@ class Step:
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     not_checked: list[str] = field(default_factory=list)
+    excused: list[str] = field(default_factory=list)
     ran: bool = False
     whole: bool = True
     stamped_by: datetime | None = None
@@ -95,14 +98,21 @@ class Step:
         self.whole = False
         self.not_checked.append(what)
 
+    def excuse(self, what: str) -> None:
+        """Record a gap that an honest release may have for good, and that stops no other command."""
+        self.excused.append(what)
+        self.not_checked.append(what)
+
     @property
     def status(self) -> Status:
         if self.findings:
             return "failed"
-        return "skipped" if not self.ran else "ok" if self.whole else "incomplete"
+        if not self.ran:
+            return "skipped"
+        return "ok" if self.whole and not self.excused else "incomplete"
 
 
 def verdict_of(steps: list[Step]) -> Verdict:
     if any(step.findings for step in steps):
         return "failed"
-    return "ok" if all(step.whole for step in steps) else "incomplete"
+    return "ok" if all(step.whole and not step.excused for step in steps) else "incomplete"

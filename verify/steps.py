@@ -6,11 +6,11 @@ from typing import Literal
 from foreseal.release import layout
 from foreseal.release.checksums import parse_digest
 from foreseal.release.folder import worker_count
-from foreseal.release.reader import SmallFiles, open_folder
+from foreseal.release.reader import Release, SmallFiles, open_folder, open_release
 from foreseal.release.sealed import Broken
 from foreseal.schemas.findings import Finding
-from foreseal.support.errors import IncompleteError, InputError, public
-from foreseal.support.paths import StrPath
+from foreseal.support.errors import IncompleteError, InputError, public, warn
+from foreseal.support.paths import StrPath, several
 from foreseal.verify.files import Inventory, check_files
 from foreseal.verify.identity import check_identity
 from foreseal.verify.report import Check, Step, VerifyReport, verdict_of
@@ -25,6 +25,7 @@ def verify(
     digest: str | None = None,
     expect: Literal["release"] | None = None,
     signers: StrPath | None = None,
+    parents: Sequence[StrPath] = (),
     trust: Sequence[StrPath] = (),
     workers: int | None = None,
 ) -> VerifyReport:
@@ -37,6 +38,7 @@ def verify(
         digest: The digest that you expect, as you got it from a source that you trust.
         expect: `release`, to fail any other sealed folder.
         signers: An allowed-signers file, one of whose keys must have signed.
+        parents: Ancestors in full, which still hold the text of the papers withdrawn since.
         trust: Timestamp roots to trust, beside the built-in ones.
         workers: How many processes to use.
 
@@ -75,11 +77,17 @@ def verify(
         files.not_checked.append("The contents: checksums only, as this is not a Foreseal release")
         return _report([files, identity], inventory)
 
+    earlier = list(map(open_release, several(parents)))
+    for each in earlier:
+        if f"{layout.ancestor(each.digest)}/{layout.SUMS}" not in inventory.sealed.hashes:
+            message = f"it does not descend from the --parent {each.digest}"
+            identity.findings.append(Finding("lineage", layout.DATASET, message))
     deeper = Step("structure"), Step("derivation"), Step("lineage")
     if quick:
         deeper[0].not_checked.append("The contents and answers: --quick stops after the hashes")
     else:
-        _check_release(small, inventory, identity, deeper, trust, workers)
+        is_signed = signers is not None and identity.status == "ok"
+        _check_release(small, inventory, identity, deeper, trust, workers, earlier, is_signed)
     return _report([files, identity, *deeper], inventory, small.is_synthetic)
 
 
@@ -90,8 +98,10 @@ def require_verified(
     report = verify(release, digest=digest, trust=trust, workers=workers)
     if report.findings:
         raise Broken(*report.findings)
-    if not report:
+    if not report and not report.excused:
         raise IncompleteError(f"{release}: it could not be verified in full", *report.not_checked)
+    for gap in report.excused:
+        warn(f"not checked: {gap}")
     return report
 
 
@@ -102,6 +112,8 @@ def _check_release(
     steps: tuple[Step, Step, Step],
     trust: Sequence[StrPath],
     workers: int,
+    parents: Sequence[Release],
+    is_signed: bool,
 ) -> None:
     # Each import waits until its step is due: --quick needs none, and a first release no lineage.
     from foreseal.verify.contents import Contents
@@ -121,6 +133,7 @@ def _check_release(
             structure.findings += broken.findings
         return
     structure.ran, contents = True, Contents(release, inventory.sound, steps, workers)
+    contents.parents, contents.is_signed = parents, is_signed
     if contents.recipe is None:
         structure.whole = False
         derivation.lacks(f"The questions and answers, which need a sound {layout.RECIPE}")
@@ -148,6 +161,7 @@ def _check_release(
 def _report(
     steps: list[Step], inventory: Inventory | None, synthetic: bool = False
 ) -> VerifyReport:
+    is_sound = all(step.whole and not step.findings for step in steps)
     return VerifyReport(
         verdict=verdict_of(steps),
         kind="release" if any(step.name == "derivation" for step in steps) else "folder",
@@ -158,4 +172,5 @@ def _report(
         skipped=inventory.absent if inventory else (),
         notes=tuple(note for step in steps for note in step.notes),
         not_checked=tuple(gap for step in steps for gap in step.not_checked),
+        excused=tuple(gap for step in steps for gap in step.excused) if is_sound else (),
     )

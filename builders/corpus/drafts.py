@@ -1,7 +1,7 @@
 """From a recipe of papers and its sources to the draft of a release."""
 
 import typing
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from foreseal.builders.corpus.quality import assess
 from foreseal.builders.corpus.recipes import read_recipe
 from foreseal.builders.documents import Document
 from foreseal.release import layout
+from foreseal.release.amendments import voided_questions
 from foreseal.release.folder import hash_files, walk, worker_count
 from foreseal.release.reader import PaperRelease
 from foreseal.schemas.manifests import CorpusEntry, CorpusManifest
@@ -53,7 +54,7 @@ def first_draft(
     mapping = {**authored.columns, **(columns or {})}
     encoding = encoding or authored.encoding
     inputs = Inputs(files, mapping, labels, skip_invalid, worker_count(workers), encoding)
-    return _draft(protocol, root, gather(root, recipe, inputs), inputs.workers)
+    return draft_of(protocol, root, gather(root, recipe, inputs), inputs.workers)
 
 
 def next_draft(
@@ -82,14 +83,19 @@ def next_draft(
     if labels and labels.labeller != recipe.labeller:
         raise InputError(f"{memberships}: its labeller is not the one that the release names")
     inputs = Inputs(files, columns or {}, labels, skip_invalid, worker_count(workers), encoding)
-    return _draft(protocol, root, extend(root, parent, recipe, inputs), inputs.workers)
+    gathered = extend(root, parent, recipe, inputs)
+    return draft_of(protocol, root, gathered, inputs.workers, voided_questions(parent))
 
 
-def _draft(protocol: Deriving, root: Path, gathered: Gathered, workers: int) -> Draft:
+def draft_of(
+    protocol: Deriving, root: Path, gathered: Gathered, workers: int, void: Container[str] = ()
+) -> Draft:
+    """The draft of the corpora under `root`. The questions of `void` count for nobody."""
     recipe, census = gathered.recipe, gathered.census
     fields = [protocol.derive(recipe, book, census) for book in recipe.codebooks]
     questions = [each for field in fields for each in field.questions]
     answers = [each for field in fields for each in field.answers]
+    answers = [each.voided() if each.id in void else each for each in answers]
     hashes = hash_files({name: root / name for name in walk(root)}, workers)
     corpora = tuple(
         CorpusEntry(name, path, census.records[name], (root / path).stat().st_size, hashes[path])

@@ -14,6 +14,7 @@ from foreseal.builders.corpus.sources.locations import Source
 from foreseal.builders.corpus.spool import Spool, open_spool
 from foreseal.builders.report import Intake
 from foreseal.release import layout
+from foreseal.release.amendments import withdrawn
 from foreseal.release.reader import PaperRelease
 from foreseal.schemas.paper_recipe import PaperRecipe
 from foreseal.schemas.periods import Window
@@ -52,6 +53,7 @@ def extend(root: Path, parent: PaperRelease, recipe: PaperRecipe, inputs: Inputs
         warnings = fill(spool, recipe, window, inputs)
         spool.drop_released(_inherit(root, parent, inherited))
         spool.drop_released(parent.late_papers())
+        spool.drop_released(withdrawn(parent))
         missed = in_any_field(recipe.corpus, recipe.codebooks, spool, parent.recipe.corpus.window)
         late = [LatePaper(paper.id, paper.date) for paper, _ in missed]
         outcome = append_corpora(root, recipe, spool, window, inputs.workers)

@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Annotated, Literal
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from foreseal.schemas.base import Count, Name, Record, whole
 from foreseal.schemas.periods import Period, Window
@@ -54,10 +55,13 @@ class Share(Record, frozen=True):
 class Answer(Record, frozen=True):
     id: str
     accepted: tuple[str, ...]
-    unscored: Literal["no_change", "empty_window"] | None
+    unscored: Literal["no_change", "empty_window", "void"] | None
     decisive: bool
     covered: Covered
     shares: tuple[Share, ...]
+
+    def voided(self) -> "Answer":
+        return replace(self, accepted=(), unscored="void", decisive=False)
 
 
 def spell_ratio(value: Fraction) -> str:

@@ -75,7 +75,10 @@ class Targets(Record, frozen=True):
     id: str
     targets: tuple[str, ...]
     history: Count
-    unscored: Literal["short_history", "no_target"] | None
+    unscored: Literal["short_history", "no_target", "void"] | None
+
+    def voided(self) -> "Targets":
+        return replace(self, unscored="void")
 
 
 class Idea(Record, frozen=True, forbid_unknown_fields=False):

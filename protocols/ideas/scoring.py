@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, date
 from functools import lru_cache, partial
 from itertools import combinations
-from pathlib import Path
 
 from foreseal.evaluate.entries import Entry
 from foreseal.evaluate.intervals import IntervalMethod
 from foreseal.evaluate.sheets import Credit, Score, Scoring, Sheet
+from foreseal.protocols.ideas.inherited import paper_dates, valid_judgments
 from foreseal.protocols.ideas.judge.ratings import passes
-from foreseal.protocols.ideas.judge.read_sealed import Judgments, read_judgments, round_warnings
+from foreseal.protocols.ideas.judge.read_sealed import Judgments, round_warnings
 from foreseal.protocols.ideas.judge.records import JudgmentsManifest
 from foreseal.protocols.ideas.records import RANKING_METRICS, Episode
 from foreseal.protocols.ideas.results import (
@@ -70,8 +70,8 @@ def score_ideas(
             "ideas are scored from judgments of these very bytes; run `foreseal judge`, and pass --judgments"
         )
     sheets, judges, verdicts = [], [], []
-    for judgments in [read_judgments(Path(folder), release, entry, signers) for folder in folders]:
-        outcomes, manifest = _outcomes(release, entry, judgments), judgments.manifest
+    for judgments, covered in valid_judgments(release, entry, folders, signers, _judge_name):
+        outcomes, manifest = _outcomes(release, covered, judgments), judgments.manifest
         columns = columns_of((each, episode_values(each)) for each in outcomes)
         result = ideas_result(
             outcomes, columns, len(entry.questions) - len(outcomes), method, knowledge
@@ -184,13 +184,14 @@ def _papers_by_the_close(release: PaperRelease, episode: Episode) -> frozenset[s
     last_day = release.recipe.rounds[episode.period].closes.astimezone(UTC).date()
     if last_day < episode.cutoff:
         return frozenset()
-    if not release.sealed.locate(corpus := layout.corpus(episode.field)).exists():
+    corpus = layout.corpus(episode.field)
+    if corpus in release.sealed.hashes and not release.sealed.locate(corpus).exists():
         raise IncompleteError(
             f"{corpus} is absent, and a round needs it to tell which papers were out by its close; "
             "download the whole release"
         )
-    papers = release.papers(episode.field)
-    return frozenset(each.id for each in papers if episode.cutoff <= each.date <= last_day)
+    dates = paper_dates(release, episode.field)
+    return frozenset(id for id, day in dates.items() if episode.cutoff <= day <= last_day)
 
 
 def _verdicts(outcomes: Sequence[ScoredEpisode]) -> dict[tuple[str, int, str], bool]:

@@ -69,6 +69,8 @@ if TYPE_CHECKING:
     from foreseal.verify.stamps import StampReport as StampReport
     from foreseal.verify.stamps import verify_stamp as verify_stamp
     from foreseal.verify.steps import verify as verify
+    from foreseal.workflows.amend import AmendReport as AmendReport
+    from foreseal.workflows.amend import amend as amend
     from foreseal.workflows.attest import AttestReport as AttestReport
     from foreseal.workflows.attest import sign as sign
     from foreseal.workflows.attest import stamp as stamp
@@ -165,6 +167,8 @@ _HOMES = {
     "StampReport": "verify.stamps",
     "verify_stamp": "verify.stamps",
     "verify": "verify.steps",
+    "AmendReport": "workflows.amend",
+    "amend": "workflows.amend",
     "AttestReport": "workflows.attest",
     "sign": "workflows.attest",
     "stamp": "workflows.attest",

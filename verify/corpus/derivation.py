@@ -5,6 +5,7 @@ from typing import Any
 
 from foreseal.builders.corpus.census import Census, DerivedField
 from foreseal.release import layout
+from foreseal.release.amendments import amendments
 from foreseal.release.folder import hash_file
 from foreseal.release.reader import PaperRelease
 from foreseal.schemas.findings import Finding
@@ -14,6 +15,7 @@ from foreseal.schemas.papers import FieldEntry
 from foreseal.schemas.rounds import LatePaper
 from foreseal.support.compare import differences
 from foreseal.verify.contents import Contents
+from foreseal.verify.corpus.amended import check_amended_papers
 from foreseal.verify.corpus.rows import offset_of
 from foreseal.verify.corpus.scan import Scan, scan_corpora
 
@@ -46,7 +48,18 @@ def check_papers(
 
 
 def check_earlier_papers(contents: Contents, ancestor: PaperRelease) -> Iterator[Finding]:
-    """Step 5: the files are sorted, so an ancestor's rows must be a prefix of each."""
+    """Step 5: an ancestor's papers are all here, as they were or as amendments declare."""
+    if not amendments(contents.release):
+        yield from _check_prefixes(contents, ancestor)
+    elif ancestor.digest == contents.release.dataset.parent:  # one pass serves all the ancestors
+        yield from check_amended_papers(contents)
+    late, until = f"{layout.ancestor(ancestor.digest)}/{layout.LATE}", ancestor.recipe.corpus.until
+    if any(row.date >= until for row in contents.release.sealed.rows(late, LatePaper)):
+        yield Finding("lineage", late, f"it lists a paper as late that is not dated before {until}")
+
+
+def _check_prefixes(contents: Contents, ancestor: PaperRelease) -> Iterator[Finding]:
+    """The files are sorted, so an ancestor's rows must be a prefix of each."""
     sealed, until = contents.release.sealed, ancestor.recipe.corpus.until
     for field in ancestor.recipe.fields:
         for name in (layout.corpus(field), layout.memberships(field)):
@@ -61,15 +74,14 @@ def check_earlier_papers(contents: Contents, ancestor: PaperRelease) -> Iterator
                     f"its rows before {until} are not those of the ancestor {ancestor.digest[:19]}"
                 )
                 yield Finding("lineage", name, message)
-    late = f"{layout.ancestor(ancestor.digest)}/{layout.LATE}"
-    if any(row.date >= until for row in sealed.rows(late, LatePaper)):
-        yield Finding("lineage", late, f"it lists a paper as late that is not dated before {until}")
 
 
 def _compare_fields(contents: Contents, recipe: PaperRecipe, fields: list[DerivedField]) -> None:
     entries = {field.entry.id: field.entry for field in fields}
     questions = {each.id: each for field in fields for each in field.questions}
     answers = {each.id: each for field in fields for each in field.answers}
+    void = contents.voided & answers.keys()
+    answers |= {id: answers[id].voided() for id in void}
     passed_over = set(recipe.fields) - entries.keys()
     for name in recipe.fields:
         if (entry := contents.document(layout.codebook(name), FieldEntry)) and name in entries:

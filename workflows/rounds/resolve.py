@@ -12,6 +12,7 @@ from foreseal.builders.recipes import with_chain
 from foreseal.builders.report import BuildReport
 from foreseal.release import layout
 from foreseal.release.ancestors import ancestors
+from foreseal.release.bequest import bequest
 from foreseal.release.bundles import Files, read_bundle, under, unwrapped
 from foreseal.release.reader import Release, open_release
 from foreseal.release.sealed import Broken
@@ -125,7 +126,7 @@ def resolve(
     require_unsealed(Path(output))
     require_vacant(Path(output))
     require_verified(release, digest=parent.digest, trust=trust, workers=workers)
-    history = {**_history(parent), **_rosters(parent, rosters, load_trust(trust))}
+    history = {**bequest(parent), **_rosters(parent, rosters, load_trust(trust))}
     with new_folder(Path(output)) as root:
         write_files(root, history)
         built = assemble(root, protocol, make(parent, recipe, root), parent.digest)
@@ -147,17 +148,6 @@ def _with_round(recipe: Recipe, name: str | None, asked: RoundTable) -> Recipe:
     if name in recipe.rounds:
         raise InputError(f"{name} is a round already, and its times cannot change")
     return recipe.with_round(msgspec.convert(name, RoundName), asked)
-
-
-def _history(parent: Release) -> Files:
-    """What a child keeps of its parent: copies of the small files, and all that it kept itself."""
-    sealed = parent.sealed
-    copies = {
-        name: sealed.sums if name == layout.SUMS else sealed.read(name, None)
-        for name in layout.COPIED
-    }
-    kept = {name: sealed.read(name, None) for name in filter(layout.is_history, sealed.hashes)}
-    return kept | under(layout.ancestor(parent.digest), copies)
 
 
 def _rosters(parent: Release, paths: Sequence[StrPath], trust: Trust) -> Files:
