@@ -58,7 +58,7 @@ def first_draft(
     for name in set(kept or ()) - set(intake.details):
         message = f"no question has a value in the column {name!r}{suggest(name, intake.left_out)}"
         raise InputError(document.place(("questions", "details"), message))
-    known = _answers(
+    known = read_answers(
         tables, located(answers) or located(table.answers, document.path.parent), questions
     )
     rules = replace(recipe.questions, details=intake.details)
@@ -89,7 +89,7 @@ def next_draft(
     if private is not None:
         secret = withheld.read_private(rules, Path(private))
         rules, published = replace(rules, salt=secret.salt.hex()), published | secret.answers
-    new = _answers(tables, located(answers), asked, published)
+    new = read_answers(tables, located(answers), asked, published)
     if recipe.questions.is_withholding:
         withheld.require_untouched(rules, asked, published, new)
     known = published | new
@@ -129,7 +129,7 @@ def _read_recipe(document: Document) -> tuple[QuestionsRecipe, QuestionsTable]:
     return replace(recipe, questions=rules), table
 
 
-def _answers(
+def read_answers(
     tables: Tables,
     sources: Sequence[Path | str],
     questions: Mapping[str, Question],

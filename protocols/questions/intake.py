@@ -74,7 +74,7 @@ class QuestionIntake:
             id=id,
             type=type,
             text=_cell(given, "text", cells.text, ""),
-            options=_cell(given, "options", lambda value: _shared(cells.listed(value)), ()),
+            options=_cell(given, "options", cells.listed, tuple[str, ...]()),
             ordered=_cell(given, "ordered", _flag, False),
             group=_cell(given, "group", _short, id),
             round=round,
@@ -173,12 +173,7 @@ def _flag(value: object) -> bool:
     return truth
 
 
-# These values repeat from row to row, so each is checked once and held once.
-
-
-@lru_cache(maxsize=1024)
-def _shared(options: tuple[str, ...]) -> tuple[str, ...]:
-    return options
+# These values repeat from row to row, so each is checked once.
 
 
 @lru_cache(maxsize=1024)

@@ -11,9 +11,11 @@ from foreseal.protocols.questions import metrics, rules, submissions
 from foreseal.protocols.questions.recipe import QuestionsRecipe, RecipeFile
 from foreseal.protocols.questions.records import Answer, Question, SubmissionRow
 from foreseal.release.reader import Release
+from foreseal.schemas.audits import Recount
 from foreseal.schemas.data_tables import ANSWERS, QUESTIONS, Table
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.protocol import Metric
+from foreseal.support.errors import InputError
 from foreseal.support.paths import StrPath
 
 if TYPE_CHECKING:
@@ -81,8 +83,21 @@ class QuestionsProtocol(AssertedProtocol):
 
         return next_draft(parent, recipe, questions, answers, columns, encoding, private)
 
-    def voided(self, id: str, answer: Answer | None) -> Answer:
-        return Answer(id, None, "void", None)
+    def audit(
+        self,
+        release: Release,
+        scratch: Path,
+        *,
+        answers: Sequence[StrPath] = (),
+        columns: Mapping[str, str] = {},
+        encoding: str | None = None,
+    ) -> Recount:
+        from foreseal.protocols.questions.drafts import read_answers
+        from foreseal.protocols.questions.tables import Tables, located
+
+        if not answers:
+            raise InputError("name your own table of answers with --answers FILE")
+        return Recount(read_answers(Tables(columns, encoding), located(answers), release.questions))
 
     def scopes_of(self, recipe: QuestionsRecipe, question: Question) -> Iterator[str]:
         yield from super().scopes_of(recipe, question)

@@ -1,8 +1,10 @@
 """The records of the questions protocol."""
 
+from functools import lru_cache
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
+from msgspec.structs import force_setattr
 
 from foreseal.schemas.base import Name, Record
 from foreseal.schemas.probabilities import Probability
@@ -15,6 +17,11 @@ Id = Annotated[str, Meta(min_length=1, max_length=limits.ID_CHARACTERS)]
 
 YES, NO = "1", "0"
 ALL = "all"
+
+
+@lru_cache(maxsize=1024)
+def _shared(names: tuple[str, ...]) -> tuple[str, ...]:
+    return names
 
 
 class Question(Record, frozen=True, omit_defaults=True, gc=False):
@@ -34,6 +41,12 @@ class Question(Record, frozen=True, omit_defaults=True, gc=False):
     scopes: tuple[Name, ...]
     known_from: Time | None
     details: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        # A parser gives each question its own copy of values that most of them share.
+        force_setattr(self, "group", self.id if self.group == self.id else self.group)
+        force_setattr(self, "options", _shared(self.options))
+        force_setattr(self, "scopes", _shared(self.scopes))
 
 
 class Answer(Record, frozen=True, gc=False):

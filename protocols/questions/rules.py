@@ -10,7 +10,6 @@ from foreseal.schemas.probabilities import probability
 from foreseal.schemas.rounds import round_scope
 from foreseal.support import limits
 from foreseal.support.errors import excerpt, suggest
-from foreseal.support.tables import nested
 
 
 def question_problems(recipe: QuestionsRecipe, question: Question) -> Iterator[str]:
@@ -101,10 +100,7 @@ def option_named(question: Question, value: object) -> str:
         return str(value)
     if (spelt := cells.text(value)) in question.options:
         return spelt
-    if isinstance(value, list):  # a cell such as [0, 5] was taken for JSON
-        alike = [each for each in question.options if nested(each) == value]
-    else:
-        alike = [each for each in question.options if each.casefold() == spelt.casefold()]
+    alike = [each for each in question.options if each.casefold() == spelt.casefold()]
     if len(alike) != 1:
         raise ValueError(
             f"{excerpt(value)} is not an option{suggest(spelt[:300], question.options)}"

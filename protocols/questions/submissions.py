@@ -72,10 +72,9 @@ def _mapping(value: object, part: str) -> Mapping[Any, Any]:
 
 
 def _quantiles(levels: Levels, given: Mapping[Any, Any]) -> tuple[float, ...]:
-    names = level_names(levels)
-    values: list[Any] = list(map(given.get, names))
     # Nearly every row is canonical, and is checked without a Python step for each value.
-    is_plain = len(given) == len(names) and _NUMBERS.issuperset(map(type, values))
+    values = list(given.values())
+    is_plain = tuple(given) == level_names(levels) and _NUMBERS.issuperset(map(type, values))
     if is_plain and values == sorted(values) and _are_in_range(values):
         return tuple(map(float, values))
     return _spelt_quantiles(levels, given)

@@ -77,6 +77,8 @@ class Tables:
                     except ValueError as error:
                         problems.add(line, str(error))
                 problems.raise_any()
+                if not lines:
+                    self.warnings.append(f"{name}: it has no rows")
 
     def require_mapped(self, keys: Sequence[str]) -> None:
         """Refuse a column name that no table had, since its key would silently be left empty."""

@@ -3,9 +3,12 @@
 import csv
 import json
 import math
+import subprocess
+import sys
 
 import pytest
-from helpers.releases import DATA, needs_data
+from helpers.authority import faketime
+from helpers.releases import DATA, needs_data, replace_in
 
 import foreseal
 
@@ -112,3 +115,48 @@ def test_nfl_games_with_ties_void(tmp_path):
     got = foreseal.score(tmp_path / "release", tmp_path / "elo.csv").results["questions/binary"]
     assert (got.scored, got.void) == (16_494, 316)
     assert (got.brier, got.log) == pytest.approx((0.211704960172, 0.610882862898), rel=0, abs=1e-12)
+
+
+def test_the_flusight_week_is_replayed_as_a_prospective_round(tsa, tmp_path):
+    def at(moment, *arguments):
+        command = [*faketime(moment), sys.executable, "-m", "foreseal", *arguments, "--json"]
+        with tsa.at(moment):
+            return json.loads(subprocess.check_output(command, cwd=tmp_path))
+
+    foreseal.convert("hubverse", [REAL / "flusight/week-2025-01-11"], tmp_path / "hub")
+    recipe, teams = (
+        tmp_path / "hub/recipe.toml",
+        {"ensemble": 181.695115089514, "baseline": 213.313090366581},
+    )
+    replace_in(recipe, 'answers = ["answers.jsonl"]\n', "")
+    recipe.write_text(recipe.read_text() + "[rounds.2025-01-11]\ndeadline = 2025-01-09T04:00:00Z\n")
+    at("2025-01-05 12:00:00", "build", recipe, "-o", "open")
+    for team in teams:
+        forecast = f"hub/submissions/FluSight-{team}.jsonl"
+        at(
+            "2025-01-08 20:00:00",
+            "freeze",
+            "open",
+            forecast,
+            "--team",
+            team,
+            "-o",
+            team,
+            *tsa.flags,
+        )
+    at(
+        "2025-01-09 06:00:00",
+        "close",
+        "open",
+        *(f"{t}/public" for t in teams),
+        "-o",
+        "roster",
+        *tsa.flags,
+    )
+    outcome = "--answers", "hub/answers.jsonl", "--roster", "roster", "--trust", tsa.root
+    at("2025-02-06 12:00:00", "resolve", "open", "--version", "2", *outcome, "-o", "resolved")
+    assert foreseal.verify(tmp_path / "resolved", trust=[tsa.root])
+    for team, wis in teams.items():
+        report = foreseal.score(tmp_path / "resolved", tmp_path / team, trust=[tsa.root])
+        assert report.timing == "prospective"
+        assert report.results["questions/number"].wis == pytest.approx(wis, rel=0, abs=1e-9)
