@@ -4,11 +4,14 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
+from statistics import NormalDist
 
 from foreseal.support.errors import InputError, suggest
 
 LEVEL = 0.95
 DRAWS = 10_000
+# With more degrees of freedom, the exact series for t is too long.
+_MANY = 10_000
 
 Interval = tuple[float, float]
 # Each field's sum and number of values.
@@ -49,10 +52,10 @@ def bootstrap(clusters: Clusters) -> Interval:
 
     totals, counts = np.array(clusters).T
     # RandomState's stream is frozen across numpy versions, and Generator's is not.
-    draws = np.random.RandomState(0).randint(
-        len(clusters), size=(DRAWS, len(clusters)), dtype=np.int32
-    )
-    means = totals[draws].sum(axis=1) / counts[draws].sum(axis=1)
+    random, means = np.random.RandomState(0), np.empty(DRAWS)
+    for batch in np.array_split(means, min(DRAWS, 1 + len(clusters) // 200)):  # to bound memory
+        draws = random.randint(len(clusters), size=(len(batch), len(clusters)), dtype=np.int32)
+        batch[:] = totals[draws].sum(axis=1) / counts[draws].sum(axis=1)
     low, high = np.quantile(means, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
     return float(low), float(high)
 
@@ -69,6 +72,10 @@ def method_named(name: str) -> IntervalMethod:
 @cache
 def t_quantile(degrees: int) -> float:
     """The t with P(|T| < t) = LEVEL. Importing scipy for it would take longer than scoring does."""
+    if degrees > _MANY:  # Fisher's expansion, whose next term is below 1e-11 here
+        z = NormalDist().inv_cdf((1 + LEVEL) / 2)
+        terms = (z**3 + z) / 4, (5 * z**5 + 16 * z**3 + 3 * z) / 96
+        return z + terms[0] / degrees + terms[1] / degrees**2
     low, high = 0.0, math.pi / 2
     for _ in range(60):
         angle = (low + high) / 2

@@ -110,13 +110,15 @@ def tabulate(
     metrics: Iterable[Metric], rows: Iterable[tuple[str, str, Mapping[str, float]]]
 ) -> dict[str, Column]:
     """Turn each question's id, group and values into a column for each metric that has any."""
-    rows, columns = list(rows), {}
-    for metric in metrics:
-        if cells := [
-            (id, group, values[metric.name]) for id, group, values in rows if metric.name in values
-        ]:
-            columns[metric.name] = Column(metric, *zip(*cells, strict=True))
-    return columns
+    parts: list[tuple[Metric, list[str], list[str], list[float]]]
+    parts = [(metric, [], [], []) for metric in metrics]
+    for id, group, scores in rows:  # each is dropped at once, since there may be millions
+        for metric, ids, groups, values in parts:
+            if metric.name in scores:
+                ids.append(id)
+                groups.append(group)
+                values.append(scores[metric.name])
+    return {part[0].name: Column(*part) for part in parts if part[1]}
 
 
 @dataclass(frozen=True)

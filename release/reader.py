@@ -18,7 +18,7 @@ from foreseal.schemas.protocol import Protocol
 from foreseal.schemas.recipe import Recipe, Scopes
 from foreseal.schemas.registry import find_protocol, named_in
 from foreseal.schemas.rounds import LatePaper
-from foreseal.support import canonical
+from foreseal.support import canonical, limits
 from foreseal.support.errors import IncompleteError, InputError, suggest
 from foreseal.support.paths import StrPath
 
@@ -30,7 +30,11 @@ class SmallFiles:
 
     def __init__(self, sealed: Sealed) -> None:
         self.sealed = sealed
-        self.read = cache(sealed.read)
+        self._read_once = cache(sealed.read)
+
+    def read(self, name: str, limit: int | None = limits.DOCUMENT_BYTES) -> bytes:
+        """A table, which has no limit, is read afresh, since its bytes are too many to keep."""
+        return self.sealed.read(name, None) if limit is None else self._read_once(name)
 
     def document(self, name: str, kind: Any) -> Any:
         return parse_document(self.read(name), name, kind)

@@ -1,7 +1,9 @@
 """The one reader of submissions, for `score`, `freeze` and receipts. The protocol judges each row."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -78,21 +80,20 @@ def parse_forecasts(
     """What a file says of some questions. Raises InputError only if it cannot be read to its end."""
     wanted = {question.id: question for question in questions}
     submission, problems = Submission(), Problems(name)
-    rows = _by_question(release, data, name, encoding, submission, problems)
-    for id, given in rows.items():
-        if id not in wanted:
+    for id, given in _by_question(release, data, name, encoding, submission, problems):
+        if (question := wanted.pop(id, None)) is None:
             submission.ignored += 1
             continue
         try:
-            forecast = release.protocol.read_forecast(release.recipe, wanted[id], given.row)
-            submission.forecasts[id] = forecast
+            forecast = release.protocol.read_forecast(release.recipe, question, given.row)
+            submission.forecasts[question.id] = forecast
         except ValueError as error:
             part = error.key if isinstance(error, BadPart) else ""
             problems.add(given.part_lines.get(part, given.line), f"{id}: {error}")
         submission.privileged |= str(given.row.get("privileged")).lower() == "true"
         if isinstance(forecaster := given.row.get("forecaster"), str):
             submission.forecasters.add(forecaster)
-    submission.missing = [id for id in wanted if id not in rows]
+    submission.missing = list(wanted)
     try:
         problems.raise_any()
     except InputError as error:
@@ -125,32 +126,36 @@ def _by_question(
     encoding: str | None,
     submission: Submission,
     problems: Problems,
-) -> dict[str, _Given]:
-    found: dict[str, _Given] = {}
-    questions, protocol = release.questions, release.protocol
+) -> Iterator[tuple[str, _Given]]:
+    """A forecast of one row is handed on at once, and one that is spread over rows at the end."""
+    lines, spread = dict[str, int](), dict[str, _Given]()
+    questions, pairs = release.questions, dict(release.protocol.long_columns)
     for line, row in _rows(release, data, name, encoding, submission, problems):
         # A sheet saves the id 7 as a number. If it was 007, no question has it, which is said below.
-        id = str(row["id"]).strip() if type(row.get("id")) in (str, int) else None
-        pair = next((each for each in protocol.long_columns if each[0] in row), None)
+        id = str(row["id"]).strip() if type(row.get("id")) in (str, int) else ""
+        id = id if id in questions else unicodedata.normalize("NFC", id)
+        key = min(pairs.keys() & row.keys(), default=None)
         if not id:
             problems.add(line, 'this row has no "id" string')
         elif id not in questions:
             hint = suggest(id[:300], islice(questions, 20_000)) if len(problems) < 3 else ""
             problems.add(line, f"the release has no question {excerpt(id)}{hint}")
-        elif id in found and not (pair and pair[0] in found[id].row and found[id].part_lines):
-            problems.add(line, f"{id} is repeated from line {found[id].line}; keep one")
-        elif pair:
-            given = found.setdefault(id, _Given(line, row | {pair[0]: {}}))
-            if len(given.part_lines) == limits.COLUMNS:
+        elif id in lines and not (key and id in spread and key in spread[id].row):
+            problems.add(line, f"{id} is repeated from line {lines[id]}; keep one")
+        elif key:
+            if id not in spread:
+                lines[id], spread[id] = line, _Given(line, row | {key: {}})
+            if len((given := spread[id]).part_lines) == limits.COLUMNS:
                 raise InputError(
                     f"{name}:{line}: {id} has more than the limit of {limits.COLUMNS:,} rows"
                 )
-            if (part := str(row[pair[0]]).strip()) in given.part_lines:
+            if (part := str(row[key]).strip()) in given.part_lines:
                 problems.add(line, f"{id}: {excerpt(part)} is given twice; keep one")
-            given.row[pair[0]][part], given.part_lines[part] = row.get(pair[1], ""), line
+            given.row[key][part], given.part_lines[part] = row.get(pairs[key], ""), line
         else:
-            found[id] = _Given(line, row)
-    return found
+            lines[id] = line
+            yield id, _Given(line, row)
+    yield from spread.items()
 
 
 def _rows(
@@ -173,6 +178,7 @@ def _rows(
         return
     forms = [*protocol.long_columns, *((key,) for key in protocol.forecast_keys)]
     keys = {column_key(key): key for key in ("id", *_ABOUT, *chain.from_iterable(forms))}
+    own_names = lru_cache(partial(_own_names, keys))
 
     def is_header(header: list[str]) -> bool:
         return "id" in header and any(set(map(column_key, form)) <= set(header) for form in forms)
@@ -182,7 +188,9 @@ def _rows(
             Path(str(name)), is_header, encoding, data=data, notes=submission.notes
         ):
             try:
-                yield line, _own_keys(row, keys)
+                if isinstance(row, str):
+                    raise ValueError(row)
+                yield line, _own_keys(row, own_names(tuple(row)))
             except ValueError as error:
                 problems.add(line, str(error))
     except NoHeader:
@@ -210,17 +218,20 @@ def _foreign_rows(
     return rows
 
 
-def _own_keys(row: dict[str, Any] | str, keys: Mapping[str, str]) -> dict[str, Any]:
-    if isinstance(row, str):
-        raise ValueError(row)
+def _own_names(keys: Mapping[str, str], names: tuple[str, ...]) -> list[tuple[str, str]]:
+    """Our key for each of a row's names that has one. An exact spelling goes before any other."""
+    found = ((keys.get(column_key(name)), name) for name in names)
+    return [(key, name) for key, name in found if key and (key == name or key not in names)]
+
+
+def _own_keys(row: dict[str, Any], names: Iterable[tuple[str, str]]) -> dict[str, Any]:
     own: dict[str, Any] = {}
-    for written, value in row.items():
-        key = keys.get(column_key(written))
-        is_blank = value is None or (isinstance(value, str) and not value.strip())
-        if key and (key == written or key not in row) and not is_blank:
-            if key in own:
-                raise ValueError(f"the key {key!r} is given in two spellings; keep one")
-            own[key] = _filled(_from_cell(value) if isinstance(row, Cells) else value)
+    for key, name in names:
+        if (value := row[name]) is None or (isinstance(value, str) and not value.strip()):
+            continue
+        if key in own:
+            raise ValueError(f"the key {key!r} is given in two spellings; keep one")
+        own[key] = _filled(_from_cell(value) if isinstance(row, Cells) else value)
     return own
 
 
@@ -233,6 +244,6 @@ def _from_cell(cell: object) -> object:
 
 def _filled(value: object) -> object:
     """An object without its nulls: Parquet and `datasets` give each row the keys of all rows."""
-    if isinstance(value, dict):
+    if isinstance(value, dict) and None in value.values():
         return {key: inner for key, inner in value.items() if inner is not None}
     return value
