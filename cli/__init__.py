@@ -6,52 +6,23 @@ import sys
 
 import typer
 
-from foreseal.cli import (
-    agents,
-    amendments,
-    boards,
-    convert,
-    entries,
-    forecasts,
-    hub,
-    ideas,
-    mdf,
-    releases,
-    rounds,
-    sources,
-    tour,
-)
+from foreseal.cli.contents import ByRole
 from foreseal.cli.process import as_command
 from foreseal.cli.terminal import progress_bar, say
 from foreseal.support import VERSION, progress
 from foreseal.support.errors import ForesealError, IncompleteError
 
 app = typer.Typer(
-    help="Release, verify and score research-forecasting benchmarks.\n\n"
+    cls=ByRole,
+    help="Release benchmarks that anyone can check, and score forecasts on them.",
+    epilog="`foreseal COMMAND --help` gives a command's options and an example.\n\n"
     "Exit codes: 0 done or verified, 1 a check failed, 2 wrong usage or unreadable input, "
     "3 could not check or finish.",
     no_args_is_help=True,
-    add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (
-    tour,
-    sources,
-    convert,
-    releases,
-    hub,
-    forecasts,
-    agents,
-    ideas,
-    mdf,
-    boards,
-    rounds,
-    entries,
-    amendments,
-):
-    app.add_typer(commands.app)
 
 
 def _show_version(asked: bool) -> None:

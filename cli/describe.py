@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from foreseal.cli.terminal import few, fitted, table
+from foreseal.support.wording import counted
 
 if TYPE_CHECKING:
     from foreseal import BuildReport, Finding, SealReport, VerifyReport
@@ -47,7 +48,7 @@ def build(report: BuildReport) -> Iterator[str]:
 
 
 def seal(report: SealReport) -> Iterator[str]:
-    yield f"Sealed {report.files:,} file(s)"
+    yield f"Sealed {counted(report.files, 'file')}"
     yield report.digest
     if report.replaced:
         yield f"This replaces a different seal, {report.replaced}"

@@ -10,6 +10,7 @@ from foreseal.cli.describe import THIN, section, span, synthetic
 from foreseal.cli.describe_breakdown import breakdown
 from foreseal.cli.describe_rounds import entry
 from foreseal.cli.terminal import fitted, table
+from foreseal.support.wording import counted
 
 if TYPE_CHECKING:
     from foreseal import MergeReport, RunReport, ScoreReport, SearchReport, TaskResult
@@ -29,11 +30,11 @@ def search(report: SearchReport) -> Iterator[str]:
 
 def run(report: RunReport) -> Iterator[str]:
     if report.estimate is not None:
-        yield f"Dry run: {report.forecaster} would be asked {report.questions:,} question(s)"
+        yield f"Dry run: {report.forecaster} would be asked {counted(report.questions, 'question')}"
         yield from models.estimate(report.estimate)
     else:
         written = report.questions - len(report.manifest.missing if report.manifest else ())
-        yield f"Wrote {written:,} forecast(s) by {report.forecaster} to {report.output}"
+        yield f"Wrote {counted(written, 'forecast')} by {report.forecaster} to {report.output}"
     yield from synthetic(report.synthetic)
     if report.privileged:
         yield _PRIVILEGED
@@ -44,13 +45,13 @@ def run(report: RunReport) -> Iterator[str]:
 
 
 def merge(report: MergeReport) -> Iterator[str]:
-    yield f"Wrote {report.forecasts:,} forecast(s) to {report.output}"
+    yield f"Wrote {counted(report.forecasts, 'forecast')} to {report.output}"
     if report.manifest:
         yield from _outcome(report.manifest)
 
 
 def _outcome(manifest: RunManifest) -> Iterator[str]:
-    yield f"{manifest.searches:,} search(es) by the model"
+    yield f"{counted(manifest.searches, 'search', 'searches')} by the model"
     if recency := manifest.recency:
         yield f"  {recency.papers:,} retrieved, with a median age of {recency.median_age_days:,.0f} days"
         yield (
@@ -84,10 +85,10 @@ def _score(report: ScoreReport) -> Iterator[str]:
     by_metrics = all(hasattr(result, "no_skill") for result in report.results.values())
     if report.missing and not by_metrics:
         stand_in = "empty" if report.judges else "uniform"
-        yield f"{report.missing:,} missing forecast(s) were scored as {stand_in}."
+        yield f"Scored {counted(report.missing, 'missing forecast')} as {stand_in}."
     if report.ignored:
         whole = "slice" if report.slice else "scope"
-        yield f"{report.ignored:,} forecast(s) outside the {whole} were ignored."
+        yield f"Ignored {counted(report.ignored, 'forecast')} outside the {whole}."
     if report.judges:
         yield from ideas.scores(report)
         return

@@ -9,6 +9,7 @@ from typer import Argument, Option, Typer
 import foreseal
 from foreseal.cli import describe, models, options
 from foreseal.cli.terminal import show, table
+from foreseal.support.wording import counted
 
 app = Typer()
 
@@ -54,12 +55,12 @@ def judge(
 
 def _judged(report: "foreseal.JudgeReport") -> Iterator[str]:
     if report.estimate is not None:
-        yield f"Dry run: {report.episodes:,} episode(s) would be judged"
+        yield f"Dry run: {counted(report.episodes, 'episode')} would be judged"
         yield from models.estimate(report.estimate)
     if report.manifest is not None:
-        yield f"Judged {report.episodes:,} episode(s), {report.digest}"
+        yield f"Judged {counted(report.episodes, 'episode')}, {report.digest}"
         yield from models.usage(report.manifest.usage, report.paid_calls)
-        yield f"{report.null:,} pair(s) got no readable reply, and earn nothing"
+        yield f"{counted(report.null, 'pair')} got no readable reply, and earned nothing"
     yield from describe.synthetic(report.synthetic)
     yield from describe.section("Warnings", report.warnings)
 

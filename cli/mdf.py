@@ -10,6 +10,7 @@ import foreseal
 from foreseal.cli import describe, options
 from foreseal.cli.models import takes_model
 from foreseal.cli.terminal import fitted, show
+from foreseal.support.wording import counted
 
 app = Typer(
     name="mdf",
@@ -155,7 +156,7 @@ def _stage(report: "foreseal.StageReport") -> Iterator[str]:
     yield f"{'Already finished' if report.reused else 'Finished'}: {report.stage}"
     yield report.digest
     yield from describe.synthetic(report.synthetic)
-    yield f"It saw {report.papers:,} paper(s), the last dated {report.last_paper}"
+    yield f"It saw {counted(report.papers, 'paper')}, the last dated {report.last_paper}"
     for key, value in report.results.items():
         yield f"  {key.replace('_', ' ')}: {_spell(value)}"
     yield from describe.section("Warnings", report.warnings)
@@ -172,8 +173,8 @@ def _spell(value: object) -> str:
 
 @fitted
 def _sealed(report: "foreseal.CheckpointReport") -> Iterator[str]:
-    yield f"Sealed: {', '.join(report.stages)}, with {report.memories:,} triple(s) in memory"
+    yield f"Sealed: {', '.join(report.stages)}, with {counted(report.memories, 'triple')} in memory"
     yield report.digest
     yield from describe.synthetic(report.synthetic)
-    yield f"Training saw {report.papers:,} paper(s). Cutoffs must be after {report.last_paper}."
+    yield f"Training saw {counted(report.papers, 'paper')}. Cutoffs must be after {report.last_paper}."
     yield from describe.section("Warnings", report.warnings)

@@ -12,6 +12,7 @@ from typer import Option
 
 import foreseal
 from foreseal.support.errors import InputError, excerpt
+from foreseal.support.wording import counted
 
 if TYPE_CHECKING:
     from foreseal.schemas.runs import Estimate, Usage
@@ -94,7 +95,7 @@ def estimate(cost: Estimate) -> Iterator[str]:
 def usage(cost: Usage, paid_calls: int) -> Iterator[str]:
     yield f"Served by {', '.join(cost.served) or 'a model that gave no name'}"
     tokens = f"; tokens: {cost.prompt_tokens:,} in, {cost.completion_tokens:,} out"
-    yield f"{cost.calls:,} call(s){tokens if cost.prompt_tokens else ''}"
-    yield f"{paid_calls:,} call(s) were made now; the journal gave the rest"
+    yield f"{counted(cost.calls, 'call')}{tokens if cost.prompt_tokens else ''}"
+    yield f"Made {counted(paid_calls, 'call')} now; the journal gave the rest"
     if cost.dropped:
         yield f"The server refused, so these were left out: {', '.join(cost.dropped)}"

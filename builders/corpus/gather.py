@@ -21,6 +21,7 @@ from foreseal.schemas.periods import Window
 from foreseal.schemas.rounds import LatePaper
 from foreseal.support import canonical
 from foreseal.support.atomic import write_files
+from foreseal.support.wording import counted
 
 
 @dataclass(frozen=True)
@@ -63,8 +64,8 @@ def extend(root: Path, parent: PaperRelease, recipe: PaperRecipe, inputs: Inputs
     write_files(root, {listing: canonical.rows(late)})
     if late:
         more.append(
-            f"{len(late):,} paper(s) dated before {window.start} arrived late and were left out, "
-            f"so that no answer changes; {listing} lists them"
+            f"{counted(len(late), 'paper')} dated before {window.start} arrived late and could not be added, "
+            f"since no answer may change; see {listing}"
         )
     outcome.census.update(inherited)
     return Gathered(recipe, outcome.census, intake, warnings + more)

@@ -17,6 +17,7 @@ from foreseal.support import limits
 from foreseal.support.errors import InputError, suggest
 from foreseal.support.paths import StrPath, several
 from foreseal.support.text import check_encoding
+from foreseal.support.wording import counted
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def fill(spool: Spool, recipe: PaperRecipe, window: Window, inputs: Inputs) -> l
             f"no source has the column {inputs.columns[key]!r}, which is to give the {key}"
         )
     if spool.invalid and not inputs.skip_invalid:
-        summary = f"{len(spool.invalid):,} bad record(s); mend them, or pass --skip-invalid"
+        summary = f"{counted(len(spool.invalid), 'bad record')}; mend them, or pass --skip-invalid"
         raise InputError(summary, *spool.invalid)
     return warnings + [
         f"{place} it holds no paper" for place, rows in spool.rows.items() if not rows
@@ -91,12 +92,12 @@ def account(
         unlabelled = outcome.census.records.total() - outcome.labels_used
         if unlabelled and inputs.labels.made_for:
             raise InputError(
-                f"{inputs.labels.path}: {unlabelled:,} corpus record(s) were never labelled; "
+                f"{inputs.labels.path}: no label was made for {counted(unlabelled, 'corpus record')}; "
                 "run `foreseal label` on the same sources, without --limit"
             )
         if unused := spool.count("labels") - outcome.labels_used:
             warnings.append(
-                f"{unused:,} imported label(s) name no paper that was added to their field"
+                f"{counted(unused, 'imported label')} named no paper that was added to the field"
             )
     records, papers = spool.count("records"), spool.count("papers")
     left_out = {

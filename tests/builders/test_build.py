@@ -198,7 +198,7 @@ def test_imported_memberships_replace_the_terms(tmp_path):
     built = foreseal.build(labelled_recipe(tmp_path), release, memberships=labels)
     row = {"id": "2401.00001", "date": "2024-01-05", "directions": ["fig", "plum"]}
     assert read_rows(release / "memberships/fruit.jsonl") == [row]
-    assert "1 imported label(s) name no paper" in built.warnings[0]
+    assert "1 imported label named no paper" in built.warnings[0]
     report = foreseal.verify(release)
     assert report.verdict == "ok"
     assert any("cannot be derived" in gap for gap in report.not_checked)

@@ -12,6 +12,7 @@ from foreseal.schemas.findings import Finding
 from foreseal.support import limits, progress
 from foreseal.support.errors import InputError
 from foreseal.support.text import line_blocks, text_chunks
+from foreseal.support.wording import counted
 from foreseal.verify.files import Inventory
 from foreseal.verify.report import Step
 
@@ -34,7 +35,8 @@ def check_foreign(inventory: Inventory, step: Step) -> None:
             records += len(ids)
             advance(1)
     step.notes.append(
-        f"{records:,} corpus record(s) have an id of their own, a date, a title and an abstract"
+        f"Read {counted(records, 'corpus record')}, each with "
+        "an id of its own, a date, a title and an abstract"
     )
     step.not_checked.append(
         "The questions, answers, scopes, labels and manifests: checksums only. Foreseal did not "

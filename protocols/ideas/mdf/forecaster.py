@@ -25,6 +25,7 @@ from foreseal.schemas.runs import Transcript, Usage
 from foreseal.support import canonical, progress
 from foreseal.support.errors import InputError, suggest
 from foreseal.support.paths import StrPath, several
+from foreseal.support.wording import counted
 
 PARTS = ("memory", "prior", "reinforcement")
 
@@ -137,7 +138,7 @@ class Mdf(Runner):
         if early := [each for each in self._episodes if each.cutoff <= limit]:
             what = "paper" if limit == last_paper else "paper's text"
             raise InputError(
-                f"the last training {what} is dated {limit}, so {len(early):,} episode(s) cannot be "
+                f"the last training {what} is dated {limit}, so {counted(len(early), 'episode')} cannot be "
                 f"forecast; pass --from-cutoff with a later day",
                 *(f"{each.id} has the cutoff {each.cutoff}" for each in early),
             )

@@ -91,7 +91,7 @@ def test_a_paper_without_a_valid_reply_is_marked_and_counted(recipe, server, tmp
 
 def test_labels_for_some_papers_or_for_other_codebooks_do_not_build(recipe, server, tmp_path):
     foreseal.label(recipe, tmp_path / "labels", model=server.model(), limit=1)
-    with pytest.raises(foreseal.InputError, match=r"3 corpus record\(s\) were never labelled"):
+    with pytest.raises(foreseal.InputError, match=r"no label was made for 3 corpus records"):
         foreseal.build(recipe, tmp_path / "release", memberships=tmp_path / "labels")
     replace_in(tmp_path / "in/codebooks/fruit.toml", "On fig.", "On dried fruit.")
     with pytest.raises(foreseal.InputError, match="other codebooks"):
