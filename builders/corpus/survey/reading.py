@@ -1,0 +1,68 @@
+"""The papers that `terms` looks at, kept between runs so that an edited codebook is answered at once."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+
+from foreseal.builders.corpus.intake import Inputs, fill
+from foreseal.builders.corpus.sources.locations import files_of
+from foreseal.builders.corpus.spool import merged, open_spool
+from foreseal.release.checksums import sha256
+from foreseal.schemas.base import Record
+from foreseal.schemas.paper_recipe import PaperRecipe
+from foreseal.schemas.papers import Paper
+from foreseal.schemas.periods import Window
+from foreseal.support import VERSION, limits
+from foreseal.support.atomic import write_file
+from foreseal.support.errors import ForesealError, InputError
+from foreseal.support.paths import cache_folder
+
+
+class Reading(Record, frozen=True):
+    """`papers` are in the order of their ids' hashes, so the first of any kind are a fair sample."""
+
+    inputs: str
+    papers: list[Paper]
+    warnings: list[str]
+
+
+def read_papers(path: Path, recipe: PaperRecipe, window: Window, inputs: Inputs) -> Reading:
+    """The recipe's papers of a window. Each recipe file has one place in the cache."""
+    kept = cache_folder("terms") / sha256(bytes(path.resolve()))
+    key = _fingerprint(recipe, window, inputs)
+    with suppress(OSError, msgspec.DecodeError):
+        if (reading := msgspec.msgpack.decode(kept.read_bytes(), type=Reading)).inputs == key:
+            return reading
+    warnings: list[str] = []
+    papers = sorted(_read(recipe, window, inputs, warnings), key=lambda p: sha256(p.id.encode()))
+    reading = Reading(key, papers, warnings)
+    with suppress(OSError, ForesealError):  # without a cache it is only slower
+        write_file(kept, msgspec.msgpack.encode(reading))
+    return reading
+
+
+def _fingerprint(recipe: PaperRecipe, window: Window, inputs: Inputs) -> str:
+    paths = [path for source in inputs.sources for path in files_of(source, []).values()]
+    states = [
+        (path.resolve(), (s := path.stat()).st_size, s.st_mtime_ns, s.st_ctime_ns) for path in paths
+    ]
+    how = inputs.columns, inputs.encoding, inputs.skip_invalid
+    return sha256(ascii((VERSION, states, how, window, recipe.corpus.categories)).encode())
+
+
+def _read(
+    recipe: PaperRecipe, window: Window, inputs: Inputs, warnings: list[str]
+) -> Iterator[Paper]:
+    with TemporaryDirectory() as scratch, open_spool(Path(scratch)) as spool:
+        warnings += fill(spool, recipe, window, inputs)
+        if spool.papers_in(window) > limits.SURVEYED:
+            raise InputError(
+                f"the sources have more than the limit of {limits.SURVEYED:,} papers from "
+                f"{window.start} to before {window.end}; pass an earlier --until, or fewer sources"
+            )
+        for groups in spool.groups(window):
+            papers = (each.paper for each in merged(spool.folder, groups))
+            yield from (paper for paper in papers if recipe.corpus.admits(paper.categories))
