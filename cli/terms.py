@@ -84,7 +84,7 @@ def _table(field: "FieldSurvey") -> Iterator[str]:
 def _often_as(term: "TermSurvey") -> str:
     """What a `*` stood for, or else the phrases that make up a twentieth of the term's papers."""
     common = term.words[:3] or [
-        each for each in term.phrases[:2] if each.papers > 2 + term.papers / 10
+        each for each in term.phrases[:2] if each.papers > 2 + term.papers / 20
     ]
     return (
         ", ".join(f"{each.text} {each.papers:,}" for each in common) if term.papers else "NO PAPER"
