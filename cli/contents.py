@@ -18,6 +18,7 @@ ROLES: dict[str, list[tuple[str, str]]] = {
         ("releases", "init quiz --protocol questions"),
         ("convert", "convert hubverse my-hub -o flu --name flu --license cc-by-4.0"),
         ("sources", "harvest --set cs:cs:CL -o papers"),
+        ("terms", "terms recipe.toml -o terms.html"),
         ("sources", "label recipe.toml --model NAME -o labels"),
         ("releases", "build recipe.toml -o release"),
         ("releases", "seal my-dataset"),

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -21,6 +20,7 @@ from foreseal.models.server import EMBED_KEY, KEY, is_same_server
 from foreseal.schemas.runs import LOCAL_EMBEDDER
 from foreseal.support import progress
 from foreseal.support.errors import IncompleteError, InputError
+from foreseal.support.paths import cache_folder
 
 Vectors = NDArray[np.float32]
 
@@ -89,7 +89,7 @@ def open_embedder(name: str | None, url: str | None, chat: Client | None) -> Ite
 
     Its calls count against the chat model's budget. Another server never gets the chat model's key.
     """
-    home = Path(os.environ.get("FORESEAL_CACHE") or Path.home() / ".cache/foreseal") / "embeddings"
+    home = cache_folder("embeddings")
     with ExitStack() as stack:
         encode: Callable[[list[str]], Any]
         if name is None or name == LOCAL_EMBEDDER:

@@ -1,7 +1,8 @@
 """Paths as callers give them."""
 
 from collections.abc import Iterable
-from os import PathLike
+from os import PathLike, environ
+from pathlib import Path
 from typing import TypeVar, cast
 
 StrPath = str | PathLike[str]
@@ -11,3 +12,8 @@ T = TypeVar("T", bound=StrPath)
 def several(values: Iterable[T]) -> list[T]:
     """A lone string or path counts as one value, and not as its letters."""
     return [cast(T, values)] if isinstance(values, str | PathLike) else list(values)
+
+
+def cache_folder(name: str) -> Path:
+    """Where to keep what is slow to make again, and safe to delete."""
+    return Path(environ.get("FORESEAL_CACHE") or Path.home() / ".cache/foreseal") / name

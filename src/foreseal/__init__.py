@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from foreseal.protocols.ideas.results import IdeasResult as IdeasResult
     from foreseal.protocols.ideas.judge.command import JudgeReport as JudgeReport
     from foreseal.protocols.ideas.judge.command import judge as judge
+    from foreseal.builders.corpus.survey.records import TermsReport as TermsReport
+    from foreseal.builders.corpus.survey.command import terms as terms
     from foreseal.evaluate.leaderboard.make import leaderboard as leaderboard
     from foreseal.evaluate.leaderboard.records import Leaderboard as Leaderboard
     from foreseal.protocols.attention.scoring import TaskResult as TaskResult
@@ -116,6 +118,8 @@ _HOMES = {
     "IdeasResult": "protocols.ideas.results",
     "JudgeReport": "protocols.ideas.judge.command",
     "judge": "protocols.ideas.judge.command",
+    "TermsReport": "builders.corpus.survey.records",
+    "terms": "builders.corpus.survey.command",
     "leaderboard": "evaluate.leaderboard.make",
     "Leaderboard": "evaluate.leaderboard.records",
     "TaskResult": "protocols.attention.scoring",
