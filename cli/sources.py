@@ -8,6 +8,7 @@ from typer import Argument, Option, Typer
 import foreseal
 from foreseal.cli import describe, models, options
 from foreseal.cli.terminal import show
+from foreseal.support.wording import counted
 
 app = Typer()
 
@@ -63,14 +64,14 @@ def label(
 
 def _labelled(report: "foreseal.LabelReport") -> Iterator[str]:
     if report.estimate is not None:
-        yield f"Dry run: {report.rows:,} corpus record(s) would be labelled"
+        yield f"Dry run: {counted(report.rows, 'corpus record')} would be labelled"
         yield from models.estimate(report.estimate)
     if report.usage is not None:
-        yield f"Wrote {report.rows:,} model-labelled row(s), {report.digest}"
+        yield f"Wrote {counted(report.rows, 'model-labelled row')}, {report.digest}"
         yield from models.usage(report.usage, report.paid_calls)
     yield from describe.synthetic(report.synthetic)
     if report.failed:
-        yield f"{report.failed:,} row(s) got no valid reply; they are marked failed, and have no direction"
+        yield f"{counted(report.failed, 'row')} got no valid reply: marked failed, with no direction"
     if both := report.agreement:
         kappa = "undefined" if both.kappa is None else f"{both.kappa:.2f}"
         yield f"Agreement with the term rules, which is not correctness: kappa {kappa}"
@@ -78,5 +79,5 @@ def _labelled(report: "foreseal.LabelReport") -> Iterator[str]:
 
 
 def _harvested(report: "foreseal.HarvestReport") -> Iterator[str]:
-    yield f"Fetched {report.records:,} record(s) of {report.set}"
-    yield f"{report.output} holds {report.pages:,} page(s), and is complete as of {report.as_of}"
+    yield f"Fetched {counted(report.records, 'record')} of {report.set}"
+    yield f"{report.output} holds {counted(report.pages, 'page')}, and is complete as of {report.as_of}"

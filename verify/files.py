@@ -14,6 +14,7 @@ from foreseal.release.folder import (
 )
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.schemas.findings import Finding
+from foreseal.support.wording import counted
 from foreseal.verify.report import Step
 
 
@@ -39,7 +40,7 @@ def check_files(folder: Folder, step: Step, quick: bool, partial: bool, workers:
     absent = {name for name in listed if not folder.has(name)}
     if partial:
         step.lacks(
-            f"{len(absent):,} absent file(s), and the checks that need them"
+            f"{counted(len(absent), 'absent file')}, and the checks that need what is absent"
             if absent
             else "No file is absent, but --partial never gives a full verdict; run again without it"
         )
@@ -59,7 +60,7 @@ def check_files(folder: Folder, step: Step, quick: bool, partial: bool, workers:
     ]
     if claims:
         step.not_checked.append(
-            f"The bytes of {len(claims):,} large file(s): their hashes are the server's claim"
+            f"The bytes of {counted(len(claims), 'large file')}: each hash is the server's claim"
         )
 
     paths = folder.locate_all([name for name in present if name not in claims])
