@@ -29,7 +29,7 @@ def harvest(folder, answer, **options):
 def test_requests_are_three_seconds_apart_even_across_runs(cli, tmp_path):
     with serve_oai(one_a_page(PAPERS[:2])) as (url, log):
         command = ["harvest", "--set", "cs:cs:CL", "--url", url, "-o", tmp_path]
-        assert "Fetched 2 record(s)" in cli(*command).out
+        assert "Fetched 2 records" in cli(*command).out
         with serve_oai(lambda query: oai([], error="noRecordsMatch")) as (url, later):
             assert cli(*command, "--url", url).code == 0
     waits = [after - before for (before, _), (after, _) in pairwise(log + later)]

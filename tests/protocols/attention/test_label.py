@@ -35,7 +35,7 @@ def recipe(server, tmp_path):
 
 
 def test_labels_are_proposed_confirmed_and_built_offline(recipe, server, cli, tmp_path):
-    assert "4 corpus record(s) would be" in cli("label", recipe, *server.flags, "--dry-run").out
+    assert "4 corpus records would be" in cli("label", recipe, *server.flags, "--dry-run").out
     report = cli("label", recipe, *server.flags, "-o", tmp_path / "labels", "--json").json
     rows = [
         (row["id"], row["field"], row["directions"])
