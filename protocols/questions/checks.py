@@ -5,7 +5,7 @@ from typing import cast
 
 from foreseal.protocols.questions.recipe import QuestionsRecipe, Rules
 from foreseal.protocols.questions.rules import empty_scopes
-from foreseal.protocols.questions.withheld import committed_ids, revelation_problems
+from foreseal.protocols.questions.withheld import committed_ids, revelation_problem
 from foreseal.release import layout
 from foreseal.release.ancestors import ancestors
 from foreseal.release.reader import Release
@@ -28,30 +28,36 @@ def check_withheld(contents: Contents) -> None:
         step.findings.append(Finding("derivation", layout.RECIPE, message))
 
 
-def check_commitment(contents: Contents, ancestor: Release) -> Iterator[Finding]:
-    """Hold a release to the commitment of the lineage's first release, when that is `ancestor`."""
-    release, rules = contents.release, _rules(contents.release)
-    if ancestor.dataset.parent or not rules.withhold:
-        return
-    if not _rules(ancestor).is_withholding:
-        yield Finding("lineage", layout.RECIPE, "its first ancestor did not withhold these answers")
-        return
+def check_commitment(contents: Contents, origin: Release) -> Iterator[Finding]:
+    """Hold a release to the commitment of its lineage's first. Not even an amendment may move it."""
+    release = contents.release
     line = [each for each in (release, *ancestors(release)) if each.protocol is release.protocol]
-    asked = [committed_ids(rules, each.questions.values()) for each in (release, ancestor)]
-    if asked[0] != asked[1]:
+    if not any(_rules(each).withhold for each in line):
+        return
+    rules, revealed = _rules(release), [each for each in line if _rules(each).salt]
+    promises = {(_rules(each).withhold, _rules(each).commitment) for each in line}
+    ids = committed_ids(rules, origin.questions.values())
+    if len(promises) > 1 or not _rules(origin).is_withholding or revealed != line[: len(revealed)]:
+        message = "its lineage does not keep to one commitment, made at first and opened once"
+        yield Finding("lineage", layout.RECIPE, message)
+    elif ids != committed_ids(rules, release.questions.values()):
         yield Finding(
             "lineage", layout.SCOPES, "a withheld scope has other questions than at first"
         )
-    elif not rules.is_withholding:
-        # Later ones answer to this release, as to any ancestor.
-        first = [each for each in line if not _rules(each).is_withholding][-1]
-        problems = list(revelation_problems(rules, ancestor.questions, first.answers))
-        yield from (Finding("lineage", layout.ANSWERS, each) for each in problems)
-        if not problems:
-            contents.lineage.notes.append(
-                f"The revealed answers of {', '.join(rules.withhold)} are those that "
-                f"{ancestor.digest} committed to"
-            )
+    elif revealed:
+        first = revealed[-1]
+        if problem := revelation_problem(rules, ids, first.answers):
+            yield Finding("lineage", layout.ANSWERS, problem)
+            return
+        moved = sum(
+            (release.questions[id], release.answers.get(id))
+            != (origin.questions[id], first.answers[id])
+            for id in ids
+        )
+        contents.lineage.notes.append(
+            f"The revealed answers of {', '.join(rules.withhold)} are those that {origin.digest} "
+            "committed to" + (f"; questions or answers revised since: {moved:,}" if moved else "")
+        )
 
 
 def _rules(release: Release) -> Rules:

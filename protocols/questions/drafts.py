@@ -39,7 +39,7 @@ def first_draft(
     private: StrPath | None,
 ) -> Draft:
     """The arguments after `document` are from the command line, and replace the recipe's own."""
-    recipe, table = _read_recipe(document)
+    recipe, table = read_recipe(document)
     if bool(table.withhold) != (private is not None):
         message = "`withhold` and --private DIR go together; the answers are kept in that folder"
         raise InputError(document.place(("questions", "withhold"), message))
@@ -64,7 +64,7 @@ def first_draft(
     rules = replace(recipe.questions, details=intake.details)
     if private is not None:
         rules, known = withheld.commit(rules, questions, known, Path(private))
-    warnings = tables.warnings + ([] if table.details is not None else _left_out(intake))
+    warnings = tables.warnings + ([] if table.details is not None else left_out(intake))
     return draft_of(replace(recipe, questions=rules), questions, known, warnings)
 
 
@@ -78,7 +78,7 @@ def next_draft(
     private: StrPath | None,
 ) -> Draft:
     rules, tables = recipe.questions, Tables(columns, encoding)
-    intake = QuestionIntake(recipe, rules.details, _only_type(parent), parent.questions)
+    intake = QuestionIntake(recipe, rules.details, only_type(parent), parent.questions)
     tables.read(located(questions), QUESTION_KEYS, intake.take)
     if questions:
         tables.require_mapped(QUESTION_KEYS)
@@ -96,7 +96,7 @@ def next_draft(
     for name in recipe.rounds.keys() - parent.recipe.rounds.keys():
         if any(asked[id].round == name and each.answer for id, each in known.items()):
             raise InputError(f"{name} cannot be opened, since some of its questions have answers")
-    warnings = [*tables.warnings, *_left_out(intake), *_revisions(parent.answers, new)]
+    warnings = [*tables.warnings, *left_out(intake), *_revisions(parent.answers, new)]
     return draft_of(replace(recipe, questions=rules), asked, known, warnings)
 
 
@@ -112,7 +112,7 @@ def draft_of(
     return Draft(recipe, asked, known, card(recipe, asked, known), notes)
 
 
-def _read_recipe(document: Document) -> tuple[QuestionsRecipe, QuestionsTable]:
+def read_recipe(document: Document) -> tuple[QuestionsRecipe, QuestionsTable]:
     if is_published(document):
         recipe = document.convert("questions-recipe", QuestionsRecipe)
         rules = replace(recipe.questions, commitment=None, salt=None)
@@ -148,13 +148,13 @@ def read_answers(
     return intake.new
 
 
-def _only_type(release: Release) -> Type | None:
+def only_type(release: Release) -> Type | None:
     """The type of all its questions, which a new one that states none is taken to share."""
     types = {each.type for each in release.questions.values()}
     return cast(Type, types.pop()) if len(types) == 1 else None
 
 
-def _left_out(intake: QuestionIntake) -> list[str]:
+def left_out(intake: QuestionIntake) -> list[str]:
     names = ", ".join(intake.left_out)
     return [f"left out, as not among the recipe's `details`: {names}"] if names else []
 

@@ -83,6 +83,25 @@ class QuestionsProtocol(AssertedProtocol):
 
         return next_draft(parent, recipe, questions, answers, columns, encoding, private)
 
+    def amend(
+        self,
+        parent: Release,
+        version: str,
+        root: Path,
+        *,
+        recipe: StrPath | None = None,
+        sources: Sequence[StrPath] = (),
+        answers: Sequence[StrPath] = (),
+        void: Sequence[str] = (),
+        columns: Mapping[str, str] = {},
+        encoding: str | None = None,
+    ) -> Draft:
+        from foreseal.protocols.questions.amended import amended_draft
+        from foreseal.protocols.questions.tables import Tables
+
+        tables = Tables(columns, encoding)
+        return amended_draft(parent, version, recipe, sources, answers, void, tables)
+
     def audit(
         self,
         release: Release,
@@ -117,7 +136,7 @@ class QuestionsProtocol(AssertedProtocol):
     def check_descent(self, contents: Contents, ancestor: Release) -> Iterator[Finding]:
         from foreseal.protocols.questions.checks import check_commitment
 
-        return check_commitment(contents, ancestor)
+        return iter(()) if ancestor.dataset.parent else check_commitment(contents, ancestor)
 
     def is_settled(self, answer: Answer) -> bool:
         return answer.status != "provisional"

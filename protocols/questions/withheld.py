@@ -1,7 +1,7 @@
 """Withheld answers: a private folder holds them with a salt, and the release only its digest."""
 
 import secrets
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -96,15 +96,13 @@ def require_untouched(
         raise InputError(*(f"{id}: {cause}" for id in ids))
 
 
-def revelation_problems(
-    rules: Rules, questions: Mapping[str, Question], answers: Mapping[str, Answer]
-) -> Iterator[str]:
-    """What is wrong with the release that first publishes the withheld answers."""
-    ids = committed_ids(rules, questions.values())
-    secret = Secret(
-        {id: answers[id] for id in ids if id in answers}, bytes.fromhex(rules.salt or "")
-    )
-    if secret.digest() != rules.commitment:
-        yield "the revealed answers are not those that were committed to"
-    elif len(secret.answers) < len(ids):
-        yield "the commitment left out the answers of some withheld questions"
+def revelation_problem(
+    rules: Rules, ids: Sequence[str], answers: Mapping[str, Answer]
+) -> str | None:
+    """What is wrong with the answers of the release that first publishes those of `ids`."""
+    found = {id: answers[id] for id in ids if id in answers}
+    if Secret(found, bytes.fromhex(rules.salt or "")).digest() != rules.commitment:
+        return "the revealed answers are not those that were committed to"
+    if len(found) < len(ids):
+        return "the commitment left out the answers of some withheld questions"
+    return None

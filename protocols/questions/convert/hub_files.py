@@ -41,6 +41,7 @@ class ModelOutput:
     exclude: Filter
     found: dict[tuple[str, Task], dict[str, Output]] = field(default_factory=dict)
     other_types: Counter[str] = field(default_factory=Counter)
+    _columns: frozenset[str] = frozenset()
     _seen: set[tuple[str, str]] = field(default_factory=set)
 
     def read(self, path: Path) -> None:
@@ -75,6 +76,10 @@ class ModelOutput:
                 raise InputError(f"no forecast has {column}={value}{suggest(value, known)}")
 
     def _task(self, names: tuple[str, ...], values: tuple[str, ...]) -> Task | None:
+        self._columns = self._columns or frozenset(names)
+        # Otherwise its forecasts would be of questions that no other model is asked.
+        if odd := sorted(self._columns.symmetric_difference(names)):
+            raise ValueError(f"only some forecasts have the column {odd[0]!r}; all need the same")
         task = tuple(sorted(zip(names, values, strict=True)))
         kept = [self._keeps(*pair) for pair in task]
         return task if all(kept) else None
@@ -197,7 +202,7 @@ def _column_names(written: tuple[str, ...]) -> list[tuple[str, str]]:
 
 def _spelt(value: object) -> str:
     """R writes a missing value as NA in CSV, and as null in Parquet."""
-    return NA if cells.is_blank(value) else cells.text(value)
+    return NA if cells.is_blank(value) else " ".join(cells.text(value).split())
 
 
 @lru_cache(maxsize=4096)

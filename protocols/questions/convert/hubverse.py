@@ -171,6 +171,10 @@ def _warnings(output: ModelOutput, asked: Mapping[Any, Question], answered: int)
         yield f"rows of the output type {type} are left out: {count:,}"
     if answered < len(asked):
         yield f"questions that have no observation, and so are open: {len(asked) - answered:,}"
+    if len(models := {model for each in output.found.values() for model in each}) > 1:
+        shared = {model for each in output.found.values() if len(each) > 1 for model in each}
+        for model in sorted(models - shared):
+            yield f"{model} shares no task with another model; check how its dates and places are spelt"
     choices = [each for each in asked.values() if each.options and not each.ordered]
     for target in sorted({each.details.get("target", "a target") for each in choices}):
         yield f"the categories of {target} have no known order, so no RPS; --order gives one"

@@ -159,3 +159,15 @@ def test_forecastbench_asks_a_series_by_date_and_a_market_once(tmp_path):
     assert read_rows(tmp_path / "release/questions.jsonl")[0]["text"] == "Up by 2030-02-01?"
     with pytest.raises(foreseal.InputError, match="--provisional does not apply"):
         foreseal.convert("forecastbench", [tmp_path], tmp_path / "other", provisional=True)
+
+
+def test_a_model_whose_file_differs_is_not_silently_asked_other_questions(hub_folder, tmp_path):
+    other = tmp_path / "2030-01-05-other.csv"
+    other.write_text(OUTPUT.replace("\n", ",note\n"))
+    with pytest.raises(
+        foreseal.InputError, match=r"other.csv:2: only some forecasts have the column 'note'"
+    ):
+        foreseal.convert("hubverse", [hub_folder, other], tmp_path / "out")
+    other.write_text(OUTPUT.replace("2030-01-05", "1/5/2030"))
+    report = foreseal.convert("hubverse", [hub_folder, other], tmp_path / "out")
+    assert any(each.startswith("other shares no task") for each in report.warnings)

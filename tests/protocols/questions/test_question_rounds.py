@@ -226,3 +226,20 @@ def test_an_auditor_compares_answers_of_their_own(first, tmp_path):
     statement = json.loads((tmp_path / "audit/audit.json").read_text())
     flipped = [each["id"] for each in statement["answers"] if each["changes_outcome"]]
     assert (statement["checked"], flipped) == (2, ["b0"])
+
+
+def test_amend_corrects_only_what_is_published(first, tmp_path):
+    def amend(name, **tables):
+        paths = {key: [write_rows(tmp_path / key, rows)] for key, rows in tables.items()}
+        return foreseal.amend(first, tmp_path / name, version=name, reason="A slip", **paths)
+
+    reworded = [some_questions()[1] | {"text": "Clearer?"}]
+    record = amend("2", answers=[{"id": "b0", "answer": "no"}], sources=reworded).amendment
+    assert (record.answers.changed, record.questions.changed) == (("b0",), ("b1",))
+    assert foreseal.verify(tmp_path / "2")
+    forecast = write_forecast(first, tmp_path / "s")
+    assert foreseal.score(tmp_path / "2", forecast).results["questions/binary"].changed == 1
+    with pytest.raises(foreseal.InputError, match="r-b0 has no published answer"):
+        amend("3", answers=[{"id": "r-b0", "answer": "no"}])
+    with pytest.raises(foreseal.InputError, match="x-b0 is no question yet"):
+        amend("4", sources=some_questions(1, "x-"))

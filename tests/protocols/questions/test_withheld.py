@@ -15,6 +15,7 @@ from helpers.releases import (
     tree,
     write_rows,
 )
+from msgspec.structs import replace
 
 import foreseal
 
@@ -181,3 +182,22 @@ def test_a_question_that_joins_a_revealed_scope_fails(home, tmp_path):
     )
     renew(forged)
     assert "a withheld scope has other questions" in said(forged)
+
+
+def test_an_amendment_waits_for_the_revelation_and_is_then_counted(home, tmp_path):
+    options = {"version": "3", "reason": "Ambiguous", "void": ["b7"]}
+    with pytest.raises(foreseal.InputError, match="b7: its answer is withheld"):
+        foreseal.amend(home / "release", tmp_path / "amended", **options)
+    foreseal.amend(home / "revealed", tmp_path / "amended", **options)
+    report = foreseal.verify(tmp_path / "amended")
+    assert report and any(note.endswith("revised since: 1") for note in report.notes)
+
+
+def test_not_even_a_declared_amendment_can_swap_the_commitment(home, monkeypatch, tmp_path):
+    def swapping(parent, file):
+        rules = replace(parent.recipe.questions, commitment=f"sha256:{'0' * 64}")
+        return replace(parent.recipe, questions=rules)
+
+    monkeypatch.setattr("foreseal.protocols.questions.amended._recipe", swapping)
+    foreseal.amend(home / "release", tmp_path / "forged", version="2", reason="A slip")
+    assert "does not keep to one commitment" in said(tmp_path / "forged")
