@@ -1,4 +1,4 @@
-"""Release, verify and score research-forecasting benchmarks.
+"""Release, verify and score benchmarks that anyone can check.
 
 The names below are the whole public interface; every subpackage is private. Each name is
 imported on first use, so that a command pays only for what it runs.
