@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from typer import Argument, Typer
+from typer import Argument, Option, Typer
 
 import foreseal
 from foreseal.cli import describe, options
 from foreseal.cli.terminal import say, show
+from foreseal.support.wording import counted
 
 app = Typer()
 
@@ -20,10 +21,26 @@ def leaderboard(
     output: options.Output,
     scope: options.Scope = None,
     allow_missing: options.AllowMissing = False,
+    rank_by: Annotated[
+        str | None,
+        Option(metavar="METRIC", help="Rank by this, such as brier, where a task has it."),
+    ] = None,
+    baseline: Annotated[
+        str | None, Option(metavar="NAME", help="State relative skill against this entry.")
+    ] = None,
+    pairs: Annotated[
+        Literal["all", "leader"],
+        Option(metavar="WHICH", help="The differences in results.json: all, or leader."),
+    ] = "all",
     interval: options.Interval = "t",
     judgments: options.Judgments = None,
+    audit: Annotated[
+        list[Path] | None, Option(metavar="DIR", help="An auditor's statement. Repeatable.")
+    ] = None,
     signers: options.Signers = None,
     trust: options.Trust = None,
+    digest: options.Digest = None,
+    verify: options.VerifyFirst = False,
     as_json: options.Json = False,
 ) -> None:
     """Write one page that ranks submissions and receipts."""
@@ -37,18 +54,29 @@ def leaderboard(
         judgments=judgments or (),
         signers=signers,
         trust=trust or (),
+        audits=audit or (),
+        rank_by=rank_by,
+        baseline=baseline,
+        pairs=pairs,
+        digest=digest,
+        verify=verify,
     )
     show(page, as_json, _summary)
     if not as_json:
-        say(f"Open {output / 'index.html'}")
+        say("The folder holds a copy of each scored entry.", f"Open {output / 'index.html'}")
 
 
 def _summary(page: "foreseal.Leaderboard") -> Iterator[str]:
     refused = [f"  refused {each.name}: {each.refused}" for each in page.entries if each.refused]
-    yield f"Scored {len(page.entries) - len(refused):,} of {len(page.entries):,} entries"
+    total = counted(len(page.entries), "entry", "entries")
+    yield f"Scored {len(page.entries) - len(refused):,} of {total}"
     yield from describe.synthetic(page.synthetic)
     yield from refused
-    yield from (
-        f"  not revealed in {period}: {', '.join(teams)}"
-        for period, teams in page.unrevealed.items()
-    )
+    for period, teams in page.unrevealed.items():
+        yield f"  not revealed in {period}: {', '.join(teams)}"
+    if unproven := sum(each.timing == "unproven" for each in page.entries):
+        yield f"  no trusted stamp dates {counted(unproven, 'receipt')}; is --trust missing?"
+    for each in page.audits:
+        yield f"  the ranking under {each.file}: {each.ranking}"
+    if not page.verified:
+        yield "The release's answers were taken as they stand; --verify checks them first."

@@ -1,112 +1,289 @@
-"""Reading each entry by itself, so that an invalid one is refused and stops no other."""
+"""Reading each entry by itself, so that an invalid one is refused and stops no other.
 
-from collections.abc import Iterator, Sequence
+A page publishes a plain submission only if it was scored, and a receipt only if it is sound and its
+round has answers. Anything else may be a secret forecast, or a file that a glob caught by mistake.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import replace as with_changes
+from pathlib import Path, PurePosixPath
 
 from msgspec.structs import replace
 
+from foreseal.evaluate.amended import Scorer, score_entry
 from foreseal.evaluate.entries import Entry, read_entry
-from foreseal.evaluate.intervals import IntervalMethod
+from foreseal.evaluate.intervals import IntervalMethod, method_named
+from foreseal.evaluate.leaderboard.judges import Judged
+from foreseal.evaluate.leaderboard.manifest import ENTRIES, JUDGMENTS, LeftOut, PageManifest, place
+from foreseal.evaluate.leaderboard.names import Claim, Right, allot
 from foreseal.evaluate.leaderboard.records import Entrant
-from foreseal.evaluate.sheets import Sheet
+from foreseal.evaluate.leaderboard.rosters import Rosters
+from foreseal.evaluate.sheets import Scoring, Sheet
+from foreseal.release.bundles import Files, is_receipt, under
 from foreseal.release.folder import printable
 from foreseal.release.reader import Release
+from foreseal.release.trust.anchors import load_signers
+from foreseal.schemas.rounds import round_scope
+from foreseal.support.atomic import write_files
 from foreseal.support.errors import ForesealError, InputError, public
 from foreseal.support.options import with_options
 from foreseal.support.paths import StrPath
+from foreseal.verify.forecasts import Examined
+from foreseal.verify.report import ForecastReport
+
+_STRAY = "these are not sound judgments of any entry here"
+_BY_A_TEAM = "its judgments are signed by a team's key, which never counts as a judge's"
+
+
+@dataclass(frozen=True)
+class Scored:
+    """An entry's sheets. `scorer` can give them again, under other answers."""
+
+    entrant: Entrant
+    entry: Entry
+    sheets: Sequence[Sheet]
+    scorer: Scorer
 
 
 @dataclass
+class _HandIn:
+    """One input on its way in. It is published if it has `files`."""
+
+    label: str
+    place: str
+    name: str
+    path: Path | None = None
+    examined: Examined | None = None
+    entry: Entry | None = None
+    scorer: Scorer | None = None
+    sheets: Sequence[Sheet] = ()
+    files: Files = field(default_factory=dict)
+    refused: str | None = None
+    is_copy: bool = False
+
+    @property
+    def receipt(self) -> ForecastReport | None:
+        return self.examined.report if self.examined and self.files else None
+
+
 class Admission:
-    release: Release
-    scope: str | None
-    allow_missing: bool
-    method: IntervalMethod
-    trust: Sequence[StrPath]
-    signers: StrPath | None
-    entrants: list[Entrant] = field(default_factory=list)
-    sheets: list[tuple[Entrant, Sheet]] = field(default_factory=list)
-    revealed: set[tuple[str | None, str | None]] = field(default_factory=set)
+    """The entries of one page.
 
-    def admit(self, paths: Sequence[Path], judged: Sequence[Path]) -> None:
-        of = {folder: self.release.protocol.judged_entry(folder) for folder in judged}
-        for path in paths:
-            entrant = Entrant(printable(path.name if path.is_dir() else path.stem))
-            try:
-                scope = None if path.is_dir() else self.scope
-                entry = public(read_entry)(
-                    self.release, path, scope, self.allow_missing, self.trust
-                )
-                entrant = _described(entrant, entry)
-                sheets = list(
-                    self._sheets(entry, [folder for folder in judged if of[folder] == entry.hash])
-                )
-            except ForesealError as error:
-                self._enter(replace(entrant, refused=_reason(error, [path, *judged])))
-                continue
-            if entry.receipt is not None and entry.receipt.timing == "prospective":
-                self.revealed.add((entry.receipt.period, entry.receipt.team))
-            entrant = self._enter(entrant)
-            self.sheets += [(entrant, sheet) for sheet in sheets]
-        hashes = {entrant.sha256 for entrant in self.entrants if entrant.sha256}
-        for folder in (each for each in judged if of[each] not in hashes):
-            self._enter(
-                Entrant(printable(folder.name), "these are not sound judgments of any entry here")
+    Args:
+        rosters: Those of the release.
+        manifest: What was handed in, and the options.
+        paths: Where each input is now, by its place.
+        signers: The allowed-signers file of the judges.
+        scratch: An empty folder. Judgments are scored from copies of just what will be published.
+    """
+
+    def __init__(
+        self,
+        rosters: Rosters,
+        manifest: PageManifest,
+        paths: Mapping[str, Path],
+        signers: StrPath | None,
+        scratch: Path,
+    ) -> None:
+        self._rosters, self._manifest, self._paths = rosters, manifest, paths
+        self._release, self._scratch = rosters.release, scratch
+        self._signers_file, self._signers = signers, load_signers(signers)
+        self._judged: dict[str, tuple[str | None, Judged]] = {}
+        self._method = method_named(manifest.interval)
+        self.notes: dict[str, None] = {}
+        judgments = [self._hand_in(JUDGMENTS, label) for label in manifest.judgments]
+        for each in judgments:
+            self._stage(each)
+        self._entries = self._examined([self._hand_in(ENTRIES, each) for each in manifest.entries])
+        self._team_keys = {each.key for each in rosters.pledges.values()}
+        self._team_keys |= {each.key for each in self.receipts}
+        for each in self._entries:
+            self._score(each)
+        self._settle_judgments(judgments)
+        self._all = [*self._entries, *judgments]
+        self.entrants = self._named([*self._entries, *(j for j in judgments if j.refused)])
+
+    @property
+    def receipts(self) -> list[ForecastReport]:
+        return [each.receipt for each in self._entries if each.receipt]
+
+    @property
+    def scored(self) -> list[Scored]:
+        return [
+            Scored(entrant, each.entry, each.sheets, each.scorer)
+            for each, entrant in zip(self._entries, self.entrants, strict=False)
+            if each.entry and each.scorer and not each.refused
+        ]
+
+    @property
+    def files(self) -> Files:
+        return {name: data for each in self._all for name, data in each.files.items()}
+
+    @property
+    def left_out(self) -> dict[str, LeftOut]:
+        unpublished = (each for each in self._all if not each.files)
+        return {each.place: LeftOut(each.name, str(each.refused)) for each in unpublished}
+
+    def _hand_in(self, kind: str, label: str) -> _HandIn:
+        where = place(kind, label)
+        if left_out := self._manifest.left_out.get(where):
+            return _HandIn(label, where, left_out.name, refused=left_out.reason)
+        path = self._paths[where]
+        name = label if path.is_dir() else label.removesuffix(PurePosixPath(label).suffix)
+        return _HandIn(label, where, name, path)
+
+    def _stage(self, folder: _HandIn) -> None:
+        if folder.path and (about := self._release.protocol.judged_entry(folder.path)):
+            with self._refusing(folder):
+                self._judged[folder.place] = about, (judged := public(Judged.read)(folder.path))
+                write_files(self._scratch / folder.place, judged.files)
+
+    def _examined(self, entries: list[_HandIn]) -> list[_HandIn]:
+        """The same entries with their receipts judged, and after them those that only locks held."""
+        for each in entries:
+            if each.path and is_receipt(each.path):
+                with self._refusing(each):
+                    each.examined = public(self._rosters.examine)(each.path)
+        for each in entries:
+            if each.examined:
+                self._keep(each, self._rosters.settle(each.examined))
+        for label, examined in self._rosters.unlock([e.receipt for e in entries if e.receipt]):
+            entries.append(_HandIn(label, place(ENTRIES, label), label))
+            self._keep(entries[-1], examined)
+        _refuse_copies(entries)
+        return entries
+
+    def _keep(self, receipt: _HandIn, examined: Examined) -> None:
+        report, receipt.examined = examined.report, examined
+        is_forfeited = report.revealed == "forfeited"
+        if report.period in self._rosters.resolved and (examined.forecast or is_forfeited):
+            receipt.files = under(receipt.place, examined.files)
+        if is_forfeited:
+            receipt.refused = f"it is forfeited: {report.findings[0]}"
+
+    def _score(self, each: _HandIn) -> None:
+        if each.refused:
+            return
+        path, scope = each.path or Path(each.label), None if each.examined else self._manifest.scope
+        with self._refusing(each):
+            each.entry = entry = public(read_entry)(
+                self._release, path, scope, self._manifest.allow_missing, (), examined=each.examined
             )
+            each.scorer = self._scorer(each, entry)
+            each.sheets = score_entry(self._release, entry, each.scorer, self._method).sheets
+            if not each.examined:
+                each.files = {each.place: public(path.read_bytes)()}
 
-    def _enter(self, entrant: Entrant) -> Entrant:
-        taken = {each.name for each in self.entrants}
-        plain = "".join(char if char.isprintable() else "?" for char in entrant.name)
-        names = (plain, *(f"{plain} ({number})" for number in range(2, len(taken) + 3)))
-        self.entrants.append(
-            replace(entrant, name=next(name for name in names if name not in taken))
+    def _scorer(self, each: _HandIn, entry: Entry) -> Scorer:
+        """What scores an entry once for each folder of judgments, or once if it has none."""
+        own = {name.casefold() for name in (each.name, each.receipt and each.receipt.team) if name}
+        folders = [where for where, (about, _) in self._judged.items() if about == entry.hash]
+        scorers = [self._judged_by(folder, own) for folder in folders]
+
+        def score(release: Release, entry: Entry, method: IntervalMethod) -> Scoring:
+            sheets: dict[object, Sheet] = {}
+            for scorer, cautions in scorers or [(release.protocol.score, ())]:
+                scoring = scorer(release, entry, method)
+                self.notes |= dict.fromkeys(scoring.details.get("notes", ()))
+                for sheet in scoring.sheets:
+                    if (footing := (sheet.task, sheet.judge, sheet.may_rank)) in sheets:
+                        raise InputError(
+                            f"it was judged twice by {sheet.judge}; pass one of those folders"
+                        )
+                    sheets[footing] = with_changes(sheet, cautions=cautions + sheet.cautions)
+            return Scoring(list(sheets.values()))
+
+        return score
+
+    def _judged_by(self, folder: str, names: set[str]) -> tuple[Scorer, tuple[str, ...]]:
+        """A scorer that trusts no team's key, and a caution if that made a difference."""
+        protocol, (_, judged) = self._release.protocol, self._judged[folder]
+        by_a_team = self._signers is not None and judged.is_signed_by_teams_alone(
+            self._signers, self._team_keys, self._rosters.teams | names
         )
-        return self.entrants[-1]
-
-    def _sheets(self, entry: Entry, judgments: Sequence[Path]) -> Iterator[Sheet]:
-        protocol = self.release.protocol
         scorer = with_options(
             protocol.score,
             f"the protocol {protocol.name}",
-            judgments=judgments,
-            signers=self.signers if judgments else None,
+            judgments=[self._scratch / folder],
+            signers=None if by_a_team else self._signers_file,
         )
-        footings = set()
-        for sheet in scorer(self.release, entry, self.method).sheets:
-            if (footing := (sheet.task, sheet.judge, sheet.may_rank)) in footings:
-                raise InputError(f"it was judged twice by {sheet.judge}; pass one of those folders")
-            footings.add(footing)
-            if sheet.columns:
-                yield sheet
+        return scorer, (_BY_A_TEAM,) * by_a_team
+
+    def _settle_judgments(self, folders: Sequence[_HandIn]) -> None:
+        published = {each.entry.hash for each in self._entries if each.entry and each.files}
+        for each in folders:
+            about, judged = self._judged.get(each.place, (None, None))
+            if judged and about in published:
+                each.files = under(each.place, judged.files)
+            else:
+                each.refused = each.refused or _STRAY
+
+    def _named(self, hand_ins: Sequence[_HandIn]) -> list[Entrant]:
+        names = allot([self._claim(each) for each in hand_ins], self._rosters.teams)
+        return list(map(_entrant, hand_ins, names))
+
+    def _claim(self, each: _HandIn) -> Claim:
+        receipt = each.receipt
+        if receipt is None or each.is_copy:
+            return Claim(each.name, Right.REFUSED if each.refused else Right.FILE)
+        if receipt.commitment in self._rosters.pledges:
+            right = Right.ROSTERED
+        else:
+            right = Right.AUTHENTICATED if receipt.authenticated else Right.RECEIPT
+        return Claim(str(receipt.team), right, receipt.period, receipt.key)
+
+    @contextmanager
+    def _refusing(self, each: _HandIn) -> Iterator[None]:
+        try:
+            yield
+        except ForesealError as error:
+            spelled = {
+                self._scratch / where: label for where, label in self._manifest.places().items()
+            }
+            each.refused = _reason(error, spelled | ({each.path: each.label} if each.path else {}))
 
 
-def _described(entrant: Entrant, entry: Entry) -> Entrant:
-    submission, receipt = entry.submission, entry.receipt
-    entrant = replace(
-        entrant,
-        sha256=entry.hash,
-        scope=entry.scope,
-        timing="retrospective",
-        privileged=submission.privileged,
-        missing=len(submission.missing),
-    )
+def _refuse_copies(entries: Sequence[_HandIn]) -> None:
+    """Of the receipts of one commitment, the one that proves most stands."""
+    first: dict[str | None, _HandIn] = {}
+    sound = [(each.receipt, each) for each in entries if each.receipt]
+    for receipt, each in sorted(sound, key=lambda pair: (not pair[0], not pair[0].authenticated)):
+        if (original := first.setdefault(receipt.commitment, each)) is not each:
+            each.refused, each.is_copy = f"it is a copy of {original.label}", True
+
+
+def _entrant(each: _HandIn, name: str) -> Entrant:
+    if not each.files:
+        return Entrant(name, each.refused)
+    receipt, entry = each.receipt, each.entry
+    known = {
+        "file": each.place,
+        "sha256": entry.hash if entry else None,
+        "privileged": entry is not None and entry.submission.privileged,
+        "missing": len(entry.submission.missing) if entry else 0,
+    }
+    entrant = replace(Entrant(name, each.refused), **known)
     if receipt is None:
-        return entrant
+        return replace(entrant, scope=entry and entry.scope, timing="retrospective")
     return replace(
         entrant,
-        name=receipt.team,
+        scope=round_scope(str(receipt.period)),
         timing=receipt.timing,
         authority=receipt.authority,
         stamped_by=receipt.stamped_by,
         authenticated=receipt.authenticated,
+        root=receipt.root,
+        roster_root=receipt.roster_root,
     )
 
 
-def _reason(error: ForesealError, paths: Sequence[Path]) -> str:
+def _reason(error: ForesealError, labels: Mapping[Path, str]) -> str:
     """The first cause, without the folders of this machine."""
-    reason = error.problems[0]
-    for path in paths:
-        reason = reason.replace(str(path), path.name)
-    more = len(error.problems) - 1
-    return printable(reason) + (f" (and {more:,} more)" if more else "")
+    reason, *others = error.problems
+    # A cause that names the file and no line sums up the others.
+    sums_up = any(reason.startswith(f"{path}: ") for path in labels)
+    for path, label in labels.items():
+        reason = reason.replace(str(path), label)
+    return printable(reason) + (f" (and {len(others):,} more)" if others and not sums_up else "")

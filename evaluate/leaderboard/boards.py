@@ -1,94 +1,217 @@
-"""Ranking the entries of one footing, and telling which leads are real."""
+"""One board for each scope and footing, and the standings across them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import combinations
-from statistics import fmean
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any, get_args
 
-from foreseal.evaluate.intervals import IntervalMethod, interval_of
-from foreseal.evaluate.leaderboard.records import Board, Difference, Entrant, Group, Standing
+from foreseal.evaluate.leaderboard.admission import Scored
+from foreseal.evaluate.leaderboard.contest import Contender, Field, Footing, Rules, means_by
+from foreseal.evaluate.leaderboard.matrix import Grid
+from foreseal.evaluate.leaderboard.records import (
+    Board,
+    Difference,
+    Entrant,
+    Group,
+    Overall,
+    Pairs,
+    Standing,
+    TeamStanding,
+)
+from foreseal.evaluate.leaderboard.rosters import Rosters, own_roots
 from foreseal.evaluate.sheets import Sheet
 from foreseal.release.reader import Release
+from foreseal.schemas.rounds import round_scope
 
-_ORDER = ("prospective", "not prospective", "self-judged")
-
-Entries = Sequence[tuple[Entrant, Sheet]]
-
-
-def make_boards(release: Release, sheets: Entries, method: IntervalMethod) -> tuple[Board, ...]:
-    footings: dict[tuple[Group, str, str, str], list[tuple[Entrant, Sheet]]] = defaultdict(list)
-    for entrant, sheet in sheets:
-        timely: Group = "prospective" if entrant.timing == "prospective" else "not prospective"
-        group: Group = timely if sheet.may_rank else "self-judged"
-        footings[group, str(entrant.scope), sheet.judge or "", sheet.task].append((entrant, sheet))
-
-    def place(key: tuple[Group, str, str, str]) -> tuple[object, ...]:
-        return _ORDER.index(key[0]), key[1], key[2], release.protocol.task_order(key[3])
-
-    return tuple(
-        _board(release, key[0], key[1], footings[key], method)
-        for key in sorted(footings, key=place)
-    )
+# A board's entries, by their names.
+Sheets = dict[str, tuple[Scored, Sheet]]
 
 
-def _board(
-    release: Release, group: Group, scope: str, entries: Entries, method: IntervalMethod
-) -> Board:
-    first = entries[0][1]
-    metric, ranked = next(iter(first.columns.values())).metric, group != "self-judged"
+@dataclass(frozen=True)
+class Tables:
+    boards: tuple[Board, ...]
+    overall: tuple[Overall, ...]
 
-    def loss(sheet: Sheet) -> float:
-        return sheet.columns[metric.name].mean * (1 if metric.lower_is_better else -1)
 
-    if ranked:
-        entries = sorted(entries, key=lambda pair: loss(pair[1]))
-    differences = tuple(_differences(entries, method)) if ranked else ()
-    unclear = [
-        each.entries for each in differences if each.metric == metric.name and not each.is_clear
-    ]
-    losses = [loss(sheet) for _, sheet in entries]
-    periods = {id: release.protocol.period_of(each) for id, each in release.questions.items()}
-    standings = []
-    for (entrant, sheet), own in zip(entries, losses, strict=True):
-        column = sheet.columns[metric.name]
-        rivals = (name for pair in unclear if entrant.name in pair for name in pair)
-        standing = Standing(
-            entry=entrant.name,
-            rank=1 + sum(other < own for other in losses) if ranked else None,
-            privileged=entrant.privileged,
-            missing=entrant.missing,
-            scores=sheet.scores,
-            level_with=tuple(name for name in rivals if name != entrant.name),
-            by_period=_means_by([periods[id] for id in column.ids], column.values),
-            by_field=_means_by(column.groups, column.values),
-            calibration=sheet.calibration(),
-            credits=sheet.credits(),
-            result=sheet.result,
+class Tally:
+    """Scored entries, sorted by footing and scope.
+
+    Args:
+        scored: The entries.
+        rosters: Who promised an entry.
+        answers: The release by whose answers each scope was scored.
+        rules: How the page ranks.
+    """
+
+    def __init__(
+        self,
+        scored: Sequence[Scored],
+        rosters: Rosters,
+        answers: Callable[[str], Release],
+        rules: Rules,
+    ) -> None:
+        self.answers, self.rules, self.questions = cache(answers), rules, cache(self._questions)
+        self._rosters, self._warnings = rosters, rosters.warnings()
+        self.scored, self._entered = scored, set()
+        found: dict[Footing, dict[str, Sheets]] = defaultdict(lambda: defaultdict(dict))
+        for each in scored:
+            for sheet in each.sheets:
+                footing = _footing(each.entrant, sheet)
+                self._entered.add((footing._replace(task=""), each.entry.scope, each.entrant.name))
+                if sheet.columns:
+                    found[footing][each.entry.scope][each.entrant.name] = each, sheet
+        self.sheets = {f: dict(sorted(found[f].items())) for f in sorted(found, key=self._place)}
+
+    def tables(self, pairs: Pairs) -> Tables:
+        boards = [(f, scope) for f, scopes in self.sheets.items() for scope in scopes]
+        boards.sort(key=lambda board: self._place(*board))
+        return Tables(
+            tuple(self._board(footing, scope, pairs) for footing, scope in boards),
+            tuple(self._overall(each) for each in self.sheets if each.group != "self-judged"),
         )
-        standings.append(standing)
-    return Board(
-        first.task,
-        scope,
-        group,
-        first.judge,
-        metric.name,
-        first.result.scored,
-        first.baselines,
-        tuple(standings),
-        differences,
+
+    def under(
+        self, answers: Callable[[str], Release], sheets: Callable[[Scored], Sequence[Sheet]]
+    ) -> "Tally":
+        """The same entries, with the sheets that other answers give them."""
+        scored = [replace(each, sheets=sheets(each)) for each in self.scored]
+        return Tally(scored, self._rosters, answers, self.rules)
+
+    def _place(self, footing: Footing, scope: str = "") -> tuple[Any, ...]:
+        task = self._rosters.release.protocol.task_order(footing.task)
+        return get_args(Group).index(footing.group), footing.roots, scope, footing.judge or "", task
+
+    def _questions(self, task: str, scope: str) -> dict[str, Any]:
+        """The questions of a task and scope that have an answer that counts, by id."""
+        release = self.answers(scope)
+        protocol, answers = release.protocol, release.answers
+        asked = release.scope(scope) if scope in release.scopes else ()
+        return {
+            each.id: each
+            for each in asked
+            if protocol.task_of(each) == task
+            and each.id in answers
+            and protocol.is_scored(answers[each.id])
+        }
+
+    def _board(self, footing: Footing, scope: str, pairs: Pairs) -> Board:
+        entries, questions = self.sheets[footing][scope], self.questions(footing.task, scope)
+        contenders = [
+            Contender(name, [sheet], scored.entrant.privileged)
+            for name, (scored, sheet) in entries.items()
+        ]
+        field = Field(footing, contenders, questions, questions, self.rules)
+        differences = () if footing.group == "self-judged" else tuple(_differences(field, pairs))
+        level = defaultdict(list)
+        for each in differences:
+            if each.metric == field.metric.name and not each.clear:
+                level[each.entries[0]].append(each.entries[1])
+                level[each.entries[1]].append(each.entries[0])
+        standings = []
+        for name, column, placing in zip(field.names, field.columns, field.placings(), strict=True):
+            scored, sheet = entries[name]
+            standing = Standing(
+                **placing,
+                entry=name,
+                missing=scored.entrant.missing,
+                level_with=tuple(level[name]),
+                by_field=means_by(field.groups, column),
+                calibration=sheet.calibration(),
+                credits=sheet.credits(),
+                result=sheet.result,
+            )
+            standings.append(standing)
+        return Board(
+            **field.summary(),
+            scope=scope,
+            baselines=_baselines(field),
+            warnings=tuple(self._warnings.get(scope, ())),
+            standings=tuple(standings),
+            differences=differences,
+        )
+
+    def _overall(self, footing: Footing) -> Overall:
+        boards, forfeits = self.sheets[footing], self._forfeits(footing)
+        lost = {round_scope(round) for rounds in forfeits.values() for round in rounds}
+        scopes = {scope: self.questions(footing.task, scope) for scope in sorted({*boards, *lost})}
+        questions = {id: each for part in scopes.values() for id, each in part.items()}
+        teams = defaultdict(list)
+        for entries in boards.values():
+            for name, pair in entries.items():
+                teams[name].append(pair)
+        contenders = [
+            Contender(
+                name,
+                [sheet for _, sheet in teams[name]],
+                any(scored.entrant.privileged for scored, _ in teams[name]),
+                [id for round in forfeits.get(name, ()) for id in scopes[round_scope(round)]],
+            )
+            for name in sorted({*teams, *forfeits})
+        ]
+        # Plain submissions share one scope, and a stray receipt must not widen what they owe.
+        plain = (e.entry for pairs in teams.values() for e, _ in pairs if not e.entry.receipt)
+        due = next((scopes[entry.scope] for entry in plain), questions)
+        field = Field(footing, contenders, questions, due, self.rules)
+        standings = [
+            TeamStanding(**placing, name=name, forfeited=tuple(forfeits.get(name, ())))
+            for name, placing in zip(field.names, field.placings(), strict=True)
+        ]
+        return Overall(
+            **field.summary(),
+            scopes=tuple(scopes),
+            provisional=tuple(r for r in self._rosters.provisional if round_scope(r) in scopes),
+            baselines=_baselines(field),
+            warnings=tuple(each for scope in scopes for each in self._warnings.get(scope, ())),
+            standings=tuple(standings),
+        )
+
+    def _forfeits(self, footing: Footing) -> dict[str, list[str]]:
+        """For each team, the rounds whose roster promises an entry that is not on this footing."""
+        forfeits = defaultdict(list)
+        for owed in self._rosters.owed() if footing.group == "prospective" else ():
+            scope = round_scope(owed.round)
+            # A round that another judge decided is no part of this judge's standings.
+            is_ours = not footing.judge or scope in self.sheets[footing]
+            is_here = (footing._replace(task=""), scope, owed.team) in self._entered
+            is_due = owed.roots == footing.roots and self.questions(footing.task, scope)
+            if is_ours and is_due and not is_here:
+                forfeits[owed.team].append(owed.round)
+        return dict(forfeits)
+
+
+def _footing(entrant: Entrant, sheet: Sheet) -> Footing:
+    if not sheet.may_rank:
+        return Footing(sheet.task, "self-judged", sheet.judge, ())
+    if entrant.timing != "prospective":
+        return Footing(sheet.task, "not prospective", sheet.judge, ())
+    roots = own_roots(entrant.root, entrant.roster_root)
+    return Footing(sheet.task, "prospective", sheet.judge, roots)
+
+
+def _baselines(field: Field) -> dict[str, dict[str, float]]:
+    """Where entries answered different questions, only the guess is known on them all."""
+    first = field.sheets[0].baselines
+    if all(each.baselines == first for each in field.sheets):
+        return first
+    columns = {name: field.guessed(name) for name in field.metrics}
+    means = {name: column.mean for name, column in columns.items() if column}
+    return {field.guess: means} if field.guess else {}
+
+
+def _differences(field: Field, pairs: Pairs) -> Iterator[Difference]:
+    names, leader = field.names, field.rivals[0] if field.rivals else 0
+    rivals: dict[int, Sequence[int]] = (
+        {one: range(one + 1, len(names)) for one in range(len(names) - 1)}
+        if pairs == "all"
+        else {leader: [each for each in range(len(names)) if each != leader]}
     )
-
-
-def _differences(entries: Entries, method: IntervalMethod) -> Iterator[Difference]:
-    for metric in entries[0][1].columns:
-        for (one, ours), (other, theirs) in combinations(entries, 2):
-            gaps = ours.columns[metric].less(theirs.columns[metric])
-            interval = interval_of(zip(gaps.groups, gaps.values, strict=True), method)
-            yield Difference(metric, (one.name, other.name), gaps.mean, interval)
-
-
-def _means_by(keys: Sequence[str], values: Sequence[float]) -> dict[str, float]:
-    parts = defaultdict(list)
-    for key, value in zip(keys, values, strict=True):
-        parts[key].append(value)
-    return {name: fmean(each) for name, each in sorted(parts.items())}
+    for name, metric in field.metrics.items():
+        grid = Grid(metric, field.groups, field.rules.method)
+        values = grid.rows([each.sheets[0].columns.get(name) for each in field.contenders])
+        for one, others in rivals.items():
+            leads = grid.leads(values[[one]], values[list(others)])
+            for other, lead in zip(others, leads, strict=True):
+                if lead:
+                    entries = names[one], names[other]
+                    yield Difference(name, entries, lead.difference, lead.interval, lead.clear)

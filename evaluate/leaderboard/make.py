@@ -1,31 +1,31 @@
 """`leaderboard`."""
 
-import shlex
+import os
 from collections.abc import Sequence
-from itertools import filterfalse
 from pathlib import Path
+from typing import get_args
 
-from foreseal.evaluate.intervals import method_named
-from foreseal.evaluate.leaderboard.admission import Admission
-from foreseal.evaluate.leaderboard.boards import make_boards
-from foreseal.evaluate.leaderboard.records import Leaderboard
-from foreseal.evaluate.leaderboard.render import render
-from foreseal.release.folder import printable
-from foreseal.release.reader import Release, open_release
-from foreseal.release.trust.anchors import load_signers, load_trust
-from foreseal.release.trust.timestamps import Trust
-from foreseal.release.write_seal import require_unsealed
-from foreseal.support.atomic import new_folder, write_files
-from foreseal.support.errors import public
-from foreseal.support.paths import StrPath, several
-from foreseal.verify.forecasts import published_roster
-from foreseal.verify.inheritance import open_rounds
-
-_NOTES = (
-    "Intervals are 95%, clustered by field. They assume independent fields, and are not adjusted "
-    "for the number of comparisons.",
-    "Only a prospective entry is shown to have existed before its outcome.",
+from foreseal.evaluate.entries import open_for_scoring
+from foreseal.evaluate.leaderboard.assemble import assemble, trusted
+from foreseal.evaluate.leaderboard.manifest import (
+    AUDITS,
+    ENTRIES,
+    JUDGMENTS,
+    PageManifest,
+    labelled,
+    place,
 )
+from foreseal.evaluate.leaderboard.records import Leaderboard, Pairs
+from foreseal.release import layout
+from foreseal.release.checksums import format_sums, sha256
+from foreseal.release.folder import printable
+from foreseal.release.reader import Release, is_remote
+from foreseal.release.trust.anchors import load_trust
+from foreseal.release.write_seal import require_unsealed
+from foreseal.support import VERSION, limits
+from foreseal.support.atomic import new_folder, require_vacant, write_files
+from foreseal.support.errors import InputError, public
+from foreseal.support.paths import StrPath, several
 
 
 @public
@@ -40,83 +40,90 @@ def leaderboard(
     judgments: Sequence[StrPath] = (),
     signers: StrPath | None = None,
     trust: Sequence[StrPath] = (),
+    audits: Sequence[StrPath] = (),
+    rank_by: str | None = None,
+    baseline: str | None = None,
+    pairs: Pairs = "all",
+    digest: str | None = None,
+    verify: bool = False,
 ) -> Leaderboard:
-    """Score submissions and receipts, and write one page with JSON, CSV and Markdown beside it.
+    """Score submissions and receipts, and write a sealed page that holds them and their results.
 
-    `scope` and `allow_missing` apply to plain submissions. An invalid entry is shown as refused.
+    Args:
+        release: A folder, or a Hub address.
+        entries: Submissions and receipts. An invalid one is shown as refused, and is not copied.
+        output: A new folder.
+        scope: The set of questions on which plain submissions are scored.
+        allow_missing: Score a plain submission's missing forecast as the one that needs no skill.
+        interval: `t` or `bootstrap`.
+        judgments: Folders that `judge` wrote. Each finds its entry by the submission's hash.
+        signers: An allowed-signers file of the judges' and auditors' keys.
+        trust: Timestamp roots to trust, beside the built-in ones.
+        audits: Folders that `audit` wrote.
+        rank_by: The metric that ranks the tasks which have it, in place of the release's choice.
+        baseline: The entry against which relative skill is stated.
+        pairs: Which paired differences the results hold: `all`, or those of the `leader`.
+        digest: The release's digest, as you got it from a source that you trust.
+        verify: Verify the release in full first, which derives its answers again.
+
+    Returns:
+        What `results.json` holds.
+
+    Raises:
+        CheckError: The release or an audit was changed, or the release is not the one expected.
+        IncompleteError: With `verify`, the release could not be verified in full.
+        InputError: An option is wrong, there are too many entries, or `output` is taken.
     """
-    method = method_named(interval)
-    opened, roots = open_release(release), load_trust(trust)
-    # Faults of the release or of the options must stop the command, and not be blamed on entries.
-    _ = (
-        opened.answers,
-        opened.questions,
-        opened.scopes,
-        scope and opened.scope(scope),
-        load_signers(signers),
-    )
-    rosters = _rosters(opened, roots)
-    paths, judged = _in_order(entries), _in_order(judgments)
+    if pairs not in get_args(Pairs):
+        raise InputError(f"--pairs takes all or leader, not {pairs!r}")
+    given = {ENTRIES: _inputs(entries), JUDGMENTS: _inputs(judgments), AUDITS: _inputs(audits)}
+    if len(given[ENTRIES]) > limits.PAGE_ENTRIES:
+        raise InputError(f"a page takes at most {limits.PAGE_ENTRIES:,} entries; make several")
     require_unsealed(Path(output))
+    require_vacant(Path(output))
+    opened, anchors = open_for_scoring(release, digest, verify, trust), load_trust(trust)
+    roots, signers_hash = trusted(anchors, signers)
+    manifest = PageManifest(
+        format=1,
+        tool_version=VERSION,
+        release=opened.digest,
+        address=str(release) if is_remote(release) else None,
+        absent=() if is_remote(release) else _absent(opened),
+        verified=verify,
+        entries=tuple(given[ENTRIES]),
+        judgments=tuple(given[JUDGMENTS]),
+        audits=tuple(given[AUDITS]),
+        left_out={},
+        scope=scope,
+        allow_missing=allow_missing,
+        interval=interval,
+        rank_by=rank_by,
+        baseline=baseline,
+        pairs=pairs,
+        trust=tuple(_inputs(trust)),
+        roots=roots,
+        signers=printable(Path(signers).name) if signers else None,
+        signers_hash=signers_hash,
+    )
+    paths = {place(kind, label): path for kind in given for label, path in given[kind].items()}
+    page = assemble(opened, manifest, paths, anchors, signers)
+    sums = format_sums({name: sha256(data) for name, data in page.files.items()})
     with new_folder(Path(output)) as root:
-        admission = Admission(opened, scope, allow_missing, method, trust, signers)
-        admission.admit(paths, judged)
-        unrevealed = {
-            p: tuple(t for t in teams if (p, t) not in admission.revealed)
-            for p, teams in rosters.items()
-        }
-        options = [("--scope", scope), ("--interval", None if interval == "t" else interval)]
-        named = [
-            *(("--judgments", each) for each in judged),
-            *(("--trust", each) for each in several(trust)),
-        ]
-        options += [
-            (flag, _bare(Path(path))) for flag, path in (*named, ("--signers", signers)) if path
-        ]
-        words = [
-            *map(_bare, paths),
-            *(word for flag, value in options if value for word in (flag, value)),
-        ]
-        about = opened.recipe.dataset
-        page = Leaderboard(
-            release=opened.digest,
-            name=about.name,
-            version=about.version,
-            synthetic=about.synthetic,
-            labels=getattr(opened.recipe, "labels", "asserted"),
-            interval=interval,
-            command=f"foreseal verify RELEASE --expect release --digest {opened.digest}\n"
-            + "foreseal leaderboard RELEASE "
-            + shlex.join([*words, *["--allow-missing"] * allow_missing, "-o", "page"]),
-            entries=tuple(admission.entrants),
-            unrevealed={period: teams for period, teams in unrevealed.items() if teams},
-            boards=make_boards(opened, admission.sheets, method),
-            notes=(*_NOTES, *opened.protocol.notes(opened)),
-        )
-        write_files(root, render(page, opened))
-    return page
+        write_files(root, {**page.files, layout.SUMS: sums})
+    return page.results
 
 
-def _in_order(paths: Sequence[StrPath]) -> list[Path]:
-    """Each once and by name, so that the order of the arguments changes no byte."""
-    given = {Path(each).absolute() for each in several(paths)}
-    works = {
-        path.with_name(f"{path.name}.run") for path in given
-    }  # a glob matches a run's folder too
-    return sorted(given - works, key=lambda path: (path.name, path))
+def _inputs(paths: Sequence[StrPath]) -> dict[str, Path]:
+    """Each once and by its label, so that the order of the arguments changes no byte."""
+    given = {Path(os.path.abspath(each)) for each in several(paths)}  # noqa: PTH100  links stay
+    # A glob matches a run's folder too, and whatever a file manager left.
+    works = {path.parent / f"{path.name}.run" for path in given}
+    return labelled(path for path in given - works if not _is_clutter(path))
 
 
-def _bare(path: Path) -> str:
-    """A page is published, so it names no folder of this machine."""
-    return "./" * path.name.startswith("-") + printable(path.name)
+def _is_clutter(path: Path) -> bool:
+    return layout.is_clutter(path.name) or path.parent.name == "__MACOSX"
 
 
-def _rosters(release: Release, trust: Trust) -> dict[str, list[str]]:
-    rounds = open_rounds(release)
-    resolved = filterfalse(release.is_open, release.recipe.rounds)
-    registers = {period: published_roster(release, period, rounds, trust) for period in resolved}
-    return {
-        period: [entry.team for entry in each.roster.entries]
-        for period, each in registers.items()
-        if each
-    }
+def _absent(release: Release) -> tuple[str, ...]:
+    return tuple(name for name in release.sealed.hashes if not release.sealed.locate(name).exists())

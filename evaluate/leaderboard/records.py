@@ -4,15 +4,22 @@ from datetime import datetime
 from typing import Any, Literal
 
 from foreseal.evaluate.intervals import Interval
-from foreseal.evaluate.sheets import Calibration, Credit, Score
+from foreseal.evaluate.sheets import Calibration, Credit, Lead, Score
+from foreseal.release.trust.root import Root
 from foreseal.schemas.base import Record
 from foreseal.schemas.rounds import Timing
 
 Group = Literal["prospective", "not prospective", "self-judged"]
+RankedBy = Literal["relative skill", "mean paired difference"]
+Pairs = Literal["all", "leader"]
 
 
 class Entrant(Record, frozen=True):
-    """`refused` is the reason why it has no score."""
+    """One file or receipt. `refused` is the reason why it has no score.
+
+    `file` is its copy in the page's folder. `root` is behind its stamp, and `roster_root` behind
+    that of its round's roster.
+    """
 
     name: str
     refused: str | None = None
@@ -24,22 +31,64 @@ class Entrant(Record, frozen=True):
     authenticated: bool = False
     privileged: bool = False
     missing: int = 0
+    file: str | None = None
+    root: Root | None = None
+    roster_root: Root | None = None
 
 
-class Standing(Record, frozen=True):
+class Amended(Record, frozen=True):
+    """Where an entry would stand under the answers as they were amended after its round."""
+
+    rank: int | None
+    score: Score | None
+    scored: int
+
+
+class Placing(Record, frozen=True, kw_only=True):
+    """Where one entry or team stands. `unranked` says why it has no rank.
+
+    `relative_skill` compares it with every other, and `ranked_skill` and `mean_difference` with the
+    ranked ones. `to_leader` and `to_guess` are its paired differences on the ranking metric.
+    """
+
+    rank: int | None
+    unranked: str | None
+    relative_skill: float | None
+    ranked_skill: float | None
+    mean_difference: float | None
+    scored: int
+    participation: float
+    privileged: bool
+    saw_answers: bool
+    scores: dict[str, Score]
+    to_leader: Lead | None
+    to_guess: Lead | None
+    by_period: dict[str, float]
+    cautions: tuple[str, ...]
+    amended: Amended | None = None
+
+
+class Standing(Placing, frozen=True, kw_only=True):
     """`result` is what `score` reports. `level_with` are the entries that it cannot be told from."""
 
     entry: str
-    rank: int | None
-    privileged: bool
     missing: int
-    scores: dict[str, Score]
     level_with: tuple[str, ...]
-    by_period: dict[str, float]
     by_field: dict[str, float]
     calibration: Calibration
     credits: tuple[Credit, ...]
     result: Any
+
+    @property
+    def name(self) -> str:
+        return self.entry
+
+
+class TeamStanding(Placing, frozen=True, kw_only=True):
+    """`forfeited` are the rounds that it entered and for which nothing of it could be scored."""
+
+    name: str
+    forfeited: tuple[str, ...]
 
 
 class Difference(Record, frozen=True):
@@ -49,24 +98,47 @@ class Difference(Record, frozen=True):
     entries: tuple[str, str]
     difference: float
     interval: Interval | None
+    clear: bool
 
     @property
     def is_clear(self) -> bool:
-        return self.interval is not None and not self.interval[0] <= 0 <= self.interval[1]
+        return self.clear
 
 
-class Board(Record, frozen=True):
-    """Entries that answered the same questions on the same footing. `metric` ranks them."""
+class Contest(Record, frozen=True, kw_only=True):
+    """Entries on one task and footing, which `metric` ranks. `verdict` says the outcome in words.
+
+    `roots` are the fingerprints of the roots that are not built in and on which their timing rests.
+    `leader` is the first ranked entry that did not see the answers, and `guess` the strongest of
+    `baselines`. Skills are stated against the entry `baseline`.
+    """
 
     task: str
-    scope: str
     group: Group
     judge: str | None
+    roots: tuple[str, ...]
     metric: str
+    lower_is_better: bool
+    ranked_by: RankedBy
     scored: int
+    leader: str | None
+    guess: str | None
+    baseline: str | None
     baselines: dict[str, dict[str, float]]
+    verdict: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+class Board(Contest, frozen=True, kw_only=True):
+    """The entries for one scope, such as a round."""
+
+    scope: str
     standings: tuple[Standing, ...]
     differences: tuple[Difference, ...]
+
+    @property
+    def scopes(self) -> tuple[str, ...]:
+        return (self.scope,)
 
     @property
     def title(self) -> str:
@@ -75,12 +147,59 @@ class Board(Record, frozen=True):
 
     @property
     def columns(self) -> list[str]:
-        names = dict.fromkeys(name for each in self.standings for name in each.scores)
-        return sorted(names, key="decisive_accuracy".__eq__)
+        return list(dict.fromkeys(name for each in self.standings for name in each.scores))
+
+
+class Overall(Contest, frozen=True, kw_only=True):
+    """One row for each team, across scopes. `provisional` rounds have locks that nobody opened."""
+
+    scopes: tuple[str, ...]
+    provisional: tuple[str, ...]
+    standings: tuple[TeamStanding, ...]
+
+
+class OpenRound(Record, frozen=True):
+    """A round that has no answers yet. `inbox` is where entries are handed in."""
+
+    name: str
+    deadline: datetime
+    inbox: str | None
+
+
+class AuditResult(Record, frozen=True):
+    """What an auditor found, in the release of this `version`, and whether the ranks then differ.
+
+    `doubt` is why the audit is not independent. `papers` counts each kind of difference. `changes`
+    says what moves, or why that is unknown.
+    """
+
+    file: str
+    version: str
+    auditor: str | None
+    key: str | None
+    doubt: str | None
+    papers: dict[str, int]
+    checked: int
+    unchecked: int
+    other_outcomes: int
+    ranking: Literal["same", "differs", "unknown"]
+    changes: tuple[str, ...]
+
+
+class Correction(Record, frozen=True):
+    """An amendment of the release."""
+
+    version: str
+    reason: str
+    summary: str
 
 
 class Leaderboard(Record, frozen=True):
-    """`unrevealed` maps a round to the teams of its roster that have no valid receipt here."""
+    """The results of a page.
+
+    `unrevealed` maps a round to the teams of its roster whose receipt is not here. The release was
+    verified in full for this page only if `verified`. `command` writes the page again.
+    """
 
     release: str
     name: str
@@ -93,3 +212,9 @@ class Leaderboard(Record, frozen=True):
     unrevealed: dict[str, tuple[str, ...]]
     boards: tuple[Board, ...]
     notes: tuple[str, ...]
+    overall: tuple[Overall, ...] = ()
+    open_rounds: tuple[OpenRound, ...] = ()
+    audits: tuple[AuditResult, ...] = ()
+    amendments: tuple[Correction, ...] = ()
+    verified: bool = False
+    tool_version: str = ""

@@ -1,176 +1,113 @@
-"""A leaderboard as files. In each of them, other people's text stays text."""
+"""The page itself. Its standings are plain HTML, and its script adds the charts and the questions."""
 
-import csv
-import io
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from importlib.resources import files
+from urllib.parse import urlencode
 
 from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
 
-from foreseal.evaluate.intervals import Interval
-from foreseal.evaluate.leaderboard import plots
-from foreseal.evaluate.leaderboard.records import Board, Entrant, Leaderboard, Standing
-from foreseal.evaluate.sheets import Score
-from foreseal.release import layout
-from foreseal.release.reader import Release
+from foreseal.evaluate.leaderboard import figures, instructions, titles
+from foreseal.evaluate.leaderboard.boards import Tally
+from foreseal.evaluate.leaderboard.contest import chosen_metric
+from foreseal.evaluate.leaderboard.explorer import explorer_data
+from foreseal.evaluate.leaderboard.manifest import PageManifest
+from foreseal.evaluate.leaderboard.records import Board, Leaderboard, Overall
+from foreseal.evaluate.leaderboard.titles import Table
+from foreseal.evaluate.sheets import Lead
 from foreseal.schemas.periods import spell_time
-from foreseal.support import canonical, markdown
+from foreseal.support.text import visible
+from foreseal.support.wording import counted
 
-_SPACE = "---\ntitle: Leaderboard\nsdk: static\n---\n\nOpen `index.html`, or read `results.md`.\n"
-_SYNTHETIC = "Synthetic data: these scores say nothing about real research."
-
-
-def render(board: Leaderboard, release: Release) -> dict[str, bytes]:
-    return {
-        "index.html": _page(board, release).encode(),
-        "results.json": canonical.document(board),
-        "results.csv": _csv(board).encode("utf-8-sig"),
-        "results.md": ("\n\n".join(_markdown(board)) + "\n").encode(),
-        layout.CARD: _SPACE.encode(),
-    }
+_SCRIPTS = ("parts.js", "charts.js", "questions.js", "views.js")
+_COLOURS = 8
 
 
-def verdict(board: Board) -> str:
-    """Who is ahead, and whether the lead is real."""
-    if board.group == "self-judged":
-        return "These entries are not ranked: no trusted key signed judgments by the right judge."
-    leader, *others = board.standings
-    if not others:
-        words = f"{leader.entry} is the only entry."
-    elif leader.level_with:
-        words = f"{leader.entry} is first, but cannot be told apart from {rivals(board, leader)}."
-    else:
-        words = f"{leader.entry} leads, beyond the 95% interval against every other entry."
-    if board.baselines:
-        interval = leader.result.lead[board.metric].interval
-        beats = "beats" if interval and interval[0] > 0 else "does not clearly beat"
-        words += f" It {beats} the best constant forecast."
-    return words
+@dataclass(frozen=True)
+class Gap:
+    """A paired difference for which more is better, with its bar's ends and dot in percent."""
+
+    lead: Lead
+    bar: tuple[int, ...]
+
+    @property
+    def word(self) -> str:
+        if self.lead.clear:
+            return "better" if self.lead.difference > 0 else "worse"
+        return "the same" if figures.figure(self.lead.difference) == "0.000" else "may be luck"
 
 
-def rivals(board: Board, standing: Standing) -> str:
-    """The entries that one cannot be told from. The paired differences list them all."""
-    names = standing.level_with
-    if len(names) == len(board.standings) - 1 > 1:
-        return "any other entry"
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "")
-
-
-def _span(interval: Interval | None) -> str:
-    return f"{interval[0]:.3f} to {interval[1]:.3f}" if interval else ""
-
-
-def _timing(entrant: Entrant) -> str:
-    return f"refused: {entrant.refused}" if entrant.refused else str(entrant.timing)
-
-
-def _unrevealed(page: Leaderboard) -> list[tuple[str, str]]:
-    """Each silent team, with the words that stand in for its timing."""
-    return [
-        (team, f"not revealed in {period}")
-        for period, teams in page.unrevealed.items()
-        for team in teams
-    ]
-
-
-def _page(board: Leaderboard, release: Release) -> str:
+def render(page: Leaderboard, manifest: PageManifest, tally: Tally) -> str:
     environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_inert,
     )
-    environment.filters |= {"span": _span, "time": spell_time, "fixed": "{:.3f}".format}
-    folder = files(__package__) / "templates"
-    page, style, script = (
-        (folder / f"page.{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js")
+    environment.filters |= {"figure": figures.figure, "span": figures.span, "time": spell_time}
+    environment.tests["board"] = lambda table: isinstance(table, Board)
+    wording, tables = tally.rules.wording, titles.shown(page.boards, page.overall)
+    release = wording.release
+    names = dict.fromkeys(each.name for table in tables for each in table.standings)
+    return environment.from_string(_template("page.html")).render(
+        page=page,
+        manifest=manifest,
+        release=release,
+        wording=wording,
+        tables=tables,
+        tasks=sorted({each.task for each in tables}, key=release.protocol.task_order),
+        colours={name: place % _COLOURS for place, name in enumerate(names)},
+        summed_up={titles.footing_of(each) for each in tables if isinstance(each, Overall)},
+        titles=titles,
+        instructions=instructions,
+        chosen=chosen_metric(release),
+        losses={
+            name
+            for each in tally.scored
+            for sheet in each.sheets
+            for name, column in sheet.columns.items()
+            if column.metric.lower_is_better
+        },
+        timing=figures.timing,
+        counted=counted,
+        gaps=_gaps,
+        link=_link,
+        style=Markup(_template("page.css")),
+        script=Markup("".join(map(_template, _SCRIPTS))),
+        data=Markup(explorer_data(tables, tally)),
     )
-    fields = list(release.protocol.plots(release))
-    values = {
-        "plots": plots,
-        "verdict": verdict,
-        "rivals": rivals,
-        "synthetic": _SYNTHETIC,
-        "style": style,
-        "script": script,
-    }
-    return environment.from_string(page).render(page=board, fields=fields, **values)
 
 
-def _csv(page: Leaderboard) -> str:
-    entrants, out = {each.name: each for each in page.entries}, io.StringIO()
-    rows: list[tuple[object, ...]] = []
-    for board in page.boards:
-        place = board.task, board.scope, board.group, board.judge
-        for each in board.standings:
-            rows += [
-                (each.entry, _timing(entrants[each.entry]), *place, each.rank, name, score.value,
-                 *(score.interval or (None, None)), each.privileged, each.missing)
-                for name, score in each.scores.items()
-            ]  # fmt: skip
-        for baseline, values in board.baselines.items():
-            rows += [(baseline, "baseline", *place, None, *pair) for pair in values.items()]
-    rows += [(each.name, _timing(each)) for each in page.entries if each.refused]
-    rows += _unrevealed(page)
-    header = [
-        "entry",
-        "timing",
-        "task",
-        "scope",
-        "group",
-        "judge",
-        "rank",
-        "metric",
-        "value",
-        "low",
-        "high",
-        "privileged",
-        "missing",
-    ]
-    writer = csv.writer(out, lineterminator="\n")
-    writer.writerow([*header, "release", "synthetic"])
-    for row in rows:
-        writer.writerow(
-            [*map(_inert, row), *[None] * (len(header) - len(row)), page.release, page.synthetic]
-        )
-    return out.getvalue()
+def _template(name: str) -> str:
+    return (files(__package__) / "templates" / name).read_text(encoding="utf-8")
 
 
-def _inert(cell: object) -> object:
-    """A spreadsheet would run a cell that begins like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip()[:1] in tuple("=+-@") else cell
+def _inert(value: object) -> object:
+    return visible(value) if type(value) is str else value
 
 
-def _markdown(page: Leaderboard) -> Iterator[str]:
-    def cell(score: Score | None) -> str:
-        return (
-            ""
-            if score is None
-            else f"{score.value:.3f}" + (f" ({_span(score.interval)})" if score.interval else "")
-        )
+def _link(**view: str) -> str:
+    return f"#{urlencode(view)}"
 
-    yield f"# {markdown.escape(f'{page.name} {page.version}')}"
-    yield from [f"**{_SYNTHETIC}**"] * page.synthetic
-    for board in page.boards:
-        columns = board.columns
-        rows: list[tuple[object, ...]] = [
-            (
-                each.rank or "",
-                each.entry + " (privileged)" * each.privileged,
-                *(cell(each.scores.get(c)) for c in columns),
-                each.missing,
-            )
-            for each in board.standings
-        ]
-        rows += [
-            ("", name, *(cell(Score(values[c]) if c in values else None) for c in columns), "")
-            for name, values in board.baselines.items()
-        ]
-        yield from (f"## {markdown.escape(board.title)}", markdown.escape(verdict(board)))
-        yield markdown.table(("Rank", "Entry", *map(markdown.escape, columns), "Missing"), rows)
-    yield "## Entries"
-    entries = [
-        (e.name, _timing(e), e.authority or "", spell_time(e.stamped_by) if e.stamped_by else "")
-        for e in page.entries
-    ]
-    entries += [(team, timing, "", "") for team, timing in _unrevealed(page)]
-    yield markdown.table(("Entry", "Timing", "Authority", "Stamped by"), entries)
-    yield from ("## Check it", f"Release `{page.release}`", markdown.fenced(page.command))
-    yield from map(markdown.escape, page.notes)
+
+def _gaps(table: Table, key: str) -> list[Gap | None]:
+    """One column of differences, on a scale that the ranked entries fill. Zero is in the middle."""
+    leads = [figures.as_gain(getattr(each, key), table.lower_is_better) for each in table.standings]
+    ranked = [lead for lead, each in zip(leads, table.standings, strict=True) if each.rank]
+    reach = max(_sizes(ranked), default=0) or 1
+
+    def bar(lead: Lead) -> tuple[int, ...]:
+        if not math.isfinite(lead.difference):
+            return ()
+        ends = (*(lead.interval or (lead.difference,) * 2), lead.difference)
+        return tuple(round(round(50 + 46 * max(-1, min(1, end / reach)), 6)) for end in ends)
+
+    return [Gap(lead, bar(lead)) if lead else None for lead in leads]
+
+
+def _sizes(leads: Sequence[Lead | None]) -> Iterator[float]:
+    for lead in filter(None, leads):
+        yield from filter(math.isfinite, map(abs, (lead.difference, *(lead.interval or ()))))

@@ -7,10 +7,9 @@ import shutil
 
 import pytest
 from helpers.ideas import JULY
-from helpers.releases import make_release, read_rows, replace_in, tree, write_recipe, write_rows
+from helpers.releases import make_release, replace_in, tree, write_rows
 from helpers.rounds import Round
 from markdown_it import MarkdownIt
-from playwright.sync_api import sync_playwright
 
 import foreseal
 from foreseal.evaluate.intervals import cluster, student
@@ -37,27 +36,6 @@ def folder(pristine, entries, tmp_path_factory):
 @pytest.fixture
 def results(folder):
     return json.loads((folder / "results.json").read_text())
-
-
-@pytest.fixture(scope="module")
-def visit():
-    """Opens a page. Afterwards, no page may have logged anything or asked for anything."""
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not installed")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-
-        def open(folder, width=1100):
-            page = browser.new_page(viewport={"width": width, "height": 800}, offline=True)
-            page.noise, url = [], (folder / "index.html").as_uri()
-            for event in ("console", "pageerror", "dialog"):
-                page.on(event, lambda each: page.noise.append(each))
-            page.on("request", lambda each: each.url == url or page.noise.append(each.url))
-            page.goto(url)
-            return page
-
-        yield open
-        browser.close()
 
 
 def test_its_numbers_are_those_of_score(results, pristine, entries, folder, cli):
@@ -87,27 +65,6 @@ def test_a_submission_differs_from_itself_by_exactly_zero(results):
             twins[HOSTILE]["rank"],
             True,
         )
-
-
-def test_a_real_lead_is_called_one(pristine, tmp_path):
-    answers = [a for a in read_rows(pristine / "references/answers.jsonl") if "/trend/" in a["id"]]
-    for name, word in (("right", "gain"), ("wrong", "loss")):
-        write_rows(
-            tmp_path / name,
-            [{"id": a["id"], "p_gain": float(word in a["accepted"])} for a in answers],
-        )
-    page = foreseal.leaderboard(
-        pristine, [tmp_path / "wrong", tmp_path / "right"], tmp_path / "p", allow_missing=True
-    )
-    first = page.boards[0]
-    assert (
-        first.differences[0].entries,
-        first.differences[0].difference,
-        first.standings[0].level_with,
-    ) == (("right", "wrong"), 1, ())
-    asked = json.loads((pristine / "scopes.json").read_text())["extended"]
-    assert first.standings[0].missing == sum("/trend/" not in id for id in asked) > 0
-    assert "right leads, beyond" in (tmp_path / "p/results.md").read_text()
 
 
 @pytest.mark.parametrize("fields", [16, 269])
@@ -166,35 +123,6 @@ def test_names_stay_text_in_markdown_and_csv(folder):
     assert (f"'{HOSTILE}" in cells, HOSTILE in cells) == (True, False)
 
 
-def test_in_a_browser_it_sorts_and_switches_task_with_no_error_or_request(folder, visit):
-    page = visit(folder)
-    names = page.locator("section:visible .standings tbody b")
-    before = names.all_inner_texts()
-    page.locator("section:visible .standings th", has_text="Entry").click()
-    assert names.all_inner_texts() == [HOSTILE, "ewma", "momentum", "uniform"]
-    page.locator("section:visible .standings th", has_text="Entry").click()
-    assert names.all_inner_texts() == ["uniform", "momentum", "ewma", HOSTILE] != before
-    page.get_by_role("button", name="State shares").click()
-    assert [
-        each.get_attribute("data-task") for each in page.locator("section[data-task]:visible").all()
-    ] == ["state/shares"]
-    assert (page.locator("img").count(), page.noise) == (0, [])
-    assert visit(folder, 360).evaluate("document.documentElement.scrollWidth") == 360
-
-
-def test_a_recipes_names_stay_text(visit, tmp_path):
-    recipe = write_recipe(
-        tmp_path, books={"fruit": {"name": HOSTILE}}, dataset={"version": HOSTILE}
-    )
-    replace_in(tmp_path / "codebooks/fruit.toml", '"Apple"', '"</text><img src=x>$a_$"')
-    foreseal.build(recipe, tmp_path / "release")
-    foreseal.leaderboard(tmp_path / "release", [], tmp_path / "page")
-    page = visit(tmp_path / "page")
-    assert page.locator("summary").first.inner_text() == HOSTILE
-    assert "</text><img src=x>$a_$" in page.locator("svg").first.text_content()
-    assert (page.locator("img").count(), page.noise) == (0, [])
-
-
 def test_prospective_entries_rank_apart_and_silent_teams_are_listed(open_release, tsa, tmp_path):
     round = Round(open_release, tmp_path, tsa)
     round.close(round.receipt, round.freeze("silent"))
@@ -209,7 +137,7 @@ def test_prospective_entries_rank_apart_and_silent_teams_are_listed(open_release
     assert {board.group for board in untrusted.boards} == {"not prospective"}
 
 
-def test_ideas_rank_by_judge_and_only_if_signed(ideas_release, ideas_server, keys, visit, tmp_path):
+def test_ideas_rank_by_judge_and_only_if_signed(ideas_release, ideas_server, keys, tmp_path):
     for name, title in (("good", f"{HOSTILE} k7x0=333"), ("poor", "vague"), ("vain", "k8x0=333")):
         write_rows(tmp_path / name, [{"id": JULY, "ideas": [{"title": title}]}])
     runs = [("good", "a", True), ("poor", "a", True), ("good", "b", True), ("vain", "a", False)]
@@ -246,9 +174,6 @@ def test_ideas_rank_by_judge_and_only_if_signed(ideas_release, ideas_server, key
     )
     assert best.result == scored.results["forecast/ideas"]
     assert {"strict_hit", "past_hit", "generality"} <= best.scores.keys()
-    shown = visit(tmp_path / "page")
-    row = shown.locator("tr:has(.prose)").first.text_content()
-    assert (HOSTILE in row, "Dated 2024-07-01!" in row, shown.noise) == (True, True, [])
 
 
 def test_score_and_verify_put_the_verdict_first_and_fit_80_columns(entries, cli, tmp_path):

@@ -1,0 +1,166 @@
+"""From a manifest and its inputs to every file of a page. `leaderboard` and `verify` both run this."""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from msgspec.structs import replace
+
+from foreseal.evaluate.intervals import method_named
+from foreseal.evaluate.leaderboard import what_if
+from foreseal.evaluate.leaderboard.admission import Admission, Scored
+from foreseal.evaluate.leaderboard.boards import Tally
+from foreseal.evaluate.leaderboard.contest import Rules, chosen_metric
+from foreseal.evaluate.leaderboard.exports import exports
+from foreseal.evaluate.leaderboard.manifest import AUDITS, PageManifest, place
+from foreseal.evaluate.leaderboard.records import Correction, Leaderboard, OpenRound
+from foreseal.evaluate.leaderboard.render import render
+from foreseal.evaluate.leaderboard.rosters import Rosters
+from foreseal.evaluate.leaderboard.wording import Wording
+from foreseal.release import layout
+from foreseal.release.amendments import amendments, as_ranked
+from foreseal.release.bundles import Files, under
+from foreseal.release.checksums import sha256
+from foreseal.release.reader import Release
+from foreseal.release.trust.anchors import load_signers
+from foreseal.release.trust.signatures import AUDIT_NAMESPACE, NAMESPACE
+from foreseal.release.trust.timestamps import Trust
+from foreseal.support import VERSION, canonical
+from foreseal.support.errors import InputError, suggest
+from foreseal.support.paths import StrPath
+from foreseal.verify.audits import read_audit
+
+RESULTS = "results.json"
+
+
+@dataclass(frozen=True)
+class Page:
+    """`files` are all of its folder but the checksums."""
+
+    results: Leaderboard
+    files: Files
+
+
+def assemble(
+    release: Release,
+    manifest: PageManifest,
+    paths: Mapping[str, Path],
+    trust: Trust,
+    signers: StrPath | None,
+) -> Page:
+    """Score the inputs, which `paths` finds by their places, and write out the page."""
+    # Faults of the release or of the options must stop the command, and not be blamed on entries.
+    _ = (
+        release.answers,
+        release.questions,
+        release.scopes,
+        manifest.scope and release.scope(manifest.scope),
+    )
+    method, rosters = method_named(manifest.interval), Rosters(release, trust)
+    wording = release.protocol.wording(release) or Wording(release)
+    places = [place(AUDITS, label) for label in manifest.audits]
+    audits = {where: read_audit(paths[where], release, signers) for where in places}
+    with TemporaryDirectory() as scratch:
+        admission = Admission(rosters, manifest, paths, signers, Path(scratch))
+        scored = admission.scored
+        _require_known(manifest, scored)
+        rules = Rules(
+            wording, method, manifest.rank_by or chosen_metric(release), manifest.baseline
+        )
+        tally = Tally(scored, rosters, partial(as_ranked, release), rules)
+        tables = what_if.beside_amended(tally, tally.tables(manifest.pairs), release)
+        weighed = [what_if.audited(each, where, tally, tables) for where, each in audits.items()]
+    about = release.recipe.dataset
+    results = Leaderboard(
+        release=release.digest,
+        name=about.name,
+        version=about.version,
+        synthetic=about.synthetic,
+        labels=getattr(release.recipe, "labels", "asserted"),
+        interval=manifest.interval,
+        command=_command(manifest),
+        entries=tuple(admission.entrants),
+        unrevealed=rosters.unrevealed(admission.receipts),
+        boards=tables.boards,
+        notes=tuple(dict.fromkeys((*_notes(wording), *admission.notes))),
+        overall=tables.overall,
+        open_rounds=tuple(
+            OpenRound(name, round.deadline, round.inbox) for name, round in rosters.open.items()
+        ),
+        amendments=tuple(Correction(a.version, a.reason, a.summary) for a in amendments(release)),
+        audits=tuple(weighed),
+        verified=manifest.verified,
+        tool_version=VERSION,
+    )
+    manifest = replace(manifest, left_out=admission.left_out, tool_version=VERSION)
+    files = {
+        layout.PAGE: canonical.document(manifest),
+        RESULTS: canonical.document(results),
+        "index.html": render(results, manifest, tally).encode(),
+        **exports(results, manifest, wording),
+        **admission.files,
+    }
+    for where, each in audits.items():
+        files |= under(where, each.files)
+    return Page(results, files)
+
+
+def trusted(trust: Trust, signers: StrPath | None) -> tuple[tuple[str, ...], str | None]:
+    """What identifies the roots and signers that were named, whatever their files are called."""
+    lists = [load_signers(signers, purpose) for purpose in (NAMESPACE, AUDIT_NAMESPACE)]
+    keys = [sorted(each.entries) for each in lists if each]
+    return tuple(sorted(trust.roots - trust.built_in)), sha256(
+        canonical.row(keys)
+    ) if keys else None
+
+
+def _require_known(manifest: PageManifest, scored: Sequence[Scored]) -> None:
+    metrics = {name for each in scored for sheet in each.sheets for name in sheet.columns}
+    if metrics and (metric := manifest.rank_by) and metric not in metrics:
+        raise InputError(f"--rank-by: no task here ranks by {metric!r}{suggest(metric, metrics)}")
+    names = {each.entrant.name for each in scored}
+    if (name := manifest.baseline) and name not in names:
+        raise InputError(f"--baseline: no scored entry is called {name!r}{suggest(name, names)}")
+
+
+def _notes(wording: Wording) -> Iterator[str]:
+    noun = wording.group_noun
+    yield (
+        f"Intervals are 95%, clustered by {noun}, and assume that {noun}s are independent. A "
+        f"difference is clear only if a sign-flip test over the {noun}s agrees. The sentences allow "
+        "for how many entered, and the columns do not."
+    )
+    yield "Only a prospective entry is shown to have existed before its outcome."
+    yield from wording.release.protocol.notes(wording.release)
+
+
+def _command(manifest: PageManifest) -> str:
+    """The commands that write the page again, for whoever has the inputs as they were handed in."""
+
+    def bare(label: str) -> str:
+        return "./" * label.startswith("-") + label
+
+    trust = [word for name in manifest.trust for word in ("--trust", bare(name))]
+    options = [
+        ("--scope", manifest.scope),
+        ("--interval", manifest.interval != "t" and manifest.interval),
+        ("--rank-by", manifest.rank_by),
+        ("--baseline", manifest.baseline),
+        ("--pairs", manifest.pairs != "all" and manifest.pairs),
+        *(("--judgments", bare(label)) for label in manifest.judgments),
+        *(("--audit", bare(label)) for label in manifest.audits),
+        ("--signers", manifest.signers and bare(manifest.signers)),
+    ]
+    words = [
+        *map(bare, manifest.entries),
+        *(word for flag, value in options if value for word in (flag, value)),
+        *trust,
+        *["--allow-missing"] * manifest.allow_missing,
+        *["--verify"] * manifest.verified,
+    ]
+    verify = ["verify", "RELEASE", "--expect", "release", "--digest", manifest.release, *trust]
+    again = ["leaderboard", "RELEASE", *words, "-o", "page"]
+    return f"foreseal {shlex.join(verify)}\nforeseal {shlex.join(again)}"

@@ -1,0 +1,322 @@
+"""`verify PAGE --release RELEASE`: make the page again from its own folder, and compare.
+
+1. The release must be the one that the page names, and must verify in full.
+2. Roots and signers come from the reader alone. A difference that other ones explain is not called
+   forged, and leaves the check incomplete. They never explain another score.
+3. Any other difference in the results fails, whichever version made the page.
+4. The remaining files are compared only if this version made the page.
+5. No entry of a time-locked round may be absent. Where that cannot be told, the check is incomplete.
+"""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from foreseal.evaluate.leaderboard.assemble import RESULTS, Page, assemble, trusted
+from foreseal.evaluate.leaderboard.manifest import FORMAT, PageManifest
+from foreseal.evaluate.leaderboard.records import Leaderboard
+from foreseal.release import layout
+from foreseal.release.checksums import parse_digest
+from foreseal.release.folder import LocalFolder, worker_count
+from foreseal.release.reader import Release, is_remote, open_release
+from foreseal.release.sealed import Broken, Sealed
+from foreseal.release.trust.anchors import load_trust
+from foreseal.schemas.findings import Finding
+from foreseal.schemas.manifests import too_new
+from foreseal.schemas.rounds import round_scope
+from foreseal.support import VERSION, canonical
+from foreseal.support.errors import IncompleteError, InputError, excerpt, public
+from foreseal.support.paths import StrPath
+from foreseal.support.wording import counted
+from foreseal.verify.files import check_files
+from foreseal.verify.identity import check_identity
+from foreseal.verify.report import Check, Step, VerifyReport, verdict_of
+from foreseal.verify.steps import verify
+
+# Machines differ in the last digits of a logarithm or a tangent.
+_TOLERANCE = 1e-10
+_LONG_NUMBER = re.compile(rb"(?<![\d.])(\d{1,20}\.\d{6,20}(?:e-?\d{1,3})?)")
+_MOST_SHOWN = 20
+# Words that a later version may put otherwise, for the same results.
+_PROSE = {
+    *("command", "notes", "tool_version", "verdict", "warnings"),
+    *("cautions", "changes", "doubt", "refused", "summary", "unranked"),
+}
+
+
+@public
+def verify_page(
+    page: StrPath,
+    *,
+    release: StrPath,
+    digest: str | None = None,
+    signers: StrPath | None = None,
+    parents: Sequence[StrPath] = (),
+    trust: Sequence[StrPath] = (),
+    workers: int | None = None,
+) -> VerifyReport:
+    """Check a leaderboard by making it again from the entries that its folder holds.
+
+    Args:
+        page: The folder that `leaderboard` wrote.
+        release: The release that it names: a folder, or a Hub address.
+        digest: The page's own digest, as you got it from a source that you trust.
+        signers: An allowed-signers file of the judges and auditors whom you trust.
+        parents: Ancestors of the release that have the papers which it has withdrawn.
+        trust: Timestamp roots to trust, beside the built-in ones.
+        workers: How many processes to use.
+
+    Returns:
+        The verdict and the findings. A failure is a verdict, and raises nothing.
+
+    Raises:
+        InputError: A path is not what it should be.
+        IncompleteError: The Hub could not be reached.
+    """
+    if is_remote(page):
+        raise InputError(f"{page}: a page is checked as a folder; download it first")
+    check = _PageCheck(Path(page), release, signers, parents, trust, worker_count(workers))
+    check.run(None if digest is None else parse_digest(digest))
+    steps = list(check.steps.values())
+    return VerifyReport(
+        verdict=verdict_of(steps),
+        kind="page",
+        digest=check.digest,
+        synthetic=check.synthetic,
+        checks=tuple(Check(step.name, step.status) for step in steps),
+        findings=tuple(finding for step in steps for finding in step.findings),
+        skipped=(),
+        notes=tuple(note for step in steps for note in step.notes),
+        not_checked=tuple(gap for step in steps for gap in step.not_checked),
+    )
+
+
+class _PageCheck:
+    def __init__(
+        self,
+        root: Path,
+        release: StrPath,
+        signers: StrPath | None,
+        parents: Sequence[StrPath],
+        trust: Sequence[StrPath],
+        workers: int,
+    ) -> None:
+        self.folder, self.location, self.workers = LocalFolder(root), release, workers
+        self.signers, self.trust, self.anchors = signers, trust, load_trust(trust)
+        self.parents = parents
+        self.roots, self.signers_hash = trusted(self.anchors, signers)
+        names = ("files", "identity", "release", "results", "rendering")
+        self.steps = {name: Step(name) for name in names}
+        self.step = self.steps["files"]
+        self.digest: str | None = None
+        self.synthetic = False
+
+    def run(self, digest: str | None) -> None:
+        """Each step needs the one before it to have found nothing."""
+        try:
+            sealed, manifest = self._files(digest)
+            release = self._release(manifest)
+            page = self._results(sealed, manifest, release)
+            self._rendering(sealed, manifest, page)
+        except Broken as broken:
+            self.step.findings += broken.findings
+        except IncompleteError as error:
+            for problem in error.problems:
+                self.step.lacks(problem)
+
+    def _begin(self, name: str) -> Step:
+        if self.step.findings:
+            raise Broken
+        self.step = self.steps[name]
+        self.step.ran = True
+        return self.step
+
+    def _files(self, digest: str | None) -> tuple[Sealed, PageManifest]:
+        inventory = check_files(self.folder, self._begin("files"), False, False, self.workers)
+        sealed, self.digest = inventory.sealed, inventory.sealed.digest
+        # `signers` are judges and auditors, who need not have signed the page itself.
+        is_signed = any(name.endswith(".sig") for name in inventory.attestations)
+        signers = self.signers if is_signed else None
+        check_identity(inventory, self.steps["identity"], digest, signers, self.trust)
+        if self.step.findings:
+            raise Broken
+        if layout.PAGE not in sealed.hashes:
+            message = "a page was expected, but this is not there"
+            raise Broken(Finding("missing", layout.PAGE, message))
+        if reason := too_new(sealed.document(layout.PAGE, dict), FORMAT):
+            raise IncompleteError(f"{layout.PAGE}: {reason}")
+        return sealed, sealed.document(layout.PAGE, PageManifest)
+
+    def _release(self, manifest: PageManifest) -> Release:
+        step = self._begin("release")
+        report = verify(
+            self.location,
+            digest=manifest.release,
+            expect="release",
+            parents=self.parents,
+            trust=self.trust,
+            workers=self.workers,
+        )
+        self.synthetic = report.synthetic
+        with Broken.inside("the release"):
+            if report.findings:
+                raise Broken(*report.findings)
+        step.notes += [f"It is about the release {manifest.release}", *report.notes]
+        step.whole, step.not_checked = (
+            bool(report),
+            [f"Of the release: {e}" for e in report.not_checked],
+        )
+        release = open_release(self.location)
+        # The page shows only what its maker had, such as the titles in a corpus.
+        absent, locate = set(manifest.absent), release.sealed.locate
+        nowhere = self.folder.locate(layout.SUMS) / "absent"
+        release.sealed.locate = lambda name: nowhere if name in absent else locate(name)
+        return release
+
+    def _results(self, sealed: Sealed, manifest: PageManifest, release: Release) -> Page:
+        step, stated = self._begin("results"), sealed.document(RESULTS, dict)
+        paths = {where: self.folder.root / where for where in manifest.places()}
+        try:
+            page = assemble(release, manifest, paths, self.anchors, self.signers)
+        except InputError as error:
+            raise Broken(*(Finding("schema", layout.PAGE, p) for p in error.problems)) from None
+        made = canonical.parse_row(page.files[RESULTS], dict)
+        is_ours = manifest.tool_version == VERSION
+        if (others := list(self._other_trust(manifest))) and _trusting(stated) != _trusting(made):
+            theirs, ours = _scores(stated), _scores(made)
+            shared = {key: theirs[key] for key in theirs if key in ours}
+            _require_same(shared, {key: ours[key] for key in shared}, is_ours)
+            raise IncompleteError(*(f"The standings and the rendered files: {e}" for e in others))
+        _require_same(stated, made, is_ours)
+        for gap in _locked_out(page.results, release):
+            step.lacks(gap)
+        step.not_checked += _on_trust(page.results, manifest)
+        return page
+
+    def _other_trust(self, manifest: PageManifest) -> Iterator[str]:
+        for root in sorted(set(manifest.roots) - set(self.roots)):
+            yield (
+                f"the page's maker trusted the root {root}, which is not built in; pass it as "
+                "--trust only if you have your own reason to trust it"
+            )
+        for root in sorted(set(self.roots) - set(manifest.roots)):
+            yield f"you trust the root {root}, and the page's maker did not"
+        if self.signers_hash != manifest.signers_hash:
+            yield "the page's maker had another list of judges and auditors than your --signers"
+
+    def _rendering(self, sealed: Sealed, manifest: PageManifest, page: Page) -> None:
+        step = self._begin("rendering")
+        if manifest.tool_version != VERSION:
+            raise IncompleteError(
+                f"The page's words and tables: Foreseal {manifest.tool_version} wrote them and this "
+                f"is {VERSION}, so only {RESULTS} was compared"
+            )
+        for name in sorted({*sealed.hashes, *page.files} - {RESULTS}):
+            if name not in page.files:
+                step.findings.append(Finding("unexpected", name, "it is no part of this page"))
+            elif not _is_alike(sealed.read(name, None), page.files[name]):
+                message = "it is not what the release and the entries give"
+                step.findings.append(Finding("derivation", name, message))
+
+
+def _require_same(stated: Any, made: Any, is_exact: bool) -> None:
+    lines = islice(_differences(stated, made, "", is_exact), _MOST_SHOWN)
+    if findings := [Finding("derivation", RESULTS, line) for line in lines]:
+        raise Broken(*findings)
+
+
+def _differences(stated: Any, made: Any, place: str, is_exact: bool) -> Iterator[str]:
+    """Unless `is_exact`, the two may differ in their prose, and `made` may have further keys."""
+    if isinstance(stated, dict) and isinstance(made, dict):
+        for key in {**stated, **made} if is_exact else stated.keys() & made.keys() - _PROSE:
+            inner = f"{place} > {key}" if place else key
+            if key in stated and key in made:
+                yield from _differences(stated[key], made[key], inner, is_exact)
+            else:
+                yield f"{inner} is {'absent' if key in made else 'no part of the results'}"
+    elif isinstance(stated, list) and isinstance(made, list):
+        if len(stated) != len(made):
+            yield f"{place} has {counted(len(stated), 'item')}, but the entries give {len(made):,}"
+            return
+        for number, pair in enumerate(zip(stated, made, strict=True), 1):
+            if pair[0] != pair[1]:
+                yield from _differences(*pair, f"{place} > {number}", is_exact)
+    elif stated != made and not _is_close(stated, made):
+        yield f"{place} is {excerpt(stated)}, but the entries give {excerpt(made)}"
+
+
+def _is_close(one: object, other: object) -> bool:
+    return (
+        isinstance(one, float)
+        and isinstance(other, float)
+        and math.isclose(one, other, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE)
+    )
+
+
+def _is_alike(stated: bytes, made: bytes) -> bool:
+    """Whether two files are the same, but for the last digits of unrounded numbers."""
+    if stated == made:
+        return True
+    theirs, ours = _LONG_NUMBER.split(stated), _LONG_NUMBER.split(made)
+    numbers = zip(map(float, theirs[1::2]), map(float, ours[1::2]), strict=False)
+    return theirs[::2] == ours[::2] and all(_is_close(*pair) for pair in numbers)
+
+
+def _rows(record: Mapping[str, Any], key: str) -> list[dict[str, Any]]:
+    """The records under a key of results that may have been edited into any shape."""
+    rows = record.get(key)
+    return [each for each in rows if isinstance(each, dict)] if isinstance(rows, list) else []
+
+
+def _trusting(results: Mapping[str, Any]) -> list[list[Any]]:
+    """The parts of the results that follow from roots and signers."""
+    keys = {
+        "entries": ("timing", "authority", "stamped_by", "authenticated", "root", "roster_root"),
+        "boards": ("group", "roots"),
+        "audits": ("auditor", "key"),
+    }
+    parts = [[row.get(key) for key in keys[part]] for part in keys for row in _rows(results, part)]
+    sizes = [len(_rows(board, "standings")) for board in _rows(results, "boards")]
+    return [*parts, sizes]
+
+
+def _scores(results: Mapping[str, Any]) -> dict[str, Any]:
+    """Each entry's scores, on whatever footing it stands."""
+    files = {f"{e.get('name')} {e.get('scope')}": e.get("file") for e in _rows(results, "entries")}
+    scores = {}
+    for board in _rows(results, "boards"):
+        for each in _rows(board, "standings"):
+            file = files.get(f"{each.get('entry')} {board.get('scope')}")
+            judge = f", {board['judge']} ({board.get('group')})" if board.get("judge") else ""
+            scores[f"{file}, {board.get('task')}{judge}"] = each.get("scores")
+    return scores
+
+
+def _locked_out(results: Leaderboard, release: Release) -> Iterator[str]:
+    """Rule 5. With the beacon, every lock was opened, and so what is left is a matter of doubt."""
+    for name, round in release.recipe.rounds.items():
+        if round.reveals and (teams := results.unrevealed.get(name)):
+            yield (
+                f"The entries of {', '.join(teams)} in the round {name}: they are time-locked, and "
+                "neither the page nor the release holds the beacon; `foreseal reveal` opens them"
+            )
+        if round.reveals and round.judge:
+            scope = round_scope(name)
+            boards = (b for b in results.boards if (b.scope, b.group) == (scope, "prospective"))
+            ranked = {each.entry for board in boards for each in board.standings}
+            for each in results.entries:
+                if (each.scope, each.timing) == (scope, "prospective") and each.name not in ranked:
+                    yield f"{each.name} in the round {name}: the page has no trusted judgments of it"
+
+
+def _on_trust(results: Leaderboard, manifest: PageManifest) -> Iterator[str]:
+    if manifest.left_out:
+        inputs = counted(len(manifest.left_out), "input")
+        yield f"The refusal of {inputs}, which the page does not hold"
+    for round, teams in results.unrevealed.items():
+        yield f"Whether {', '.join(teams)} really kept back the entry for the round {round}"
+    if any(each.group != "prospective" for each in results.boards):
+        yield "Whether a self-reported entry was left off: no roster lists those"

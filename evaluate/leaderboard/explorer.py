@@ -1,0 +1,123 @@
+"""The data behind the page's script: every question, what each entry said, and the charts."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from foreseal.evaluate.leaderboard.admission import Scored
+from foreseal.evaluate.leaderboard.boards import Tally
+from foreseal.evaluate.leaderboard.contest import worst
+from foreseal.evaluate.leaderboard.records import Board, Standing, TeamStanding
+from foreseal.evaluate.leaderboard.titles import Table, footing_of, id_of, metrics_of, title_of
+from foreseal.evaluate.leaderboard.wording import Wording
+from foreseal.evaluate.sheets import Column, Sheet
+from foreseal.schemas.rounds import round_scope
+from foreseal.support import canonical
+from foreseal.support.text import visible
+
+
+def explorer_data(tables: Sequence[Table], tally: Tally) -> str:
+    """JSON that is safe inside a script element. Each sheet is there once, however often shown."""
+    wording, questions, sheets = tally.rules.wording, dict[str, Any](), dict[str, Any]()
+    for table in tables:
+        for scope in table.scopes:
+            if (key := f"{table.task} {scope}") not in questions:
+                questions[key] = list(_questions(tally, table.task, scope))
+        if isinstance(table, Board):
+            asked = tally.questions(table.task, table.scope)
+            entries = tally.sheets[footing_of(table)][table.scope]
+            sheets[id_of(table)] = [
+                _sheet(each, *entries[each.name], asked, wording) for each in table.standings
+            ]
+    data = {
+        "nouns": {"group": wording.group_noun, "period": wording.period_noun},
+        "names": list(dict.fromkeys(each.name for table in tables for each in table.standings)),
+        "questions": questions,
+        "sheets": sheets,
+        "tables": {id_of(each): _table(each, tables, tally) for each in tables},
+        "charts": list(wording.charts()),
+    }
+    # A backslash in place of a control character keeps the JSON valid and the character inert.
+    return _inert(canonical.row(data).decode()).replace("<", "\\u003c")
+
+
+def _inert(json: str) -> str:
+    spelled = {char: visible(char) for char in set(json) - {"\n"}}
+    return json.translate({ord(c): f"\\{text}" for c, text in spelled.items() if text != c})
+
+
+def _questions(tally: Tally, task: str, scope: str) -> Iterator[tuple[Any, ...]]:
+    release = tally.answers(scope)
+    protocol, wording = release.protocol, release.protocol.wording(release) or Wording(release)
+    for id, question in tally.questions(task, scope).items():
+        asked, group = wording.question(question, release.answers[id]), protocol.group_of(question)
+        shared = "" if group == id else wording.group(group)
+        yield id, shared, protocol.period_of(question), asked.text, asked.answer, asked.headings
+
+
+def _sheet(
+    standing: Standing, scored: Scored, sheet: Sheet, asked: Mapping[str, Any], wording: Wording
+) -> dict[str, Any]:
+    """Cells are joined into strings, which take a third of the room of lists."""
+    forecasts = scored.entry.submission.forecasts
+    said = [
+        wording.forecast(q, forecasts[id]) if id in forecasts else () for id, q in asked.items()
+    ]
+    columns = sheet.columns | sheet.asides
+    return {
+        "name": standing.name,
+        "said": "\n".join("\t".join(" ".join(cell.split()) for cell in cells) for cells in said),
+        "values": {name: _values(column, asked) for name, column in columns.items()},
+        "credits": [(c.episode, c.idea, c.paper, c.title) for c in standing.credits if c.paper],
+        "calibration": [
+            (_short(p), _short(seen), count) for p, seen, count in standing.calibration
+        ],
+    }
+
+
+def _values(column: Column, asked: Mapping[str, Any]) -> str:
+    values = dict(zip(column.ids, column.values, strict=True))
+    return ",".join(_short(values[id]) if id in values else "" for id in asked)
+
+
+def _table(table: Table, tables: Sequence[Table], tally: Tally) -> dict[str, Any]:
+    footing, wording = footing_of(table), tally.rules.wording
+    boards = {
+        each.scope: id_of(each)
+        for each in tables
+        if isinstance(each, Board) and footing_of(each) == footing and each.scope in table.scopes
+    }
+    metrics = {
+        name: column.metric
+        for scope in boards
+        for _, sheet in tally.sheets[footing][scope].values()
+        for name, column in (sheet.columns | sheet.asides).items()
+    }
+    return {
+        "title": title_of(table, wording),
+        "task": table.task,
+        "boards": {scope: boards.get(scope) for scope in table.scopes},
+        "metrics": [
+            (name, wording.metric(name), metrics[name].lower_is_better)
+            for name in metrics_of(table)
+            if name in metrics
+        ],
+        "worst": _short(worst(metrics[table.metric])),
+        "rows": [
+            {
+                "name": each.name,
+                "course": {period: _short(value) for period, value in each.by_period.items()},
+                "forfeited": list(map(round_scope, each.forfeited))
+                if isinstance(each, TeamStanding)
+                else [],
+            }
+            for each in table.standings
+        ],
+    }
+
+
+def _short(value: float) -> str:
+    """A number as JavaScript reads it, with more digits than the page shows."""
+    if math.isinf(value):
+        return "Infinity" if value > 0 else "-Infinity"
+    return f"{float(f'{round(value, 12):.11g}'):.5g}".removeprefix("0" if 0 < value < 1 else "")

@@ -1,0 +1,182 @@
+"""A leaderboard as CSV and Markdown. In each of them, other people's text stays text."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from foreseal.evaluate.leaderboard import instructions, titles
+from foreseal.evaluate.leaderboard.figures import figure, span, timing
+from foreseal.evaluate.leaderboard.manifest import PageManifest
+from foreseal.evaluate.leaderboard.records import Entrant, Leaderboard
+from foreseal.evaluate.leaderboard.titles import Table
+from foreseal.evaluate.leaderboard.wording import Wording
+from foreseal.evaluate.sheets import Score
+from foreseal.release import layout
+from foreseal.schemas.periods import spell_time
+from foreseal.support import markdown
+from foreseal.support.spreadsheets import inert
+from foreseal.support.text import visible
+
+_SPACE = "---\ntitle: Leaderboard\nsdk: static\n---\n\nOpen `index.html`, or read `results.md`.\n"
+_RESULTS = (
+    *(
+        "entry",
+        "timing",
+        "task",
+        "scope",
+        "group",
+        "judge",
+        "rank",
+        "metric",
+        "value",
+        "low",
+        "high",
+    ),
+    *("privileged", "missing", "release", "synthetic", "thin", "roots", "amended_rank"),
+    "amended_value",
+)
+_OF_TEAMS = (
+    "name",
+    "rank",
+    "relative_skill",
+    "ranked_skill",
+    "mean_difference",
+    "scored",
+    "participation",
+)
+_OF_TABLES = ("task", "group", "judge", "metric", "ranked_by", "baseline")
+_OVERALL = (*_OF_TEAMS, "value", "forfeited", *_OF_TABLES, "roots", "release", "synthetic")
+
+Row = dict[str, Any]
+
+
+def exports(page: Leaderboard, manifest: PageManifest, wording: Wording) -> dict[str, bytes]:
+    return {
+        "results.csv": _csv(page, _RESULTS, _result_rows(page)),
+        "overall.csv": _csv(page, _OVERALL, _overall_rows(page)),
+        "results.md": ("\n\n".join(_markdown(page, manifest, wording)) + "\n").encode(),
+        layout.CARD: _SPACE.encode(),
+    }
+
+
+def _csv(page: Leaderboard, header: Sequence[str], rows: Iterable[Row]) -> bytes:
+    out, about = io.StringIO(), {"release": page.release, "synthetic": page.synthetic}
+    writer = csv.DictWriter(out, header, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows({key: inert(cell) for key, cell in (row | about).items()} for row in rows)
+    return visible(out.getvalue()).encode("utf-8-sig")
+
+
+def _result_rows(page: Leaderboard) -> Iterator[Row]:
+    timings = {(each.name, each.scope): each.timing for each in page.entries}
+    for board in page.boards:
+        place = {key: getattr(board, key) for key in ("task", "scope", "group", "judge")}
+        for each in board.standings:
+            entry = place | {
+                "entry": each.entry,
+                "timing": timings[each.entry, board.scope],
+                "rank": each.rank,
+                "privileged": each.privileged,
+                "missing": each.missing,
+                "roots": " ".join(board.roots),
+                "amended_rank": each.amended and each.amended.rank,
+            }
+            for metric, score in each.scores.items():
+                low, high = score.interval or (None, None)
+                amended = each.amended.score if each.amended and metric == board.metric else None
+                yield entry | {
+                    "metric": metric,
+                    "value": score.value,
+                    "low": low,
+                    "high": high,
+                    "thin": score.thin,
+                    "amended_value": amended and amended.value,
+                }
+        for name, values in board.baselines.items():
+            for metric, value in values.items():
+                yield place | {
+                    "entry": name,
+                    "timing": "baseline",
+                    "metric": metric,
+                    "value": value,
+                }
+    yield from (
+        {"entry": each.name, "timing": timing(each)} for each in page.entries if each.refused
+    )
+    yield from ({"entry": team, "timing": words} for team, words in _unrevealed(page))
+
+
+def _overall_rows(page: Leaderboard) -> Iterator[Row]:
+    for table in page.overall:
+        about = {key: getattr(table, key) for key in _OF_TABLES} | {"roots": " ".join(table.roots)}
+        for each in table.standings:
+            score = each.scores.get(table.metric)
+            own = {"value": score and score.value, "forfeited": " ".join(each.forfeited)}
+            yield {key: getattr(each, key) for key in _OF_TEAMS} | own | about
+
+
+def _unrevealed(page: Leaderboard) -> list[tuple[str, str]]:
+    """Each silent team, with the words that stand in for its timing."""
+    return [
+        (team, f"not revealed in {period}")
+        for period, teams in page.unrevealed.items()
+        for team in teams
+    ]
+
+
+def _markdown(page: Leaderboard, manifest: PageManifest, wording: Wording) -> Iterator[str]:
+    escape = markdown.escape
+    yield f"# {escape(f'{page.name} {page.version}')}"
+    yield from [f"**{instructions.SYNTHETIC}**"] * page.synthetic
+    yield escape(wording.about())
+    for each in page.amendments:
+        yield escape(f"Amended in version {each.version}: {each.reason} ({each.summary})")
+    for audit in page.audits:
+        yield escape(" ".join((instructions.about_an_audit(audit), *audit.changes)))
+    for table in titles.shown(page.boards, page.overall):
+        yield f"## {escape(titles.title_of(table, wording))}"
+        roots = (f"Root: {each}" for each in table.roots)
+        yield escape(" ".join((titles.group_of(table).meaning, *roots)))
+        yield escape(" ".join(table.verdict))
+        yield from (escape(f"Note: {each}.") for each in table.warnings)
+        yield _standings(table)
+    yield "## Entries"
+    entries = [(each.name, each.scope or "", timing(each), _stamp(each)) for each in page.entries]
+    entries += [(team, "", words, "") for team, words in _unrevealed(page)]
+    yield markdown.table(("Entry", "Scope", "Timing", "Stamp"), entries)
+    yield from ("## Check it", f"Release `{page.release}`, scored by Foreseal {page.tool_version}")
+    yield markdown.fenced(instructions.check(manifest))
+    cautions = (*instructions.trust_cautions(manifest), instructions.about_the_answers(page))
+    yield from map(escape, (*cautions, *page.notes))
+
+
+def _standings(table: Table) -> str:
+    def cell(score: Score | None) -> str:
+        if score is None or score.interval is None:
+            return figure(score.value if score else None)
+        return f"{figure(score.value)} ({span(score.interval)}{', thin' * score.thin})"
+
+    metrics = titles.metrics_of(table)
+    columns = {
+        "Rank": [each.rank or "" for each in table.standings],
+        "Entry": [e.name + "".join(f" ({tag})" for tag in titles.tags(e)) for e in table.standings],
+        **{name: [cell(each.scores.get(name)) for each in table.standings] for name in metrics},
+        "Answered": [f"{each.participation:.0%}" for each in table.standings],
+    }
+    if titles.needs_skill(table):
+        columns[table.ranked_by] = [figure(titles.skill_of(table, e)) for e in table.standings]
+    if any(amended := [each.amended for each in table.standings]):
+        columns["Amended rank"] = [(each and each.rank) or "" for each in amended]
+        columns["Amended score"] = [cell(each.score if each else None) for each in amended]
+    rows: list[Sequence[object]] = list(zip(*columns.values(), strict=True))
+    for name, values in table.baselines.items():
+        cells = {"Entry": name} | {metric: figure(value) for metric, value in values.items()}
+        rows.append([cells.get(column, "") for column in columns])
+    return markdown.table(list(map(markdown.escape, columns)), rows)
+
+
+def _stamp(entrant: Entrant) -> str:
+    if entrant.stamped_by is None:
+        return ""
+    return f"{spell_time(entrant.stamped_by)} by {entrant.authority} ({entrant.root})"

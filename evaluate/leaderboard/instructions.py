@@ -1,0 +1,95 @@
+"""What a page tells its reader: what is taken on trust, and the commands that check or enter."""
+
+import shlex
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+from foreseal.evaluate.leaderboard.manifest import PageManifest
+from foreseal.evaluate.leaderboard.records import AuditResult, Leaderboard, OpenRound
+from foreseal.evaluate.leaderboard.verdicts import listed
+from foreseal.release.reader import Release
+from foreseal.schemas.rounds import round_scope
+from foreseal.support.wording import counted
+
+SYNTHETIC = "Synthetic data: these scores say nothing about the real world."
+
+_PAPERS = {
+    "omitted": "left out of the release",
+    "late": "declared to have come late",
+    "added": "unknown to the auditor",
+    "redated": "dated otherwise",
+    "other_text": "with other text",
+}
+_RANKINGS = {
+    "same": "Under the auditor's answers the ranking is the same.",
+    "differs": "Under the auditor's answers the ranking differs.",
+    "unknown": "Whether the ranking holds is unknown.",
+}
+
+
+def download(manifest: PageManifest, release: Release) -> str | None:
+    """The command that fetches the release, if it is known where from."""
+    repository, revision = release.recipe.dataset.repository or None, "main"
+    if manifest.address:
+        repository, _, revision = manifest.address.removeprefix("hf://datasets/").partition("@")
+    if repository is None:
+        return None
+    pin = ["--expect", "release", "--digest", manifest.release]
+    words = ["download", repository, "--revision", unquote(revision), *pin, "-o", "RELEASE"]
+    return f"foreseal {shlex.join(words)}"
+
+
+def check(manifest: PageManifest) -> str:
+    """The maker's roots and signers appear only as blanks, for the reader to fill in."""
+    trust = " --trust ROOT.pem" * len(manifest.roots)
+    signers = " --signers SIGNERS" if manifest.signers_hash else ""
+    return (
+        f"foreseal verify RELEASE --expect release --digest {manifest.release}{trust}\n"
+        f"foreseal verify PAGE --release RELEASE --expect release{trust}{signers}"
+    )
+
+
+def trust_cautions(manifest: PageManifest) -> Iterator[str]:
+    for root in manifest.roots:
+        yield (
+            f"The maker of this page trusted a timestamp root that is not built in, with the "
+            f"fingerprint {root}. Pass it as ROOT.pem only if you have your own reason to trust it, "
+            "from someone other than the maker. Without it, the check ends as incomplete."
+        )
+    if manifest.signers_hash:
+        yield "SIGNERS is your own list of the keys of the judges and auditors whom you trust."
+
+
+def about_the_answers(page: Leaderboard) -> str:
+    if page.labels == "asserted":
+        checked = "was verified in full" if page.verified else "was not verified in full"
+        return f"The answers are the maintainer's word, and the release {checked} for this page."
+    if page.verified:
+        return f"The answers were derived again for this page, from {page.labels} labels."
+    return (
+        f"The answers rest on {page.labels} labels, and were not derived again for this page: only "
+        "their checksums were checked."
+    )
+
+
+def enter(round: OpenRound) -> str:
+    scope = round_scope(round.name)
+    hand_in = "submit" if round.inbox else "freeze"
+    return (
+        f"foreseal run RELEASE --scope {scope} --forecaster mine.py:forecast -o forecast.jsonl\n"
+        f"foreseal {hand_in} RELEASE forecast.jsonl --round {round.name} --team NAME "
+        "--key SSH_KEY -o receipt"
+    )
+
+
+def about_an_audit(audit: AuditResult) -> str:
+    who = audit.auditor or (f"The holder of the key {audit.key}" if audit.key else "Someone")
+    standing = f"not independent, as {audit.doubt}" if audit.doubt else "independent"
+    papers = [f"{counted(n, 'paper')} {_PAPERS[kind]}" for kind, n in audit.papers.items() if n]
+    outcomes = f"another outcome for {audit.other_outcomes:,} of {counted(audit.checked, 'answer')}"
+    found = listed([*papers, outcomes], most=len(_PAPERS) + 1)
+    unchecked = f" {counted(audit.unchecked, 'answer')} went unchecked." * bool(audit.unchecked)
+    return (
+        f"{who} audited version {audit.version} ({standing}), and found {found}.{unchecked} "
+        f"{_RANKINGS[audit.ranking]}"
+    )

@@ -1,0 +1,88 @@
+"""`page.json`: what a page was made from, so that anyone can make it again from its own folder."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal
+
+from foreseal.evaluate.leaderboard.records import Pairs
+from foreseal.release.checksums import sha256
+from foreseal.release.folder import printable
+from foreseal.schemas.base import Digest, Line, Record, Sha256
+
+FORMAT = 1
+ENTRIES, JUDGMENTS, AUDITS = "entries", "judgments", "audits"
+
+_PORTABLE = re.compile(
+    r"(?!(?:con|prn|aux|nul|com\d|lpt\d)\b)[a-z0-9](?:[a-z0-9._-]{0,78}[a-z0-9])?"
+)
+
+
+class LeftOut(Record, frozen=True):
+    """Something that was handed in and is not published, since it could be anything at all."""
+
+    name: str
+    reason: str
+
+
+class PageManifest(Record, frozen=True, kw_only=True):
+    """The inputs and options of `leaderboard`.
+
+    `entries`, `judgments` and `audits` are labels: as much of each path as tells it from the others.
+    `left_out` is by the place that its copy would have had. `absent` are the files that the maker's
+    copy of the release lacked.
+
+    `roots` and `signers_hash` identify what the maker trusted, and `trust` and `signers` name those
+    files. They explain a difference, and give a reader's check no trust.
+    """
+
+    format: Literal[1]
+    tool_version: Line
+    release: Digest
+    address: str | None
+    absent: tuple[str, ...]
+    verified: bool
+    entries: tuple[str, ...]
+    judgments: tuple[str, ...]
+    audits: tuple[str, ...]
+    left_out: dict[str, LeftOut]
+    scope: str | None
+    allow_missing: bool
+    interval: str
+    rank_by: str | None
+    baseline: str | None
+    pairs: Pairs
+    trust: tuple[str, ...]
+    roots: tuple[Sha256, ...]
+    signers: str | None
+    signers_hash: Sha256 | None
+
+    def places(self) -> dict[str, str]:
+        """The label of each input, by the place of its copy."""
+        kinds = {ENTRIES: self.entries, JUDGMENTS: self.judgments, AUDITS: self.audits}
+        return {place(kind, label): label for kind, labels in kinds.items() for label in labels}
+
+
+def labelled(paths: Iterable[Path]) -> dict[str, Path]:
+    """Each path by its name, with only as many folders as it takes to tell namesakes apart.
+
+    A page is published, so it names no other folder of this machine.
+    """
+    namesakes, labels = defaultdict(list), dict[str, Path]()
+    for path in paths:
+        namesakes[path.name].append(path)
+    for group in namesakes.values():
+        depth = 1
+        while len({path.parts[-depth:] for path in group}) < len(group):
+            depth += 1
+        labels |= {printable("/".join(path.parts[-depth:])): path for path in group}
+    return dict(sorted(labels.items()))
+
+
+def place(kind: str, label: str) -> str:
+    """Where a page keeps an input, under a name that every file system can hold."""
+    if _PORTABLE.fullmatch(label):
+        return f"{kind}/{label}"
+    plain = re.sub(r"[^a-z0-9.]+", "-", label.lower())[-80:].strip(".-")
+    return f"{kind}/{plain.partition('.')[0]}+{sha256(label.encode())[:8]}{Path(plain).suffix}"

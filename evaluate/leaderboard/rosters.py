@@ -1,0 +1,122 @@
+"""The rounds that have answers: who entered them, and what their locks open to."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from foreseal.release.amendments import voided_rounds
+from foreseal.release.bundles import Receipt
+from foreseal.release.reader import Release
+from foreseal.release.trust.receipts import Pledge
+from foreseal.release.trust.reveals import OWN_CHAIN, has_own_chain
+from foreseal.release.trust.root import Root
+from foreseal.release.trust.timestamps import Trust
+from foreseal.schemas.rounds import round_scope
+from foreseal.verify.forecasts import Examined, Examiner
+from foreseal.verify.report import ForecastReport
+
+
+@dataclass(frozen=True)
+class Owed:
+    """A prospective entry that a roster promises. Its timing rests on `roots`."""
+
+    team: str
+    round: str
+    roots: tuple[str, ...]
+
+
+class Rosters:
+    """Checks the lineage and each roster once, however many receipts there are."""
+
+    def __init__(self, release: Release, trust: Trust) -> None:
+        self.release, self._examiner = release, Examiner(release, trust)
+        _ = self._examiner.open  # a broken lineage must stop the page, and not be blamed on entries
+        voided = voided_rounds(release)
+        rounds = {name: each for name, each in release.recipe.rounds.items() if name not in voided}
+        self.open = {name: each for name, each in rounds.items() if release.is_open(name)}
+        self.resolved = [name for name in rounds if name not in self.open]
+        found = {round: self._examiner.roster(round) for round in self.resolved}
+        self._registers = {round: each for round, each in found.items() if each}
+        self.pledges: dict[str | None, Pledge] = {
+            pledge.hash: pledge for each in self._registers.values() for pledge in each.pledges
+        }
+        self._beacons = {name: each.beacon for name, each in self._registers.items() if each.beacon}
+
+    @property
+    def teams(self) -> set[str]:
+        return {each.commitment.team for each in self.pledges.values()}
+
+    def examine(self, path: Path) -> Examined:
+        examined = self._examiner.examine(path)
+        if examined.beacon:
+            self._beacons[str(examined.report.period)] = examined.beacon
+        return examined
+
+    def settle(self, examined: Examined) -> Examined:
+        """Examine a receipt again where others have brought more, so that nothing gains by a gap.
+
+        That is its round's beacon, and the roster's own copy of its stamps.
+        """
+        report = examined.report
+        if not examined.files:
+            return examined
+        given = Receipt.among(examined.files, report.team)
+        pledge, beacon = self.pledges.get(report.commitment), self._beacons.get(str(report.period))
+        public = pledge.files if pledge and pledge.is_timely else given.public
+        if public == given.public and beacon == examined.beacon:
+            return examined
+        return self._examiner.examine(Receipt(public, given.private), beacon)
+
+    def unlock(self, present: Iterable[ForecastReport]) -> Iterator[tuple[str, Examined]]:
+        """Each rostered entry that was not handed in and whose lock can be opened, with a label."""
+        for round, pledges in self._absent(present).items():
+            if beacon := self._beacons.get(round):
+                for team, examined in self._examiner.open_all(pledges, beacon).items():
+                    yield f"{round}/{team} (unlocked)", examined
+
+    def unrevealed(self, present: Iterable[ForecastReport]) -> dict[str, tuple[str, ...]]:
+        return {
+            round: tuple(each.commitment.team for each in pledges)
+            for round, pledges in self._absent(present).items()
+        }
+
+    def owed(self) -> Iterator[Owed]:
+        for round, register in self._registers.items():
+            for each in () if register.void else register.pledges:
+                if each.is_timely:
+                    roots = own_roots(each.stamp.root, register.stamp.root)
+                    yield Owed(each.commitment.team, round, roots)
+
+    @property
+    def provisional(self) -> list[str]:
+        """The time-locked rounds whose beacon is not at hand."""
+        locked = (name for name, each in self._registers.items() if each.round.reveals)
+        return [name for name in locked if name not in self._beacons]
+
+    def warnings(self) -> Mapping[str, list[str]]:
+        """What a reader should know of each round, by its scope."""
+        recipe, found = self.release.recipe, {}
+        for name in self.resolved:
+            warnings = [*self.release.protocol.head_start(recipe, name)]
+            if has_own_chain(recipe.rounds[name]):
+                warnings.append(f"the round {name} is time-locked, but {OWN_CHAIN}")
+            if name in self.provisional:
+                warnings.append(
+                    f"these standings are provisional: the round {name} is time-locked, but its "
+                    "entries were revealed by hand, and only what their locks open to will count"
+                )
+            found[round_scope(name)] = warnings
+        return found
+
+    def _absent(self, present: Iterable[ForecastReport]) -> dict[str, list[Pledge]]:
+        here = {each.commitment for each in present}
+        absent = {
+            round: [each for each in register.pledges if each.hash not in here]
+            for round, register in self._registers.items()
+        }
+        return {round: pledges for round, pledges in absent.items() if pledges}
+
+
+def own_roots(*roots: Root | None) -> tuple[str, ...]:
+    """The fingerprints of those roots that are not built in."""
+    return tuple(sorted({each.fingerprint for each in roots if each and not each.built_in}))

@@ -1,0 +1,103 @@
+"""Which tables a reader is shown, and what each is called."""
+
+from collections.abc import Iterator, Sequence
+
+from foreseal.evaluate.leaderboard.contest import Footing
+from foreseal.evaluate.leaderboard.records import Board, Group, Overall, Placing, TeamStanding
+from foreseal.evaluate.leaderboard.verdicts import listed
+from foreseal.evaluate.leaderboard.wording import Term, Wording
+from foreseal.release.checksums import sha256
+from foreseal.schemas.rounds import round_scope
+from foreseal.support import canonical
+
+Table = Board | Overall
+
+_GROUPS: dict[Group, Term] = {
+    "prospective": Term(
+        "Made in advance",
+        "A timestamp proves that each of these existed before the outcome, and the round's roster "
+        "lists it. Such an entry is called prospective.",
+    ),
+    "not prospective": Term(
+        "Self-reported", "Nothing proves that these were made before the answers were known."
+    ),
+    "self-judged": Term("Self-judged", "Anyone can write favourable judgments of their own entry."),
+}
+_OWN_ROOT = Term(
+    "Said to be made in advance",
+    "Their timestamps lead to a root certificate that is not built into Foreseal, and that the "
+    "maker of this page chose to trust. Whoever holds that root can stamp any date, under any name.",
+)
+
+
+def footing_of(table: Table) -> Footing:
+    return Footing(table.task, table.group, table.judge, table.roots)
+
+
+def id_of(table: Table) -> str:
+    """A short id that stays the same when the page is made again with more entries."""
+    scope = table.scope if isinstance(table, Board) else None
+    return sha256(canonical.row((footing_of(table), scope)))[:8]
+
+
+def shown(boards: Sequence[Board], overall: Sequence[Overall]) -> list[Table]:
+    """Each footing's boards, after its overall standings unless those only repeat a lone board."""
+    tables: dict[Footing, list[Table]] = {footing_of(each): [] for each in boards}
+    for each in overall:
+        if len(each.scopes) > 1 or any(team.forfeited for team in each.standings):
+            tables[footing_of(each)].append(each)
+    for board in boards:
+        tables[footing_of(board)].append(board)
+    return [table for group in tables.values() for table in group]
+
+
+def group_of(table: Table) -> Term:
+    return _OWN_ROOT if table.roots else _GROUPS[table.group]
+
+
+def scope_name(scope: str) -> str:
+    round = scope.removeprefix(round_scope(""))
+    return f"Round {round}" if round != scope else f"Question set “{scope}”"
+
+
+def extent_of(table: Table) -> str:
+    return scope_name(table.scope) if isinstance(table, Board) else "Overall"
+
+
+def title_of(table: Table, wording: Wording) -> str:
+    """A name that tells a table from the others, for use away from it."""
+    parts = (wording.task(table.task).name, group_of(table).name.lower(), extent_of(table))
+    return " · ".join(parts) + (f" · judged by {table.judge}" if table.judge else "")
+
+
+def metrics_of(table: Table) -> list[str]:
+    """The scores that a table shows, with the one that ranks first."""
+    names = (name for each in table.standings for name in each.scores)
+    return list(dict.fromkeys((table.metric, *names)))
+
+
+def has_thin_interval(table: Table) -> bool:
+    return any(s.thin and s.interval for each in table.standings for s in each.scores.values())
+
+
+def needs_skill(table: Table) -> bool:
+    """Whether the means alone would not explain the ranks, or a baseline was asked for."""
+    uneven = any(each.participation < 1 for each in table.standings)
+    return table.group != "self-judged" and (uneven or table.baseline is not None)
+
+
+def skill_of(table: Table, standing: Placing) -> float | None:
+    """The figure that the rank follows."""
+    is_ratio = table.ranked_by == "relative skill"
+    return standing.ranked_skill if is_ratio else standing.mean_difference
+
+
+def tags(standing: Placing) -> Iterator[str]:
+    """What a reader must know of an entry before trusting its score."""
+    if standing.privileged:
+        yield "saw the answers" if standing.saw_answers else "privileged"
+    if isinstance(standing, TeamStanding) and standing.forfeited:
+        yield f"forfeited {listed(standing.forfeited)}"
+    if standing.unranked not in (None, "self-judged"):
+        yield f"not ranked: {standing.unranked}"
+    yield from standing.cautions
