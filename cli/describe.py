@@ -59,6 +59,7 @@ def verify(report: VerifyReport) -> Iterator[str]:
     read = any(check.name == "structure" and check.status != "skipped" for check in report.checks)
     deeper = {"release": "release", "folder": "folder, checksums and corpus records only"}
     extent = deeper[report.kind] if read else f"{report.kind}, checksums only"
+    extent = "page" if report.kind == "page" else extent
     yield f"{VERDICTS[report.verdict]}: {extent}"
     yield from synthetic(report.synthetic)
     if report.digest:

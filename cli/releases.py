@@ -1,9 +1,10 @@
 """Commands that make and check releases."""
 
+import functools
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option, Typer
+from typer import Argument, BadParameter, Exit, Option, Typer
 
 import foreseal
 from foreseal.cli import describe, options
@@ -100,17 +101,25 @@ def verify(
         list[str] | None,
         Option(metavar="RELEASE", help="An ancestor that has a paper withdrawn since. Repeatable."),
     ] = None,
+    of_release: Annotated[
+        str | None,
+        Option("--release", metavar="RELEASE", help="Check a leaderboard's folder against this."),
+    ] = None,
     trust: options.Trust = None,
     workers: options.Workers = None,
     as_json: options.Json = False,
 ) -> None:
-    """Check a release's hashes, and derive its answers again."""
-    report = foreseal.verify(
+    """Check a release's hashes, and derive its answers again. Or check a leaderboard."""
+    if of_release and (quick or partial):
+        raise BadParameter("a page is always checked in full", param_hint="--quick or --partial")
+    check = (
+        functools.partial(foreseal.verify_page, release=of_release)
+        if of_release
+        else functools.partial(foreseal.verify, quick=quick, partial=partial, expect=expect)
+    )
+    report = check(
         release,
-        quick=quick,
-        partial=partial,
         digest=digest,
-        expect=expect,
         signers=signers,
         parents=parent or (),
         trust=trust or (),

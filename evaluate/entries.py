@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from foreseal.release import layout
 from foreseal.release.amendments import as_ranked, voided_rounds
@@ -19,6 +19,9 @@ from foreseal.support.errors import InputError, warn
 from foreseal.support.paths import StrPath
 from foreseal.support.text import byte_chunks, read_whole
 from foreseal.verify.report import ForecastReport
+
+if TYPE_CHECKING:
+    from foreseal.verify.forecasts import Examined
 
 
 @dataclass(frozen=True)
@@ -57,13 +60,15 @@ def read_entry(
     trust: Sequence[StrPath],
     encoding: str | None = None,
     part: Slice | None = None,
+    examined: "Examined | None" = None,
 ) -> Entry:
-    if is_receipt(path):
+    """A caller that has `examined` a receipt already passes that, and `path` then only names it."""
+    if examined or is_receipt(path):
         if part:
             raise InputError(
                 "a receipt is scored on its whole round, and never on a slice; --by KEY shows its parts"
             )
-        receipt, data = _open_receipt(release, path, trust)
+        receipt, data = _open_receipt(release, path, trust, examined)
         own = round_scope(str(receipt.period))
         if scope not in (None, own):
             raise InputError(f"a receipt is scored on its round alone, {own}, and not on {scope!r}")
@@ -86,13 +91,13 @@ def read_entry(
 
 
 def _open_receipt(
-    release: Release, receipt: Path, trust: Sequence[StrPath]
+    release: Release, receipt: Path, trust: Sequence[StrPath], examined: "Examined | None"
 ) -> tuple[ForecastReport, bytes]:
     # Imported here, so that scoring a plain submission loads no cryptography.
     from foreseal.release.trust.anchors import load_trust
     from foreseal.verify.forecasts import examine
 
-    examined = examine(release, receipt, load_trust(trust))
+    examined = examined or examine(release, receipt, load_trust(trust))
     if examined.report.findings:
         raise Broken(*examined.report.findings)
     if examined.forecast is None:

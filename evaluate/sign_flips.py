@@ -22,11 +22,10 @@ def is_beyond_luck(totals: Sequence[float], significance: float = SIGNIFICANCE) 
     reach = abs(math.fsum(differing)) - ROUNDING * math.fsum(map(abs, differing))
     if reach <= 0:
         return False
+    bound = _highest_chance(differing, reach)
     if len(differing) <= EXACT_UP_TO:
-        return _exact_chance(differing, reach) <= significance
-    if _highest_chance(differing, reach) <= significance / 10:
-        return True
-    return _sampled_chance(differing, reach) <= significance
+        return bound <= significance or _exact_chance(differing, reach) <= significance
+    return bound <= significance / 10 or _sampled_chance(differing, reach) <= significance
 
 
 def _exact_chance(totals: Sequence[float], reach: float) -> float:
@@ -45,7 +44,7 @@ def _signed_sums(totals: Sequence[float]) -> list[float]:
 
 
 def _highest_chance(totals: Sequence[float], reach: float) -> float:
-    """Hoeffding's bound. Where it is this low, drawing flips of many groups would only cost time."""
+    """Hoeffding's bound. Where it is low enough, counting or drawing flips would only cost time."""
     return 2 * math.exp(-(reach**2) / (2 * math.fsum(total**2 for total in totals)))
 
 

@@ -24,6 +24,7 @@ PROSE = (CARD, LICENSE)
 DATA_FILES = (RECIPE, QUESTIONS, SCOPES, ANSWERS)
 # The names that the format keeps for itself, beside those of a protocol and of the history.
 WRITTEN = (SUMS, DATASET, CROISSANT, EVALUATOR, RETIRED, *PROSE, *DATA_FILES)
+PAGE = "page.json"  # what marks the folder of a leaderboard
 ATTESTATIONS = "attestations"
 LINEAGE = "lineage"
 ROSTERS = "rosters"

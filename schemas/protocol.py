@@ -261,7 +261,7 @@ class Protocol(ABC, Generic[R]):
         """The hash of the submission that a folder of judgments is about, if it is one."""
         return None
 
-    # Which forecasters, prose and plots does it bring?
+    # Which forecasters and prose does it bring?
 
     def occasion(self, question: Any) -> tuple[date, str]:
         """A question's cutoff, and a key that it shares with those that get the same evidence."""
@@ -289,7 +289,3 @@ class Protocol(ABC, Generic[R]):
     def notes(self, release: R) -> Sequence[str]:
         """What the reader of a leaderboard should know."""
         return ()
-
-    def plots(self, release: R) -> Iterator[tuple[str, str]]:
-        """Pictures of the outcome for the page, each as a title and SVG."""
-        yield from ()

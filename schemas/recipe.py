@@ -12,7 +12,7 @@ from foreseal.schemas.base import Line, Name, Record, Sha256, whole
 from foreseal.schemas.chains import Chain
 from foreseal.schemas.periods import spell_time
 from foreseal.support import limits
-from foreseal.support.errors import InputError
+from foreseal.support.errors import InputError, suggest
 
 Time = Annotated[datetime, Meta(tz=True)]
 License = Annotated[
@@ -64,6 +64,7 @@ class About(Record, frozen=True):
     repository: Repository | UnsetType = UNSET
     homepage: WebAddress | UnsetType = UNSET
     files: Annotated[tuple[Line, ...], Meta(max_length=limits.OWN_FILES)] | UnsetType = UNSET
+    rank_by: Name | UnsetType = UNSET
 
 
 class Round(Record, frozen=True, omit_defaults=True):
@@ -117,6 +118,8 @@ class Recipe(_Rounds, frozen=True):
 
     # How long after its deadline a round closes, unless it says so itself.
     usual_close: ClassVar[timedelta] = timedelta(hours=6)
+    # The metrics that `dataset.rank_by` may name. If none is listed, it is not checked.
+    ranking_metrics: ClassVar[tuple[str, ...]] = ()
 
     @property
     def not_before(self) -> datetime | None:
@@ -125,6 +128,9 @@ class Recipe(_Rounds, frozen=True):
 
     def flaws(self) -> Iterator[Flaw]:
         """The rules that a schema cannot state, each with the key that breaks it."""
+        metric, known = self.dataset.rank_by, self.ranking_metrics
+        if metric and known and metric not in known:
+            yield ("dataset", "rank_by"), f"no task ranks by {metric!r}{suggest(metric, known)}"
         folded = Counter(map(str.lower, self.rounds))
         for name, round in self.rounds.items():
             if round.deadline > round.closes:
@@ -166,7 +172,8 @@ class Recipe(_Rounds, frozen=True):
 
     def rewound(self, ancestor: Self) -> Self:
         """The recipe with all that `resolve` may change taken back. It must equal the ancestor's."""
-        about = replace(ancestor.dataset, name=self.dataset.name, synthetic=self.dataset.synthetic)
+        fixed = {key: getattr(self.dataset, key) for key in ("name", "synthetic", "rank_by")}
+        about = replace(ancestor.dataset, **fixed)
         rounds = {name: each for name, each in self.rounds.items() if name in ancestor.rounds}
         return replace(self, dataset=about, rounds=rounds)
 

@@ -37,7 +37,7 @@ class VerifyReport(Judged, frozen=True):
     withdrawn paper's text is all that keeps the verdict from `ok`, then `excused` says so.
     """
 
-    kind: Literal["release", "folder"]
+    kind: Literal["release", "folder", "page"]
     digest: str | None
     synthetic: bool
     checks: tuple[Check, ...]

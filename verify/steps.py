@@ -74,7 +74,11 @@ def verify(
 
             check_foreign(inventory, structure := Step("structure"))
             return _report([files, identity, structure], inventory)
-        files.not_checked.append("The contents: checksums only, as this is not a Foreseal release")
+        files.not_checked.append(
+            "Its numbers and words: this is a leaderboard, so pass --release RELEASE to check them"
+            if layout.PAGE in inventory.sealed.hashes
+            else "The contents: checksums only, as this is not a Foreseal release"
+        )
         return _report([files, identity], inventory)
 
     earlier = list(map(open_release, several(parents)))

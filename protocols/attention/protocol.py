@@ -199,10 +199,5 @@ class AttentionProtocol(PaperProtocol):
     def notes(self, release: PaperRelease) -> Sequence[str]:
         return _NOTES
 
-    def plots(self, release: PaperRelease) -> Iterator[tuple[str, str]]:
-        from foreseal.protocols.attention.plots import share_plots
-
-        return share_plots(release)
-
 
 PROTOCOL = AttentionProtocol()

@@ -40,6 +40,7 @@ class AttentionRecipe(PaperRecipe, frozen=True):
     attention: Attention
 
     table: ClassVar = "attention"
+    ranking_metrics: ClassVar = ("accuracy", "brier", "spearman")
 
     @property
     def codebooks(self) -> Sequence[Codebook]:

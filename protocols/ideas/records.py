@@ -124,6 +124,7 @@ class IdeasRecipe(PaperRecipe, frozen=True):
     ideas: Ideas
 
     table: ClassVar = "ideas"
+    ranking_metrics: ClassVar = RANKING_METRICS
 
     @property
     def codebooks(self) -> Sequence[Codebook]:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from foreseal.protocols.ideas.judge.command import judge as judge
     from foreseal.builders.corpus.survey.records import TermsReport as TermsReport
     from foreseal.builders.corpus.survey.command import terms as terms
+    from foreseal.evaluate.leaderboard.check import verify_page as verify_page
     from foreseal.evaluate.leaderboard.make import leaderboard as leaderboard
     from foreseal.evaluate.leaderboard.records import Leaderboard as Leaderboard
     from foreseal.protocols.attention.scoring import TaskResult as TaskResult
@@ -120,6 +121,7 @@ _HOMES = {
     "judge": "protocols.ideas.judge.command",
     "TermsReport": "builders.corpus.survey.records",
     "terms": "builders.corpus.survey.command",
+    "verify_page": "evaluate.leaderboard.check",
     "leaderboard": "evaluate.leaderboard.make",
     "Leaderboard": "evaluate.leaderboard.records",
     "TaskResult": "protocols.attention.scoring",
