@@ -95,6 +95,8 @@ class QuestionIntake:
     def _detail_name(self, column: str) -> str | None:
         if len(self.columns) == limits.COLUMNS:
             raise ValueError(f"the sources have more than the limit of {limits.COLUMNS:,} columns")
+        if not " ".join(column.split()).isprintable():
+            raise ValueError(f"the column {excerpt(column)} has a character that does not print")
         known = self.details if self.kept is None else self.kept
         same = (name for name in known if column_key(name) == column_key(column))
         return next(same, " ".join(column.split()) if self.kept is None else None)

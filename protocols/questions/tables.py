@@ -89,17 +89,27 @@ class Tables:
     def _rows(self, name: str, path: Path, keys: Sequence[str]) -> Iterator[tuple[int, Any]]:
         wanted = ("answer", "status") if keys is ANSWER_KEYS else ("text",)
 
-        def is_header(header: list[str]) -> bool:
+        @lru_cache
+        def is_header(header: tuple[str, ...]) -> bool:
             found = self._names(header, keys)
             return "id" in found and any(key in found for key in wanted)
 
         try:
-            yield from read_rows(path, is_header, self.encoding, notes=self.warnings)
+            # JSON has no header, and answers under another key would leave every question open.
+            has_rows = has_keys = False
+            rows = read_rows(
+                path, lambda row: is_header((*row,)), self.encoding, notes=self.warnings
+            )
+            for line, row in rows:
+                has_rows, has_keys = True, has_keys or isinstance(row, str) or is_header((*row,))
+                yield line, row
+            if has_rows and not has_keys:
+                raise NoHeader(name)
         except NoHeader:
             needed = " and ".join(repr(self.columns.get(key, key)) for key in ("id", wanted[0]))
             raise InputError(
-                f"{name}:1: no header has the columns {needed}; add them, or give their names "
-                "under [questions.columns] or with --column"
+                f"{name}:1: it lacks the columns {needed}; add them, or give their names under "
+                "[questions.columns] or with --column"
             ) from None
 
     def _names(self, names: Sequence[str], keys: Sequence[str]) -> dict[str, str]:

@@ -153,7 +153,7 @@ def test_a_number_has_one_stored_spelling(written, stored, tmp_path):
         ("rain?,", "rain?,a|b", "q:2: 01: a binary question has no options"),
         ("true", "maybe", "q:3: 1: ordered: 'maybe' is neither"),
         ("2027-01-16", "16/01/2027", "q:2: 01: round: '16/01/2027' is not a name"),
-        ("id,type,text", "id,type,prompt", "q:1: no header has the columns 'id' and 'text'"),
+        ("id,type,text", "id,type,prompt", "q:1: it lacks the columns 'id' and 'text'"),
         ("01,yes", "001,yes", "a:2: there is no question '001'; did you mean '01'"),
         ("01,yes", "01,1.5", "a:2: 01: '1.5' is not yes, no, or a fraction"),
         ('"[0,5]",final', "nine,final", "a:3: 1: 'nine' is not an option"),
@@ -233,3 +233,9 @@ def test_the_starter_builds(cli, tmp_path):
     assert (
         "5 all, 3 dev, 1 test" in cli("build", tmp_path / "recipe.toml", "-o", tmp_path / "r").out
     )
+
+
+def test_answers_that_would_leave_every_question_open_are_not_passed_over(tmp_path):
+    with pytest.raises(foreseal.InputError, match="a:1: it lacks the columns 'id' and 'answer'"):
+        build(tmp_path, answers='{"id": "01", "label": "yes"}\n')
+    assert build(tmp_path, answers="id,answer\n").warnings[0].endswith("a: it has no rows")
