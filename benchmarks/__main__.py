@@ -1,17 +1,19 @@
 """`make bench`: each piece of work beside its peers, on two cores."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
 from argparse import ArgumentParser
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
 import bagit
 
 import foreseal
+from benchmarks.forecast_hub import require_same_figures, write_hub
 from benchmarks.pairs import HEADING, Pair, Peer, Timed, command, compare, timed, watch
 from benchmarks.searching import Searches
 from benchmarks.workload import PAPERS, Workload
@@ -23,6 +25,7 @@ HERE, BIN = Path(__file__).parent, Path(sys.executable).parent
 FORESEAL, PYTHON = BIN / "foreseal", sys.executable
 DATA = Path(os.environ.get("FORESEAL_TEST_DATA", HERE.parent / "../shared"))
 REAL_RECIPE = DATA / "recipes/cs-cl/recipe.toml"
+_FLOOR = "hashing on two threads"
 
 
 class Bench:
@@ -34,6 +37,7 @@ class Bench:
 
     def quick(self) -> list[Pair]:
         peers = {
+            _FLOOR: Peer(self._hashing(), 1.3),
             "`sha256sum -c`": Peer(self._sha256sum(), 0.35),
             "bagit, 2 processes": Peer(self._bagit(), 1),
             "model-signing": Peer(self._model_signing(), 1),
@@ -42,7 +46,7 @@ class Bench:
         return compare("`verify --quick`", ours, peers, self._runs)
 
     def verify(self) -> list[Pair]:
-        peers = {"`sha256sum -c`": Peer(self._sha256sum(), 3)}
+        peers = {_FLOOR: Peer(self._hashing(), 12)}
         return compare("`verify`", command(FORESEAL, "verify", self._release), peers, self._runs)
 
     def build(self) -> Iterator[Pair]:
@@ -64,8 +68,27 @@ class Bench:
     def score(self) -> list[Pair]:
         foreseal.run(self._release, "momentum", submission := self._scratch / "momentum.jsonl")
         ours = command(FORESEAL, "score", self._release, submission)
-        peers = {"`import numpy`": Peer(command(PYTHON, "-c", "import numpy"), 5)}
+        peers = {"`import numpy`": Peer(command(PYTHON, "-c", "import numpy"), 4)}
         return compare("`score`", ours, peers, self._runs)
+
+    def hub(self) -> list[Pair]:
+        recipe, entries = write_hub(self._scratch / "hub")
+        foreseal.build(recipe, release := self._scratch / "hub-release")
+        script, page = (
+            (PYTHON, HERE / "pandas_standings.py", release, *entries),
+            self._scratch / "page",
+        )
+
+        def ours() -> float:
+            shutil.rmtree(page, ignore_errors=True)
+            return command(
+                FORESEAL, "leaderboard", release, *entries, "--pairs", "leader", "-o", page
+            )()
+
+        peers = {"pandas and scoringrules": Peer(command(*script), 0.5)}
+        pairs = compare("Standings for a hub", ours, peers, self._runs)
+        require_same_figures(page, json.loads(subprocess.check_output(script)))
+        return pairs
 
     def help(self) -> list[Pair]:
         peers = {"`import typer`": Peer(command(PYTHON, "-c", "import typer"), 2.5)}
@@ -76,15 +99,27 @@ class Bench:
         for size in sizes or [PAPERS]:
             release = self._scratch / "watched"
             for words in (["build", self._recipe(size), "-o", release], ["verify", release]):
-                seconds, peak = watch(FORESEAL, *words)
-                yield f"| `{words[0]}` | {size:,} | {seconds:.1f} s | {peak / 1e6:,.0f} MB |"
+                yield _watched(words, size)
             shutil.rmtree(release)
 
-    def large(self) -> Iterator[object]:
+    def wide(self) -> list[Pair]:
         searches = Searches.over(self._synthetic_field(100_000))
-        peers = {"tantivy": Peer(timed(searches.tantivy), 1)}
-        yield from compare("Search, 100,000 papers", timed(searches.ours), peers, self._runs)
+        peers = {"tantivy": Peer(timed(searches.tantivy), 0.67)}
+        return compare("Search, 100,000 papers", timed(searches.ours), peers, self._runs)
+
+    def large(self) -> Iterator[str]:
         yield from self.memory(PAPERS, 10 * PAPERS)
+
+    def million(self) -> Iterator[str]:
+        recipe, (entry,) = write_hub(self._scratch / "million", 1_000_000, 1, [0.1, 0.5, 0.9])
+        release = self._scratch / "million-release"
+        yield "\n| Work | Questions | Time | Peak memory |\n|---|--:|--:|--:|"
+        for words in (
+            ["build", recipe, "-o", release],
+            ["verify", release],
+            ["score", release, entry],
+        ):
+            yield _watched(words, 1_000_000)
 
     def _build(self, work: str, recipe: Path, sources: list[Path]) -> list[Pair]:
         def ours() -> float:
@@ -123,6 +158,9 @@ class Bench:
         command(FORESEAL, "build", self._recipe(PAPERS), "-o", self._scratch / "release")()
         return self._scratch / "release"
 
+    def _hashing(self) -> Timed:
+        return command(PYTHON, HERE / "hash_files.py", self._release)
+
     def _sha256sum(self) -> Timed:
         return command("sha256sum", "-c", "SHA256SUMS", cwd=self._release)
 
@@ -143,14 +181,19 @@ class Bench:
         return command(tool, "verify", *signed, "--public_key", public)
 
 
+def _watched(words: Sequence[object], size: int) -> str:
+    seconds, peak = watch(FORESEAL, *words)
+    return f"| `{words[0]}` | {size:,} | {seconds:.1f} s | {peak / 1e6:,.0f} MB |"
+
+
 def main() -> None:
-    usual = ["quick", "verify", "build", "search", "score", "help", "memory"]
+    usual = ["quick", "verify", "build", "search", "wide", "score", "hub", "help", "memory"]
     parser = ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"of {', '.join(usual)} and large")
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(usual)}, large and million")
     parser.add_argument("--folder", type=Path, default=Path(".bench"))
     parser.add_argument("--runs", type=int, default=5)
     asked = parser.parse_args()
-    if unknown := set(asked.parts) - {*usual, "large"}:
+    if unknown := set(asked.parts) - {*usual, "large", "million"}:
         parser.error(f"there is no part {min(unknown)!r}")
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     bench, missed = Bench(asked.folder, asked.runs), False
