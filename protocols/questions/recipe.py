@@ -1,7 +1,7 @@
 """The rules of a question set, as a maintainer writes them and as a release holds them."""
 
 from collections.abc import Iterator
-from typing import Annotated, Self
+from typing import Annotated, ClassVar, Self
 
 from msgspec import Meta, field
 from msgspec.structs import replace
@@ -44,6 +44,8 @@ class QuestionsRecipe(Recipe, frozen=True):
     """Every rule of a release of questions."""
 
     questions: Rules
+
+    ranking_metrics: ClassVar = ("brier", "log", "accuracy", "rps", "wis", "ae_median")
 
     def flaws(self) -> Iterator[Flaw]:
         yield from super().flaws()

@@ -7,6 +7,7 @@ from foreseal.evaluate.leaderboard.wording import Asked, Term, Wording, percent
 from foreseal.protocols.questions.recipe import QuestionsRecipe
 from foreseal.protocols.questions.records import NO, YES, Answer, Question
 
+_TELLING = (0.05, 0.5, 0.95)
 _TASKS = {
     "questions/binary": Term("Yes or no", "An entry gives the chance that the answer is yes."),
     "questions/choice": Term("Choices", "An entry gives each option a chance."),
@@ -69,8 +70,9 @@ class QuestionsWording(Wording):
         return question.options or ("Chance of yes",)
 
     def _places(self) -> list[int]:
-        """The lowest, middle and highest level stand for a forecast."""
-        return sorted({0, len(self._levels) // 2, len(self._levels) - 1})
+        """Where the levels are that stand for a whole forecast."""
+        nearest = (min(self._levels, key=lambda level: abs(level - each)) for each in _TELLING)
+        return sorted(set(map(self._levels.index, nearest)))
 
     @property
     def _levels(self) -> tuple[float, ...]:

@@ -145,7 +145,7 @@ def test_the_baseline_scores_what_is_reported_as_no_skill(tmp_path):
     assert (number.scored, number.skipped, number.wis) == (0, 8, None)
 
 
-def _test_a_page_ranks_entries_that_skip_or_score_infinity(tmp_path):
+def test_a_page_ranks_entries_that_skip_or_score_infinity(tmp_path):
     questions = some_questions()
     release = make_questions_release(tmp_path, questions, answers_to(questions)[1:], optional=True)
     entries = [
