@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from foreseal.cli.describe import VERDICTS, findings, section, synthetic
 from foreseal.cli.terminal import few
+from foreseal.support.wording import counted
 
 if TYPE_CHECKING:
     from datetime import datetime
@@ -36,10 +37,6 @@ def _time(moment: datetime | None) -> str:
     return moment.isoformat().replace("+00:00", "Z") if moment else "-"
 
 
-def _many(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _stamped(report: AttestReport | FreezeReport | CloseReport) -> Iterator[str]:
     yield f"Stamped by {_time(report.stamped_by)}: {', '.join(report.authorities)}"
     if roots := getattr(report, "roots", ()):
@@ -58,7 +55,7 @@ def attest(report: AttestReport) -> Iterator[str]:
 
 
 def _frozen(report: FreezeReport) -> Iterator[str]:
-    yield f"Froze {_many(report.questions, 'forecast')} of {report.team} for {report.period}"
+    yield f"Froze {counted(report.questions, 'forecast')} of {report.team} for {report.period}"
     yield from synthetic(report.synthetic)
     yield f"Commitment {report.commitment}"
     yield from _stamped(report)
@@ -86,7 +83,7 @@ def submit(report: SubmitReport) -> Iterator[str]:
 
 
 def close(report: CloseReport) -> Iterator[str]:
-    yield f"Closed {report.period} with {_many(len(report.teams), 'team')}: {', '.join(report.teams)}"
+    yield f"Closed {report.period} with {counted(len(report.teams), 'team')}: {', '.join(report.teams)}"
     yield from synthetic(report.synthetic)
     yield f"Roster {report.roster}"
     yield from [f"Signed with the key {report.key}"] if report.key else []
@@ -99,7 +96,7 @@ def close(report: CloseReport) -> Iterator[str]:
 
 
 def reveal(report: RevealReport) -> Iterator[str]:
-    teams = _many(len(report.opened), "team")
+    teams = counted(len(report.opened), "team")
     yield f"Beacon {report.beacon} opened {teams} of {report.period}: {', '.join(report.opened)}"
     yield from synthetic(report.synthetic)
     yield f"Roster {report.roster}"
@@ -115,7 +112,7 @@ def roster(report: RosterReport) -> Iterator[str]:
         yield f"Roster {report.roster}, " + (
             f"signed with {report.key}" if report.key else "unsigned"
         )
-        yield f"{_many(len(report.teams), 'team')}: {', '.join(report.teams)}"
+        yield f"{counted(len(report.teams), 'team')}: {', '.join(report.teams)}"
     yield from section("Not checked", report.not_checked)
     if report.roster and not report.derived:
         yield "Whether it leaves anyone off was not checked; pass --inbox."
@@ -126,7 +123,7 @@ def audit(report: AuditReport) -> Iterator[str]:
     yield f"Audited {statement.release}"
     yield from synthetic(report.synthetic)
     if papers := statement.papers:
-        yield f"The release has {_many(papers.released, 'paper')}, and your sources give {papers.audited:,}"
+        yield f"The release has {counted(papers.released, 'paper')}, and your sources give {papers.audited:,}"
         yield from section("Omitted from the release", papers.omitted)
         yield from section("Omitted, and declared to have arrived late", papers.late)
         yield from section("In the release, but not in your sources", papers.added)
@@ -134,7 +131,7 @@ def audit(report: AuditReport) -> Iterator[str]:
         yield from section("Dated otherwise", dates)
         yield from section("With other text", papers.other_text)
     changed = [each.id for each in statement.answers if each.changes_outcome]
-    yield f"Compared {_many(statement.checked, 'answer')}: {len(changed):,} with another outcome"
+    yield f"Compared {counted(statement.checked, 'answer')}: {len(changed):,} with another outcome"
     yield from few(changed)
     if others := len(statement.answers) - len(changed):
         yield f"With the same outcome, but other details: {others:,}"

@@ -1,19 +1,21 @@
 """`verify-forecast`: reads a receipt, a release and a roster, and has release/trust judge them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from dataclasses import replace as with_changes
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from foreseal.release import layout
+from foreseal.release.amendments import as_ranked
 from foreseal.release.bundles import Files, Receipt, read_bundle, read_receipt, unwrapped, within
 from foreseal.release.reader import Release, open_release
 from foreseal.release.sealed import Broken
 from foreseal.release.submissions import read_forecasts
 from foreseal.release.trust import receipts, reveals
+from foreseal.release.trust.admission import name_holders
 from foreseal.release.trust.anchors import load_signers, load_trust
 from foreseal.release.trust.receipts import OpenRounds, Pledge, Register
 from foreseal.release.trust.signatures import Signers
@@ -98,7 +100,8 @@ class Examiner:
         given_roster: StrPath | None = None,
     ) -> None:
         self.release, self.trust, self.signers, self._given = release, trust, signers, given_roster
-        self.roster = cache(self._roster)
+        self.roster, self._published = cache(self._roster), cache(self._published_roster)
+        self._ranked = cache(partial(as_ranked, release))
 
     @cached_property
     def open(self) -> OpenRounds:
@@ -128,9 +131,20 @@ class Examiner:
         with Broken.inside(str(path)):
             return receipts.check_roster(unwrapped(read_bundle(Path(path))), self.open, self.trust)
 
+    def holders(self, period: str, others: Iterable[Register] = ()) -> dict[str, str]:
+        """Each name's key, by the rosters of the rounds that closed before one."""
+        times, given = self.release.recipe.rounds, {each.roster.period: each for each in others}
+        earlier = [name for name in times if times[name].closes < times[period].closes]
+        return name_holders(
+            filter(None, (self._published(name) or given.get(name) for name in earlier))
+        )
+
+    def _published_roster(self, period: str) -> Register | None:
+        return published_roster(self.release, period, self.open, self.trust)
+
     def _roster(self, period: str) -> Register | None:
         """The roster that counts for a round."""
-        published = published_roster(self.release, period, self.open, self.trust)
+        published = self._published(period)
         if self._given is None:
             return published
         given = self.read_roster(self._given)
@@ -190,7 +204,8 @@ class Examiner:
 
     def _unlocked(self, pledge: Pledge, beacon: Beacon) -> Files:
         # Read first, so that damage to the release is never taken for the entry's fault.
-        self.release.scope(round_scope(pledge.commitment.period))
+        scope = round_scope(pledge.commitment.period)
+        self._ranked(scope).scope(scope)
         try:
             with Broken.inside("public"):
                 private = reveals.unlock(pledge.files, pledge.round, beacon)
@@ -205,6 +220,7 @@ class Examiner:
     def _report(self, pledge: Pledge, register: Register | None) -> ForecastReport:
         """What the public part alone proves."""
         timing, valid = receipts.timing(pledge, register), pledge.stamp.status == "valid"
+        holders = self.holders(pledge.commitment.period) if pledge.key else {}
         return replace(
             self._failed,
             verdict=_VERDICTS.get(timing, "incomplete"),
@@ -215,21 +231,25 @@ class Examiner:
             stamped_by=pledge.stamp.by if valid else None,
             authority=pledge.stamp.authority if valid else None,
             roster=register.hash if register else None,
-            authenticated=receipts.is_authenticated(pledge, register, self.signers),
+            authenticated=receipts.is_authenticated(pledge, register, self.signers, holders),
             root=pledge.stamp.root,
             roster_root=register.stamp.root if register else None,
             key=pledge.key,
             commitment=pledge.hash,
-            warnings=(*pledge.warnings, *self._cautions(pledge, register)),
+            warnings=(*pledge.warnings, *self._cautions(pledge, register, holders)),
         )
 
-    def _cautions(self, pledge: Pledge, register: Register | None) -> Iterator[str]:
+    def _cautions(
+        self, pledge: Pledge, register: Register | None, holders: Mapping[str, str]
+    ) -> Iterator[str]:
         release, period = self.release, pledge.commitment.period
         is_published = f"{layout.roster(period)}/{rounds.ROSTER}" in release.sealed.hashes
         if register and not is_published and not register.is_by_organiser:
             yield _NOT_PUBLISHED
         if receipts.timing(pledge, register) == "unregistered":
             yield _why_unregistered(pledge, register)
+        if (holder := holders.get(pledge.commitment.team, pledge.key)) != pledge.key:
+            yield f"in an earlier round, this name was held by another key, {holder}"
         if reveals.has_own_chain(pledge.round):
             yield f"the round is time-locked, but {reveals.OWN_CHAIN}"
         yield from filter(None, [reveals.lock_fault(pledge.files, pledge.round)])
@@ -237,9 +257,10 @@ class Examiner:
 
     def _forecast(self, private: Files, pledge: Pledge) -> str:
         data = receipts.check_private(private, pledge.commitment)
+        scope = round_scope(pledge.commitment.period)
         try:
             text = decode(data, "line")
-            read_forecasts(self.release, text, "line", round_scope(pledge.commitment.period))
+            read_forecasts(self._ranked(scope), text, "line", scope)
         except InputError as error:
             raise Broken(
                 *(Finding("schema", rounds.FORECAST, each) for each in error.problems)

@@ -4,11 +4,15 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from foreseal.builders.build import build
 from foreseal.release import layout
+from foreseal.release.amendments import withdrawn
 from foreseal.release.checksums import sha256
 from foreseal.release.reader import PaperRelease, open_papers
 from foreseal.schemas.audits import PaperDifferences, Recount, Redated
+from foreseal.support import canonical
 from foreseal.support.errors import InputError
 from foreseal.support.paths import StrPath
 
@@ -26,7 +30,14 @@ def recount(
 ) -> Recount:
     if not sources:
         raise InputError("name your own papers with --source")
-    (scratch / layout.RECIPE).write_bytes(release.sealed.read(layout.RECIPE))
+    # No answer depends on a round's judge, whose prompts may be those of another version.
+    rounds = {
+        name: replace(each, judge_key=None, judge_prompts=None, judge_settings=None)
+        for name, each in release.recipe.rounds.items()
+    }
+    (scratch / layout.RECIPE).write_bytes(
+        canonical.document(replace(release.recipe, rounds=rounds))
+    )
     build(
         scratch / layout.RECIPE,
         scratch / "release",
@@ -50,7 +61,10 @@ def recount(
 
 def _differences(release: PaperRelease, rebuilt: PaperRelease) -> PaperDifferences:
     (dates, texts), (true_dates, true_texts) = _papers(release), _papers(rebuilt)
-    absent, shared = true_dates.keys() - dates.keys(), sorted(dates.keys() & true_dates.keys())
+    absent, shared = (
+        true_dates.keys() - dates.keys() - withdrawn(release),
+        sorted(dates.keys() & true_dates.keys()),
+    )
     late = absent & set(release.late_papers())
     return PaperDifferences(
         released=len(dates),

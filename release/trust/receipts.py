@@ -11,7 +11,8 @@ Besides:
 6. The release's own roster counts. One that is handed over counts only if there is none. Where the
    round names an organiser, no roster counts without that key's signature, and two with it fail.
 7. A receipt is authenticated only if its own commitment is signed by the team's key, as the
-   verifier's list of signers has it, or else the roster that counts.
+   verifier's list of signers has it, or else the roster that counts. A roster that was made
+   without such a list cannot give away a name that an earlier one holds.
 8. A signature that we cannot check is not called forged. It leaves the check incomplete.
 9. A commitment that names a key or a lock is sound only with that key's signature and that lock.
 """
@@ -274,13 +275,17 @@ def require_signed(pledge: Pledge, signers: Signers) -> None:
         raise _broken("signature", rounds.COMMITMENT, message)
 
 
-def is_authenticated(pledge: Pledge, register: Register | None, signers: Signers | None) -> bool:
-    """Rule 7."""
+def is_authenticated(
+    pledge: Pledge, register: Register | None, signers: Signers | None, holders: Mapping[str, str]
+) -> bool:
+    """Rule 7. `holders` has each name's key from the earlier rounds."""
     if signers:
         return pledge.is_signed_by_team(signers)
     if not register or register.void or not pledge.key:
         return False
     held = {entry.team: entry.key for entry in register.roster.entries}
+    if not register.roster.authenticated:
+        held |= holders
     return held.get(pledge.commitment.team) == pledge.key
 
 

@@ -13,6 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 TOKEN = "hf_standInSecretToken"
+GUEST_TOKEN = "hf_standInGuestToken"  # it may open pull requests, and write nothing else
 ATTRIBUTES = b"*.bin filter=lfs diff=lfs merge=lfs -text\n"
 PAGE = 50
 
@@ -45,13 +46,24 @@ class Repo:
     commits: dict = field(default_factory=dict)  # id -> {path: (bytes, is in LFS)}
     branches: dict = field(default_factory=dict)
     tags: dict = field(default_factory=dict)
+    requests: dict = field(default_factory=dict)  # number -> its title, status, commit and comments
 
     def commit(self, files):
         id = os.urandom(20).hex()
         self.commits[id], self.branches["main"] = files, id
         return id
 
+    def propose(self, files, title, number=None):
+        """Open a pull request, or push to one."""
+        id, number = os.urandom(20).hex(), number or len(self.requests) + 1
+        self.commits[id] = files
+        self.requests.setdefault(number, {"title": title, "status": "open", "comments": []})
+        self.requests[number]["commit"] = id
+        return number
+
     def resolve(self, revision):
+        if revision.startswith("refs/pr/") and int(revision[8:]) in self.requests:
+            return self.requests[int(revision[8:])]["commit"]
         commit = self.branches.get(revision) or self.tags.get(revision) or revision
         if commit not in self.commits:
             raise Refusal(404, "RevisionNotFound")
@@ -65,6 +77,7 @@ class Hub:
     """`before` and `after` map a route to a function that may raise, or change the reply."""
 
     def __init__(self):
+        self.one_at_a_time = threading.Lock()
         self.reset()
 
     def reset(self):
@@ -80,9 +93,9 @@ class Hub:
         routes = (
             r"/api/repos/(?P<route>create)|/api/(?P<route2>validate-yaml)|/(?P<route3>objects)/(?P<oid>\w+)",
             r"/(?P<route>xet)/.*",
-            r"/api/datasets/(?P<repo>[^/]+/[^/]+)(?:/(?P<route>[\w-]+)(?:/(?P<revision>[^/]+)(?:/(?P<path>.*))?)?)?",
-            r"/datasets/(?P<repo>[^/]+/[^/]+)\.git/info/lfs/objects/(?P<route>batch)",
-            r"/datasets/(?P<repo>[^/]+/[^/]+)/(?P<route>resolve)/(?P<revision>[^/]+)/(?P<path>.+)",
+            r"/api/(?P<kind>dataset|space)s/(?P<repo>[^/]+/[^/]+)(?:/(?P<route>[\w-]+)(?:/(?P<revision>[^/]+)(?:/(?P<path>.*))?)?)?",
+            r"/(?P<kind>dataset|space)s/(?P<repo>[^/]+/[^/]+)\.git/info/lfs/objects/(?P<route>batch)",
+            r"/(?P<kind>dataset|space)s/(?P<repo>[^/]+/[^/]+)/(?P<route>resolve)/(?P<revision>[^/]+)/(?P<path>.+)",
         )
         match = next(filter(None, (re.fullmatch(route, url.path) for route in routes)), None)
         if not match:
@@ -93,10 +106,16 @@ class Hub:
         route = parts.pop("route", "revision").replace("-", "_")
         name = "get" if (method, route) == ("GET", "resolve") else route
         self.log.append((name, parts.get("path")))
+        self.before.get("any", lambda: None)()
         self.before.get(name, lambda: None)()
         known = headers.get("Authorization") == f"Bearer {TOKEN}"
-        if route in ("create", "preupload", "batch", "commit", "tag") and not known:
-            raise Refusal(401)
+        is_guest = headers.get("Authorization") == f"Bearer {GUEST_TOKEN}"
+        may_write = known or (is_guest and (route == "batch" or "create_pr" in url.query))
+        writes = route in ("create", "preupload", "batch", "commit", "tag")
+        if (writes or (method, route) == ("POST", "discussions")) and not may_write:
+            raise Refusal(403 if is_guest else 401)
+        if parts.pop("kind", None) == "space":
+            parts["repo"] = f"spaces/{parts['repo']}"
         if "repo" in parts:
             parts["name"], parts["repo"] = parts["repo"], self.repos.get(parts["repo"])
             if not parts["repo"] or (parts["repo"].private and not known):
@@ -109,11 +128,39 @@ class Hub:
     def create(self, body, **_):
         request = json.loads(body)
         name = f"{request['organization']}/{request['name']}"
+        if request.get("type") == "space":
+            name = f"spaces/{name}"
+            if request.get("sdk") != "static":
+                raise Refusal(400)
         exists = name in self.repos
         if not exists:
             self.repos[name] = Repo(request.get("visibility") == "private")
             self.repos[name].commit({".gitattributes": (ATTRIBUTES, False)})
-        return 409 if exists else 200, {"url": f"{self.url}/datasets/{name}"}, {}
+        return 409 if exists else 200, {"url": self.address(name)}, {}
+
+    def address(self, name, api=""):
+        return f"{self.url}{api}/{'' if name.startswith('spaces/') else 'datasets/'}{name}"
+
+    def discussions(self, repo, name, query, body, revision=None, **_):
+        when = {"createdAt": "2026-01-01T00:00:00.000Z"}
+        if revision:
+            request, change = repo.requests[int(revision)], json.loads(body)
+            request["status"] = change["status"]
+            request["comments"].append(change["comment"])
+            event = {"id": "1", "type": "status-change", "data": {"status": change["status"]}}
+            return 200, {"newStatus": event | when}, {}
+        home = {"repo": {"name": name, "type": "dataset"}, "isPullRequest": True}
+        found = [
+            {"num": number, "title": each["title"], "status": each["status"], **home, **when}
+            for number, each in repo.requests.items()
+            if query["status"][0] in ("all", each["status"])
+        ]
+        start = 2 * int(query["p"][0])
+        return (
+            200,
+            {"count": len(found), "start": start, "discussions": found[start : start + 2]},
+            {},
+        )
 
     def validate_yaml(self, body, **_):
         card = json.loads(body)["content"]
@@ -198,7 +245,11 @@ class Hub:
         self.objects_by_id[oid] = body
         return 200, b"", {}
 
-    def commit(self, repo, name, body, **_):
+    def commit(self, repo, name, body, query, **_):
+        with self.one_at_a_time:
+            return self._commit(repo, name, body, query)
+
+    def _commit(self, repo, name, body, query):
         self.largest_commit, files = max(self.largest_commit, len(body)), dict(repo.files())
         self.commit_sizes.append(len(body.splitlines()) - 1)
         for line in map(json.loads, body.splitlines()):
@@ -211,8 +262,15 @@ class Hub:
                 files[value["path"]] = self.objects_by_id[value["oid"]], True
             elif key == "deletedFile":
                 del files[value["path"]]
-        id = repo.commit(files)
-        return 200, {"commitOid": id, "commitUrl": f"{self.url}/datasets/{name}/commit/{id}"}, {}
+        if "create_pr" in query:
+            number = repo.propose(files, json.loads(body.splitlines()[0])["value"]["summary"])
+            id, reply = (
+                repo.requests[number]["commit"],
+                {"pullRequestUrl": f"{self.address(name)}/discussions/{number}"},
+            )
+        else:
+            id, reply = repo.commit(files), {}
+        return 200, reply | {"commitOid": id, "commitUrl": f"{self.address(name)}/commit/{id}"}, {}
 
     def tag(self, repo, revision, body, **_):
         if (tag := json.loads(body)["tag"]) in repo.tags:
@@ -248,7 +306,8 @@ class Hub:
         ]
         if path and not listing:
             raise Refusal(404, "EntryNotFound")
-        link = f'<{self.url}/api/datasets/{name}/tree/{revision}/{quote(path)}?recursive={deep}&cursor={start + PAGE}>; rel="next"'
+        home = self.address(name, "/api")
+        link = f'<{home}/tree/{revision}/{quote(path)}?recursive={deep}&cursor={start + PAGE}>; rel="next"'
         return (
             200,
             listing[start : start + PAGE],

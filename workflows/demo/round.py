@@ -1,47 +1,155 @@
-"""The demo's prospective round, from the freeze to the score."""
+"""The demo's prospective round: two teams `submit`, and the maintainer runs only `advance`."""
 
+import os
 import shutil
+import subprocess
+from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 from foreseal.builders.report import BuildReport
 from foreseal.evaluate.score import ScoreReport, score
 from foreseal.forecast.run import run
+from foreseal.release import layout
 from foreseal.schemas.base import Record
-from foreseal.schemas.periods import window
+from foreseal.schemas.papers import Paper
+from foreseal.schemas.periods import midnight, spell_time, window
 from foreseal.schemas.rounds import round_scope
+from foreseal.support import canonical
+from foreseal.support.atomic import write_files
+from foreseal.support.errors import CheckError
 from foreseal.verify.forecasts import verify_forecast
 from foreseal.verify.report import ForecastReport
+from foreseal.workflows.advance.command import AdvanceReport, advance_at
 from foreseal.workflows.demo import authority
-from foreseal.workflows.rounds.close import CloseReport, close
-from foreseal.workflows.rounds.freeze import FreezeReport, freeze
-from foreseal.workflows.rounds.resolve import resolve
+from foreseal.workflows.demo.chain import OwnChain
+from foreseal.workflows.rounds.close import CloseReport
+from foreseal.workflows.rounds.freeze import FreezeReport
+from foreseal.workflows.rounds.inbox import RECEIPTS
+from foreseal.workflows.rounds.submit import SubmitReport, submit
+
+R = TypeVar("R")
+
+_TEAMS = {"demo": "momentum", "absent": "base-rate"}
+_CONFIG = """\
+key = '{key}'
+recipe = "../inputs/round.toml"
+releases = "releases"
+inbox = "inbox"
+page = "page"
+tsa = ["{tsa}"]
+trust = ["../demo-authority.pem"]
+beacon = "beacon.json"
+more_rounds = false
+
+[outcome]
+sources = ["../inputs/papers.jsonl", "later.jsonl"]
+"""
 
 
 class DemoRound(Record, frozen=True):
-    """`to_others` is the receipt as seen by someone who does not trust the demo's authority."""
+    """`advances` are the maintainer's runs: before the deadline, after it, and after the period.
+
+    `to_others` is the receipt as seen by someone who does not trust the demo's authority.
+    """
 
     freeze: FreezeReport
     close: CloseReport
     resolve: BuildReport
     score: ScoreReport
     to_others: ForecastReport
+    submits: tuple[SubmitReport, ...] = ()
+    advances: tuple[AdvanceReport, ...] = ()
 
 
-def play_round(root: Path, release: Path, papers: Path, period: str) -> DemoRound:
-    submission, receipt, roster = root / "round.jsonl", root / "receipt", root / "roster"
-    resolved, trust = root / "resolved", [root / "demo-authority.pem"]
-    run(release, "momentum", submission, scope=round_scope(period))
-    with TemporaryDirectory() as home:  # the authority's key does not outlive the demo
-        authority.create(Path(home))
-        shutil.copy(Path(home) / "root.pem", trust[0])
-        with authority.serve(partial(authority.reply, Path(home))) as url:
-            frozen = freeze(release, submission, receipt, team="demo", tsa=[url], trust=trust)
-            closed = close(release, [receipt / "public"], roster, tsa=[url], trust=trust)
-    until = window(period).end
-    built = resolve(
-        release, resolved, sources=[papers], until=until, version="2", rosters=[roster], trust=trust
+def play_round(root: Path, period: str) -> DemoRound:
+    """It leaves `receipt`, `roster` and `resolved` in `root`, and all that was published in `round`."""
+    home, trust = root / "round", [root / "demo-authority.pem"]
+    start, end = midnight(window(period).start), midnight(window(period).end)
+    with TemporaryDirectory() as secrets:  # no key outlives the demo
+        keys = {name: _new_key(Path(secrets, name)) for name in ("organiser", *_TEAMS)}
+        authority.create(Path(secrets))
+        shutil.copy(Path(secrets, "root.pem"), trust[0])
+        with authority.serve(partial(authority.reply, Path(secrets))) as url:
+            _set_up(root, keys["organiser"], url, start + timedelta(days=3), end)
+            opening = _advance(home, start - timedelta(days=1))
+            submits = tuple(_enter(home, team, keys[team], url, period) for team in _TEAMS)
+            closing = _advance(home, start + timedelta(days=1))
+            resolving = _advance(home, end + timedelta(days=14))
+    resolved, receipt = root / "resolved", root / "receipt"
+    shutil.copytree(home / str(resolving.release), resolved)
+    shutil.copytree(home / "inbox" / layout.roster(period), root / "roster")
+    shutil.copytree(home / "inbox" / RECEIPTS / period / "demo", receipt)
+    assert submits[0].freeze
+    return DemoRound(
+        submits[0].freeze,
+        closing.closed[0],
+        resolving.built[0],
+        score(resolved, receipt, trust=trust),
+        verify_forecast(receipt, release=resolved),
+        submits,
+        (opening, closing, resolving),
     )
-    scored = score(resolved, receipt, trust=trust)
-    return DemoRound(frozen, closed, built, scored, verify_forecast(receipt, release=resolved))
+
+
+def _new_key(path: Path) -> Path:
+    subprocess.run(
+        ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", path], check=True
+    )
+    return path
+
+
+def _set_up(root: Path, key: Path, tsa: str, reveals: datetime, end: datetime) -> None:
+    chain, organiser = OwnChain(), key.with_suffix(".pub").read_text().strip()
+    rules = f'organiser = "{organiser}"\nreveals = {spell_time(reveals)}\nchain = "../round/chain.json"\n'
+    # `advance` takes sources for whole only if they reach past the period's end.
+    later = Paper(
+        "synthetic-later", end.date(), "A later study", "Generated.", ("synthetic",), end.date()
+    )
+    files = {
+        "inputs/round.toml": (root / "inputs/recipe.toml").read_bytes() + rules.encode(),
+        "round/advance.toml": _CONFIG.format(key=key, tsa=tsa).encode(),
+        "round/chain.json": canonical.document(chain.info),
+        "round/beacon.json": canonical.document(chain.beacon_at(reveals)),
+        "round/later.jsonl": canonical.row(later),
+    }
+    write_files(root, files)
+
+
+def _advance(home: Path, now: datetime) -> AdvanceReport:
+    report = advance_at(home / "advance.toml", now)
+    if report.unfinished:
+        raise CheckError("the demo's round did not run; this install is broken", *report.unfinished)
+    return _as_from(home, report)
+
+
+def _enter(home: Path, team: str, key: Path, tsa: str, period: str) -> SubmitReport:
+    """The team keeps nothing afterwards, so only its lock can reveal its forecast."""
+    release = home / "releases/release-1"
+    with TemporaryDirectory() as desk:
+        run(
+            release,
+            _TEAMS[team],
+            forecast := Path(desk, "forecast.jsonl"),
+            scope=round_scope(period),
+        )
+        report = submit(
+            release,
+            forecast,
+            Path(desk, "receipt"),
+            team=team,
+            key=key,
+            inbox=home / "inbox",
+            tsa=[tsa],
+            trust=[home.parent / "demo-authority.pem"],
+            chain=home / "chain.json",
+        )
+    return _as_from(home, report)
+
+
+def _as_from(home: Path, report: R) -> R:
+    """With paths as from the round's folder, which is moved or removed when the demo ends."""
+    prefix = canonical.row(f"{home.absolute()}{os.sep}")[1:-2]
+    return canonical.parse_row(canonical.row(report).replace(prefix, b""), type(report))

@@ -26,7 +26,7 @@ from foreseal.support.atomic import new_folder, require_vacant, write_files
 from foreseal.support.errors import CheckError, IncompleteError, InputError, public
 from foreseal.support.paths import StrPath, several
 from foreseal.verify.forecasts import Examiner
-from foreseal.workflows.rounds.hand_ins import Sifted, from_path, holders_before, sift
+from foreseal.workflows.rounds.hand_ins import Sifted, from_path, sift
 from foreseal.workflows.rounds.inbox import Inbox
 from foreseal.workflows.rounds.which_round import round_in_time
 
@@ -97,7 +97,7 @@ def close(
     if bool(paths) == (inbox is not None):
         raise InputError("name either the receipts or --inbox")
     hand_ins, state = Inbox(inbox).read(period) if inbox else (list(map(from_path, paths)), None)
-    holders = holders_before(period, examiner, map(examiner.read_roster, several(earlier)))
+    holders = examiner.holders(period, map(examiner.read_roster, several(earlier)))
     sifted = sift(hand_ins, period, examiner, holders)
     if paths and sifted.disputes:
         raise InputError(*sifted.disputes)

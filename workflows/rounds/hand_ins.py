@@ -7,8 +7,8 @@ from pathlib import Path
 
 from foreseal.release.bundles import Files, Receipt, read_bundle
 from foreseal.release.checksums import format_sums, sha256
-from foreseal.release.trust.admission import admit, name_holders
-from foreseal.release.trust.receipts import Pledge, Register, check_public
+from foreseal.release.trust.admission import admit
+from foreseal.release.trust.receipts import Pledge, check_public
 from foreseal.schemas import rounds
 from foreseal.schemas.rounds import Refusal
 from foreseal.support import limits
@@ -95,18 +95,6 @@ def sift(
         refused[name] = Refusal(pledge.commitment.team, pledge.hash, _plain(objection.reason))
     is_certain = all(each.is_certain for each in admission.refused.values())
     return Sifted(admission.entered, dict(sorted(refused.items())), admission.disputes, is_certain)
-
-
-def holders_before(
-    period: str, examiner: Examiner, others: Iterable[Register] = ()
-) -> dict[str, str]:
-    """Each name's key, by the release's rosters and by others, of rounds that closed before one."""
-    times = examiner.release.recipe.rounds
-    earlier = [name for name in times if times[name].closes < times[period].closes]
-    given = {each.roster.period: each for each in others}
-    return name_holders(
-        filter(None, (examiner.roster(name) or given.get(name) for name in earlier))
-    )
 
 
 def _plain(reason: str) -> str:

@@ -12,6 +12,7 @@ from functools import partial
 from itertools import islice
 
 from foreseal.release import layout
+from foreseal.release.amendments import voided_rounds
 from foreseal.release.bundles import ARCHIVES, Files, from_archive, under
 from foreseal.release.checksums import check_path
 from foreseal.release.folder import require_folder
@@ -104,12 +105,18 @@ class Inbox:
             yield request
 
     def rosters(self, examiner: Examiner) -> dict[str, Register]:
-        """The rosters that `advance` has published here, by their rounds."""
+        """The rosters that `advance` has published here, but for those that the release has whole."""
         found = {}
-        for period in examiner.release.recipe.rounds:
-            if files := self.store.files(layout.roster(period)):
-                with Broken.inside(f"{self.location}/{layout.roster(period)}"):
-                    found[period] = check_roster(files, examiner.open, examiner.trust)
+        for period in sorted(
+            examiner.release.recipe.rounds.keys() - voided_rounds(examiner.release)
+        ):
+            folder = layout.roster(period)
+            names = {name for name in self.store.sizes() if name.startswith(f"{folder}/")}
+            if names - examiner.release.sealed.hashes.keys():
+                with Broken.inside(f"{self.location}/{folder}"):
+                    found[period] = check_roster(
+                        self.store.files(folder), examiner.open, examiner.trust
+                    )
                     counting_roster(period, found[period])
         return found
 

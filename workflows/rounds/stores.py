@@ -50,6 +50,9 @@ class Store(ABC):
     def write(self, files: Mapping[str, bytes | None]) -> None:
         """Create or replace files, in their order. One whose content is None is deleted."""
 
+    def get(self, name: str) -> bytes | None:
+        return self.read(name) if name in self.sizes() else None
+
     def has(self, folder: str) -> bool:
         return any(name.startswith(f"{folder}/") for name in self.sizes())
 

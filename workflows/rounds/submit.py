@@ -19,7 +19,7 @@ from foreseal.support.errors import ForesealError, InputError, excerpt, public
 from foreseal.support.paths import StrPath
 from foreseal.verify.forecasts import Examiner
 from foreseal.workflows.rounds.freeze import FreezeReport, canonical_forecast, freeze
-from foreseal.workflows.rounds.hand_ins import from_path, holders_before
+from foreseal.workflows.rounds.hand_ins import from_path
 from foreseal.workflows.rounds.inbox import Inbox
 from foreseal.workflows.rounds.which_round import round_in_time
 
@@ -111,13 +111,14 @@ def submit(
             chain=chain,
             encoding=encoding,
         )
-    hand_in = from_path(receipt)
+    if (hand_in := from_path(receipt)).problem:
+        raise InputError(f"{output}: {hand_in.problem}")
     try:
         place = public(box.hand_in)(hand_in)
     except ForesealError as error:
         kept = f"{output} is stamped and kept, but not handed in; run the same command again"
         raise type(error)(kept, *error.problems) from None
-    holder, warnings = holders_before(period, examiner).get(team), []
+    holder, warnings = examiner.holders(period).get(team), []
     if holder not in (None, fingerprint_of(key)):
         warnings.append(f"the name {team} is held by the key {holder}; expect this to be refused")
     commitment = sha256(hand_in.files[rounds.COMMITMENT])

@@ -15,7 +15,7 @@ from foreseal.support.errors import InputError, public
 from foreseal.support.paths import StrPath, several
 from foreseal.verify.forecasts import Examiner
 from foreseal.verify.report import Judged, Verdict
-from foreseal.workflows.rounds.hand_ins import holders_before, sift
+from foreseal.workflows.rounds.hand_ins import sift
 from foreseal.workflows.rounds.inbox import Inbox
 
 
@@ -112,7 +112,7 @@ def _derived(
         made = "with" if roster.authenticated else "without"
         raise InputError(f"the roster was made {made} a list of signers; to derive it, {mend}")
     hand_ins, now = inbox.read(roster.period, only_open=False)
-    holders = holders_before(roster.period, examiner, [*inbox.rosters(examiner).values(), *others])
+    holders = examiner.holders(roster.period, [*inbox.rosters(examiner).values(), *others])
     listed = {each.team: each.commitment for each in roster.entries}
     read = set(roster.inbox.hand_ins if roster.inbox else ())
 

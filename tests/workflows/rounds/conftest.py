@@ -1,0 +1,17 @@
+import pytest
+from helpers.locked import LockedRound, Setting
+
+
+@pytest.fixture(scope="session")
+def setting(tmp_path_factory, tsa, keys):
+    return Setting(tmp_path_factory.mktemp("locked"), tsa).open_release()
+
+
+@pytest.fixture
+def locked(setting, tmp_path):
+    return LockedRound(setting, tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def no_drand(monkeypatch):
+    monkeypatch.setattr("foreseal.release.trust.request_beacon.RELAYS", ())

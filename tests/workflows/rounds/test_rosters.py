@@ -1,0 +1,275 @@
+"""Names held by keys, the organiser's roster, and entries as people hand them in."""
+
+import io
+import json
+import shutil
+import tarfile
+
+import pytest
+from helpers.hub import GUEST_TOKEN, Refusal
+from helpers.locked import zipped
+from helpers.releases import edit_json, faults, make_release, some_papers, tree
+from helpers.rounds import Round
+
+import foreseal
+from foreseal.release.hub.repository import Hub
+from foreseal.release.trust.ssh_keygen import make_signature
+from foreseal.support import limits
+
+INBOX = "hf://datasets/org/entries"
+
+
+def check(locked, *rosters, **options):
+    return foreseal.verify_roster(
+        rosters or [locked.roster], release=locked.release, **locked.trust, **options
+    )
+
+
+def test_a_roster_without_the_organisers_key_does_not_count(locked):
+    receipt = locked.submit("red")
+    for key in (None, locked.key("red")):
+        with pytest.raises(foreseal.InputError, match="only if its organiser"):
+            locked.close(key=key)
+    locked.close()
+    assert locked.judge(receipt).timing == "prospective"
+    for spoil in (
+        lambda file: locked.sign(file, "red"),
+        lambda file: file.with_suffix(".json.sig").unlink(),
+    ):
+        spoil(locked.roster / "roster.json")
+        report = locked.judge(receipt)
+        assert (report.timing, report.authenticated) == ("unregistered", False)
+        assert any("did not sign the roster" in each for each in report.warnings)
+        assert check(locked).verdict == "failed"
+        with pytest.raises(foreseal.CheckError, match="did not sign the roster"):
+            locked.resolve()
+
+
+def test_two_signed_rosters_shown_together_fail(locked, cli):
+    red, blue, second = locked.submit("red"), locked.submit("blue"), locked.home / "second"
+    locked.close(red, blue)
+    locked.close(red, output=second)
+    assert check(locked) and check(locked, second)
+    result = cli(
+        "verify-roster",
+        locked.roster,
+        second,
+        "--release",
+        locked.release,
+        "--trust",
+        locked.tsa.root,
+    )
+    assert (result.code, "signed several rosters" in result.out) == (1, True)
+    with pytest.raises(foreseal.CheckError, match="signed several rosters"):
+        locked.resolve(locked.roster, second)
+    report = locked.judge(red, release=locked.resolve(), roster=second)
+    assert faults(report) == {("signature", f"{second}/roster.json")}
+
+
+def test_a_timely_entry_left_off_is_reported(locked):
+    locked.submit("red")
+    blue = locked.submit("blue")
+    locked.close()
+    assert (report := check(locked, inbox=locked.inbox)) and report.derived
+
+    # The organiser drops blue, and at first admits to having read its entry.
+    edit_json(locked.roster / "roster.json", lambda roster: roster["entries"].pop(0))
+    locked.sign(locked.roster / "roster.json", "organiser")
+    report = check(locked, inbox=locked.inbox)
+    assert (report.verdict, report.left_off) == ("failed", ("blue",))
+    assert any("it was left off" in each for each in locked.judge(blue).warnings)
+
+    edit_json(locked.roster / "roster.json", lambda roster: roster.pop("inbox"))
+    locked.sign(locked.roster / "roster.json", "organiser")
+    report = check(locked, inbox=locked.inbox)
+    assert (report.verdict, report.left_off) == ("incomplete", ("blue",))
+
+
+def test_an_entry_that_never_was_in_the_inbox_is_reported(locked):
+    (locked.home / "elsewhere").mkdir()
+    locked.close(locked.submit("red"), locked.submit("friend", inbox=locked.home / "elsewhere"))
+    assert (
+        "the entry of friend is not in the inbox" in check(locked, inbox=locked.inbox).not_checked
+    )
+
+
+def test_a_copied_commitment_signed_by_another_key(locked):
+    receipt = locked.submit("red")
+    copy = shutil.copytree(receipt / "public", locked.inbox / "a-copy")
+    signature, _ = make_signature((copy / "commitment.json").read_bytes(), locked.key("thief"))
+    (copy / "commitment.json.sig").write_bytes(signature)
+    stripped = shutil.copytree(receipt / "public", locked.inbox / "a-stripped-copy")
+    (stripped / "commitment.json.sig").unlink()
+    report = locked.close()
+    assert [("it names the key" in each) for each in report.refused.values()] == [True, True]
+    assert report.teams == ("red",) and locked.judge(receipt).authenticated
+
+
+def test_the_earliest_stamp_claims_a_new_name_and_its_last_entry_counts(locked):
+    with locked.tsa.at("2098-12-10 00:00:00"):
+        locked.submit("red", "first")
+    with locked.tsa.at("2098-12-11 00:00:00"):
+        last, squatter = locked.submit("red", "last"), locked.submit("red", "squatter", key="thief")
+    reasons = sorted(each[:23] for each in locked.close().refused.values())
+    assert reasons == ["the name red is held by", "the team signed a later"]
+    assert [locked.judge(each).timing for each in (last, squatter)] == [
+        "prospective",
+        "unregistered",
+    ]
+
+
+def test_a_name_stays_with_its_key_in_later_rounds(locked):
+    locked.submit("red")
+    locked.close()
+    first, papers = locked.roster, locked.folder / "inputs/papers.jsonl"
+    options = {
+        "sources": [papers],
+        "until": "2099-07-01",
+        "version": "2",
+        "open": "2099H2",
+        **locked.trust,
+    }
+    foreseal.resolve(locked.release, locked.home / "with", rosters=[first], **options)
+    foreseal.resolve(locked.release, locked.home / "without", **options)
+    locked.forecast = locked.home / "next.jsonl"
+    foreseal.run(locked.home / "with", "ewma", locked.forecast, scope="round-2099H2")
+    for name, earlier in (("with", []), ("without", [first])):
+        locked.release = locked.home / name
+        with locked.tsa.at("2099-06-20 00:00:00"):
+            thief = locked.submit("red", f"{name}-thief", key="thief")
+        with locked.tsa.at("2099-06-21 00:00:00"):
+            owner = locked.submit("red", f"{name}-owner")
+        report = locked.close(thief, owner, output=locked.home / f"{name}-roster", earlier=earlier)
+        assert list(report.refused) == [str(thief)]
+
+    # An organiser who hands the name over all the same is seen by whoever has the earlier roster.
+    locked.close(thief, output=locked.home / "handed-over")
+    options |= {"until": "2099-08-01", "version": "3", "open": None}
+    foreseal.resolve(
+        locked.release,
+        locked.home / "both",
+        rosters=[first, locked.home / "handed-over"],
+        **options,
+    )
+    report = locked.judge(thief, release=locked.home / "both", roster=None)
+    assert not report.authenticated and "held by another key" in report.warnings[0]
+
+
+def tarred(files, mode="w:gz"):
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode=mode) as archive:
+        for name, content in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    return data.getvalue()
+
+
+def test_entries_as_people_hand_them_in(locked):
+    receipt = locked.submit("red", inbox=locked.home)
+    whole = {f"Desktop/receipt/{name}": data for name, data in tree(receipt).items()}
+    (locked.inbox / "Red Team.ZIP").write_bytes(zipped(whole | {"__MACOSX/._receipt": b"x"}))
+    assert locked.close().teams == ("red",)
+    assert not any("forecast" in name for name in tree(locked.roster))
+    resolved, forms = locked.resolve(), locked.home / "forms"
+    shutil.copytree(receipt, forms / "deeper/receipt")
+    (forms / "receipt.tar.gz").write_bytes(tarred(whole))
+    (forms / "private.zip").write_bytes(zipped(tree(receipt / "private")))
+    expected = foreseal.score(resolved, receipt, **locked.trust)
+    assert expected.timing == "prospective"
+    for each in (*forms.iterdir(), locked.inbox / "Red Team.ZIP", receipt / "private"):
+        assert foreseal.score(resolved, each, **locked.trust) == expected
+    with pytest.raises(foreseal.InputError, match="private/ alone, and no roster here lists red"):
+        locked.judge(receipt / "private", roster=None)
+
+
+def test_an_archive_that_climbs_out_or_unpacks_too_large_stops_nobody(locked):
+    public = tree(locked.submit("red") / "public")
+    (locked.inbox / "climbs.zip").write_bytes(zipped(public | {"../../escaped": b"x"}))
+    (locked.inbox / "absolute.tar").write_bytes(
+        tarred(public | {f"{locked.home}/escaped": b"x"}, "w")
+    )
+    (locked.inbox / "bomb.tgz").write_bytes(
+        tarred(public | {"private.tle": bytes(limits.HAND_IN_BYTES + 1)})
+    )
+    (locked.inbox / "cut.zip").write_bytes(zipped(public)[:-40])
+    (locked.inbox / "link").mkdir()
+    (locked.inbox / "link/commitment.json").symlink_to(locked.home / "red/private/provenance.json")
+    report = locked.close()
+    causes = {
+        "climbs.zip": "leads out",
+        "absolute.tar": "leads out",
+        "bomb.tgz": "limit of 16 MiB",
+        "cut.zip": "damaged",
+    }
+    assert {name: cause in report.refused[name] for name, cause in causes.items()} == dict.fromkeys(
+        report.refused, True
+    )
+    assert report.teams == ("red",) and not list(locked.home.parent.rglob("escaped"))
+
+
+def test_swollen_entries_cannot_crowd_out_the_others(locked, monkeypatch):
+    small, swollen = locked.submit("red"), locked.submit("blue")
+    lock = (swollen / "public/private.tle").read_bytes()
+    locked.relock(swollen, lock + b"\n" * 100_000)
+    monkeypatch.setattr(limits, "ROSTER_BYTES", 125_000)
+    report = locked.close(small, swollen)
+    assert (report.teams, "smaller entries fill it" in report.refused[str(swollen)]) == (
+        ("red",),
+        True,
+    )
+
+
+def test_a_failed_hand_in_keeps_the_receipt_and_the_same_command_goes_on(locked, hub, monkeypatch):
+    Hub("org/entries").create(private=False)
+    monkeypatch.setenv("HF_TOKEN", GUEST_TOKEN)
+
+    def down():
+        raise Refusal(503)
+
+    hub.before["commit"] = down
+    with pytest.raises(foreseal.IncompleteError, match="stamped and kept, but not handed in"):
+        locked.submit("red", inbox=INBOX)
+    frozen, repo = tree(locked.home / "red"), hub.repos["org/entries"]
+    hub.before.clear()
+    for _ in range(2):
+        assert tree(locked.submit("red", inbox=INBOX)) == frozen
+    proposed = {
+        name.split("/", 3)[3]: data
+        for name, (data, _) in repo.files("refs/pr/1").items()
+        if "/" in name
+    }
+    assert (len(repo.requests), proposed) == (1, tree(locked.home / "red/public"))
+    with pytest.raises(foreseal.InputError, match="receipt of another forecast, team or key"):
+        locked.submit("red", key="blue", inbox=INBOX)
+
+    assert locked.close(inbox=INBOX).teams == ("red",)
+    assert (
+        json.loads((locked.roster / "roster.json").read_bytes())["inbox"]["commit"]
+        == repo.branches["main"]
+    )
+    assert check(locked, inbox=INBOX)
+
+
+def test_submit_refuses_before_it_freezes(locked):
+    for options, cause in (
+        ({"inbox": None}, "names no inbox"),
+        ({"inbox": locked.home / "typo"}, "no such folder"),
+    ):
+        with pytest.raises(foreseal.InputError, match=cause):
+            locked.submit("red", **options)
+    with pytest.raises(foreseal.InputError, match="the team name"):
+        locked.submit("nul", key="red")
+    assert not (locked.home / "red").exists()
+
+
+def test_freeze_needs_no_round_when_only_one_can_still_be_entered(tsa, tmp_path):
+    release = make_release(
+        tmp_path,
+        some_papers(range(2097, 2100)),
+        corpus={"from": "2097-01-01", "until": "2098-12-01"},
+        attention={"periods": ["2098H1", "2098H2", "2099H1"]},
+        tail="[rounds.2098H2]\ndeadline = 2020-01-01T00:00:00Z\n[rounds.2099H1]\n",
+    )
+    foreseal.run(release, "uniform", tmp_path / "forecast.jsonl", scope="round-2099H1")
+    assert Round(release, tmp_path, tsa).close().period == "2099H1"

@@ -1,0 +1,165 @@
+"""The steps that make a release: the first from the recipe, and each later one by `resolve`."""
+
+import subprocess
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
+
+from msgspec import to_builtins
+from msgspec.structs import replace
+
+from foreseal.builders.build import build
+from foreseal.builders.recipes import with_chain
+from foreseal.builders.report import BuildReport
+from foreseal.release import layout
+from foreseal.release.ancestors import ancestors
+from foreseal.release.reader import Release, open_release
+from foreseal.release.trust.ssh_keygen import fingerprint_of
+from foreseal.schemas.paper_recipe import PaperRecipe
+from foreseal.schemas.periods import month_of, spell_time
+from foreseal.support.atomic import write_files
+from foreseal.support.errors import IncompleteError, InputError
+from foreseal.workflows.advance.job import Head, Job
+from foreseal.workflows.advance.schedule import Plan, missed, plan
+from foreseal.workflows.advance.shelves import Releases, generation
+from foreseal.workflows.attest import sign
+from foreseal.workflows.rounds.close import require_organiser
+from foreseal.workflows.rounds.resolve import resolve
+
+
+def first_release(job: Job, releases: Releases) -> None:
+    if job.config.recipe is None:
+        raise InputError(f"{releases.place} holds no release; publish one, or name a `recipe`")
+    if job.dry_run:
+        job.did("release", None, f"the first, from {job.config.recipe}")
+        return
+    _fetch(job)
+    folder = job.scratch / "first"
+    report = build(job.place(job.config.recipe), folder, **_table_options(job))
+    _publish(job, releases, folder, report, None)
+
+
+def next_release(job: Job, head: Head, releases: Releases) -> bool:
+    """Resolve what has ended and open what is next. Returns whether a release was published."""
+    parent, outcome = head.release, job.config.outcome
+    job.warnings += [
+        f"{name} was never opened, and its deadline has passed; remove it from the config"
+        for name in missed(parent.recipe, job.config, job.now)
+    ]
+    if not (due := plan(parent.recipe, job.config, job.now)):
+        return False
+    opening = f"; opens {due.opens}" if due.opens else ""
+    if job.dry_run and due.until:
+        job.did("release", None, f"the papers before {due.until}{opening}")
+        return False
+    if not job.dry_run:
+        _fetch(job)
+    folder = Path(mkdtemp(dir=job.scratch), "release")
+    inputs = {key: job.found(getattr(outcome, key)) for key in ("sources", "questions", "answers")}
+    if due == Plan() and not any(inputs.values()):
+        return False
+    try:
+        report = _resolve(job, head, due, folder, inputs)
+        if due.until:
+            _require_complete(parent, report, due)
+    except InputError as error:
+        if not due.until:
+            raise
+        waits = f"a release of the papers before {due.until} is due, and waits for its sources"
+        raise IncompleteError(waits, *error.problems) from None
+    if not _is_news(job, parent, open_release(folder)):
+        return False
+    if job.dry_run:
+        job.did("release", None, f"what is new in the questions and answers{opening}")
+        return False
+    _publish(job, releases, folder, report, parent)
+    return True
+
+
+def _resolve(
+    job: Job, head: Head, due: Plan, folder: Path, inputs: dict[str, list[str]]
+) -> BuildReport:
+    parent, rosters = head.release, []
+    for period, register in head.inbox.rosters(head.examiner).items():
+        rosters.append(folder.with_name(f"roster-{period}"))
+        write_files(rosters[-1], register.files)
+    first = [parent, *ancestors(parent)][-1]
+    return resolve(
+        head.location,
+        folder,
+        version=f"{first.dataset.version}.{generation(parent)}",
+        until=due.until,
+        rosters=rosters,
+        open=due.opens,
+        rules=to_builtins(with_chain(due.table, job.home)),
+        sources=inputs["sources"],
+        questions=inputs["questions"],
+        answers=inputs["answers"],
+        trust=job.trust,
+        **_table_options(job),
+    )
+
+
+def _table_options(job: Job) -> dict[str, Any]:
+    outcome = job.config.outcome
+    return {
+        "columns": outcome.columns,
+        "encoding": outcome.encoding,
+        "memberships": job.maybe(outcome.memberships),
+        "skip_invalid": outcome.skip_invalid,
+    }
+
+
+def _require_complete(parent: Release, report: BuildReport, due: Plan) -> None:
+    """What the sources lack is lost to the lineage for good, and nobody is here to read a warning."""
+    assert isinstance(parent.recipe, PaperRecipe) and report.intake and report.quality and due.until
+    if not report.intake.left_out.get("too_late"):
+        raise InputError(f"they hold no paper from {due.until} or later, so they may end too early")
+    after, before = month_of(parent.recipe.corpus.until), month_of(due.until)
+    for month, papers in report.quality.months.items():
+        if after <= month < before and not papers:
+            raise InputError(f"they hold no paper of {month}; if that is right, `resolve` by hand")
+
+
+def _is_news(job: Job, parent: Release, child: Release) -> bool:
+    """Whether a release is worth publishing, and gives away no outcome of a round yet to close."""
+    for name, times in child.recipe.rounds.items():
+        if job.now <= times.closes and not child.is_open(name):
+            job.warnings.append(
+                f"there are answers to {name} already, so the next release waits until it closes at "
+                f"{spell_time(times.closes)}"
+            )
+            return False
+    old, new = parent.sealed.hashes, child.sealed.hashes
+    has_new_rules = replace(child.recipe, dataset=parent.recipe.dataset) != parent.recipe
+    return has_new_rules or any(
+        old[name] != new[name] for name in (layout.QUESTIONS, layout.ANSWERS)
+    )
+
+
+def _publish(
+    job: Job, releases: Releases, folder: Path, report: BuildReport, parent: Release | None
+) -> None:
+    release, key = open_release(folder), job.place(job.config.key)
+    opened = [
+        name for name in release.recipe.rounds if not parent or name not in parent.recipe.rounds
+    ]
+    for name in filter(release.is_open, opened):
+        require_organiser(name, release.recipe.rounds[name], fingerprint_of(key))
+    sign(folder, key=key)
+    location = releases.publish(folder, job.trust)
+    was_open = filter(parent.is_open, parent.recipe.rounds) if parent else ()
+    facts = [f"resolves {name}" for name in was_open if not release.is_open(name)]
+    facts += [f"opens {name}" for name in filter(release.is_open, opened)]
+    job.built.append(report)
+    job.did("release", None, "; ".join([f"version {report.version} at {location}", *facts]))
+    job.warnings += report.warnings
+
+
+def _fetch(job: Job) -> None:
+    """Run the maintainer's own command, from the config. Nothing that an entrant sent reaches it."""
+    if command := job.config.outcome.fetch:
+        result = subprocess.run(command, cwd=job.home, capture_output=True, check=False)
+        if result.returncode:
+            last = result.stderr.decode(errors="replace").strip().rpartition("\n")[2][-300:]
+            raise IncompleteError(f"the config's `fetch` ended with {result.returncode}: {last}")

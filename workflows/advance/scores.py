@@ -1,0 +1,122 @@
+"""The steps after a round is resolved: judging its entries, and publishing the page."""
+
+from pathlib import Path
+from tempfile import mkdtemp
+
+from foreseal.evaluate.leaderboard.make import leaderboard
+from foreseal.release import layout
+from foreseal.release.bundles import Files, read_bundle
+from foreseal.release.checksums import sha256
+from foreseal.release.folder import hash_files, walk
+from foreseal.schemas import rounds
+from foreseal.schemas.advance import JudgeServer
+from foreseal.schemas.recipe import Round
+from foreseal.schemas.runs import LOCAL_EMBEDDER, Model
+from foreseal.support import VERSION, canonical
+from foreseal.support.atomic import write_files
+from foreseal.workflows.advance.job import Head, Job
+from foreseal.workflows.advance.shelves import put_page
+from foreseal.workflows.rounds.inbox import JUDGMENTS, RECEIPTS, REPLIES
+from foreseal.workflows.rounds.stores import open_store
+
+# What the page was last made from, which spares making it again. The page is sealed, so it is not there.
+_PAGE_NOTE = f"{REPLIES}/page.sha256"
+
+
+def judge_entries(job: Job, head: Head, period: str) -> None:
+    """Each entry's judgments are published once, so nobody gets a second roll of the judge."""
+    rules, server, store = head.rounds[period], job.config.judge, head.inbox.store
+    if not rules.judge or head.release.is_open(period):
+        return
+    names = store.sizes()
+    for receipt in _folders(head, f"{RECEIPTS}/{period}"):
+        team = receipt.rpartition("/")[2]
+        target = f"{JUDGMENTS}/{period}/{team}"
+        if store.has(target) or f"{receipt}/private/{rounds.FORECAST}" not in names:
+            continue
+        if server is None:
+            job.warnings.append(f"{period} waits to be judged; give the config a [judge] table")
+            return
+        with job.attempt():
+            if job.dry_run or store.add(target, _judgments(job, head, rules, server, receipt)):
+                job.did("judge", period, f"{team}, by {rules.judge}")
+
+
+def _judgments(job: Job, head: Head, rules: Round, server: JudgeServer, receipt: str) -> Files:
+    from foreseal.protocols.ideas.judge.command import judge
+
+    settings = {"model": rules.judge, **(rules.judge_settings or {})}
+    model = Model(settings.pop("model"), server.base_url, **settings)
+    folder = Path(mkdtemp(dir=job.scratch), "judgments")
+    judge(
+        head.location,
+        _local(job, head, receipt),
+        folder,
+        model=model,
+        embedder=None if rules.embedder == LOCAL_EMBEDDER else rules.embedder,
+        embed_url=server.embed_url,
+        key=job.place(server.key or job.config.key),
+        trust=job.trust,
+    )
+    return read_bundle(folder)
+
+
+def publish_page(job: Job, head: Head) -> None:
+    """Make the page again if anything that it is made from has changed."""
+    if not (place := job.maybe(job.config.page)):
+        return
+    resolved = [name for name in head.rounds if not head.release.is_open(name)]
+    receipts, judgments = (
+        [folder for period in resolved for folder in _folders(head, f"{top}/{period}")]
+        for top in (RECEIPTS, JUDGMENTS)
+    )
+    entries, audits = job.found(job.config.entries), job.found(job.config.audits)
+    if not receipts and not entries:
+        return
+    auditors, store = job.maybe(job.config.auditors), head.inbox.store
+    own = [_hashes(Path(each)) for each in (*entries, *audits, *job.trust, auditors) if each]
+    inputs = sha256(canonical.row([VERSION, head.release.digest, receipts, judgments, own]))
+    if store.get(_PAGE_NOTE) == _note(inputs, open_store(place).get(layout.SUMS) or b""):
+        return
+    if not job.dry_run:
+        page = leaderboard(
+            head.location,
+            [*(_local(job, head, each) for each in receipts), *entries],
+            job.scratch / "page",
+            judgments=[_local(job, head, each) for each in judgments],
+            audits=audits,
+            signers=auditors,
+            trust=job.trust,
+        )
+        job.warnings += [
+            f"the page refuses {e.name}: {e.refused}" for e in page.entries if e.refused
+        ]
+        put_page(job.scratch / "page", place)
+        sums = (job.scratch / "page" / layout.SUMS).read_bytes()
+        store.write({_PAGE_NOTE: _note(inputs, sums)})
+    job.did("page", None, place)
+
+
+def _note(inputs: str, sums: bytes) -> bytes:
+    return f"inputs {inputs}\npage {sha256(sums)}\n".encode()
+
+
+def _folders(head: Head, top: str) -> list[str]:
+    inner = (
+        name.removeprefix(f"{top}/")
+        for name in head.inbox.store.sizes()
+        if name.startswith(f"{top}/")
+    )
+    return sorted({f"{top}/{name.partition('/')[0]}" for name in inner})
+
+
+def _local(job: Job, head: Head, folder: str) -> Path:
+    """A folder of the inbox on this machine, under a name that no other round's shares."""
+    path = job.scratch / folder.replace("/", "-")
+    write_files(path, head.inbox.store.files(folder))
+    return path
+
+
+def _hashes(path: Path) -> dict[str, str]:
+    files = {name: path / name for name in walk(path)} if path.is_dir() else {"": path}
+    return hash_files({f"{path.name}/{name}": file for name, file in files.items()})

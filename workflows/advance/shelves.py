@@ -1,0 +1,108 @@
+"""Where the releases and the page are published: in plain folders, or on the Hub."""
+
+import re
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from foreseal.release import layout
+from foreseal.release.reader import Release, is_remote, open_release
+from foreseal.support.atomic import STAGING_SUFFIX, new_folder
+from foreseal.support.errors import CheckError, InputError
+from foreseal.verify.steps import require_verified
+from foreseal.workflows.rounds.stores import hub_at
+
+_OWN_TAG = re.compile(r"release-(\d+)", re.ASCII)
+
+
+class Releases:
+    """A lineage, with each release under a tag: a tag of a Hub dataset, or a folder's subfolder.
+
+    The Hub's main branch tells nothing, since it may hold half of an interrupted upload.
+    """
+
+    def __init__(self, place: str) -> None:
+        self.place, self._hub = place, hub_at(place) if is_remote(place) else None
+
+    def newest(self) -> tuple[str, Release] | None:
+        """The one with the most ancestors. A tag made by hand, as for a correction, counts too."""
+        tags = self._tags()
+        own = {int(match[1]): tag for tag in tags if (match := _OWN_TAG.fullmatch(tag))}
+        wanted = sorted(tags - set(own.values())) + ([own[max(own)]] if own else [])
+        found = {location: open_release(location) for location in map(self._location, wanted)}
+        most = max(map(generation, found.values()), default=0)
+        heads = {each.digest: place for place, each in found.items() if generation(each) == most}
+        if len(heads) > 1:
+            raise InputError(
+                f"{' and '.join(heads.values())} are different releases, and neither descends from "
+                "the other; remove the one that is not to go on"
+            )
+        return next(((place, found[place]) for place in heads.values()), None)
+
+    def publish(self, folder: Path, trust: list[str]) -> str:
+        """Returns where it is. If another run has taken its tag meanwhile, that one's stands."""
+        tag = f"release-{generation(open_release(folder))}"
+        try:
+            if self._hub:
+                from foreseal.workflows.publish import publish
+
+                publish(folder, self._hub.repo, tag=tag, trust=trust)
+            else:
+                require_verified(folder, digest=None, trust=trust)
+                _copy(folder, Path(self.place, tag))
+        except (CheckError, InputError):
+            if tag not in self._tags():
+                raise
+        return self._location(tag)
+
+    def _tags(self) -> set[str]:
+        if self._hub:
+            return self._hub.refs()[1] if self._hub.exists() else set()
+        if Path(self.place, layout.SUMS).exists():
+            raise InputError(f"{self.place}: this is one release; name a folder to hold them all")
+        sealed = Path(self.place).glob(f"*/{layout.SUMS}")
+        return {each.parent.name for each in sealed if not each.parent.name.startswith(".")}
+
+    def _location(self, tag: str) -> str:
+        return self._hub.address(tag) if self._hub else str(Path(self.place, tag))
+
+
+def generation(release: Release) -> int:
+    """One for a first release, and one more for each ancestor."""
+    copies = (name for name in release.sealed.hashes if name.startswith(f"{layout.LINEAGE}/"))
+    return 1 + len({name.split("/")[1] for name in copies})
+
+
+def put_page(page: Path, place: str) -> None:
+    """Make a sealed page the whole content of a static Space, or of a folder."""
+    if is_remote(place):
+        from foreseal.workflows.publish import put_on_main
+
+        hub = hub_at(place)
+        if hub.kind != "space":
+            raise InputError(f"{place}: the page needs a Space; write hf://spaces/OWNER/NAME")
+        hub.create(private=False)
+        put_on_main(hub, page, "Update the leaderboard")
+        return
+    target = Path(place)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(STAGING_SUFFIX, f".{target.name}.old", target.parent) as bin:
+        if _is_page(target):  # any other folder is not ours to replace
+            with suppress(FileNotFoundError):
+                target.rename(Path(bin, "page"))
+        try:
+            _copy(page, target)
+        except InputError:
+            if not _is_page(target):  # if it is, another run has just put it there
+                raise
+
+
+def _is_page(folder: Path) -> bool:
+    has_files = all((folder / name).is_file() for name in (layout.SUMS, "index.html"))
+    return has_files and not (folder / ".git").exists()
+
+
+def _copy(folder: Path, target: Path) -> None:
+    with new_folder(target) as staging:
+        shutil.copytree(folder, staging, dirs_exist_ok=True)
