@@ -28,6 +28,7 @@ ROLES: dict[str, list[tuple[str, str]]] = {
         ("amendments", "amend release --version 1.1 --reason 'A typo' --answers fix.csv -o next"),
     ],
     "Run a round (maintainers)": [
+        ("advance", "advance advance.toml"),
         ("rounds", "close release --inbox inbox --key organiser -o roster"),
         ("entries", "reveal release roster -o receipts"),
         ("rounds", "resolve release --version 2 --answers answers.csv --roster roster -o next"),

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Typer
 
 import foreseal
-from foreseal.cli import describe, describe_forecasts, describe_rounds, options
+from foreseal.cli import advance, describe, describe_forecasts, describe_rounds, options
 from foreseal.cli.terminal import say, show
 
 app = Typer()
@@ -55,12 +55,16 @@ def _papers(report: "foreseal.DemoReport") -> Iterator[str]:
     if (round := report.round) is None:
         yield from ("", f"== 5. The prospective round is skipped: {report.round_skipped}")
         return
-    yield from ("", "== 5. Freeze a forecast for the open round, and close the round")
+    opening, closing, resolving = map(advance.narrate, round.advances)
+    yield from ("", "== 5. Run a round: the maintainer runs only `advance`, and two teams `submit`")
     yield "The timestamps come from an authority that this demo made, which proves nothing to others."
-    yield from describe_rounds.freeze(round.freeze)
-    yield from ("", *describe_rounds.close(round.close))
-    yield from ("", "== 6. Resolve the round with new papers, and score the receipt")
-    yield from describe.build(round.resolve)
+    yield "The same goes for its time-lock chain, whose key it holds. The days pass at once."
+    yield from ("", *opening)
+    for each in round.submits:
+        yield from ("", *describe_rounds.submit(each))
+    yield from ("", "After the deadline:", *closing)
+    yield from ("", "== 6. The teams have deleted their receipts, and are scored all the same")
+    yield from resolving
     yield from ("", *describe_forecasts.score(round.score))
     yield from ("", "== 7. The same receipt, to someone who does not trust the demo's authority")
     yield from describe_rounds.forecast(round.to_others)

@@ -8,15 +8,15 @@ from string import Template
 class Prompts:
     def __init__(self, package: str, *names: str) -> None:
         folder = files(package) / "templates"
-        self._texts = {
+        self.texts = {
             name: (folder / f"{name}.txt").read_text(encoding="utf-8").strip() for name in names
         }
 
     def fill(self, name: str, /, **values: object) -> str:
-        return Template(self._texts[name]).substitute(values)
+        return Template(self.texts[name]).substitute(values)
 
     @property
     def hashes(self) -> dict[str, str]:
         return {
-            name: hashlib.sha256(text.encode()).hexdigest() for name, text in self._texts.items()
+            name: hashlib.sha256(text.encode()).hexdigest() for name, text in self.texts.items()
         }

@@ -46,7 +46,7 @@ if TYPE_CHECKING:
 class PaperProtocol(Protocol[PaperRelease]):
     default_scope = "extended"
     notices = (layout.NOTICE, layout.OWN_NOTICE)
-    fixed_folders = ("codebooks/",)
+    fixed_folders: ClassVar[tuple[str, ...]] = ("codebooks/",)
     history_files = (layout.LATE,)
     file_sets = (
         FileSet("papers", "corpus-files", layout.corpus("*"), Paper),

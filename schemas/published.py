@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from foreseal.schemas.advance import Config
 from foreseal.schemas.amendments import Amendment
 from foreseal.schemas.audits import Statement
 from foreseal.schemas.chains import Chain
@@ -21,6 +22,7 @@ from foreseal.support import canonical
 from foreseal.support.errors import InputError, suggest
 
 _GENERIC: dict[str, Any] = {
+    "advance-toml": Config,
     "audit": Statement,
     "chain": Chain,
     "amendment": Amendment,

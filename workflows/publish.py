@@ -140,6 +140,13 @@ def publish(
     )
 
 
+def put_on_main(hub: Hub, root: Path, message: str) -> None:
+    """Make a sealed folder the content of a repository, with no tag, as for a Space."""
+    folder, head = LocalFolder(root), hub.commit_of(MAIN)
+    ours = _identities(folder, Sealed(folder.locate).digest)
+    _commit(hub, head, hub.tree(head), folder, ours, message)
+
+
 def _identities(folder: LocalFolder, digest: str) -> dict[str, Identity]:
     """Git's id of each file, taken from the very bytes that hash as SHA256SUMS says."""
     hashes = Sealed(folder.locate).hashes | {layout.SUMS: digest.removeprefix("sha256:")}

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from msgspec import Meta
 
+from foreseal.protocols.ideas import fixed_judge
 from foreseal.protocols.ideas.judge.records import MANIFEST, JudgedEpisode, JudgmentsManifest
 from foreseal.protocols.ideas.records import (
     MOST_IDEAS,
@@ -34,6 +35,7 @@ from foreseal.support.paths import StrPath, several
 from foreseal.support.rows import whole_json
 
 if TYPE_CHECKING:
+    from foreseal.builders.assembly import Draft
     from foreseal.builders.corpus.census import Census, DerivedField
     from foreseal.builders.documents import Document
     from foreseal.evaluate.entries import Entry
@@ -42,6 +44,7 @@ if TYPE_CHECKING:
     from foreseal.evaluate.sheets import Scoring
     from foreseal.forecast.evidence import Evidence
     from foreseal.forecast.runner import Runner
+    from foreseal.verify.contents import Contents
 
 
 class IdeasProtocol(PaperProtocol):
@@ -51,6 +54,8 @@ class IdeasProtocol(PaperProtocol):
     row_keys: ClassVar = {"ideas": Annotated[tuple[Idea, ...], Meta(max_length=MOST_IDEAS)]}
     forecast_keys = tuple(row_keys)
     forecasters = ("direct", "retrieval", "summary", "topic-trend", "memory", "mdf")
+
+    fixed_folders = (*PaperProtocol.fixed_folders, fixed_judge.FOLDER)
 
     def schemas(self) -> Mapping[str, Any]:
         from foreseal.protocols.ideas.mdf.records import CheckpointManifest
@@ -65,6 +70,24 @@ class IdeasProtocol(PaperProtocol):
             "judged-episode": JudgedEpisode,
             "checkpoint": CheckpointManifest,
         }
+
+    def data_files(self, recipe: PaperRecipe) -> list[str]:
+        return [*super().data_files(recipe), *fixed_judge.prompt_files(recipe)]
+
+    def build(self, document: Document, root: Path, **options: Any) -> Draft:
+        return fixed_judge.with_prompts(super().build(document, root, **options))
+
+    def resolve(
+        self, parent: PaperRelease, recipe: PaperRecipe, root: Path, **options: Any
+    ) -> Draft:
+        return fixed_judge.with_prompts(super().resolve(parent, recipe, root, **options), parent)
+
+    def check(self, contents: Contents) -> None:
+        super().check(contents)
+        if contents.recipe:
+            contents.derivation.findings += fixed_judge.check_prompts(
+                contents.release, contents.recipe
+            )
 
     def from_table(
         self, document: Document, about: About, corpus: Corpus, table: IdeasTable

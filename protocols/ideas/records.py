@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from msgspec import UNSET, Meta, convert
 from msgspec.structs import asdict, replace
 
+from foreseal.protocols.ideas.fixed_judge import fixed
 from foreseal.schemas.base import Count, Line, Name, Record
 from foreseal.schemas.paper_recipe import (
     Codebook,
@@ -160,9 +161,8 @@ class IdeasRecipe(PaperRecipe, frozen=True):
         return self
 
     def new_round(self, name: str, asked: RoundTable) -> Round:
-        return PaperRecipe.new_round(
-            self, name, replace(asked, embedder=asked.embedder or LOCAL_EMBEDDER)
-        )
+        asked = replace(asked, embedder=asked.embedder or LOCAL_EMBEDDER)
+        return fixed(PaperRecipe.new_round(self, name, asked))
 
     def flaws(self) -> Iterator[Flaw]:
         yield from PaperRecipe.flaws(self)
@@ -176,4 +176,7 @@ class IdeasRecipe(PaperRecipe, frozen=True):
         for period, round in self.rounds.items():
             if not round.judge or not round.embedder:
                 yield ("rounds", period), "a round of ideas must name its judge model when it opens"
+            parts = round.judge_key, round.judge_prompts, round.judge_settings
+            if any(parts) and not all(parts):
+                yield ("rounds", period), "judge_prompts and judge_settings go with a judge_key"
         yield from field_flaws(("ideas", "topics"), self.codebooks)

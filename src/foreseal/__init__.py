@@ -110,6 +110,8 @@ if TYPE_CHECKING:
     from foreseal.workflows.rounds.verify_roster import verify_roster as verify_roster
     from foreseal.workflows.audit import AuditReport as AuditReport
     from foreseal.workflows.audit import audit as audit
+    from foreseal.workflows.advance.command import AdvanceReport as AdvanceReport
+    from foreseal.workflows.advance.command import advance as advance
     from foreseal.workflows.rounds.resolve import resolve as resolve
 
 _HOMES = {
@@ -211,6 +213,8 @@ _HOMES = {
     "verify_roster": "workflows.rounds.verify_roster",
     "AuditReport": "workflows.audit",
     "audit": "workflows.audit",
+    "AdvanceReport": "workflows.advance.command",
+    "advance": "workflows.advance.command",
     "resolve": "workflows.rounds.resolve",
 }
 __all__ = sorted(_HOMES)

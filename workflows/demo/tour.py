@@ -79,7 +79,9 @@ def _play(root: Path) -> DemoReport:
         raise CheckError("the demo's checks did not come out as they must; this install is broken")
     if not shutil.which("openssl"):
         return replace(report, round_skipped="its timestamp authority needs openssl on the PATH")
-    return replace(report, round=play_round(root, release, root / "inputs/papers.jsonl", _ROUND))
+    if not shutil.which("ssh-keygen"):
+        return replace(report, round_skipped="its keys need ssh-keygen on the PATH")
+    return replace(report, round=play_round(root, _ROUND))
 
 
 def _forge(release: Path, copy: Path) -> str:
