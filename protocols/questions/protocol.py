@@ -35,6 +35,7 @@ class QuestionsProtocol(AssertedProtocol):
     subject = "questions whose answers its maintainer asserts"
     recipe_kind, question_kind, answer_kind = QuestionsRecipe, Question, Answer
     forecast_keys = ("p", "probabilities", "answer", "quantiles")
+    evaluator_packages = (__package__,)
     long_columns = (("option", "probability"), ("quantile", "value"))
 
     def schemas(self) -> Mapping[str, Any]:
