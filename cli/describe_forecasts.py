@@ -108,8 +108,11 @@ def _score(report: ScoreReport) -> Iterator[str]:
     ):  # a task's name stands alone, so that it widens no column
         yield from [headings[place], line] if place in headings else [line]
     yield ""
-    yield "constant: the one forecast for every question that is best in hindsight."
-    yield "against it: by the paired 95% interval and a sign-flip test. A lower Brier is better."
+    yield "accuracy: the share right. brier: the squared error of the probabilities; lower is better."
+    if any(result.spearman is not None for result in report.results.values()):
+        yield "spearman: how well the order of the shares was forecast, from -1 to 1."
+    yield "uniform: even odds. constant: the one forecast for every question that is best in hindsight."
+    yield "against it: by the paired 95% interval and a sign-flip test."
     if any(result.thin for result in report.results.values()):
         yield THIN
     yield "decisive: accuracy on the changes beyond noise; it selects on the outcome."

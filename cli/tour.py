@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Typer
+from typer import Argument, Option, Typer
 
 import foreseal
 from foreseal.cli import advance, describe, describe_forecasts, describe_rounds, options
-from foreseal.cli.terminal import say, show
+from foreseal.cli.describe import VERDICTS
+from foreseal.cli.terminal import fitted, say, show
 
 app = Typer()
 
@@ -18,18 +19,51 @@ def demo(
     folder: Annotated[
         Path | None, Argument(metavar="[DIR]", help="A new folder in which to keep the files.")
     ] = None,
+    verbose: Annotated[bool, Option("--verbose", help="Print each step's full report.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """Try everything on a small synthetic release."""
     report = foreseal.demo(folder)
-    show(report, as_json, _narrate)
+    show(report, as_json, _narrate if verbose else _story)
     if not as_json:
-        say("", "== Last, a leaderboard of all the baselines", f"Open {report.page}")
+        say("", f"Open the leaderboard: {report.page}")
         say(
             f"The other files are in {folder}."
             if folder
-            else "To keep the other files: foreseal demo DIR"
+            else "To keep the files: foreseal demo DIR"
         )
+        if not verbose:
+            say("To see every report: foreseal demo --verbose")
+
+
+@fitted
+def _story(report: "foreseal.DemoReport") -> Iterator[str]:
+    yield from ("All data here is SYNTHETIC: it says nothing about the real world.", "")
+    for number, step in enumerate(_steps(report), 1):
+        yield f"{number}. {step}"
+    if report.round:
+        yield ""
+        yield "The demo runs its own timestamps and time-lock, which proves nothing to others."
+
+
+def _steps(report: "foreseal.DemoReport") -> Iterator[str]:
+    built, trend = report.build, report.score.results["forecast/trend"]
+    yield f"Built a benchmark of {built.questions:,} questions from {built.papers:,} papers."
+    yield f"Checked every hash, and derived every answer again: {VERDICTS[report.verify.verdict]}."
+    yield (
+        f"Scored a simple forecaster: {trend.accuracy:.0%} right, against "
+        f"{trend.best_constant['accuracy']:.0%} for one fixed guess."
+    )
+    yield f"Forged one answer and renewed every hash. The check caught it: {VERDICTS[report.forgery.verdict]}."
+    if round := report.round:
+        yield f"Opened a round, and {len(round.submits)} teams handed in time-locked forecasts."
+        yield f"Unlocked them without the teams, and proved that one came first: {round.score.timing.upper()}."
+        yield f"Checked its receipt without trusting our timestamps: {str(round.to_others.timing).upper()}."
+    else:
+        yield f"The round is skipped: {report.round_skipped}."
+    if own := report.questions:
+        yield f"Released {own.build.questions:,} questions of our own, with the test answers withheld."
+        yield f"Published those answers, and proved them unchanged: {VERDICTS[own.verify.verdict]}."
 
 
 def _narrate(report: "foreseal.DemoReport") -> Iterator[str]:

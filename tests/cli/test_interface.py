@@ -64,7 +64,7 @@ def test_the_manuals_commands_and_links_exist(page):
 
 
 def test_the_demo_says_it_is_synthetic_and_catches_the_forgery(cli, tmp_path):
-    result = cli("demo", tmp_path / "demo")
+    result = cli("demo", tmp_path / "demo", "--verbose")
     assert result.code == 0
     for words in (
         "SYNTHETIC",
@@ -87,7 +87,9 @@ def test_without_openssl_the_demo_skips_its_round_and_says_why(cli, monkeypatch)
     monkeypatch.setenv("PATH", "")
     result = cli("demo")
     assert result.code == 0
-    assert "skipped: its timestamp authority needs openssl" in result.out
+    assert "5. The round is skipped: its timestamp authority needs openssl" in result.out
+    assert "4. Forged one answer and renewed every hash. The check caught it: FAILED." in result.out
+    assert len(result.out.splitlines()) < 20
 
 
 def test_a_wrong_path_is_one_of_our_errors(pristine, tmp_path):

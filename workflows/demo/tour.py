@@ -49,7 +49,18 @@ class DemoReport(Record, frozen=True):
 
 @public
 def demo(folder: StrPath | None = None) -> DemoReport:
-    """Build, verify, forecast and score on synthetic data. The files are kept in `folder`, if given."""
+    """Build, verify, forecast and score on synthetic data, and run a round.
+
+    Args:
+        folder: A new or empty folder in which to keep the files. Without it, only the page is kept.
+
+    Returns:
+        Each step's report, and where the leaderboard's page is.
+
+    Raises:
+        InputError: `folder` is taken.
+        CheckError: A check did not come out as it must, so the installation is broken.
+    """
     with TemporaryDirectory() if folder is None else new_folder(Path(folder)) as place:
         root = Path(place)
         report = replace(_play(root), questions=play_questions(root / "question-set"))
