@@ -1,0 +1,68 @@
+"""MkDocs hooks: lay the site out as the repository is, and write the reference from the code."""
+
+import inspect
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from mkdocs.structure.files import File, Files, InclusionLevel
+from typer.main import get_command
+
+import foreseal
+from foreseal.cli import app
+from foreseal.cli.contents import ROLES
+
+ROOT = Path(__file__).resolve().parents[1]
+LINK = re.compile(r"\]\((?!https?:)([^)#]+)")
+GENERATED = re.compile(r"<!-- generated: (\w+) -->.*", re.DOTALL)
+
+
+def on_files(files: Files, config: Any) -> Files:
+    """Take the pages, and every file that they link to, under their paths in the repository."""
+    for file in [file for file in files if file.src_dir == config.docs_dir]:
+        files.remove(file)
+    pages = {*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")}
+    linked = {
+        (page.parent / link).resolve()
+        for page in pages
+        for link in LINK.findall(page.read_text(encoding="utf-8"))
+    }
+    styles = {ROOT / name for name in config.extra_css}
+    for path in sorted(filter(Path.is_file, pages | linked | styles)):
+        file = File(path.relative_to(ROOT).as_posix(), str(ROOT), config.site_dir, False)
+        file.inclusion = InclusionLevel.INCLUDED if path in pages else InclusionLevel.NOT_IN_NAV
+        files.append(file)
+    return files
+
+
+def on_page_markdown(markdown: str, **_: Any) -> str:
+    """Replace the rest of a page after `<!-- generated: NAME -->`."""
+    writers = {"commands": commands, "python": python}
+    return GENERATED.sub(lambda found: "\n\n".join(writers[found[1]]()), markdown)
+
+
+def commands() -> Iterator[str]:
+    group: Any = get_command(app)
+    for role, entries in ROLES.items():
+        yield f"## {role}"
+        for _, example in entries:
+            name = example.split()[0]
+            yield from _help(name, group.commands[name])
+
+
+def _help(name: str, command: Any) -> Iterator[str]:
+    context = command.context_class(command, info_name=f"foreseal {name}", terminal_width=88)
+    yield f"### {name}\n\n```text\n{command.get_help(context)}\n```"
+    for part, each in getattr(command, "commands", {}).items():
+        yield from _help(f"{name} {part}", each)
+
+
+def python() -> Iterator[str]:
+    named = {name: getattr(foreseal, name) for name in foreseal.__all__}
+    for title, is_class in (("Functions", False), ("Reports, types and errors", True)):
+        yield f"## {title}"
+        for name, value in named.items():
+            if inspect.isclass(value) == is_class:
+                options = f"    options: {{heading: {name}, toc_label: {name}}}"
+                yield f"::: {value.__module__}.{value.__name__}\n{options}"

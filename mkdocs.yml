@@ -1,0 +1,85 @@
+site_name: Foreseal
+strict: true
+use_directory_urls: false  # so that the pages open from a folder, with no server
+hooks: [docs/site.py]
+watch: [README.md]
+
+theme:
+  name: readthedocs
+  highlightjs: false  # it would be fetched from a CDN
+  navigation_depth: 3
+extra_css: [docs/site.css]
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+markdown_extensions:
+  - toc: {permalink: true, toc_depth: 3}
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            heading_level: 3
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            show_bases: false
+            separate_signature: true
+            show_signature_annotations: true
+            show_if_no_docstring: true
+            docstring_section_style: list
+            docstring_options: {warnings: false}
+            filters: ["!^_"]
+
+# Paths are those of the repository, so that a link works both there and in the site.
+nav:
+  - README.md
+  - Tutorials:
+      - Run a round: docs/tutorials/maintainer.md
+      - Check a download: docs/tutorials/downloader.md
+      - Forecast, and prove when: docs/tutorials/forecaster.md
+  - Concepts:
+      - docs/glossary.md
+      - docs/trust.md
+  - Make a release:
+      - docs/questions.md
+      - docs/convert.md
+      - docs/building.md
+      - docs/terms.md
+      - docs/sources.md
+      - docs/files.md
+      - docs/hub.md
+      - docs/maintainer.md
+      - docs/leaderboard.md
+  - Check one:
+      - docs/verify.md
+      - docs/auditor.md
+      - docs/receipts.md
+  - Forecast:
+      - docs/forecasting.md
+      - docs/forecaster.md
+      - docs/agents.md
+      - docs/slices.md
+      - docs/models.md
+      - docs/trend-model.md
+      - docs/mdf.md
+  - Protocols:
+      - docs/attention.md
+      - docs/ideas.md
+      - docs/protocols.md
+  - Reference:
+      - docs/commands.md
+      - docs/api.md
+      - docs/format.md
+      - docs/performance.md
+  - Project:
+      - CONTRIBUTING.md
+      - docs/development.md
+      - SECURITY.md
