@@ -57,6 +57,7 @@ nav:
       - docs/files.md
       - docs/hub.md
       - docs/maintainer.md
+      - docs/advance.md
       - docs/leaderboard.md
   - Check one:
       - docs/verify.md
