@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test test-slow coverage test-model test-mdf bench lint schemas
+.PHONY: demo docs tutorials test test-slow coverage test-model test-mdf bench lint schemas
 
 demo: .venv/installed
 	$(BIN)/foreseal demo
@@ -53,6 +53,14 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	PYTHONPATH=src $(BIN)/lint-imports
 
+# The manual as a site. It needs no network, and a broken link fails it.
+docs: .venv/installed-docs
+	$(BIN)/mkdocs build
+
+# Renew the output that the README and the tutorials show.
+tutorials: .venv/installed-dev
+	FORESEAL_REWRITE=1 $(BIN)/pytest tests/docs/test_tutorials.py
+
 schemas: .venv/installed
 	$(BIN)/python -m foreseal.schemas.published
 
@@ -65,6 +73,10 @@ $(BIN)/python:
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) -e ".[dev,embed]"
+	touch $@ .venv/installed
+
+.venv/installed-docs: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) -e ".[docs]"
 	touch $@ .venv/installed
 
 .venv/installed-bench: pyproject.toml constraints.txt | $(BIN)/python

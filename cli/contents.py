@@ -13,6 +13,7 @@ from typer.main import get_group
 ROLES: dict[str, list[tuple[str, str]]] = {
     "Start here": [
         ("tour", "demo"),
+        ("practice", "practice-authority practice.pem"),
     ],
     "Make a release (maintainers)": [
         ("releases", "init quiz --protocol questions"),

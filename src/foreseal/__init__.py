@@ -81,6 +81,7 @@ if TYPE_CHECKING:
     from foreseal.workflows.rounds.close import close as close
     from foreseal.workflows.demo.tour import DemoReport as DemoReport
     from foreseal.workflows.demo.tour import demo as demo
+    from foreseal.workflows.demo.practice import practice_authority as practice_authority
     from foreseal.workflows.download import DownloadReport as DownloadReport
     from foreseal.workflows.download import download as download
     from foreseal.workflows.rounds.freeze import FreezeReport as FreezeReport
@@ -184,6 +185,7 @@ _HOMES = {
     "close": "workflows.rounds.close",
     "DemoReport": "workflows.demo.tour",
     "demo": "workflows.demo.tour",
+    "practice_authority": "workflows.demo.practice",
     "DownloadReport": "workflows.download",
     "download": "workflows.download",
     "FreezeReport": "workflows.rounds.freeze",

@@ -16,6 +16,7 @@ from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from foreseal.support.atomic import write_files
 
+_QUERY_BYTES = 4096  # a real query has about a hundred
 _SETTINGS = """\
 [tsa]
 default_tsa = authority
@@ -87,12 +88,13 @@ def reply(folder: Path, query: bytes, launcher: tuple[str, ...] = ()) -> bytes:
 
 
 @contextmanager
-def serve(answer: Callable[[bytes], bytes]) -> Iterator[str]:
-    """Answer queries on a free loopback port, and yield its address."""
+def serve(answer: Callable[[bytes], bytes], port: int = 0) -> Iterator[str]:
+    """Answer queries on a loopback port, by default a free one, and yield its address."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
-            body = answer(self.rfile.read(int(self.headers["Content-Length"])))
+            length = min(int(self.headers.get("Content-Length", 0)), _QUERY_BYTES)
+            body = answer(self.rfile.read(length))
             with suppress(ConnectionError):
                 self.send_response(200)
                 self.send_header("Content-Type", "application/timestamp-reply")
@@ -102,7 +104,7 @@ def serve(answer: Callable[[bytes], bytes]) -> Iterator[str]:
         def log_message(self, *arguments: object) -> None:
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    with ThreadingHTTPServer(("127.0.0.1", port), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"
