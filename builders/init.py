@@ -11,6 +11,9 @@ from foreseal.support.errors import InputError, public, suggest
 from foreseal.support.options import with_options
 from foreseal.support.paths import StrPath
 
+# What `advance` needs to run the rounds by itself.
+_SCHEDULE = ("advance.toml", ".github/workflows/advance.yml")
+
 
 @public
 def init(
@@ -41,9 +44,10 @@ def init(
     if protocol not in protocol_names():
         raise InputError(f"there is no protocol {protocol!r}{suggest(protocol, protocol_names())}")
     options = {"draft": draft, "terms": terms, "sources": sources, "model": model}
-    return with_options(find_protocol(protocol).init, f"the protocol {protocol}", **options)(
-        Path(folder)
-    )
+    write = with_options(find_protocol(protocol).init, f"the protocol {protocol}", **options)
+    schedule = _SCHEDULE if draft is None else ()
+    require_new([Path(folder) / name for name in schedule])
+    return write(Path(folder)) + copy_starters(__package__, Path(folder), *schedule)
 
 
 def copy_starters(package: str, folder: Path, *names: str) -> list[Path]:
