@@ -25,7 +25,7 @@ VERDICTS = {"ok": "OK", "failed": "FAILED", "incomplete": "INCOMPLETE"}
 
 
 def synthetic(report_is_synthetic: bool) -> list[str]:
-    return ["SYNTHETIC data: it says nothing about real research."] if report_is_synthetic else []
+    return ["SYNTHETIC data: it says nothing about the real world."] if report_is_synthetic else []
 
 
 def build(report: BuildReport) -> Iterator[str]:
@@ -43,7 +43,7 @@ def build(report: BuildReport) -> Iterator[str]:
             yield f"  left out: {count:,} {_LEFT_OUT[reason]}"
         yield from (f"  skipped {problem}" for problem in intake.invalid)
     if report.warnings:
-        yield "Warnings (--report has the figures):"
+        yield "Warnings (--json has the figures):"
         yield from (f"  {warning}" for warning in report.warnings)
 
 

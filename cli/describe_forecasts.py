@@ -72,7 +72,7 @@ def score(report: ScoreReport) -> Iterator[str]:
 
 
 def _score(report: ScoreReport) -> Iterator[str]:
-    yield f"{report.timing.upper()} score on the scope {report.scope}, with {report.labels} labels"
+    yield f"{report.timing.upper()} score on the scope {report.scope}"
     yield from synthetic(report.synthetic)
     yield report.release
     yield _answers(report)
@@ -119,11 +119,12 @@ def _score(report: ScoreReport) -> Iterator[str]:
 
 
 def _answers(report: ScoreReport) -> str:
-    if not report.verified:
-        return "The answers were taken as published, and not derived again; --verify checks them."
-    if report.labels == "derived":
+    if report.labels == "asserted":
+        rest = "The release was verified." if report.verified else "--verify checks all the rest."
+        return f"The answers rest on the maintainer's word. {rest}"
+    if report.verified:
         return "The release was verified, and its answers were derived again."
-    return "The release was verified. What its maintainer asserts cannot be derived again."
+    return "The answers were not derived again, as they would be with --verify."
 
 
 def _rows(result: TaskResult) -> Iterator[tuple[str, ...]]:

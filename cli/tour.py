@@ -54,10 +54,11 @@ def _steps(report: "foreseal.DemoReport") -> Iterator[str]:
         f"Scored a simple forecaster: {trend.accuracy:.0%} right, against "
         f"{trend.best_constant['accuracy']:.0%} for one fixed guess."
     )
-    yield f"Forged one answer and renewed every hash. The check caught it: {VERDICTS[report.forgery.verdict]}."
+    caught = VERDICTS[report.forgery.verdict]
+    yield f"Forged one answer and renewed every hash. The check caught it: {caught}."
     if round := report.round:
         yield f"Opened a round, and {len(round.submits)} teams handed in time-locked forecasts."
-        yield f"Unlocked them without the teams, and proved that one came first: {round.score.timing.upper()}."
+        yield f"Unlocked one without its team, and proved that it came first: {round.score.timing.upper()}."
         yield f"Checked its receipt without trusting our timestamps: {str(round.to_others.timing).upper()}."
     else:
         yield f"The round is skipped: {report.round_skipped}."

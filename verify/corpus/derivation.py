@@ -43,7 +43,7 @@ def check_papers(
     if recipe.labels == "asserted":
         step.not_checked.append("The labels: they were imported, and cannot be derived")
     step.not_checked.append(
-        "That no paper was left out or misdated: rebuild from recipe.json and your own harvest"
+        "That no paper was left out or misdated: `foreseal audit` compares with your own sources"
     )
 
 
