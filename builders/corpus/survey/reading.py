@@ -64,5 +64,5 @@ def _read(
                 f"{window.start} to before {window.end}; pass an earlier --until, or fewer sources"
             )
         for groups in spool.groups(window):
-            papers = (each.paper for each in merged(spool.folder, groups))
+            papers = merged(spool.records, groups).papers
             yield from (paper for paper in papers if recipe.corpus.admits(paper.categories))

@@ -34,7 +34,7 @@ from foreseal.support.agreement import kappa
 from foreseal.support.atomic import new_folder
 from foreseal.support.compare import differences
 from foreseal.support.dates import day_given
-from foreseal.support.errors import IncompleteError, InputError, public
+from foreseal.support.errors import IncompleteError, InputError, public, warn
 from foreseal.support.paths import StrPath
 
 
@@ -80,11 +80,31 @@ def label(
     limit: int | None = None,
     dry_run: bool = False,
     skip_invalid: bool = False,
+    encoding: str | None = None,
 ) -> LabelReport:
     """Label each paper of a recipe's fields.
 
     For a round, `recipe` is the release and `until` the new end: only the papers that `resolve`
     would add are labelled, and only by the release's own labeller.
+
+    Args:
+        recipe: A recipe of the attention protocol, or a release.
+        output: The new folder for the labels. A dry run needs none.
+        model: The model that labels.
+        sources: Files, folders or Hub addresses that replace the recipe's own.
+        columns: For keys that the sources name otherwise, their names there.
+        until: For a release, the day before which its new papers end.
+        limit: Stop after this many rows.
+        dry_run: Only estimate the cost.
+        skip_invalid: Go on without bad records.
+        encoding: That of sources that are not Unicode.
+
+    Returns:
+        The labels' digest and their agreement with the terms, or a dry run's estimate.
+
+    Raises:
+        InputError: The recipe or a source is unreadable, or the model is not the release's own.
+        IncompleteError: An outage or a cap stopped the job. The same call resumes it.
     """
     chosen, parent = as_model(model), _parent(recipe, until)
     if parent:
@@ -95,10 +115,13 @@ def label(
         authored = read_recipe(Document.read(Path(recipe)), "asserted")
         rules, mapping = authored.recipe, {**authored.columns, **(columns or {})}
         window, located = rules.corpus.window, named_sources(sources) or authored.located_sources()
+        encoding = encoding or authored.encoding
     if output is None and not dry_run:
         raise InputError("name the folder for the labels with -o")
     with TemporaryDirectory() as scratch, open_spool(Path(scratch)) as spool:
-        fill(spool, rules, window, Inputs(located, mapping, None, skip_invalid, worker_count(None)))
+        inputs = Inputs(located, mapping, None, skip_invalid, worker_count(None), encoding)
+        for warning in fill(spool, rules, window, inputs):
+            warn(warning)
         if parent:
             spool.drop_released(
                 paper.id for field in rules.fields for paper in parent.papers(field)

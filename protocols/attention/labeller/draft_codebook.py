@@ -29,7 +29,8 @@ from foreseal.schemas.papers import Paper, normal_text
 from foreseal.schemas.periods import Window
 from foreseal.schemas.runs import Model
 from foreseal.support.atomic import write_file
-from foreseal.support.errors import IncompleteError, InputError
+from foreseal.support.errors import IncompleteError, InputError, warn
+from foreseal.support.file_names import reserved_problem
 from foreseal.support.paths import StrPath
 from foreseal.support.tokens import tokens
 
@@ -62,11 +63,13 @@ def write_draft(
     words = re.sub("[-_]", " ", id)
     if not re.fullmatch(NAME_PATTERN, id) or not all(map(tokens, terms or [words])):
         raise InputError(f"a field's id must be {NAME_RULE}, and each term needs a letter or digit")
+    if problem := reserved_problem(id):
+        raise InputError(problem)
     path = folder / "codebooks" / f"{id}.toml"
     require_new([path])
     authored = read_recipe(Document.read(folder / "recipe.toml"), "derived")
     located = named_sources(sources) if sources else authored.located_sources()
-    inputs = Inputs(located, authored.columns, None, False, worker_count(None))
+    inputs = Inputs(located, authored.columns, None, False, worker_count(None), authored.encoding)
     field = Codebook(id=id, name=words.capitalize(), terms=terms or (words,), directions=())
     write_file(path, _draft(field, authored.recipe, inputs, model, folder / ".drafts").encode())
     return path
@@ -104,7 +107,8 @@ def _papers(field: Codebook, recipe: PaperRecipe, inputs: Inputs) -> list[Paper]
     cutoff = min(recipe.window(recipe.periods[0]).start, recipe.corpus.until)
     before = Window(recipe.corpus.start, cutoff)
     with TemporaryDirectory() as scratch, open_spool(Path(scratch)) as spool:
-        fill(spool, recipe, before, inputs)
+        for warning in fill(spool, recipe, before, inputs):
+            warn(warning)
         found = in_any_field(recipe.corpus, [field], spool, before)
         papers = [paper for paper, _ in found if not paper.is_revised_since(cutoff)]
         require_papers(spool, before, len(papers))

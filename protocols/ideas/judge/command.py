@@ -1,11 +1,13 @@
 """`judge`: a model's judgments of a submission's ideas, in a sealed folder."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from msgspec.structs import replace
+from msgspec import convert
+from msgspec.structs import asdict, replace
 
+from foreseal.builders.corpus.calibration import read_calibration
 from foreseal.evaluate.entries import Entry, read_entry
 from foreseal.models import dialogue
 from foreseal.models.budget import rough_tokens
@@ -13,19 +15,28 @@ from foreseal.models.client import connect
 from foreseal.models.embedding import open_embedder
 from foreseal.models.journal import work_folder
 from foreseal.protocols.ideas.judge.one_episode import PROMPTS, Docket, Judge, match_prompt
-from foreseal.protocols.ideas.judge.read_sealed import past_start, round_warnings, to_judge
-from foreseal.protocols.ideas.judge.records import CANDIDATES, EPISODES, MANIFEST, JudgmentsManifest
+from foreseal.protocols.ideas.judge.read_sealed import (
+    departures,
+    fixed_rounds,
+    past_start,
+    round_warnings,
+    to_judge,
+)
+from foreseal.protocols.ideas.judge.records import CANDIDATES, EPISODES, JudgmentsManifest
+from foreseal.protocols.ideas.judge.write_sealed import carrying, seal_judgments
 from foreseal.protocols.ideas.records import IdeasRecipe
 from foreseal.release import layout
 from foreseal.release.reader import PaperRelease, open_papers
 from foreseal.release.sealed import Broken
+from foreseal.release.trust.signatures import key_fingerprint
 from foreseal.release.trust.ssh_keygen import make_signature
-from foreseal.release.write_seal import require_unsealed, seal
+from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas.base import Record
 from foreseal.schemas.findings import Finding
-from foreseal.schemas.runs import Estimate, Model, as_model, model_settings
+from foreseal.schemas.recipe import Round
+from foreseal.schemas.runs import Estimate, Model, Usage, as_model, model_settings
 from foreseal.support import VERSION, canonical, progress
-from foreseal.support.atomic import new_folder, write_files
+from foreseal.support.atomic import new_folder
 from foreseal.support.errors import IncompleteError, InputError, public
 from foreseal.support.paths import StrPath, several
 
@@ -58,6 +69,8 @@ def judge(
     key: StrPath | None = None,
     trust: Sequence[StrPath] = (),
     dry_run: bool = False,
+    calibration: StrPath | None = None,
+    encoding: str | None = None,
 ) -> JudgeReport:
     """Have a model judge the episodes that a submission has ideas for, and seal its judgments.
 
@@ -74,6 +87,8 @@ def judge(
         key: An SSH key that signs the judgments.
         trust: Further root certificates for a receipt's timestamps.
         dry_run: Only estimate the cost.
+        calibration: A file from `calibrate` about this very judge, for the judgments to carry.
+        encoding: That of a submission that is not Unicode.
 
     Returns:
         The judgments' digest and manifest, or a dry run's estimate.
@@ -88,7 +103,10 @@ def judge(
         raise InputError("only ideas are judged; this release is scored from its answers alone")
     if chosen.temperature:
         raise InputError("a judge runs at temperature 0")
-    entry = read_entry(opened, Path(submission), scope, True, trust)
+    entry = read_entry(opened, Path(submission), scope, True, trust, encoding)
+    fixed = fixed_rounds(opened, entry)
+    chosen = _with_settings_of(fixed, chosen)
+    measured = read_calibration(Path(calibration)) if calibration else None
     report = JudgeReport(recipe.dataset.synthetic, len(to_judge(opened, entry)))
     if dry_run:
         dockets = _dockets(opened, entry, controls)
@@ -98,14 +116,29 @@ def judge(
     if output is None:
         raise InputError("name the folder for the judgments with -o")
     require_unsealed(target := Path(output))
-    if key is not None:
-        make_signature(b"a key that cannot sign should fail before any call is paid for", key)
+    probe = b"a key that cannot sign should fail before any call is paid for"
+    signer = None if key is None else make_signature(probe, key)[1]
     declared, pairs, null = tuple(several(overrides)), 0, 0
     with (
         new_folder(target) as root,
         connect(chosen, work_folder(target), repr((opened.digest, declared))) as client,
         open_embedder(embedder, embed_url, client) as vectors,
     ):
+        manifest = JudgmentsManifest(
+            format=1,
+            release=opened.digest,
+            submission=entry.hash,
+            tool_version=VERSION,
+            judge=chosen.name,
+            overrides=declared,
+            embedder=vectors.name,
+            prompts=PROMPTS.hashes | dialogue.PROMPTS.hashes,
+            controls=controls,
+            usage=Usage(),
+            settings=model_settings(replace(chosen, temperature=0.0)),
+        )
+        manifest = carrying(manifest, measured) if measured else manifest
+        _require_as_fixed(fixed, manifest, signer)
         client.hold_to_one_model()
         for docket in _dockets(opened, entry, controls):
             vectors.warm([paper.text for paper in (*docket.history, *docket.target)])
@@ -124,24 +157,8 @@ def judge(
                 "no reply of the judge could be read, so nothing was written; "
                 "a reasoning model may need more --reply-tokens"
             )
-        manifest = JudgmentsManifest(
-            format=1,
-            release=opened.digest,
-            submission=entry.hash,
-            tool_version=VERSION,
-            judge=chosen.name,
-            overrides=declared,
-            embedder=vectors.name,
-            prompts=PROMPTS.hashes | dialogue.PROMPTS.hashes,
-            controls=controls,
-            usage=referee.usage,
-            settings=model_settings(replace(chosen, temperature=0.0)),
-        )
-        write_files(root, {MANIFEST: canonical.document(manifest)})
-        digest = seal(root).digest
-        if key is not None:
-            signature, _ = make_signature((root / layout.SUMS).read_bytes(), key)
-            write_files(root, {f"{layout.ATTESTATIONS}/judge.sig": signature})
+        manifest = replace(manifest, usage=referee.usage)
+        digest = seal_judgments(root, manifest, key)
     warnings = round_warnings(opened, entry, manifest)
     return replace(
         report,
@@ -151,6 +168,34 @@ def judge(
         paid_calls=client.budget.calls,
         warnings=warnings,
     )
+
+
+def _with_settings_of(fixed: Mapping[str, Round], model: Model) -> Model:
+    """A round's settings stand in for those that were left at their defaults."""
+    usual = Model(model.name)
+    for round in fixed.values():
+        for name, value in (round.judge_settings or {}).items():
+            if name in ("reply_tokens", "extra") and getattr(model, name) == getattr(usual, name):
+                model = replace(model, **{name: value})
+    try:
+        return as_model(convert(asdict(model), Model))
+    except ValueError as error:
+        raise InputError(f"the judge's settings cannot be used: {error}") from None
+
+
+def _require_as_fixed(
+    fixed: Mapping[str, Round], manifest: JudgmentsManifest, signer: str | None
+) -> None:
+    """Judgments that a round would not count are refused before they are paid for."""
+    problems: list[str] = []
+    for name, round in fixed.items():
+        problems += departures(name, round, manifest)
+        if round.judge_key and (due := key_fingerprint(round.judge_key)) != signer:
+            problems.append(
+                f"the round {name} counts only judgments that {due} signed; pass it as --key"
+            )
+    if problems:
+        raise InputError(*problems)
 
 
 def _dockets(release: PaperRelease, entry: Entry, controls: bool) -> Iterator[Docket]:

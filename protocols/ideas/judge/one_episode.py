@@ -114,3 +114,10 @@ class Judge:
 def match_prompt(idea: Idea, paper: Paper) -> str:
     text = f"{paper.title}\n{paper.abstract}"
     return PROMPTS.fill("match", idea=idea.text[:LONGEST_TEXT], paper=text[:LONGEST_TEXT])
+
+
+def rubric() -> str:
+    """The scales of the match prompt as one line, for people to rate by."""
+    prompt = PROMPTS.fill("match", idea="", paper="")
+    opening, *scales = prompt.partition("\n\nThe idea and the paper are")[0].split("\n\n")
+    return " | ".join([opening, *(scale.replace("\n", ". ") for scale in scales)])

@@ -23,11 +23,13 @@ def read_reply(reply: RawReply, keys: Sequence[str]) -> tuple[int, ...] | None:
         return None
 
 
-def passes(candidate: Candidate, gate: int = USUAL) -> bool:
-    if candidate.rating.scores is None:
-        return False
-    problem, method, specificity = candidate.rating.scores
+def is_match(scores: Sequence[int], gate: int = USUAL) -> bool:
+    problem, method, specificity = scores
     return problem + method >= 5 and specificity >= gate
+
+
+def passes(candidate: Candidate, gate: int = USUAL) -> bool:
+    return candidate.rating.scores is not None and is_match(candidate.rating.scores, gate)
 
 
 def credit(ideas: Iterable[Sequence[Candidate]], gate: int = USUAL) -> list[Candidate | None]:

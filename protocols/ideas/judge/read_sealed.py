@@ -1,6 +1,7 @@
 """Reading sealed judgments, and checking them against the release and the submission."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from foreseal.evaluate.entries import Entry
 from foreseal.protocols.ideas.judge.ratings import read_reply
 from foreseal.protocols.ideas.judge.records import (
+    CALIBRATED,
     CANDIDATES,
     CLUSTERS,
     EPISODES,
@@ -23,24 +25,31 @@ from foreseal.protocols.ideas.records import Episode, Idea
 from foreseal.release import layout
 from foreseal.release.checksums import sha256
 from foreseal.release.reader import PaperRelease
-from foreseal.release.sealed import Broken, Sealed
+from foreseal.release.sealed import Broken, Sealed, read_bounded
+from foreseal.release.trust.signatures import key_fingerprint, signing_key
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.manifests import too_new
 from foreseal.schemas.periods import add_months, months_between
+from foreseal.schemas.recipe import Round
+from foreseal.schemas.rounds import round_scope
 from foreseal.schemas.runs import TRIES
-from foreseal.support import canonical
+from foreseal.support import canonical, limits
 from foreseal.support.errors import IncompleteError
 from foreseal.support.paths import StrPath
 
 
 @dataclass(frozen=True)
 class Judgments:
-    """`is_signed` means by a key of the verifier's own list; anyone can write and seal replies."""
+    """`is_signed` means by the round's own judge key, or else by a key of the verifier's list.
+
+    Anyone can write and seal replies. `verdicts` is the hash of the episodes' file.
+    """
 
     digest: str
     manifest: JudgmentsManifest
     episodes: dict[str, JudgedEpisode]
     is_signed: bool
+    verdicts: str
 
 
 def idea_hash(idea: Idea) -> str:
@@ -66,16 +75,33 @@ def past_start(release: PaperRelease, episode: Episode) -> date | None:
     return start if start >= release.recipe.corpus.start else None
 
 
+def fixed_rounds(release: PaperRelease, entry: Entry) -> dict[str, Round]:
+    """The round that an entry is scored on, if it fixes its judge."""
+    rounds = release.recipe.rounds.items()
+    return {
+        name: each for name, each in rounds if each.judge_key and entry.scope == round_scope(name)
+    }
+
+
 def round_warnings(
     release: PaperRelease, entry: Entry, manifest: JudgmentsManifest
 ) -> tuple[str, ...]:
+    """How a judge differs from the one that the entry's rounds named."""
     periods = {each.period for each in entry.questions}
-    return tuple(
-        f"the round {period} named {round.judge} as its judge and {round.embedder} as its embedder"
-        for period, round in release.recipe.rounds.items()
-        if period in periods
-        and (round.judge, round.embedder) != (manifest.judge, manifest.embedder)
-    )
+    rounds = [(name, round) for name, round in release.recipe.rounds.items() if name in periods]
+    return tuple(each for name, round in rounds for each in departures(name, round, manifest))
+
+
+def departures(name: str, round: Round, manifest: JudgmentsManifest) -> Iterator[str]:
+    if (round.judge, round.embedder) != (manifest.judge, manifest.embedder):
+        yield f"the round {name} named {round.judge} as its judge and {round.embedder} as its embedder"
+    if round.judge_prompts not in (None, manifest.prompts):
+        yield f"the round {name} fixed other prompts; judge with the version of foreseal that opened it"
+    if round.judge_settings not in (None, manifest.settings):
+        settings = canonical.row(round.judge_settings).decode().strip()
+        yield f"the round {name} fixed its judge's settings as {settings}"
+    if round.judge_settings is not None and manifest.overrides:
+        yield f"the round {name} fixed its judge's settings, so none may be overridden"
 
 
 def read_judgments(
@@ -83,7 +109,7 @@ def read_judgments(
 ) -> Judgments:
     sealed = Sealed.at(folder)
     with Broken.inside(str(folder)):
-        if reason := too_new(sealed.document(MANIFEST, dict)):
+        if reason := too_new(sealed.document(MANIFEST, dict), CALIBRATED):
             raise IncompleteError(f"{folder}: {reason}")
         manifest = sealed.document(MANIFEST, JudgmentsManifest)
         if (manifest.release, manifest.submission) != (release.digest, entry.hash):
@@ -97,6 +123,8 @@ def read_judgments(
                     "mismatch", MANIFEST, f"these are judgments of another {other}; judge again"
                 )
             )
+        if manifest.has_foreign_calibration:
+            raise Broken(Finding("mismatch", MANIFEST, "its calibration is of another judge"))
         rows = sealed.rows(EPISODES, JudgedEpisode)
         episodes = {row.id: row for row in rows}
         problems = ["an episode is judged twice"] if len(episodes) < len(rows) else []
@@ -110,12 +138,26 @@ def read_judgments(
             problems += [f"{episode.id}: {problem}" for problem in found]
         if problems:
             raise Broken(*(Finding("derivation", EPISODES, problem) for problem in problems))
+    keys = {round.judge_key for round in fixed_rounds(release, entry).values() if round.judge_key}
+    is_signed = _is_signed(folder, sealed, keys, signers)
+    return Judgments(sealed.digest, manifest, episodes, is_signed, sealed.hashes[EPISODES])
+
+
+def _is_signed(folder: Path, sealed: Sealed, keys: set[str], signers: StrPath | None) -> bool:
+    """By the key that the round fixed, for which no other can stand in. Without any, by `signers`."""
+    if keys:
+        return set(map(key_fingerprint, keys)) <= set(_signing_keys(folder, sealed))
     if signers is None:
-        return Judgments(sealed.digest, manifest, episodes, is_signed=False)
+        return False
     from foreseal.verify.steps import verify
 
-    is_signed = bool(verify(folder, quick=True, digest=sealed.digest, signers=signers))
-    return Judgments(sealed.digest, manifest, episodes, is_signed)
+    return bool(verify(folder, quick=True, digest=sealed.digest, signers=signers))
+
+
+def _signing_keys(folder: Path, sealed: Sealed) -> Iterator[str]:
+    for path in (folder / layout.ATTESTATIONS).glob("*.sig"):
+        with suppress(ValueError, Broken):
+            yield signing_key(read_bounded(path, path.name, limits.MIB), sealed.sums)
 
 
 def _parts(idea: JudgedIdea) -> tuple[bool, ...]:

@@ -1,14 +1,18 @@
 """A sealed folder of judgments: all that is needed to score ideas again, offline."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Final, Literal
 
 from msgspec import Meta, field
 
+from foreseal.release.checksums import sha256
 from foreseal.schemas.base import Count, Digest, Line, Record, Sha256
+from foreseal.schemas.calibration import Calibration
 from foreseal.schemas.runs import TRIES, Usage
+from foreseal.support import canonical
 
 MANIFEST = "judgments.json"
 EPISODES = "episodes.jsonl"
+CALIBRATED: Final = 2  # the format of judgments that carry a calibration
 
 CANDIDATES = 10
 CLUSTERS = 5
@@ -61,7 +65,7 @@ class JudgmentsManifest(Record, frozen=True, omit_defaults=True):
     `overrides` are the server-side settings that whoever judged declared.
     """
 
-    format: Literal[1]
+    format: Literal[1, 2]
     release: Digest
     submission: Sha256
     tool_version: Line
@@ -72,3 +76,20 @@ class JudgmentsManifest(Record, frozen=True, omit_defaults=True):
     controls: bool
     usage: Usage
     settings: dict[str, Any] = field(default_factory=dict)
+    calibration: Calibration | None = None
+
+    @property
+    def setup(self) -> str:
+        """A hash of all that was chosen about the judge before its first reply."""
+        named = self.judge, self.embedder, self.overrides
+        return sha256(
+            canonical.row((named, sorted(self.prompts.items()), sorted(self.settings.items())))
+        )
+
+    @property
+    def has_foreign_calibration(self) -> bool:
+        own = "judge", self.setup
+        return (
+            self.calibration is not None
+            and (self.calibration.subject, self.calibration.basis) != own
+        )

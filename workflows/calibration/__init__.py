@@ -1,0 +1,1 @@
+"""`sample` and `calibrate`: having people check a sample of the labels, or of a judge's verdicts."""
