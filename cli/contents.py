@@ -22,6 +22,8 @@ ROLES: dict[str, list[tuple[str, str]]] = {
         ("terms", "terms recipe.toml -o terms.html"),
         ("sources", "label recipe.toml --model NAME -o labels"),
         ("releases", "build recipe.toml -o release"),
+        ("calibration", "sample release -o sheet.xlsx"),
+        ("calibration", "calibrate release sheet.xlsx --by NAME --kind people -o checked.json"),
         ("releases", "seal my-dataset"),
         ("rounds", "sign release --key ~/.ssh/id_ed25519"),
         ("rounds", "stamp release"),

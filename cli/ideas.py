@@ -31,6 +31,10 @@ def judge(
     ] = False,
     key: Annotated[Path | None, Option(metavar="SSH_KEY", help="Sign the judgments.")] = None,
     trust: options.Trust = None,
+    calibration: Annotated[
+        Path | None, Option(metavar="FILE", help="Carry this calibration of the same judge.")
+    ] = None,
+    encoding: options.Encoding = None,
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
     model: "foreseal.Model | None" = None,
@@ -49,6 +53,8 @@ def judge(
         key=key,
         trust=trust or (),
         dry_run=dry_run,
+        calibration=calibration,
+        encoding=encoding,
     )
     show(report, as_json, _judged)
 

@@ -191,6 +191,11 @@ class PaperProtocol(Protocol[PaperRelease]):
     def occasion(self, question: Any) -> tuple[date, str]:
         return question.cutoff, question.field
 
+    def notes(self, release: PaperRelease) -> Sequence[str]:
+        from foreseal.builders.corpus.calibration import summary
+
+        return [summary(each) for each in release.recipe.calibrations]
+
     def shown(self, release: PaperRelease, question: Any) -> dict[str, Any]:
         rendered = self.render(release, question)
         return {**to_builtins(rendered), "text": rendered.text}

@@ -9,6 +9,7 @@ from msgspec import UNSET, Meta, UnsetType, field
 from msgspec.structs import replace
 
 from foreseal.schemas.base import Line, Name, Record
+from foreseal.schemas.calibration import Calibration
 from foreseal.schemas.own_scopes import OwnScope, scope_flaws
 from foreseal.schemas.periods import Window, midnight, spell_time
 from foreseal.schemas.recipe import Flaw, Key, Recipe, Round, RoundTable
@@ -70,10 +71,12 @@ class CorpusTable(Corpus, frozen=True):
     sources: tuple[Line, ...] = ()
     columns: dict[str, Line] = field(default_factory=dict)
     encoding: Line | None = None
+    calibrations: tuple[Line, ...] = ()
 
 
 class _Scoped(Recipe, frozen=True, kw_only=True, omit_defaults=True):  # written last, and if set
     scopes: dict[Name, OwnScope] = field(default_factory=dict)
+    calibrations: tuple[Calibration, ...] = ()
 
 
 class PaperRecipe(_Scoped, frozen=True):

@@ -11,6 +11,7 @@ import msgspec
 from foreseal.schemas.advance import Config
 from foreseal.schemas.amendments import Amendment
 from foreseal.schemas.audits import Statement
+from foreseal.schemas.calibration import Calibration
 from foreseal.schemas.chains import Chain
 from foreseal.schemas.harvest import HarvestState
 from foreseal.schemas.manifests import Dataset
@@ -26,6 +27,7 @@ _GENERIC: dict[str, Any] = {
     "audit": Statement,
     "chain": Chain,
     "amendment": Amendment,
+    "calibration": Calibration,
     "commitment": Commitment,
     "dataset": Dataset,
     "harvest": HarvestState,

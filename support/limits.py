@@ -19,6 +19,7 @@ SEARCHES = 1_000  # of an outside agent, for one question
 QUERY_CHARACTERS = 1_000  # of an agent's search
 FORECAST_BYTES = MIB  # of one forecast from an outside agent
 SURVEYED = 2_000_000  # papers that `terms` holds in memory
+SHEET_ROWS = 10_000  # that `sample` draws
 PACKINGS = 3  # a gzip within a tar within a gzip
 ID_CHARACTERS = 200  # of a question's id or group
 OPTIONS = 1_000  # of one choice

@@ -7,6 +7,7 @@ from typing import Any
 
 from foreseal.builders.assembly import Draft
 from foreseal.builders.card.papers import notice, paper_card
+from foreseal.builders.corpus.calibration import misfits
 from foreseal.builders.corpus.census import Census, DerivedField
 from foreseal.builders.corpus.gather import Gathered, extend, gather, too_recent
 from foreseal.builders.corpus.intake import Inputs, named_sources
@@ -54,7 +55,10 @@ def first_draft(
     mapping = {**authored.columns, **(columns or {})}
     encoding = encoding or authored.encoding
     inputs = Inputs(files, mapping, labels, skip_invalid, worker_count(workers), encoding)
-    return draft_of(protocol, root, gather(root, recipe, inputs), inputs.workers)
+    draft = draft_of(protocol, root, gather(root, recipe, inputs), inputs.workers)
+    for problem in misfits(recipe, draft.hashes):
+        raise InputError(authored.place(("corpus", "calibrations"), problem))
+    return draft
 
 
 def next_draft(

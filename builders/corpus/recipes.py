@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
+from foreseal.builders.corpus.calibration import read_calibration
 from foreseal.builders.corpus.sources.columns import PAPER_KEYS
 from foreseal.builders.corpus.sources.locations import Source, expand, locate
 from foreseal.builders.documents import Document
@@ -87,7 +88,9 @@ def _from_toml(document: Document, protocol: Any, labels: Labels) -> AuthoredRec
     recipe, origins = protocol.from_table(
         document, file.dataset, corpus, getattr(file, protocol.name)
     )
-    recipe = replace(recipe, scopes=dict(sorted(file.scopes.items())))
+    measured = _expand(document, ("corpus", "calibrations"), given.calibrations, expand)
+    calibrations = tuple(map(read_calibration, measured))
+    recipe = replace(recipe, scopes=dict(sorted(file.scopes.items())), calibrations=calibrations)
     recipe = with_rounds(recipe, file.rounds, document).with_labels(labels, None)
     return AuthoredRecipe(recipe, document, origins, given.sources, given.columns, given.encoding)
 

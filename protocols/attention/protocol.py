@@ -197,7 +197,7 @@ class AttentionProtocol(PaperProtocol):
         return AttentionWording(release)
 
     def notes(self, release: PaperRelease) -> Sequence[str]:
-        return _NOTES
+        return (*_NOTES, *super().notes(release))
 
 
 PROTOCOL = AttentionProtocol()

@@ -183,7 +183,7 @@ class IdeasProtocol(PaperProtocol):
     def notes(self, release: PaperRelease) -> Sequence[str]:
         from foreseal.protocols.ideas.scoring import ON_TRUST
 
-        return ON_TRUST
+        return (*ON_TRUST, *super().notes(release))
 
 
 PROTOCOL = IdeasProtocol()

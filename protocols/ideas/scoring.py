@@ -33,7 +33,7 @@ from foreseal.support.paths import StrPath
 
 ON_TRUST = (
     "Taken on trust: the judge's replies, the similarities and clusters, and the past window's papers.",
-    "No judge was calibrated against people.",
+    "No judge was calibrated against people, unless its judgments say so.",
     "Agreement between judges is not correctness.",
 )
 
@@ -90,14 +90,14 @@ def score_ideas(
             judge=_judge_name(manifest),
             may_rank=judgments.is_signed and not warnings,
             asides={name: each for name, each in columns.items() if name not in RANKING_METRICS},
-            cautions=(*warnings, *_uncredited(result)),
+            cautions=(*warnings, *_uncredited(result), *_calibration(manifest)),
         )
         sheets.append(sheet)
     details = {
         "labels": "derived",
         "judges": tuple(judges),
         "agreement": tuple(_agreements(verdicts)),
-        "notes": ON_TRUST,
+        "notes": (*ON_TRUST, *(note for each in judges for note in _calibration(each.manifest))),
     }
     return Scoring(sheets, details)
 
@@ -113,6 +113,13 @@ def _judge_name(manifest: JudgmentsManifest) -> str:
     if manifest.settings:  # left out otherwise, so that early judgments keep their judge's name
         setup += (sorted(manifest.settings.items()),)
     return f"{manifest.judge} (setup {sha256(canonical.row(setup))[:8]})"
+
+
+def _calibration(manifest: JudgmentsManifest) -> Iterator[str]:
+    if manifest.calibration:
+        from foreseal.builders.corpus.calibration import summary  # numpy is slow to import
+
+        yield f"{manifest.judge}: {summary(manifest.calibration)}"
 
 
 def _uncredited(result: IdeasResult) -> Iterator[str]:

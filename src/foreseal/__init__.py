@@ -18,6 +18,10 @@ if TYPE_CHECKING:
     from foreseal.protocols.ideas.results import IdeasResult as IdeasResult
     from foreseal.protocols.ideas.judge.command import JudgeReport as JudgeReport
     from foreseal.protocols.ideas.judge.command import judge as judge
+    from foreseal.workflows.calibration.commands import sample as sample
+    from foreseal.workflows.calibration.commands import SampleReport as SampleReport
+    from foreseal.workflows.calibration.commands import calibrate as calibrate
+    from foreseal.workflows.calibration.commands import CalibrationReport as CalibrationReport
     from foreseal.builders.corpus.survey.records import TermsReport as TermsReport
     from foreseal.builders.corpus.survey.command import terms as terms
     from foreseal.evaluate.leaderboard.check import verify_page as verify_page
@@ -122,6 +126,10 @@ _HOMES = {
     "IdeasResult": "protocols.ideas.results",
     "JudgeReport": "protocols.ideas.judge.command",
     "judge": "protocols.ideas.judge.command",
+    "sample": "workflows.calibration.commands",
+    "SampleReport": "workflows.calibration.commands",
+    "calibrate": "workflows.calibration.commands",
+    "CalibrationReport": "workflows.calibration.commands",
     "TermsReport": "builders.corpus.survey.records",
     "terms": "builders.corpus.survey.command",
     "verify_page": "evaluate.leaderboard.check",

@@ -1,13 +1,17 @@
 """Step 4 for papers: the fields, memberships, questions, scopes and answers, made again."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
+from foreseal.builders.corpus.calibration import misfits
 from foreseal.builders.corpus.census import Census, DerivedField
 from foreseal.release import layout
 from foreseal.release.amendments import amendments
+from foreseal.release.ancestors import ancestors
 from foreseal.release.folder import hash_file
 from foreseal.release.reader import PaperRelease
+from foreseal.release.sealed import Broken
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.manifests import CorpusEntry, CorpusManifest
 from foreseal.schemas.paper_recipe import Codebook, PaperRecipe
@@ -40,6 +44,11 @@ def check_papers(
         derive(recipe, book, scan.census) for book in recipe.codebooks if basis(book.id) in files
     ]
     _compare_fields(contents, recipe, fields)
+    if recipe.calibrations:
+        with suppress(Broken):  # a broken lineage has findings of its own
+            problems = misfits(recipe, sealed.hashes, ancestors(contents.release))
+            step.findings += [Finding("derivation", layout.RECIPE, each) for each in problems]
+        step.not_checked.append("A calibration's counts: they are the maintainer's report")
     if recipe.labels == "asserted":
         step.not_checked.append("The labels: they were imported, and cannot be derived")
     step.not_checked.append(
