@@ -20,6 +20,7 @@ def init(
     folder: StrPath,
     *,
     protocol: str = "attention",
+    example: str | None = None,
     draft: str | None = None,
     terms: Sequence[str] = (),
     sources: Sequence[StrPath] = (),
@@ -30,6 +31,8 @@ def init(
     Args:
         folder: Where the recipe goes. No file in it is overwritten.
         protocol: The kind of benchmark.
+        example: A ready-made benchmark to write in place of the starter: `cs-cl`, for either
+            protocol of papers.
         draft: The id of a field whose codebook `model` is to draft.
         terms: What puts a paper in that field. By default, the words of its id.
         sources: Papers for the draft, in place of the recipe's own.
@@ -43,7 +46,13 @@ def init(
     """
     if protocol not in protocol_names():
         raise InputError(f"there is no protocol {protocol!r}{suggest(protocol, protocol_names())}")
-    options = {"draft": draft, "terms": terms, "sources": sources, "model": model}
+    options = {
+        "example": example,
+        "draft": draft,
+        "terms": terms,
+        "sources": sources,
+        "model": model,
+    }
     write = with_options(find_protocol(protocol).init, f"the protocol {protocol}", **options)
     schedule = _SCHEDULE if draft is None else ()
     require_new([Path(folder) / name for name in schedule])
