@@ -31,6 +31,7 @@ plugins:
             show_root_full_path: false
             show_source: false
             show_bases: false
+            show_labels: false
             separate_signature: true
             show_signature_annotations: true
             show_if_no_docstring: true
