@@ -37,6 +37,7 @@ def label(
     output: options.OptionalOutput = None,
     sources: options.Sources = None,
     columns: options.Columns = None,
+    encoding: options.Encoding = None,
     until: Annotated[
         str | None,
         Option(metavar="DATE", help="Label a release's new papers, up to before this day."),
@@ -54,6 +55,7 @@ def label(
         model=model or "",
         sources=sources or (),
         columns=options.pairs(columns),
+        encoding=encoding,
         until=until,
         limit=limit,
         dry_run=dry_run,

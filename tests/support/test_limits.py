@@ -8,6 +8,7 @@ import sys
 import pytest
 from helpers.formats import PAPERS, atom
 from helpers.hub import Repo
+from helpers.ideas import write_ideas_recipe
 from helpers.releases import all_papers, replace_in, write_recipe
 from helpers.spreadsheets import COMPARISON
 
@@ -150,3 +151,9 @@ def test_a_recipe_of_one_long_key_is_refused_within_a_gigabyte(tmp_path):
     replace_in(recipe, "[dataset]", "a." * 20_000 + "a = 1\n[dataset]")
     result = in_a_gigabyte("build", recipe, "-o", tmp_path / "out")
     assert (result.returncode, "nested deeper" in result.stderr) == (2, True)
+
+
+def test_topics_of_many_aliases_are_refused(tmp_path):
+    recipe = write_ideas_recipe(tmp_path, topics=LAUGHS + "topics: [{id: a, name: A}]")
+    with pytest.raises(foreseal.InputError, match=r"topics\.yaml:\d+: with its aliases"):
+        foreseal.build(recipe, tmp_path / "out")

@@ -150,3 +150,10 @@ def test_terminal_escapes_reach_no_prose_of_a_release(tmp_path):
     foreseal.build(recipe, tmp_path / "out")
     for path in (tmp_path / "out").glob("*.md"):
         assert not set("\x1b\x07\x9b") & set(path.read_text(encoding="utf-8")), path.name
+
+
+def test_papers_that_are_to_be_labelled_are_warned_of(cli, server, tmp_path):
+    recipe = write_recipe(tmp_path)
+    (tmp_path / "papers.jsonl").write_bytes(titled("Поиск").encode("cp1251"))
+    result = cli("label", recipe, *server.flags, "--dry-run", "--encoding", "cp1251")
+    assert (result.code, "which gives 'Поиск'" in result.err) == (0, True)
