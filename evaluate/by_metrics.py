@@ -50,6 +50,7 @@ class TaskTable:
     questions: Sequence[Any]
     forecasts: Mapping[str, Any]
     columns: dict[str, Column]
+    no_skill: dict[str, Column]
     scores: dict[str, Score]
     # The ids that have a value, and the keys of a MetricsResult with the metrics' means.
     scored: Sequence[str]
@@ -57,7 +58,7 @@ class TaskTable:
 
     def sheet(self, result: MetricsResult) -> Sheet:
         baselines = {NO_SKILL: result.no_skill} if result.no_skill else {}
-        return Sheet(self.task, result, self.columns, self.scores, baselines)
+        return Sheet(self.task, result, self.columns, self.scores, baselines, guess=self.no_skill)
 
 
 def score_by_metrics(release: Release, entry: Entry, method: IntervalMethod) -> Scoring:
@@ -129,7 +130,9 @@ def _table(
             if name in means and math.isfinite(column.mean)
         },
     }
-    return TaskTable(task, questions, forecasts, columns, scores, list(forecasts), figures)
+    return TaskTable(
+        task, questions, forecasts, columns, no_skill, scores, list(forecasts), figures
+    )
 
 
 def _forecasts(

@@ -25,6 +25,11 @@ _LEAK = (
     "These scores rest on withheld answers. Keep them private, or round them and give few: one "
     "exact score of a crafted submission can give dozens of answers away."
 )
+_CAUTIONS = {
+    "provisional": "provisional answers",
+    "changed": "answers changed since they were published",
+    "voided": "questions made void after they were asked",
+}
 # The intervals whose coverage a page shows, if they are asked for.
 _SHOWN = ("0.5", "0.95")
 
@@ -88,17 +93,20 @@ def score_questions(
 def _sheet(
     release: Release, rules: Rules, answers: Mapping[str, Answer], table: TaskTable
 ) -> Sheet:
-    figures: dict[str, Any] = table.figures | _states(release, rules, answers, table)
+    states = _states(release, rules, answers, table)
+    figures: dict[str, Any] = table.figures | states
+    cautions = tuple(f"{words}: {states[key]:,}" for key, words in _CAUTIONS.items() if states[key])
     if (type := table.questions[0].type) == "number":
         cases = ((table.forecasts[id], float(str(answers[id].answer))) for id in table.scored)
         result = NumberResult(**figures, coverage=coverage(rules.quantiles, cases))
         sheet = table.sheet(result)
         shown = {f"coverage_{n}": Score(v) for n, v in result.coverage.items() if n in _SHOWN}
-        return dataclasses.replace(sheet, scores=sheet.scores | shown)
+        return dataclasses.replace(sheet, scores=sheet.scores | shown, cautions=cautions)
     logs = table.columns["log"].values if "log" in table.columns else ()
     kind = BinaryResult if type == "binary" else ChoiceResult
     sheet = table.sheet(kind(**figures, infinite=logs.count(math.inf)))
-    return dataclasses.replace(sheet, calibration=partial(_calibration, release, answers, table))
+    chances = partial(_calibration, release, answers, table)
+    return dataclasses.replace(sheet, calibration=chances, cautions=cautions)
 
 
 def _states(

@@ -170,6 +170,8 @@ def test_answers_come_in_parts_and_every_revision_is_counted(first, tmp_path):
     third, report = resolved(second, tmp_path / "3", later)
     assert foreseal.verify(third)
     assert "provisional answers that were changed: 1" in "".join(report.warnings)
+    foreseal.leaderboard(third, [forecast], tmp_path / "page")
+    assert "made void after they were asked: 2" in (tmp_path / "page/index.html").read_text()
     got = foreseal.score(third, forecast, scope=f"round-{ROUND}").results["questions/binary"]
     assert (got.scored, got.open, got.void, got.provisional, got.changed, got.voided) == (
         3,
