@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from foreseal.cli.describe import VERDICTS, findings, section, synthetic
-from foreseal.cli.terminal import few
+from foreseal.cli.terminal import few, fitted
 from foreseal.support.wording import counted
 
 if TYPE_CHECKING:
@@ -30,7 +30,6 @@ _TIMINGS = {
     "late": "stamped after the deadline",
     "unproven": "without a stamp that leads to a trusted root",
 }
-_UNAUTHENTICATED = "Team names were not authenticated."
 
 
 def _time(moment: datetime | None) -> str:
@@ -38,14 +37,12 @@ def _time(moment: datetime | None) -> str:
 
 
 def _stamped(report: AttestReport | FreezeReport | CloseReport) -> Iterator[str]:
-    yield f"Stamped by {_time(report.stamped_by)}: {', '.join(report.authorities)}"
-    if roots := getattr(report, "roots", ()):
-        pairs = zip(report.authorities, roots, strict=True)
-        yield from (f"  {authority} ({root})" for authority, root in pairs)
-    elif root := getattr(report, "root", None):
-        yield f"  {root}"
+    yield f"Stamped by {_time(report.stamped_by)}:"
+    for authority, root in zip(report.authorities, report.roots, strict=True):
+        yield f"  {authority} ({root})"
 
 
+@fitted
 def attest(report: AttestReport) -> Iterator[str]:
     yield from [f"Signed with the key {report.key}"] if report.key else _stamped(report)
     yield from synthetic(report.synthetic)
@@ -64,11 +61,13 @@ def _frozen(report: FreezeReport) -> Iterator[str]:
     yield from section("Warnings", report.warnings)
 
 
+@fitted
 def freeze(report: FreezeReport) -> Iterator[str]:
     yield from _frozen(report)
     yield f"Hand in public/ by {_time(report.deadline)}. Keep private/ safe until after that."
 
 
+@fitted
 def submit(report: SubmitReport) -> Iterator[str]:
     if report.freeze:
         yield from _frozen(report.freeze)
@@ -82,6 +81,7 @@ def submit(report: SubmitReport) -> Iterator[str]:
         yield "This round has no time-lock: keep private/ safe, and reveal it after the deadline."
 
 
+@fitted
 def close(report: CloseReport) -> Iterator[str]:
     yield f"Closed {report.period} with {counted(len(report.teams), 'team')}: {', '.join(report.teams)}"
     yield from synthetic(report.synthetic)
@@ -89,12 +89,13 @@ def close(report: CloseReport) -> Iterator[str]:
     yield from [f"Signed with the key {report.key}"] if report.key else []
     yield from _stamped(report)
     yield from (f"  refused {path}: {reason}" for path, reason in report.refused.items())
-    if not report.authenticated:
-        yield _UNAUTHENTICATED
+    if report.keyless:
+        yield f"These names are not authenticated, as no key holds them: {', '.join(report.keyless)}"
     yield from section("Warnings", report.warnings)
     yield "Make the roster public now, so that no other can take its place."
 
 
+@fitted
 def reveal(report: RevealReport) -> Iterator[str]:
     teams = counted(len(report.opened), "team")
     yield f"Beacon {report.beacon} opened {teams} of {report.period}: {', '.join(report.opened)}"
@@ -104,6 +105,7 @@ def reveal(report: RevealReport) -> Iterator[str]:
     yield from section("Warnings", report.warnings)
 
 
+@fitted
 def roster(report: RosterReport) -> Iterator[str]:
     yield f"{VERDICTS[report.verdict]}: roster" + (f" of {report.period}" if report.period else "")
     yield from synthetic(report.synthetic)
@@ -118,6 +120,7 @@ def roster(report: RosterReport) -> Iterator[str]:
         yield "Whether it leaves anyone off was not checked; pass --inbox."
 
 
+@fitted
 def audit(report: AuditReport) -> Iterator[str]:
     statement = report.statement
     yield f"Audited {statement.release}"

@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 
 from msgspec import to_builtins
 
+from foreseal.release.amendments import voided_questions
 from foreseal.release.reader import Release, open_release
 from foreseal.release.trust.signatures import AUDIT_NAMESPACE
 from foreseal.release.trust.ssh_keygen import fingerprint_of, make_signature
@@ -92,7 +93,8 @@ def audit(
 
 def _statement(release: Release, recount: Recount) -> Statement:
     ours, outcome = recount.answers, release.protocol.outcome
-    shared = {id: answer for id, answer in sorted(release.answers.items()) if id in ours}
+    ids = (release.answers.keys() & ours.keys()) - voided_questions(release)
+    shared = {id: release.answers[id] for id in sorted(ids)}
     if not shared:
         raise InputError("your sources answer none of the questions that the release answers")
     differences = tuple(

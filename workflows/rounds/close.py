@@ -36,6 +36,7 @@ class CloseReport(Record, frozen=True):
 
     `refused` maps each path that was not entered to the reason. `roots` has one root for each of
     the `authorities`, and `root` is that of the stamp which gives `stamped_by`. `key` signed it.
+    `authenticated` means by a list of signers. No key holds the names of the `keyless` teams.
     """
 
     release: str
@@ -51,6 +52,7 @@ class CloseReport(Record, frozen=True):
     root: Root | None = None
     roots: tuple[Root, ...] = ()
     key: str | None = None
+    keyless: tuple[str, ...] = ()
 
 
 @public
@@ -160,6 +162,7 @@ def make_roster(
         root=stamped.earliest.root,
         roots=roots_of(stamped.files, roster, examiner.trust),
         key=signer,
+        keyless=tuple(each.team for each in entries if not each.key),
     )
 
 
