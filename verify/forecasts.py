@@ -27,7 +27,7 @@ from foreseal.schemas.rounds import Timing, round_scope
 from foreseal.support import canonical
 from foreseal.support.errors import IncompleteError, InputError, public
 from foreseal.support.paths import StrPath
-from foreseal.support.text import byte_chunks, decode, read_whole
+from foreseal.support.text import decode, read_text
 from foreseal.verify.inheritance import open_rounds
 from foreseal.verify.report import ForecastReport, Verdict
 
@@ -81,7 +81,7 @@ def verify_forecast(
         IncompleteError: A format is too new, or a signature that is needed cannot be checked.
     """
     examiner = Examiner(open_release(release), load_trust(trust), load_signers(signers), roster)
-    given = None if beacon is None else read_whole(byte_chunks(Path(beacon)), beacon)
+    given = None if beacon is None else read_text(Path(beacon)).encode()
     return examiner.examine(Path(receipt), given).report
 
 

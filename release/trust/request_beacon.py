@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
-from foreseal.release.sealed import Broken, read_bounded
+from foreseal.release.sealed import Broken
 from foreseal.release.trust.reveals import check_beacon, due, has_own_chain
 from foreseal.schemas.chains import Beacon
 from foreseal.schemas.recipe import Round
 from foreseal.support import limits, web
 from foreseal.support.errors import CheckError, IncompleteError, InputError
 from foreseal.support.paths import StrPath
+from foreseal.support.text import read_text
 
 RELAYS = ("https://api.drand.sh", "https://drand.cloudflare.com", "https://api2.drand.sh")
 TIMEOUT = 10.0
@@ -39,6 +40,6 @@ def read_beacon(path: Path, round: Round) -> Beacon:
     if not path.is_file():
         raise InputError(f"{path}: there is no such file of a beacon")
     try:
-        return check_beacon(read_bounded(path, path.name, limits.MIB), round)
+        return check_beacon(read_text(path).encode(), round)
     except Broken as broken:
         raise CheckError(*(f"{path}: {each.message}" for each in broken.findings)) from None

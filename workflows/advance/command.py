@@ -71,8 +71,9 @@ def advance_at(config: Path, now: datetime, dry_run: bool = False) -> AdvanceRep
                 head = _head(job, releases)
         if head and _see_to_entries(job, head):
             with job.attempt():
-                while next_release(job, head, releases):
-                    head = _head(job, releases) or head
+                done = None  # a Hub that lists a new tag late must not make this go round for ever
+                while head.release.digest != done and next_release(job, head, releases):
+                    done, head = head.release.digest, _head(job, releases) or head
             for period in head.rounds:
                 with job.attempt():
                     judge_entries(job, head, period)

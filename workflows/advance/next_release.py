@@ -41,45 +41,50 @@ def first_release(job: Job, releases: Releases) -> None:
 
 def next_release(job: Job, head: Head, releases: Releases) -> bool:
     """Resolve what has ended and open what is next. Returns whether a release was published."""
-    parent, outcome = head.release, job.config.outcome
+    parent = head.release
     job.warnings += [
         f"{name} was never opened, and its deadline has passed; remove it from the config"
         for name in missed(parent.recipe, job.config, job.now)
     ]
     if not (due := plan(parent.recipe, job.config, job.now)):
         return False
-    opening = f"; opens {due.opens}" if due.opens else ""
     if job.dry_run and due.until:
+        opening = f"; opens {due.opens}" if due.opens else ""
         job.did("release", None, f"the papers before {due.until}{opening}")
         return False
     if not job.dry_run:
         _fetch(job)
     folder = Path(mkdtemp(dir=job.scratch), "release")
-    inputs = {key: job.found(getattr(outcome, key)) for key in ("sources", "questions", "answers")}
-    if due == Plan() and not any(inputs.values()):
-        return False
-    try:
-        report = _resolve(job, head, due, folder, inputs)
-        if due.until:
-            _require_complete(parent, report, due)
-    except InputError as error:
-        if not due.until:
-            raise
-        waits = f"a release of the papers before {due.until} is due, and waits for its sources"
-        raise IncompleteError(waits, *error.problems) from None
-    if not _is_news(job, parent, open_release(folder)):
-        return False
-    if job.dry_run:
-        job.did("release", None, f"what is new in the questions and answers{opening}")
+    report = (_from_papers if due.until else _from_tables)(job, head, due, folder)
+    if not report or not _is_news(job, parent, open_release(folder)):
         return False
     _publish(job, releases, folder, report, parent)
-    return True
+    return not job.dry_run
 
 
-def _resolve(
-    job: Job, head: Head, due: Plan, folder: Path, inputs: dict[str, list[str]]
-) -> BuildReport:
-    parent, rosters = head.release, []
+def _from_papers(job: Job, head: Head, due: Plan, folder: Path) -> BuildReport | None:
+    try:
+        report = _resolve(job, head, due, folder)
+        _require_complete(head.release, report, due)
+    except InputError as error:
+        waits = f"a release of the papers before {due.until} is due, and waits for its sources"
+        raise IncompleteError(waits, *error.problems) from None
+    return report
+
+
+def _from_tables(job: Job, head: Head, due: Plan, folder: Path) -> BuildReport | None:
+    """A round whose questions have not come yet must not hold back the answers to the last."""
+    if due.opens:
+        try:
+            return _resolve(job, head, due, folder)
+        except InputError as error:
+            job.warnings.append(f"{due.opens} cannot be opened yet: {error.problems[0]}")
+    has_tables = job.found((*job.config.outcome.questions, *job.config.outcome.answers))
+    return _resolve(job, head, Plan(), folder) if has_tables else None
+
+
+def _resolve(job: Job, head: Head, due: Plan, folder: Path) -> BuildReport:
+    parent, outcome, rosters = head.release, job.config.outcome, []
     for period, register in head.inbox.rosters(head.examiner).items():
         rosters.append(folder.with_name(f"roster-{period}"))
         write_files(rosters[-1], register.files)
@@ -92,9 +97,9 @@ def _resolve(
         rosters=rosters,
         open=due.opens,
         rules=to_builtins(with_chain(due.table, job.home)),
-        sources=inputs["sources"],
-        questions=inputs["questions"],
-        answers=inputs["answers"],
+        sources=job.found(outcome.sources),
+        questions=job.found(outcome.questions),
+        answers=job.found(outcome.answers),
         trust=job.trust,
         **_table_options(job),
     )
@@ -146,13 +151,15 @@ def _publish(
     ]
     for name in filter(release.is_open, opened):
         require_organiser(name, release.recipe.rounds[name], fingerprint_of(key))
-    sign(folder, key=key)
-    location = releases.publish(folder, job.trust)
     was_open = filter(parent.is_open, parent.recipe.rounds) if parent else ()
     facts = [f"resolves {name}" for name in was_open if not release.is_open(name)]
     facts += [f"opens {name}" for name in filter(release.is_open, opened)]
-    job.built.append(report)
-    job.did("release", None, "; ".join([f"version {report.version} at {location}", *facts]))
+    version = f"version {report.version}"
+    if not job.dry_run:
+        sign(folder, key=key)
+        version += f" at {releases.publish(folder, job.trust)}"
+        job.built.append(report)
+    job.did("release", None, "; ".join([version, *facts]))
     job.warnings += report.warnings
 
 

@@ -85,15 +85,23 @@ def test_a_question_sets_rounds_run_on_folders(quiz, cli):
     assert foreseal.verify(quiz.release, **quiz.setting.trust)
     assert not quiz.advance(LATER).steps
 
-    write_rows(quiz.home / "more.jsonl", some_questions(1, "n-", round="week-2", scopes=[]))
     quiz.tail += "[rounds.week-2]\ndeadline = 2099-01-25T00:00:00Z\n"
     quiz.configure()
+    assert "week-2 cannot be opened yet" in quiz.advance(LATER).warnings[0]
+    coming = [
+        *some_questions(1, "n-", round="week-2", scopes=[]),
+        *some_questions(1, "m-", round="week-3", scopes=[]),
+    ]
+    write_rows(quiz.home / "more.jsonl", coming)
     report = quiz.advance(LATER)
     assert (kinds(report), list(report.open)) == (["release", "page"], ["week-2"])
     assert (
         open_release(quiz.release).recipe.rounds["week-2"].reveals.isoformat()
         == "2099-01-25T07:00:00+00:00"
     )
+    quiz.tail += "[rounds.week-3]\ndeadline = 2099-02-01T00:00:00Z\n"
+    quiz.configure()
+    assert list(quiz.advance(LATER).open) == ["week-2", "week-3"]  # its questions came earlier
     result = cli("advance", quiz.config)
     assert (result.code, result.out.split("\n")[0]) == (0, "Nothing is due.")
 
