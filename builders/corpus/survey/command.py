@@ -7,14 +7,19 @@ from pathlib import Path
 
 from foreseal.builders.corpus.intake import Inputs, named_sources
 from foreseal.builders.corpus.recipes import read_recipe
+from foreseal.builders.corpus.survey.cache import Cache
 from foreseal.builders.corpus.survey.concerns import concerns
 from foreseal.builders.corpus.survey.fields import Surveyor
 from foreseal.builders.corpus.survey.reading import read_papers
-from foreseal.builders.corpus.survey.records import TermsReport
+from foreseal.builders.corpus.survey.records import FieldSurvey, TermsReport
 from foreseal.builders.documents import Document
+from foreseal.release.checksums import sha256
 from foreseal.release.folder import worker_count
 from foreseal.release.write_seal import require_unsealed
+from foreseal.schemas.paper_recipe import Codebook
+from foreseal.schemas.papers import Paper
 from foreseal.schemas.periods import Window
+from foreseal.support import canonical
 from foreseal.support.atomic import write_file
 from foreseal.support.dates import day_given
 from foreseal.support.errors import InputError, public, suggest
@@ -71,7 +76,8 @@ def terms(
         worker_count(None),
         encoding or authored.encoding,
     )
-    reading = read_papers(Path(recipe), rules, Window(rules.corpus.start, end), inputs)
+    cache = Cache(Path(recipe))
+    reading = read_papers(rules, Window(rules.corpus.start, end), inputs, cache)
     papers = [paper for paper in reading.papers if until or not paper.is_revised_since(cutoff)]
     if not papers:
         raise InputError(
@@ -79,7 +85,7 @@ def terms(
             "check the sources and categories, or pass --until"
         )
     books = [book for book in rules.codebooks if book.id in (chosen or rules.fields)]
-    surveys = tuple(map(Surveyor(books, papers).field, books))
+    surveys = _surveys(books, papers, reading.inputs, cache)
     warnings = [*reading.warnings, *(each for field in surveys for each in concerns(field))]
     if end > cutoff:
         warnings.insert(
@@ -99,6 +105,22 @@ def terms(
     if output:
         write_file(Path(output), _PAGE_OPENS + _page(report).encode())
     return report
+
+
+def _surveys(
+    books: Sequence[Codebook], papers: Sequence[Paper], inputs: str, cache: Cache
+) -> tuple[FieldSurvey, ...]:
+    """Only the fields whose codebooks have changed, or whose papers have, are surveyed again."""
+    known = cache.load("fields", dict[str, tuple[str, FieldSurvey]]) or {}
+    basis = sha256(canonical.row((inputs, [paper.id for paper in papers])))
+    keys = {book.id: sha256(canonical.row((basis, book))) for book in books}
+    if changed := [
+        book for book in books if book.id not in known or known[book.id][0] != keys[book.id]
+    ]:
+        surveyor = Surveyor(changed, papers)
+        known |= {book.id: (keys[book.id], surveyor.field(book)) for book in changed}
+        cache.keep("fields", known)
+    return tuple(known[book.id][1] for book in books)
 
 
 def _require_free(path: Path) -> None:

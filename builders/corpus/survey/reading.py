@@ -1,24 +1,20 @@
-"""The papers that `terms` looks at, kept between runs so that an edited codebook is answered at once."""
+"""The papers that `terms` looks at."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-import msgspec
 
 from foreseal.builders.corpus.intake import Inputs, fill
 from foreseal.builders.corpus.sources.locations import files_of
 from foreseal.builders.corpus.spool import merged, open_spool
+from foreseal.builders.corpus.survey.cache import Cache
 from foreseal.release.checksums import sha256
 from foreseal.schemas.base import Record
 from foreseal.schemas.paper_recipe import PaperRecipe
 from foreseal.schemas.papers import Paper
 from foreseal.schemas.periods import Window
 from foreseal.support import VERSION, limits
-from foreseal.support.atomic import write_file
-from foreseal.support.errors import ForesealError, InputError
-from foreseal.support.paths import cache_folder
+from foreseal.support.errors import InputError
 
 
 class Reading(Record, frozen=True):
@@ -29,18 +25,14 @@ class Reading(Record, frozen=True):
     warnings: list[str]
 
 
-def read_papers(path: Path, recipe: PaperRecipe, window: Window, inputs: Inputs) -> Reading:
-    """The recipe's papers of a window. Each recipe file has one place in the cache."""
-    kept = cache_folder("terms") / sha256(bytes(path.resolve()))
+def read_papers(recipe: PaperRecipe, window: Window, inputs: Inputs, cache: Cache) -> Reading:
+    """The recipe's papers of a window. The sources are read only if they have changed."""
     key = _fingerprint(recipe, window, inputs)
-    with suppress(OSError, msgspec.DecodeError):
-        if (reading := msgspec.msgpack.decode(kept.read_bytes(), type=Reading)).inputs == key:
-            return reading
+    if (reading := cache.load("papers", Reading)) and reading.inputs == key:
+        return reading
     warnings: list[str] = []
     papers = sorted(_read(recipe, window, inputs, warnings), key=lambda p: sha256(p.id.encode()))
-    reading = Reading(key, papers, warnings)
-    with suppress(OSError, ForesealError):  # without a cache it is only slower
-        write_file(kept, msgspec.msgpack.encode(reading))
+    cache.keep("papers", reading := Reading(key, papers, warnings))
     return reading
 
 
