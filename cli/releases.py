@@ -21,6 +21,10 @@ def init(
     protocol: Annotated[
         str, Option(metavar="NAME", help="attention, or questions for a question set of your own.")
     ] = "attention",
+    example: Annotated[
+        str | None,
+        Option(metavar="NAME", help="cs-cl: 16 model-written fields."),
+    ] = None,
     draft: Annotated[
         str | None, Option(metavar="FIELD", help="Have a model draft this field's codebook.")
     ] = None,
@@ -32,11 +36,21 @@ def init(
 ) -> None:
     """Write a starter recipe, or draft a codebook."""
     written = foreseal.init(
-        folder, protocol=protocol, draft=draft, terms=term or (), sources=sources or (), model=model
+        folder,
+        protocol=protocol,
+        example=example,
+        draft=draft,
+        terms=term or (),
+        sources=sources or (),
+        model=model,
     )
     say(*(f"Wrote {path}" for path in written))
     if draft:
         say("It is a model's draft: read and edit it before you build.")
+    elif example:
+        say("The codebooks are model-written, and no person has checked them.")
+        say(f"Run `foreseal harvest --set cs:cs:CL -o {folder / 'papers'}`,")
+        say(f"then `foreseal terms` and `foreseal build` on {written[0]}.")
     elif (folder / "papers").is_dir():
         say(f"Put papers in {folder / 'papers'}, then run `foreseal build` on {written[0]}.")
     else:

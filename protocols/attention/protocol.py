@@ -83,19 +83,25 @@ class AttentionProtocol(PaperProtocol):
         self,
         folder: Path,
         *,
+        example: str | None = None,
         draft: str | None = None,
         terms: Sequence[str] = (),
         sources: Sequence[StrPath] = (),
         model: str | Model | None = None,
     ) -> list[Path]:
+        from foreseal.builders.corpus.example import write_example
         from foreseal.builders.init import copy_starters
 
+        if example and draft:
+            raise InputError("--example and --draft are separate steps; run them in turn")
         if draft is not None:
             from foreseal.protocols.attention.labeller.draft_codebook import write_draft
 
             return [write_draft(folder, draft, tuple(several(terms)), sources, as_model(model))]
         if terms or sources or model:
             raise InputError("--term, --source and --model belong to --draft FIELD")
+        if example:
+            return write_example(example, self.name, folder)
         paths = copy_starters(__package__, folder, "recipe.toml", "codebooks/retrieval.toml")
         (folder / "papers").mkdir(exist_ok=True)
         return paths

@@ -74,6 +74,13 @@ class IdeasProtocol(PaperProtocol):
     def data_files(self, recipe: PaperRecipe) -> list[str]:
         return [*super().data_files(recipe), *fixed_judge.prompt_files(recipe)]
 
+    def init(self, folder: Path, *, example: str | None = None) -> list[Path]:
+        from foreseal.builders.corpus.example import write_example
+
+        if not example:
+            raise InputError("the protocol ideas has no starter recipe; pass --example cs-cl")
+        return write_example(example, self.name, folder)
+
     def build(self, document: Document, root: Path, **options: Any) -> Draft:
         return fixed_judge.with_prompts(super().build(document, root, **options))
 
