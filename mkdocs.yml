@@ -54,6 +54,7 @@ nav:
       - docs/convert.md
       - docs/building.md
       - docs/terms.md
+      - docs/calibration.md
       - docs/sources.md
       - docs/files.md
       - docs/hub.md
