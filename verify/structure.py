@@ -1,5 +1,6 @@
 """Step 3 for the small files: schemas, unique ids, order, and manifests that agree."""
 
+from foreseal.verify.evaluator import check_evaluator
 from collections.abc import Iterable, Iterator
 from io import BytesIO
 from typing import Any
@@ -42,8 +43,8 @@ def check_structure(contents: Contents, recipe: Recipe) -> Iterator[Finding]:
     listed = {name: hashes[name] for name in data_files & hashes.keys()}
     yield from check_loaders(contents, recipe, listed)
     if dataset := contents.dataset:
-        expected = describe(protocol, recipe, listed, dataset.parent, dataset.tool_version)
-        expected = replace(expected, evaluator=dataset.evaluator)
+        expected = describe(protocol, recipe, listed, dataset.parent, dataset.tool_version, dataset.evaluator)
+        yield from check_evaluator(contents, dataset)
         if dataset.format == 1 and not dataset.evaluator:
             expected = replace(expected, format=1)
         for difference in differences(dataset, expected, "the release"):
