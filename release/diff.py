@@ -16,7 +16,7 @@ from foreseal.schemas.findings import Finding
 from foreseal.support.compare import differences
 from foreseal.support.errors import public
 from foreseal.support.paths import StrPath
-from foreseal.support.plural import counted
+from foreseal.support.wording import counted
 
 
 class DiffReport(Record, frozen=True):

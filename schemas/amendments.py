@@ -8,7 +8,7 @@ from foreseal.schemas.base import Digest, Line, Name, Record
 from foreseal.schemas.papers import Membership, Paper
 from foreseal.schemas.recipe import RoundName
 from foreseal.support.errors import excerpt
-from foreseal.support.plural import counted
+from foreseal.support.wording import counted
 
 
 class Changes(Record, frozen=True):

@@ -1,14 +1,14 @@
 """Whether an amendment declares all that it changed, and changed only what an amendment may.
 
 1. Its record lists exactly the rules, questions, answers, scopes and own files that differ.
-2. It keeps the lineage's name, whether that is synthetic, and every round's times.
+2. It keeps the lineage's name, whether that is synthetic, the metric that ranks, and every round.
 3. Until a round is decided, the rules and that round's questions stay, unless the round is voided.
 4. Only a round that is still open can be voided.
 
 `verify/corpus/amended.py` holds the record of the papers to the corpora.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from foreseal.release import layout
 from foreseal.release.amendments import is_decided, own_files, rule_changes, voided_rounds
@@ -18,7 +18,15 @@ from foreseal.schemas.findings import Finding
 from foreseal.schemas.rounds import round_scope
 from foreseal.support import canonical
 
-_FIXED = (("dataset", "name"), ("dataset", "synthetic"), ("corpus", "until"), ("rounds",))
+_FIXED = (
+    ("dataset", "name"),
+    ("dataset", "synthetic"),
+    ("dataset", "rank_by"),
+    ("corpus", "until"),
+    ("rounds",),
+)
+# What a recipe says of itself, on which no score depends.
+_DESCRIPTIVE = (("dataset",), ("calibrations",), ("corpus", "notice"))
 
 
 def amendment_findings(record: Amendment, release: Release, parent: Release) -> Iterator[Finding]:
@@ -58,13 +66,13 @@ def _compare(noun: str, stated: Changes, derived: Changes) -> Iterator[str]:
 
 def _forbidden(record: Amendment, release: Release, parent: Release) -> Iterator[str]:
     for key in (each.key for each in record.rules):
-        if any(key[: len(fixed)] == fixed for fixed in _FIXED):
+        if _is_under(key, _FIXED):
             yield f"no amendment can change {' > '.join(key)}"
     rounds, voided = parent.recipe.rounds, voided_rounds(parent)
     for name in record.voided_rounds:
         if name not in rounds or name in voided or not parent.is_open(name):
             yield f"{name} is not an open round, so it cannot be voided; void its questions"
-    changes_rules = any(each.key[:1] != ("dataset",) for each in record.rules)
+    changes_rules = not all(_is_under(each.key, _DESCRIPTIVE) for each in record.rules)
     for name in sorted(rounds.keys() - voided.keys() - set(record.voided_rounds)):
         scope = round_scope(name)
         asked = parent.scopes.get(scope, ())
@@ -74,3 +82,7 @@ def _forbidden(record: Amendment, release: Release, parent: Release) -> Iterator
                 f"it changes {'the rules' if changes_rules else 'questions'} of {name}, which is "
                 f"still open, and teams committed to those; resolve the round first, or --void {name}"
             )
+
+
+def _is_under(key: tuple[str, ...], tables: Iterable[tuple[str, ...]]) -> bool:
+    return any(key[: len(table)] == table for table in tables)

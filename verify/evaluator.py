@@ -10,8 +10,11 @@ from foreseal.schemas.manifests import Dataset
 from foreseal.support import VERSION
 from foreseal.verify.contents import Contents
 
+_FIRST_WITH_ONE = [0, 2]
+_NEVER_SHIPPED = Finding("mismatch", layout.EVALUATOR, "Foreseal never shipped this; do not run it")
 _CODE = re.compile(
-    r"\.(py[cowzd]?|pth|ipynb|so|dylib|dll|exe|sh|bat|cmd|ps1|js|r|jl|pl|rb|pkl|pickle)$", re.IGNORECASE
+    r"\.(py[cowzd]?|pth|ipynb|so|dylib|dll|exe|sh|bat|cmd|ps1|js|r|jl|pl|rb|pkl|pickle)$",
+    re.IGNORECASE,
 )
 
 
@@ -21,23 +24,34 @@ def check_evaluator(contents: Contents, dataset: Dataset) -> Iterator[Finding]:
     listed, step = hashes.get(layout.EVALUATOR), contents.structure
     is_ours = listed in shipped_hashes(protocol)
     if dataset.evaluator is None:
-        if dataset.format > 1 and protocol.evaluator_packages:
+        is_old = dataset.format == 1 and _numbers(dataset.tool_version) < _FIRST_WITH_ONE
+        if protocol.evaluator_packages and not is_old:
             yield Finding("schema", layout.DATASET, "it must declare its evaluator, and does not")
+        elif not is_ours and _poses_as_ours(contents):
+            yield _NEVER_SHIPPED
     elif contents.has(layout.EVALUATOR):
         if listed != dataset.evaluator.sha256:
-            yield Finding("mismatch", layout.EVALUATOR, f"it is not the one that {layout.DATASET} declares; do not run it")
+            message = f"it is not the one that {layout.DATASET} declares; do not run it"
+            yield Finding("mismatch", layout.EVALUATOR, message)
         elif not is_ours and _numbers(dataset.tool_version) > _numbers(VERSION):
             step.lacks(
                 f"Whether {layout.EVALUATOR} is Foreseal's: it claims to be of version "
                 f"{dataset.tool_version}, so upgrade foreseal, and do not run it until then"
             )
         elif not is_ours:
-            yield Finding("mismatch", layout.EVALUATOR, "Foreseal never shipped this evaluator; do not run it")
+            yield _NEVER_SHIPPED
     step.notes += [
         f"Warning: {name} is code, and not Foreseal's; read it before you run it"
         for name in sorted(filter(_CODE.search, hashes))
         if name != layout.EVALUATOR or not (is_ours or dataset.evaluator)
     ]
+
+
+def _poses_as_ours(contents: Contents) -> bool:
+    name = layout.EVALUATOR
+    return name in contents.sound and b"Foreseal wrote this" in contents.release.sealed.read(
+        name, None
+    )
 
 
 def _numbers(version: str) -> list[int]:

@@ -14,6 +14,7 @@ from foreseal.schemas import rounds
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.periods import spell_time
 from foreseal.support.errors import IncompleteError
+from foreseal.support.wording import counted
 from foreseal.verify.contents import Contents
 from foreseal.verify.forecasts import published_roster
 from foreseal.verify.inheritance import open_rounds
@@ -64,7 +65,7 @@ def _check_rosters(release: Release, step: Step, trust: Trust) -> None:
     for period in release.recipe.rounds:
         if register := published_roster(release, period, open, trust):
             step.findings += _strays(release, register, trust)
-            teams = f"The roster of {period}, with {len(register.roster.entries):,} team(s)"
+            teams = f"The roster of {period}, with {counted(len(register.roster.entries), 'team')}"
             if register.stamp.status != "valid":
                 step.not_checked.append(f"{teams}: {register.void}")
             else:

@@ -1,6 +1,5 @@
 """Step 3 for the small files: schemas, unique ids, order, and manifests that agree."""
 
-from foreseal.verify.evaluator import check_evaluator
 from collections.abc import Iterable, Iterator
 from io import BytesIO
 from typing import Any
@@ -14,7 +13,9 @@ from foreseal.schemas.manifests import describe
 from foreseal.schemas.recipe import Recipe
 from foreseal.support import canonical
 from foreseal.support.compare import differences
+from foreseal.support.wording import counted
 from foreseal.verify.contents import Contents
+from foreseal.verify.evaluator import check_evaluator
 from foreseal.verify.loaders import check_loaders
 
 NOT_CANONICAL = "it is not written canonically (key order, spaces, escapes, repeats or line end)"
@@ -43,7 +44,9 @@ def check_structure(contents: Contents, recipe: Recipe) -> Iterator[Finding]:
     listed = {name: hashes[name] for name in data_files & hashes.keys()}
     yield from check_loaders(contents, recipe, listed)
     if dataset := contents.dataset:
-        expected = describe(protocol, recipe, listed, dataset.parent, dataset.tool_version, dataset.evaluator)
+        expected = describe(
+            protocol, recipe, listed, dataset.parent, dataset.tool_version, dataset.evaluator
+        )
         yield from check_evaluator(contents, dataset)
         if dataset.format == 1 and not dataset.evaluator:
             expected = replace(expected, format=1)
@@ -55,7 +58,7 @@ def check_structure(contents: Contents, recipe: Recipe) -> Iterator[Finding]:
         )
     if unsound := data_files - contents.sound:
         contents.derivation.lacks(
-            f"Whatever follows from {len(unsound):,} absent or damaged data file(s)"
+            f"Whatever follows from {counted(len(unsound), 'absent or damaged data file')}"
         )
 
 

@@ -78,6 +78,7 @@ def croissant(protocol: Protocol[Any], recipe: Recipe, hashes: Mapping[str, str]
         "license": about.license,
         "description": f"{kind} benchmark of {subject}. {about.description}".strip(),
         **({"citeAs": about.citation} if about.citation else {}),
+        **({"url": about.homepage} if about.homepage else {}),
         "distribution": [*files, *sets],
         "recordSet": record_sets,
     }

@@ -8,7 +8,7 @@ from foreseal.release.ancestors import ancestors
 from foreseal.release.reader import Release
 from foreseal.schemas.amendments import Amendment, changes
 from foreseal.support.markdown import escape
-from foreseal.support.plural import counted
+from foreseal.support.wording import counted
 
 _NAMED = 20
 _RANKING = (
@@ -41,7 +41,8 @@ def changes_section(release: Release) -> str:
 
 def _news(release: Release, parent: Release) -> Iterator[str]:
     answers = changes(parent.answers, release.answers)
-    yield f"It adds {counted(len(release.questions) - len(parent.questions), 'question')} and {counted(len(answers.added), 'answer')}"
+    asked = len(release.questions) - len(parent.questions)
+    yield f"It adds {counted(asked, 'question')} and {counted(len(answers.added), 'answer')}"
     if answers.changed:
         yield f"It settles or revises {counted(len(answers.changed), 'provisional answer')}"
     for name in release.recipe.rounds:
@@ -59,12 +60,16 @@ def _amendment(record: Amendment) -> Iterator[str]:
         "Rounds voided": record.voided_rounds,
         "Questions voided": record.voided_questions,
         "Rules changed": [str(each) for each in record.rules],
-        "Papers placed otherwise": sorted({each.id for each in record.papers} - set(record.withdrawn)),
+        "Papers placed otherwise": sorted(
+            {each.id for each in record.papers} - set(record.withdrawn)
+        ),
         "Questions added, removed or changed": sorted(record.questions.ids),
         "Answers added, removed or changed": sorted(record.answers.ids),
         "Files of the maintainer's changed": sorted(record.files.ids),
     }
-    yield "\n".join(f"- {title} ({len(items):,}): {_some(items)}" for title, items in lists.items() if items)
+    yield "\n".join(
+        f"- {title} ({len(items):,}): {_some(items)}" for title, items in lists.items() if items
+    )
     yield f"The full record is `{layout.amendment(record.parent)}`."
 
 

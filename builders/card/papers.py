@@ -6,9 +6,11 @@ from foreseal.builders.card.readme import Card, template
 from foreseal.builders.corpus.census import Census
 from foreseal.builders.corpus.quality import THIN
 from foreseal.builders.report import Quality
+from foreseal.release import layout
 from foreseal.schemas.paper_recipe import PaperRecipe
 from foreseal.support import markdown
 
+_LISTED = 100  # fields
 _FILES = {
     "corpora/": "Each field's papers, sorted by date and id. Fields overlap",
     "memberships/": "The directions of each paper that has any",
@@ -17,8 +19,9 @@ _FILES = {
 
 
 def paper_card(
-    about: str, recipe: PaperRecipe, census: Census, quality: Quality, questions: int, scored: int
+    own: Card, recipe: PaperRecipe, census: Census, quality: Quality, questions: int, scored: int
 ) -> Card:
+    """A protocol's `own` part of the card, with what every release of papers adds."""
     corpus = recipe.corpus
     dates = (
         f"Its papers were first submitted from {corpus.start} up to before {corpus.until} (UTC)."
@@ -28,12 +31,43 @@ def paper_card(
         [(len(recipe.fields), census.papers, census.records.total(), questions, scored)],
     )
     labels = f" {_labels(recipe)}" if recipe.has_directions else ""
-    sections = template("papers.md", labels=labels, quality="\n\n".join(_paragraphs(quality)))
-    return Card(f"{about.strip()}\n\n{dates}\n\n{counts}", _FILES, sections)
+    sections = template(
+        "papers.md",
+        fields=_fields(recipe),
+        labels=labels,
+        quality="\n\n".join(_paragraphs(quality)),
+    )
+    return Card(f"{own.about.strip()}\n\n{dates}\n\n{counts}", _FILES, sections, own.guide)
 
 
-def notice(recipe: PaperRecipe) -> bytes:
-    return template("synthetic-notice.md" if recipe.dataset.synthetic else "notice.md").encode()
+def notices(recipe: PaperRecipe, census: Census) -> dict[str, bytes]:
+    """The notices that these papers call for, by their file names."""
+    texts = {}
+    if recipe.dataset.synthetic:
+        texts[layout.NOTICE] = template("synthetic-notice.md")
+    elif census.from_arxiv:
+        texts[layout.NOTICE] = template("notice.md")
+    if recipe.corpus.notice:
+        texts[layout.OWN_NOTICE] = (
+            f"# Notice on the records\n\n{markdown.fenced(recipe.corpus.notice)}\n"
+        )
+    return {name: text.encode() for name, text in texts.items()}
+
+
+def _fields(recipe: PaperRecipe) -> str:
+    books = recipe.codebooks
+    header = ("Id", "Name", "Core", "Directions")[: 3 + recipe.has_directions]
+    rows = [
+        (
+            book.id,
+            book.name,
+            "yes" * book.core,
+            "; ".join(f"{d.name} ({d.id})" for d in book.directions),
+        )
+        for book in books[:_LISTED]
+    ]
+    more = f"\n\n`codebooks/` has all {len(books):,}." if books[_LISTED:] else ""
+    return markdown.table(header, (row[: len(header)] for row in rows)) + more
 
 
 def _labels(recipe: PaperRecipe) -> str:
@@ -66,15 +100,22 @@ def _paragraphs(quality: Quality) -> Iterator[str]:
         ((year, *(quality.months.get(f"{year}-{m}", "") for m in months)) for year in years),
     )
     yield from _coverage(quality)
-    yield "A paper's text can come from a later version than its date, which a date filter cannot see."
+    yield (
+        "A paper's text can be from a later version than its date, which a date filter cannot see. "
+        "And a paper that was submitted before a cutoff may have been announced only after it."
+    )
     yield markdown.table(
         (
             "Cutoff",
             "Papers before it",
             "With text from on or after it",
             "With text of unknown date",
+            "Not yet announced",
         ),
-        ((each.cutoff, each.papers, each.revised, each.unknown) for each in quality.revised),
+        (
+            (each.cutoff, each.papers, each.revised, each.unknown, each.unannounced)
+            for each in quality.revised
+        ),
     )
 
 

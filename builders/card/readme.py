@@ -47,13 +47,18 @@ def front_matter(release: Release, card: Card) -> dict[str, bytes]:
         markdown.escape(about.description),
         f"Its home is <{about.homepage}>." if about.homepage else "",
         card.about,
-        markdown.table(("Scope", "Questions"), ((n, len(ids)) for n, ids in release.scopes.items())),
+        markdown.table(
+            ("Scope", "Questions"), ((n, len(ids)) for n, ids in release.scopes.items())
+        ),
         f"A scope is a named set of questions. `{protocol.default_scope}` is the default.",
     )
     body = (
         changes_section(release),
         example(release),
         card.guide,
+        f"This benchmark ranks entries by {markdown.escape(about.rank_by)}."
+        if about.rank_by
+        else "",
         _scoring(release),
         rounds_section(release),
         card.sections,
@@ -96,7 +101,12 @@ def _scoring(release: Release) -> str:
 
 def _file_rows(release: Release, card: Card) -> str:
     listed = release.sealed.hashes
-    present = {path: what for path, what in _FILES.items() if any(n.startswith(path) for n in listed)}
+    present = {
+        path: what for path, what in _FILES.items() if any(n.startswith(path) for n in listed)
+    }
     rows = [f"| `{path}` | {what} |\n" for path, what in {**card.files, **present}.items()]
-    rows += [f"| {markdown.escape(name)} | The maintainer's own |\n" for name in sorted(own_files(release))]
+    rows += [
+        f"| {markdown.escape(name)} | The maintainer's own |\n"
+        for name in sorted(own_files(release))
+    ]
     return "".join(rows)

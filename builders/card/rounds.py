@@ -19,7 +19,10 @@ def rounds_section(release: Release) -> str:
     if not rounds:
         return ""
     states = {name: _state(release, name) for name in rounds}
-    rows = [(n, states[n], spell_time(each.deadline), spell_time(each.closes)) for n, each in rounds.items()]
+    rows = [
+        (n, states[n], spell_time(each.deadline), spell_time(each.closes))
+        for n, each in rounds.items()
+    ]
     table = markdown.table(("Round", "State", "Deadline", "Roster closes"), rows)
     entering = [part for n in rounds if states[n] == "unresolved" for part in _entering(release, n)]
     return "\n\n".join(["## Rounds", _ABOUT, table, *entering])

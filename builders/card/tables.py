@@ -54,10 +54,11 @@ def card_metadata(protocol: Protocol[Any], recipe: Recipe, hashes: Mapping[str, 
     about = recipe.dataset
     # `datasets` cannot load an empty file.
     tables = [table for table in protocol.tables(recipe) if hashes.get(table.path) != sha256(b"")]
+    tag = "synthetic" if about.synthetic else protocol.tag(hashes)
     lines = [
         f"pretty_name: {_yaml(f'{about.name} {about.version}')}",
         f"license: {_yaml(about.license.lower())}",
-        f"tags: {_yaml(['foreseal', 'forecasting', 'synthetic' if about.synthetic else protocol.tag()])}",
+        f"tags: {_yaml(['foreseal', 'forecasting', tag])}",
         "configs:",
     ]
     for table in tables:
