@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from foreseal.builders.card.readme import Card, template
+from foreseal.builders.corpus.calibration import card_section
 from foreseal.builders.corpus.census import Census
 from foreseal.builders.corpus.quality import THIN
 from foreseal.builders.report import Quality
@@ -31,6 +32,8 @@ def paper_card(
         [(len(recipe.fields), census.papers, census.records.total(), questions, scored)],
     )
     labels = f" {_labels(recipe)}" if recipe.has_directions else ""
+    if measured := card_section(recipe):
+        labels += f"\n\n{measured.strip()}"
     sections = template(
         "papers.md",
         fields=_fields(recipe),

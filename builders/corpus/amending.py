@@ -13,6 +13,7 @@ from typing import BinaryIO, TypeVar
 from msgspec.structs import replace
 
 from foreseal.builders.assembly import Draft
+from foreseal.builders.corpus.calibration import misfits
 from foreseal.builders.corpus.drafts import Deriving, draft_of
 from foreseal.builders.corpus.gather import gather
 from foreseal.builders.corpus.intake import Inputs, fill, named_sources
@@ -24,6 +25,7 @@ from foreseal.builders.documents import Document
 from foreseal.builders.recipes import as_amended
 from foreseal.release import layout
 from foreseal.release.amendments import voided_questions, withdrawn
+from foreseal.release.ancestors import ancestors
 from foreseal.release.folder import worker_count
 from foreseal.release.reader import PaperRelease
 from foreseal.schemas.amendments import PaperChange, directions_by_paper
@@ -86,6 +88,10 @@ def amended_draft(
             raise InputError("papers would join a field without labels; pass --memberships for all")
         _retire(rules, root, kept)
     draft = draft_of(protocol, root, gathered, workers, {*voided_questions(parent), *void})
+    for problem in misfits(
+        rules, draft.hashes, () if memberships else (parent, *ancestors(parent))
+    ):
+        raise InputError(problem)
     return dataclasses.replace(
         draft,
         warnings=(*notes, *draft.warnings),
