@@ -8,12 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from foreseal.builders.card.readme import Card, front_matter
+from foreseal.builders.evaluator import evaluator
 from foreseal.builders.report import BuildReport
 from foreseal.release import layout
 from foreseal.release.checksums import digest_of, format_sums, sha256
 from foreseal.release.folder import hash_files, walk
+from foreseal.release.reader import Release, SmallFiles
+from foreseal.release.sealed import Sealed
 from foreseal.schemas.amendments import PaperChange
-from foreseal.schemas.manifests import describe
+from foreseal.schemas.manifests import Evaluator, describe
 from foreseal.schemas.protocol import Protocol
 from foreseal.schemas.recipe import Recipe, Scopes
 from foreseal.schemas.rounds import round_scope
@@ -71,10 +74,19 @@ def assemble(root: Path, protocol: Protocol[Any], draft: Draft, parent: str | No
         }
     )
     data_files = {name: hashes[name] for name in (*layout.DATA_FILES, *protocol.data_files(recipe))}
-    dataset = describe(protocol, recipe, data_files, parent, VERSION)
+    declared = None
+    if program := evaluator(protocol):
+        write({layout.EVALUATOR: program})
+        declared = Evaluator("score.py", hashes[layout.EVALUATOR])
+    dataset = describe(protocol, recipe, data_files, parent, VERSION, declared)
     write({layout.DATASET: canonical.document(dataset)})
     answered = {each.id for each in answers}
-    write(front_matter(protocol, recipe, dataset, draft.card, scopes, answered))
+    # The card describes the release as a reader will find it, so that is sealed without it first.
+    write_files(root, {layout.SUMS: format_sums(hashes)})
+    release = Release(SmallFiles(Sealed.at(root)), protocol)
+    release.recipe, release.scopes = recipe, scopes
+    release.questions, release.answers = ({e.id: e for e in rows} for rows in (questions, answers))
+    write(front_matter(release, draft.card))
     sums = format_sums(hashes)
     write_files(root, {layout.SUMS: sums})
     unanswered = [

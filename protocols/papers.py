@@ -34,6 +34,7 @@ from foreseal.support.options import with_options
 
 if TYPE_CHECKING:
     from foreseal.builders.assembly import Draft
+    from foreseal.builders.card.readme import Card
     from foreseal.builders.corpus.census import Census, DerivedField
     from foreseal.builders.documents import Document
     from foreseal.forecast.evidence import Evidence
@@ -68,7 +69,7 @@ class PaperProtocol(Protocol[PaperRelease]):
         """One field's questions and answers."""
 
     @abstractmethod
-    def about(self, answers: Sequence[Any]) -> str:
+    def about(self, answers: Sequence[Any]) -> Card:
         """What the card says is asked."""
 
     @abstractmethod
@@ -96,8 +97,8 @@ class PaperProtocol(Protocol[PaperRelease]):
             tables.append(Table(f"memberships-{field}", layout.memberships(field), Membership))
         return tables
 
-    def tag(self) -> str:
-        return "arxiv"
+    def tag(self, files: Collection[str]) -> str:
+        return "arxiv" if layout.NOTICE in files else self.name
 
     def build(self, document: Document, root: Path, **options: Any) -> Draft:
         from foreseal.builders.corpus.drafts import first_draft

@@ -52,6 +52,7 @@ def describe(
     files: dict[str, str],
     parent: str | None,
     tool_version: str,
+    evaluator: Evaluator | None,
 ) -> Dataset:
     return Dataset(
         format=RELEASE_FORMAT,
@@ -64,6 +65,7 @@ def describe(
         parent=parent,
         rounds=recipe.rounds,
         files=dict(sorted(files.items())),
+        evaluator=evaluator,
     )
 
 

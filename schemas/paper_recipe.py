@@ -28,6 +28,8 @@ class Corpus(Record, frozen=True):
     start: date = field(name="from")
     until: date
     categories: tuple[Line, ...] = ()
+    # The terms of records that are not arXiv's. It is left out of `recipe.json` unless it is set.
+    notice: str | UnsetType = UNSET
 
     @property
     def window(self) -> Window:

@@ -71,6 +71,10 @@ class Protocol(ABC, Generic[R]):
     fixed_folders: ClassVar[tuple[str, ...]] = ()
     history_files: ClassVar[tuple[str, ...]] = ()
     file_sets: ClassVar[tuple[FileSet, ...]] = ()
+    # The packages whose `templates/score.py.in` make up the evaluator that its releases carry.
+    evaluator_packages: ClassVar[tuple[str, ...]] = ()
+    # What the card adds to the command that scores a submission.
+    scoring_flags: ClassVar[str] = ""
 
     def schemas(self) -> Mapping[str, Any]:
         """Its records, by the names under which their JSON Schemas are published."""
@@ -92,8 +96,8 @@ class Protocol(ABC, Generic[R]):
             Table("answers", ANSWERS, self.answer_kind),
         ]
 
-    def tag(self) -> str:
-        """The word under which the Hub lists a release that is not synthetic."""
+    def tag(self, files: Collection[str]) -> str:
+        """The word under which the Hub lists a release with these files, unless it is synthetic."""
         return self.name
 
     # How is a release made? The keywords of these methods are the options that they take.

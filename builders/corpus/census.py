@@ -37,6 +37,7 @@ class Census:
     announced_later: Counter[tuple[date, date]] = field(default_factory=Counter)
     records: Counter[str] = field(default_factory=Counter)
     postdated: int = 0
+    from_arxiv: int = 0
     tallies: defaultdict[str, Tally] = field(default_factory=lambda: defaultdict(Counter))
 
     @classmethod
@@ -57,6 +58,7 @@ class Census:
             self.by_day[day] += count
             self.by_revision[month_of(day), month_of(text_date) if text_date else None] += count
             if issued := month_of_number(start, old_style):
+                self.from_arxiv += count
                 self.postdated += count * (day > issued + _LISTING_DELAY)
                 if day < issued:
                     self.announced_later[day, issued] += count
@@ -79,6 +81,7 @@ class Census:
         self.announced_later.update(other.announced_later)
         self.records.update(other.records)
         self.postdated += other.postdated
+        self.from_arxiv += other.from_arxiv
         for name, listing in other.listings.items():
             self.listings[name] += listing
         for name, counts in other.tallies.items():

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from foreseal.builders.assembly import Draft
-from foreseal.builders.card.papers import notice, paper_card
+from foreseal.builders.card.papers import notices, paper_card
+from foreseal.builders.card.readme import Card
 from foreseal.builders.corpus.calibration import misfits
 from foreseal.builders.corpus.census import Census, DerivedField
 from foreseal.builders.corpus.gather import Gathered, extend, gather, too_recent
@@ -30,7 +31,7 @@ class Deriving(typing.Protocol):
     """What a draft needs of its protocol."""
 
     def derive(self, recipe: Any, codebook: Codebook, census: Census) -> DerivedField: ...
-    def about(self, answers: Sequence[Any]) -> str: ...
+    def about(self, answers: Sequence[Any]) -> Card: ...
 
 
 def first_draft(
@@ -108,7 +109,7 @@ def draft_of(
     files = {layout.codebook(field.entry.id): canonical.document(field.entry) for field in fields}
     files |= {
         layout.CORPUS_MANIFEST: canonical.document(CorpusManifest(corpora)),
-        layout.NOTICE: notice(recipe),
+        **notices(recipe, census),
     }
     quality, scored = (
         assess(recipe, census, questions),

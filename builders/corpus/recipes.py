@@ -84,7 +84,7 @@ def _from_json(document: Document, protocol: Any, labels: Labels) -> AuthoredRec
 def _from_toml(document: Document, protocol: Any, labels: Labels) -> AuthoredRecipe:
     file = document.convert("recipe-toml", protocol.schemas()["recipe-toml"])
     given = file.corpus
-    corpus = Corpus(given.start, given.until, tuple(sorted(set(given.categories))))
+    corpus = Corpus(given.start, given.until, tuple(sorted(set(given.categories))), given.notice)
     recipe, origins = protocol.from_table(
         document, file.dataset, corpus, getattr(file, protocol.name)
     )

@@ -27,6 +27,7 @@ from foreseal.support.errors import InputError
 from foreseal.support.paths import StrPath, several
 
 if TYPE_CHECKING:
+    from foreseal.builders.card.readme import Card
     from foreseal.builders.corpus.census import Census, DerivedField
     from foreseal.builders.documents import Document
     from foreseal.evaluate.entries import Entry
@@ -48,6 +49,7 @@ _NOTES = (
 class AttentionProtocol(PaperProtocol):
     name = "attention"
     subject = "research attention"
+    evaluator_packages = ("foreseal.protocols", __package__)
     recipe_kind, question_kind, answer_kind, table_kind = (
         AttentionRecipe,
         Question,
@@ -123,12 +125,13 @@ class AttentionProtocol(PaperProtocol):
 
         return derive_field(recipe, codebook, census)
 
-    def about(self, answers: Sequence[Answer]) -> str:
-        from foreseal.builders.card.readme import template
+    def about(self, answers: Sequence[Answer]) -> Card:
+        from foreseal.builders.card.readme import Card, template
 
-        return template(
+        about = template(
             "about.md", __package__, decisive=f"{sum(each.decisive for each in answers):,}"
         )
+        return Card(about, guide=template("guide.md", __package__))
 
     def head_start(self, recipe: AttentionRecipe, round: str) -> Iterator[str]:
         window = recipe.window(round)

@@ -36,6 +36,7 @@ from foreseal.support.rows import whole_json
 
 if TYPE_CHECKING:
     from foreseal.builders.assembly import Draft
+    from foreseal.builders.card.readme import Card
     from foreseal.builders.corpus.census import Census, DerivedField
     from foreseal.builders.documents import Document
     from foreseal.evaluate.entries import Entry
@@ -50,6 +51,8 @@ if TYPE_CHECKING:
 class IdeasProtocol(PaperProtocol):
     name = "ideas"
     subject = "idea forecasting"
+    evaluator_packages = ("foreseal.protocols", __package__)
+    scoring_flags = " --judgments judgments"
     recipe_kind, question_kind, answer_kind, table_kind = IdeasRecipe, Episode, Targets, IdeasTable
     row_keys: ClassVar = {"ideas": Annotated[tuple[Idea, ...], Meta(max_length=MOST_IDEAS)]}
     forecast_keys = tuple(row_keys)
@@ -113,10 +116,11 @@ class IdeasProtocol(PaperProtocol):
 
         return derive_topic(recipe, codebook, census)
 
-    def about(self, answers: Sequence[Targets]) -> str:
-        from foreseal.builders.card.readme import template
+    def about(self, answers: Sequence[Targets]) -> Card:
+        from foreseal.builders.card.readme import Card, template
 
-        return template("about.md", __package__)
+        about = template("about.md", __package__)
+        return Card(about, guide=template("guide.md", __package__))
 
     def outcome(self, answer: Targets) -> object:
         return answer.targets, answer.unscored

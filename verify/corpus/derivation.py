@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
+from foreseal.builders.card.papers import notices
 from foreseal.builders.corpus.calibration import misfits
 from foreseal.builders.corpus.census import Census, DerivedField
 from foreseal.release import layout
@@ -33,6 +34,8 @@ def check_papers(
     scan = scan_corpora(recipe, files, contents.workers)
     for finding in scan.findings:
         (step if finding.code == "derivation" else contents.structure).findings.append(finding)
+    for name in notices(recipe, scan.census):
+        contents.has(name)
     if manifest := contents.document(layout.CORPUS_MANIFEST, CorpusManifest):
         problems = _corpus_problems(contents, manifest, recipe, scan)
         contents.structure.findings += [
