@@ -29,4 +29,4 @@ def card(recipe: QuestionsRecipe, questions: Sequence[Question], answers: Sequen
         name = "withheld.md" if rules.is_withholding else "revealed.md"
         scopes = ", ".join(f"`{each}`" for each in rules.withhold)
         about += "\n" + template(name, __package__, scopes=scopes, commitment=rules.commitment)
-    return Card(about)
+    return Card(about, guide=template("guide.md", __package__))
