@@ -4,7 +4,15 @@ import json
 
 import pytest
 from helpers.ideas import write_ideas_recipe
-from helpers.releases import edit_json, faults, make_open_release, make_release, read_rows, renew
+from helpers.releases import (
+    ROOT,
+    edit_json,
+    faults,
+    make_open_release,
+    make_release,
+    read_rows,
+    renew,
+)
 
 import foreseal
 
@@ -68,3 +76,12 @@ def test_ideas_have_them_too(tmp_path):
 def test_a_wrong_scope_is_placed(table, cause, tmp_path):
     with pytest.raises(foreseal.InputError, match=cause):
         make_release(tmp_path, tail=table)
+
+
+def test_a_frozen_recipe_with_a_scope_gives_the_scopes_that_it_did(pristine, tmp_path):
+    frozen, papers = (
+        ROOT / "tests/frozen/own-scopes-format-2",
+        pristine.parent / "inputs/papers.jsonl",
+    )
+    foreseal.build(frozen / "recipe.json", tmp_path / "release", sources=[papers])
+    assert scopes_of(tmp_path / "release") == scopes_of(frozen)
