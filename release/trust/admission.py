@@ -14,6 +14,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from foreseal.release.trust.receipts import Pledge, Register
 from foreseal.release.trust.reveals import lock_fault
@@ -61,7 +62,7 @@ def admit(
     sound = {name: each for name, each in pledges.items() if name not in admission.refused}
     holders = {} if signers else {**_claims(sound.values()), **holders}
     teams: dict[str, dict[str, str]] = defaultdict(dict)
-    for name in sorted(sound, key=lambda n: (sound[n].commitment.made, sound[n].stamp.by, n)):
+    for name in sorted(sound, key=lambda name: (*_order(sound[name]), name)):
         pledge, team = sound[name], sound[name].commitment.team
         if team in holders and holders[team] != (pledge.commitment.key or pledge.key):
             admission.refused[name] = Objection(f"the name {team} is held by {holders[team]}")
@@ -92,6 +93,16 @@ def _objection(pledge: Pledge, period: str, signers: Signers | None) -> Objectio
     return Objection(fault) if fault else None
 
 
+def _order(pledge: Pledge) -> tuple[datetime, bool, int]:
+    """By the team's clock. Anyone can hand in a copy, so a weakened or padded one comes last."""
+    root = pledge.stamp.root
+    return pledge.commitment.made, not (root and root.built_in), _size(pledge)
+
+
+def _size(pledge: Pledge) -> int:
+    return sum(map(len, pledge.files.values()))
+
+
 def _claims(pledges: Iterable[Pledge]) -> dict[str, str]:
     """Rule 3. The hash settles a tie within one second."""
     claims: dict[str, str] = {}
@@ -117,7 +128,7 @@ def _choose(team: str, rivals: Mapping[str, Pledge], are_signed: bool, into: Adm
 
 def _make_room(admission: Admission, pledges: Mapping[str, Pledge]) -> None:
     """Rule 6. Going by size, a few swollen entries cannot crowd out the others."""
-    sizes = {team: sum(map(len, each.files.values())) for team, each in admission.entered.items()}
+    sizes = {team: _size(each) for team, each in admission.entered.items()}
     room = limits.ROSTER_BYTES
     for team in sorted(sizes, key=lambda team: (sizes[team], team)):
         if (room := room - sizes[team]) < 0:

@@ -136,8 +136,13 @@ def _derived(
         f"the entry of {team} is not in the inbox" for team in listed if listed[team] not in seen
     ]
     gaps += [f"the inbox no longer has the hand-in {digest}" for digest in sorted(gone)]
+    reasons = {each.team: f", saying: {each.reason}" for each in roster.refused}
     findings = tuple(
-        Finding("derivation", rounds.ROSTER, f"it read a timely entry of {team}, and left it off")
+        Finding(
+            "derivation",
+            rounds.ROSTER,
+            f"it read a timely entry of {team}, and left it off{reasons.get(team, '')}",
+        )
         for team in sorted(wronged)
     )
     left_off = tuple(sorted(wronged | doubtful))

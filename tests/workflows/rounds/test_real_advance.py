@@ -147,14 +147,13 @@ def test_two_real_rounds_run_by_advance_and_submit_alone_and_an_audit(tsa, keys,
     foreseal.resolve(parent, tmp_path / "rigged", **options)
     assert foreseal.verify(tmp_path / "rigged", **setting.trust)
     statement, result, rigged, html = audited(tmp_path / "rigged")
-    print(len(dropped), statement.papers.audited, ranked, rigged, result.changes)
     assert 0 < len(dropped) < 100 and rigged[0] != ranked[0]
     assert (set(statement.papers.omitted), result.ranking) == (dropped, "differs")
     assert "the ranking differs" in html
 
 
 def papers_that_decide(release, winner, rival):
-    """The fewest papers to leave out, so that gains which only the winner foresaw turn into losses."""
+    """Papers to leave out, so that the narrowest gains that favour the winner turn into losses."""
     first, second = ({row["id"]: row for row in read_rows(each)} for each in (winner, rival))
     lead, flips = 0, []
     for question in release.scope("round-2026H1"):
@@ -172,8 +171,12 @@ def papers_that_decide(release, winner, rival):
                 for r in rows
                 if r.directions == question.directions and question.later.holds(r.date)
             ]
-            flips.append(own[:count])
-    return {id for each in sorted(flips, key=len)[: math.floor(lead / 2) + 1] for id in each}
+            flips.append((count, 2 * edge, own[:count]))
+    dropped = set()
+    for _, swing, ids in sorted(flips):
+        if lead >= 0:
+            lead, dropped = lead - swing, dropped | set(ids)
+    return dropped
 
 
 def is_right(row, answer):

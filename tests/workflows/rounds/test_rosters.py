@@ -4,6 +4,7 @@ import io
 import json
 import shutil
 import tarfile
+from random import Random
 
 import pytest
 from helpers.hub import GUEST_TOKEN, Refusal
@@ -218,6 +219,29 @@ def test_swollen_entries_cannot_crowd_out_the_others(locked, monkeypatch):
         ("red",),
         True,
     )
+
+
+def test_a_padded_copy_cannot_make_a_rivals_entry_the_largest(locked):
+    public = locked.submit("red") / "public"
+    copy = shutil.copytree(public, locked.inbox / "a-copy")
+    (copy / "commitment.json.sig").write_bytes(
+        (public / "commitment.json.sig").read_bytes() + b" " * 99_999
+    )
+    locked.close()
+    assert tree(locked.roster / "commitments/red") == tree(public)
+
+
+def test_no_damage_to_a_hand_in_stops_the_close(locked):
+    public, random = tree(locked.submit("red") / "public"), Random(0)
+    for number in range(60):
+        name = random.choice(sorted(public))
+        start = random.randrange(len(public[name]))
+        junk = random.choice([b"", b"\xff\0", b"[" * 999, b"9" * 999, b'"', random.randbytes(9)])
+        spoiled = public[name][:start] + junk + public[name][start + random.choice([1, 40, 9999]) :]
+        (locked.inbox / f"{number}.zip").write_bytes(zipped(public | {name: spoiled}))
+    report = locked.close()
+    assert report.teams == ("red",) and len(report.refused) > 20
+    assert locked.reveal().opened == ("red",)
 
 
 def test_a_failed_hand_in_keeps_the_receipt_and_the_same_command_goes_on(locked, hub, monkeypatch):
