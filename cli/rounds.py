@@ -135,8 +135,10 @@ def resolve(
     answers: options.Answers = None,
     private: options.Private = None,
     open: Annotated[str | None, Option(metavar="PERIOD", help="Open a round.")] = None,
-    deadline: Annotated[str | None, Option(metavar="TIME", help="[default: its start]")] = None,
-    closes: Annotated[str | None, Option(metavar="TIME", help="[default: 3 days later]")] = None,
+    deadline: Annotated[str | None, Option(metavar="TIME", help="[papers: its start]")] = None,
+    closes: Annotated[
+        str | None, Option(metavar="TIME", help="[default: 6 hours later; papers: 3 days]")
+    ] = None,
     judge: Annotated[str | None, Option(metavar="M", help="The judge of a round of ideas.")] = None,
     embedder: options.Embedder = None,
     rule: Annotated[
