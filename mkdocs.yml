@@ -67,7 +67,6 @@ nav:
       - docs/receipts.md
   - Forecast:
       - docs/forecasting.md
-      - docs/forecaster.md
       - docs/agents.md
       - docs/slices.md
       - docs/models.md
