@@ -137,7 +137,7 @@ def resolve(
     open: Annotated[str | None, Option(metavar="PERIOD", help="Open a round.")] = None,
     deadline: Annotated[str | None, Option(metavar="TIME", help="[papers: its start]")] = None,
     closes: Annotated[
-        str | None, Option(metavar="TIME", help="[default: 6 hours later; papers: 3 days]")
+        str | None, Option(metavar="TIME", help="[default: +6 hours; papers: +3 days]")
     ] = None,
     judge: Annotated[str | None, Option(metavar="M", help="The judge of a round of ideas.")] = None,
     embedder: options.Embedder = None,
