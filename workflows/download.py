@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Literal
 
 from filelock import FileLock, Timeout
@@ -18,11 +19,19 @@ from foreseal.release.trust.anchors import load_signers, load_trust
 from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas.base import Record
 from foreseal.schemas.findings import Finding
-from foreseal.support.atomic import STAGING_SUFFIX, put_in_place, require_vacant
+from foreseal.support.atomic import (
+    INSIDE,
+    STAGING_SUFFIX,
+    make_staging,
+    put_in_place,
+    require_vacant,
+    writing_to,
+)
 from foreseal.support.errors import ForesealError, IncompleteError, InputError, public
 from foreseal.support.paths import StrPath
 from foreseal.verify.report import VerifyReport
 from foreseal.verify.steps import verify
+from foreseal.workflows.hub_versions import later_amendments
 
 
 class DownloadReport(Record, frozen=True):
@@ -38,10 +47,13 @@ class DownloadReport(Record, frozen=True):
     corpora: bool
     unlisted: tuple[str, ...]
     verify: VerifyReport
+    warnings: tuple[str, ...] = ()
 
     @property
     def exit_code(self) -> int:
-        """Leaving out the corpora on purpose is no failure to finish."""
+        """Leaving out the corpora on purpose is no failure to finish, nor is a withdrawn paper."""
+        if self.verify.excused:
+            return 0
         status = {check.name: check.status for check in self.verify.checks}
         as_asked = status["identity"] != "incomplete" and status.get("derivation") != "skipped"
         return 0 if not self.corpora and as_asked else self.verify.exit_code
@@ -88,14 +100,12 @@ def download(
     target = Path(output).resolve()
     require_unsealed(target)
     done = (target / layout.SUMS).is_file()
-    if not done:
-        require_vacant(target)
-    workshop = target.with_name(f".{target.name}.download{STAGING_SUFFIX}")
+    # For a download that is done, only the hashes are fetched.
+    workshop = Path(mkdtemp()) if done else _workshop(target)
     staging = workshop / "files"
-    remote = HubFolder(Hub(repo), revision, into=staging)
-    workshop.mkdir(parents=True, exist_ok=True)
     try:
-        with FileLock(workshop / "lock", timeout=0):
+        with writing_to(target), FileLock(workshop / "lock", timeout=0):
+            remote = HubFolder(Hub(repo), revision, into=staging)
             _prune(staging, remote.tree.keys())
             sealed = Sealed(remote.locate)
             if expected not in (None, sealed.digest):
@@ -135,9 +145,19 @@ def download(
         raise
     shutil.rmtree(workshop, ignore_errors=True)
     unlisted = sorted(remote.names - sealed.hashes.keys() - wanted - {layout.SUMS})
+    warnings = tuple(later_amendments(Hub(repo), remote.commit, sealed))
     return DownloadReport(
-        repo, revision, remote.commit, str(output), not partial, tuple(unlisted), report
+        repo, revision, remote.commit, str(output), not partial, tuple(unlisted), report, warnings
     )
+
+
+def _workshop(target: Path) -> Path:
+    """The folder in which the files gather: that of an earlier try, if one stopped."""
+    if (target / INSIDE / "files").is_dir():
+        return target / INSIDE
+    require_vacant(target)
+    beside = target.with_name(f".{target.name}.download{STAGING_SUFFIX}")
+    return beside if beside.is_dir() else make_staging(target, beside)
 
 
 def _wanted(remote: HubFolder, sealed: Sealed, corpora: bool) -> set[str]:

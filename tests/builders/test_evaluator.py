@@ -18,6 +18,7 @@ from helpers.questions import (
     some_questions,
 )
 from helpers.releases import (
+    DATA,
     FIELDS,
     ROOT,
     edit_json,
@@ -298,3 +299,19 @@ def test_the_real_release_of_attention_agrees(cs_cl, tmp_path):
     assert run_evaluator(cs_cl, "--check").returncode == 0
     foreseal.run(cs_cl, "ewma", tmp_path / "ewma.jsonl")
     assert_scores_agree(cs_cl, tmp_path / "ewma.jsonl")
+
+
+@needs_data
+@pytest.mark.slow
+def test_flusights_week_agrees(tmp_path):
+    week = DATA / "data/questions/flusight/week-2025-01-11"
+    foreseal.build(
+        foreseal.convert("hubverse", [week], tmp_path / "hub").recipe, tmp_path / "release"
+    )
+    assert run_evaluator(tmp_path / "release", "--check").returncode == 0
+    reports = {
+        path.stem: assert_scores_agree(tmp_path / "release", path)
+        for path in tmp_path.glob("hub/submissions/*.jsonl")
+    }
+    wis = reports["FluSight-ensemble"]["results"]["questions/number"]["wis"]
+    assert (len(reports), wis) == (43, pytest.approx(181.695115089514, abs=1e-9))

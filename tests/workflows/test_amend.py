@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from importlib import import_module
 
 import pytest
 from helpers.amendments import (
@@ -278,3 +279,44 @@ def test_a_release_of_the_last_version_is_amended_and_its_receipt_stays_prospect
     then = cli("score", old / "release", old / "receipt", *trust, "--json").json
     assert (now["timing"], now["results"]) == ("prospective", then["results"])
     assert now["amended"]["results"].keys() == then["results"].keys()
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil"),
+    [
+        (ANSWERS, lambda rows: rows[0].update(decisive=not rows[0]["decisive"])),
+        ("memberships/fruit.jsonl", lambda rows: rows[0].update(directions=["fig", "pear"])),
+    ],
+)
+def test_an_amendment_does_not_launder_the_forged_answers_that_a_round_ranks_under(
+    name, spoil, release, monkeypatch, tmp_path
+):
+    edit_rows(release / name, spoil)
+    renew(release)
+    monkeypatch.setattr(
+        import_module("foreseal.workflows.amend"), "require_verified", lambda *_, **__: None
+    )
+    laundered = amend(release, tmp_path / "next")
+    home = record_path(laundered).parent.relative_to(laundered).as_posix()
+    assert faults(foreseal.verify(laundered)) == {("lineage", home)}
+
+
+def test_publish_and_download_accept_a_withdrawal_and_tell_of_it(
+    first, withdrawn, hub, cli, tmp_path
+):
+    assert cli("publish", first, "lab/bench", "--tag", "v1").code == 0
+    published = cli("publish", withdrawn, "lab/bench", "--tag", "v2")
+    assert (published.code, "lost a withdrawn one" in " ".join(published.err.split())) == (0, True)
+    new, old = (
+        cli("download", "lab/bench", "--revision", tag, "-o", tmp_path / tag)
+        for tag in ("v2", "v1")
+    )
+    assert (new.code, "INCOMPLETE" in new.out, "amends it" in new.out) == (0, True, False)
+    assert (old.code, "amends it in version 2 (1 paper withdrawn" in old.out) == (0, True)
+
+
+def test_publish_warns_of_a_version_that_is_there_with_another_digest(first, mended, pristine, hub):
+    for tag, release in (("a", first), ("b", mended)):
+        assert foreseal.publish(release, "lab/bench", tag=tag).warnings == ()
+    (warning,) = foreseal.publish(pristine, "lab/bench", tag="c", dry_run=True).warnings
+    assert warning.startswith("hf://datasets/lab/bench@a has this name and version too")

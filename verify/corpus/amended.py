@@ -1,24 +1,27 @@
 """Step 5 for a lineage with amendments: undo each one, and the ancestors' hashes must come back.
+The answers that were amended are derived again as well.
 
 A withdrawn paper's text is gone, so a corpus that held it hashes as before only with the help of
 a release that still has it.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
+from foreseal.builders.corpus.census import Census
+from foreseal.builders.corpus.drafts import Deriving
 from foreseal.builders.corpus.terms import TermRules
 from foreseal.release import layout
-from foreseal.release.amendments import amendments, withdrawn
+from foreseal.release.amendments import amendments, voided_questions, withdrawn
 from foreseal.release.ancestors import ancestors
 from foreseal.release.checksums import sha256
 from foreseal.release.reader import PaperRelease, Release
 from foreseal.release.sealed import Broken
-from foreseal.schemas.amendments import Amendment, PaperChange, Placed, directions_by_paper
+from foreseal.schemas.amendments import Amendment, Placed, directions_by_paper
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.papers import Membership, Paper
 from foreseal.support import canonical
+from foreseal.support.compare import differences
 from foreseal.support.errors import InputError
 from foreseal.verify.contents import Contents
 
@@ -113,13 +116,11 @@ def _field_findings(
     is_current = field in release.recipe.fields
     papers = {each.id: each for each in release.papers(field)} if is_current else {}
     placed = directions_by_paper(papers.values(), release.memberships(field) if is_current else ())
-    undone: dict[str, list[PaperChange]] = defaultdict(list)
-    for record in amendments(release):
-        undone[record.parent] = [each for each in record.papers if each.field == field]
+    amended = {each.parent: each.papers for each in amendments(release)}
     rows = texts.rows | papers
     for ancestor in line:
         until = ancestor.recipe.corpus.until
-        for change in undone[ancestor.digest]:
+        for change in (each for each in amended.get(ancestor.digest, ()) if each.field == field):
             if placed.pop((change.date, change.id), None) != change.new or change.date >= until:
                 message = f"it misstates what became of {change.id} in {field}"
                 yield Finding("lineage", layout.amendment(ancestor.digest), message)
@@ -132,6 +133,36 @@ def _field_findings(
                 f"ancestor {ancestor.digest[:19]}"
             )
             yield Finding("lineage", name, message)
+        if ancestor.digest in amended and field in ancestor.recipe.fields:
+            for problem in _underived(ancestor, field, then, rows):
+                yield Finding("lineage", layout.ancestor(ancestor.digest), problem)
+
+
+def _underived(
+    ancestor: PaperRelease, field: str, placed: Placed, rows: Mapping[str, Paper]
+) -> Iterator[str]:
+    """A round ranks under answers that were amended since, so those must follow from their papers too."""
+    recipe, book = ancestor.recipe, ancestor.codebook(field)
+    known = [key for key in placed if key[1] in rows]
+    placements = TermRules([book]).place([rows[id].text for _, id in known])
+    for key, placement in zip(known, placements, strict=True):
+        if field not in placement or (
+            recipe.labels == "derived" and placement[field] != placed[key]
+        ):
+            yield f"its terms do not put {key[1]} where it was in {field}"
+    census = Census.for_recipe(recipe)
+    census.listings[field] = list(placed)
+    census.add_memberships(field, _memberships(placed))
+    derived = cast(Deriving, ancestor.protocol).derive(recipe, book, census)
+    void = voided_questions(ancestor)
+    answers = [each.voided() if each.id in void else each for each in derived.answers]
+    for published, due in ((ancestor.questions, derived.questions), (ancestor.answers, answers)):
+        own = {id: row for id, row in published.items() if id.partition("/")[0] == field}
+        yield from differences(own, {each.id: each for each in due}, "the derivation")
+
+
+def _memberships(placed: Placed) -> list[Membership]:
+    return [Membership(id, day, each) for (day, id), each in placed.items() if each]
 
 
 def _files_that_differ(
@@ -140,8 +171,7 @@ def _files_that_differ(
     def differs(name: str, records: Sequence[object]) -> bool:
         return sha256(canonical.rows(records)) != ancestor.sealed.hashes.get(name, sha256(b""))
 
-    memberships = [Membership(id, day, each) for (day, id), each in placed.items() if each]
-    if differs(layout.memberships(field), memberships):
+    if differs(layout.memberships(field), _memberships(placed)):
         yield layout.memberships(field)
     absent = {id for _, id in placed if id not in rows}
     is_given = any(each.digest == ancestor.digest for each in texts.parents)

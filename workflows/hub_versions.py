@@ -1,0 +1,46 @@
+"""What a repository's other commits say about a release. They are not verified, so this only warns."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from foreseal.release import layout
+from foreseal.release.hub.remote_folder import HubFolder
+from foreseal.release.hub.repository import MAIN, Hub
+from foreseal.release.sealed import Broken, Sealed
+from foreseal.schemas.amendments import Amendment
+from foreseal.support import limits
+from foreseal.support.errors import ForesealError, InputError
+
+
+def namesakes(hub: Hub, ours: Sealed) -> Iterator[str]:
+    """A warning for each tag, or the head, that has this name and version with another digest."""
+    identity, seen = _name_and_version(ours), {ours.digest}
+    for revision in (*sorted(hub.refs()[1])[-limits.TAGS_COMPARED :], MAIN):
+        with suppress(Broken, InputError):  # it holds no release
+            theirs = Sealed(HubFolder(hub, revision).locate)
+            if theirs.digest not in seen and _name_and_version(theirs) == identity:
+                seen.add(theirs.digest)
+                yield (
+                    f"{hub.address(revision)} has this name and version too, with the digest "
+                    f"{theirs.digest}; a correction needs a new version, from `foreseal amend`"
+                )
+
+
+def later_amendments(hub: Hub, commit: str, ours: Sealed) -> Iterator[str]:
+    """A warning for each amendment that the head has made since this release."""
+    try:
+        if layout.DATASET not in ours.hashes or hub.commit_of(MAIN) == commit:
+            return
+        head = HubFolder(hub, MAIN)
+        if not head.has(f"{layout.ancestor(ours.digest)}/{layout.SUMS}"):
+            return
+        for name in sorted(filter(layout.is_amendment, head.names - ours.hashes.keys())):
+            record = Sealed(head.locate).document(name, Amendment)
+            yield f"{head.origin} descends from this release, and amends it in {record}"
+    except ForesealError as error:
+        yield f"could not tell whether this release was amended since: {error.problems[0]}"
+
+
+def _name_and_version(sealed: Sealed) -> tuple[object, object]:
+    dataset = sealed.document(layout.DATASET, dict)
+    return dataset.get("name"), dataset.get("version")
