@@ -81,6 +81,7 @@ def _published(report: "foreseal.PublishReport") -> Iterator[str]:
         yield f"Published {report.repo}, tag {report.tag}"
         yield from describe.section("Deleted from main", report.deleted)
     yield from describe.synthetic(report.synthetic)
+    yield from describe.section("Warnings", report.warnings)
     if report.commit:
         yield f"Commit {report.commit}"
     yield f"Digest {report.digest}"
@@ -96,6 +97,7 @@ def _downloaded(report: "foreseal.DownloadReport") -> Iterator[str]:
     yield f"Downloaded {report.repo} at commit {report.commit} to {report.output}{without}"
     yield from describe.section("Not fetched, as SHA256SUMS does not list them", report.unlisted)
     yield from describe.verify(report.verify)
+    yield from describe.section("Warnings", report.warnings)
 
 
 def _compared(report: "foreseal.DiffReport") -> Iterator[str]:

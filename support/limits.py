@@ -32,6 +32,7 @@ HAND_IN_PATH_BYTES = 400
 HAND_INS_A_REQUEST = 5
 ROSTER_BYTES = 192 * MIB  # its entries together
 OWN_FILES = 1_000  # that a recipe has its release carry; DOCUMENT_BYTES in all
+TAGS_COMPARED = 50  # by `publish`, for a version that the repository has already
 REASON_CHARACTERS = 2_000  # of an amendment
 MEMBERS = 100_000  # files in an archive
 

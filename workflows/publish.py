@@ -18,6 +18,7 @@ from foreseal.support.paths import StrPath
 from foreseal.support.text import decode
 from foreseal.support.written import check_card
 from foreseal.verify.steps import require_verified
+from foreseal.workflows.hub_versions import namesakes
 
 # Files of this size go to large-file storage, where the Hub lists their SHA-256.
 LARGE = 256 * 1024
@@ -47,6 +48,7 @@ class PublishReport(Record, frozen=True):
     changed: tuple[str, ...]
     deleted: tuple[str, ...]
     command: str
+    warnings: tuple[str, ...] = ()
 
 
 class _Plan:
@@ -114,6 +116,8 @@ def publish(
     head = commit or (hub.commit_of(MAIN) if exists else None)
     tree = hub.tree(head) if head else {}
     plan = _Plan(ours, tree)
+    is_new_release = head and not commit and verified.kind == "release"
+    warnings = tuple(namesakes(hub, Sealed(folder.locate))) if is_new_release else ()
     if head and not commit and not dry_run:
         commit = _commit(hub, head, tree, folder, ours, f"Release {tag} ({digest})")
         hub.tag(tag, commit, digest)
@@ -137,6 +141,7 @@ def publish(
         plan.changed,
         plan.deleted,
         command,
+        warnings,
     )
 
 
