@@ -148,7 +148,11 @@ def test_terminal_escapes_reach_no_prose_of_a_release(tmp_path):
     about = {"name": "a\x9b2J", "description": "\x1b]0;title\x07", "citation": "\x1b[31m"}
     recipe = write_recipe(tmp_path, dataset=about, books={"fruit": {"name": "F\x9b1m"}})
     foreseal.build(recipe, tmp_path / "out")
-    for path in (tmp_path / "out").glob("*.md"):
+    for path in [
+        *(tmp_path / "out").glob("*.md"),
+        *(tmp_path / "out").glob("*.py"),
+        tmp_path / "out/LICENSE",
+    ]:
         assert not set("\x1b\x07\x9b") & set(path.read_text(encoding="utf-8")), path.name
 
 
