@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
 
 from foreseal.release.reader import Release
 from foreseal.schemas import protocol
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from foreseal.evaluate.intervals import IntervalMethod
     from foreseal.evaluate.sheets import Scoring
     from foreseal.forecast.runner import Runner
+    from foreseal.release.diff import DiffReport
     from foreseal.verify.contents import Contents
 
 
@@ -52,6 +55,14 @@ class AssertedProtocol(protocol.Protocol[Release]):
         return max(
             (each.closes for name, each in rounds if not release.is_open(name)), default=None
         )
+
+    def compare(
+        self, old: Release, new: Release, report: DiffReport, absent: Collection[str]
+    ) -> DiffReport:
+        from foreseal.schemas.amendments import Changes
+
+        # A null would say that there are papers which could not be compared.
+        return replace(report, papers=Changes((), (), ()))
 
     def score(self, release: Release, entry: Entry, method: IntervalMethod) -> Scoring:
         from foreseal.evaluate.by_metrics import score_by_metrics

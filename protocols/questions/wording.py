@@ -1,6 +1,7 @@
 """How a leaderboard puts questions, answers and forecasts into words."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, cast
 
 from foreseal.evaluate.leaderboard.wording import Asked, Term, Wording, percent
@@ -61,14 +62,15 @@ class QuestionsWording(Wording):
 
     def forecast(self, question: Question, forecast: Any) -> Sequence[str]:
         if question.type == "number":
-            return [_rounded(forecast[place]) for place in self._places()]
+            return [_rounded(forecast[place]) for place in self._places]
         return list(map(percent, forecast)) if question.type == "choice" else [percent(forecast)]
 
     def _headings(self, question: Question) -> tuple[str, ...]:
         if question.type == "number":
-            return tuple(f"{100 * self._levels[place]:g}% quantile" for place in self._places())
+            return tuple(f"{100 * self._levels[place]:g}% quantile" for place in self._places)
         return question.options or ("Chance of yes",)
 
+    @cached_property
     def _places(self) -> list[int]:
         """Where the levels are that stand for a whole forecast."""
         nearest = (min(self._levels, key=lambda level: abs(level - each)) for each in _TELLING)

@@ -245,3 +245,10 @@ def test_amend_corrects_only_what_is_published(first, tmp_path):
         amend("3", answers=[{"id": "r-b0", "answer": "no"}])
     with pytest.raises(foreseal.InputError, match="x-b0 is no question yet"):
         amend("4", sources=some_questions(1, "x-"))
+
+
+def test_diff_tells_of_new_answers_and_of_no_papers(played, first, cli):
+    said = cli("diff", first, played[0]).out
+    assert said.startswith("Scores are not comparable, except on dev, test")
+    assert "Answers added (24)" in said
+    assert "papers" not in said.lower()
