@@ -119,6 +119,8 @@ def _compared(report: "foreseal.DiffReport") -> Iterator[str]:
             yield "The corpora differ, but some are absent, so the papers were not compared."
         else:
             kinds["Papers"] = report.papers
+        if report.answers and not report.papers:  # with new papers, most answers' counts move
+            kinds["Answers"] = report.answers
         if not (report.rules or any(kinds.values())):
             kinds["Files"] = report.files
     for kind, changes in kinds.items():
