@@ -39,7 +39,7 @@ def _of_rule(rule: RuleSurvey) -> Iterator[str]:
         if term.apart:
             yield (
                 f'"{term.term}" may have another sense in {listed(term.apart)}, '
-                "whose papers match none of the other terms"
+                "whose papers hardly ever match the other terms"
             )
     for term in rule.not_terms:
         if not term.papers:
