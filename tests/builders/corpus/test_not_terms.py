@@ -1,6 +1,8 @@
 """Terms that keep a paper out, and what `build` says of terms that bring none."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 from helpers import oracle
@@ -82,6 +84,15 @@ def test_a_topic_takes_not_terms(topics, recipe, tmp_path):
     } == {"pie"}
     assert json.loads((tmp_path / "out/recipe.json").read_text())["ideas"]["topics"][0]["not_terms"]
     assert foreseal.verify(tmp_path / "out").verdict == "ok"
+
+
+def test_the_bundled_evaluator_applies_not_terms(recipe, tmp_path):
+    foreseal.build(recipe, out := tmp_path / "out")
+    check = [sys.executable, "-I", out / "score.py", "--check"]
+    assert subprocess.run(check, capture_output=True).returncode == 0
+    replace_in(out / "recipe.json", "apple pie", "apple tart")
+    renew(out)
+    assert subprocess.run(check, capture_output=True).returncode == 1
 
 
 def test_a_not_term_without_a_token_is_refused(recipe, tmp_path):

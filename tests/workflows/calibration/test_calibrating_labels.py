@@ -166,9 +166,10 @@ def test_rows_that_were_skipped_or_deleted_stay_on_record(made, tmp_path, cli):
     assert "2 rows of 42 had no answer" in shown.out
 
 
-def test_a_release_carries_its_calibration_to_its_page_and_children(made, tmp_path):
+def test_a_release_carries_its_calibration_to_its_card_page_and_children(made, tmp_path):
     release = made / "calibrated"
     assert foreseal.verify(release).verdict == "ok"
+    assert "| recall | 73% | 73% to 73% |" in (release / "README.md").read_text()
     assert "calibrations" not in (made / "release/recipe.json").read_text()
     source = write_rows(tmp_path / "new", [paper("new", "2025-01-02", "fruit fig")])
     foreseal.resolve(
@@ -194,6 +195,17 @@ def test_a_calibration_does_not_outlive_the_labels_that_it_measured(made, tmp_pa
     edit_json(out / "recipe.json", lambda recipe: recipe.update(calibrations=[borrowed]))
     renew(out)
     assert ("derivation", "recipe.json") in faults(foreseal.verify(out))
+
+
+def test_an_amendment_can_add_a_calibration_but_not_keep_a_stale_one(made, tmp_path):
+    inputs = shutil.copytree(made / "inputs", tmp_path / "inputs")
+    options = {"version": "2", "reason": "Checked", "recipe": inputs / "recipe.toml"}
+    foreseal.amend(made / "release", tmp_path / "next", **options)
+    assert foreseal.verify(tmp_path / "next").verdict == "ok"
+    assert "A rule" in (tmp_path / "next/README.md").read_text()
+    replace_in(inputs / "codebooks/fruit.toml", '["pear"]', '["xpear"]')
+    with pytest.raises(foreseal.InputError, match="other labels"):
+        foreseal.amend(made / "calibrated", tmp_path / "stale", **options)
 
 
 def test_impossible_counts_are_refused(made, tmp_path):
