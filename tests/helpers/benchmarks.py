@@ -1,12 +1,12 @@
 """A benchmark that `advance` runs, on folders or on the stand-in Hub."""
 
+import os
 import subprocess
 import sys
 from datetime import datetime
 
 import foreseal
 from foreseal.workflows.advance.command import advance_at
-from helpers.authority import faketime
 from helpers.questions import (
     ROUND,
     ROUND_TABLE,
@@ -20,6 +20,13 @@ from helpers.releases import toml, tree, write_rows
 ON_HUB = {"releases": "hf://datasets/org/bench", "page": "hf://spaces/org/bench"}
 IN_FOLDERS = {"releases": "releases", "inbox": "inbox", "page": "page"}
 HUB_INBOX = 'inbox = "hf://datasets/org/entries"\n'
+_RUN = """
+import datetime, pathlib, sys
+from foreseal.workflows.advance.command import advance_at
+report = advance_at(pathlib.Path(sys.argv[1]), datetime.datetime.fromisoformat(sys.argv[2]))
+print(*report.unfinished)
+sys.exit(report.exit_code)
+"""
 
 
 class Benchmark:
@@ -48,18 +55,10 @@ class Benchmark:
         self.release = report.release or self.release
         return report
 
-    def start(self, moment, **options):
-        """The real command, in a process of its own."""
-        command = [
-            *faketime(moment),
-            sys.executable,
-            "-m",
-            "foreseal",
-            "advance",
-            self.config,
-            "--json",
-        ]
-        return subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True, **options)
+    def start(self, moment):
+        """A run in a process of its own. It needs no faketime, which a kill would leave untidy."""
+        arguments = [sys.executable, "-c", _RUN, self.config, f"{moment}Z"]
+        return subprocess.Popen(arguments, env=os.environ | {"TMPDIR": str(self.home)})
 
     def submit(self, team, forecast, name=None, **options):
         receipt = self.home / "teams" / (name or team)

@@ -8,7 +8,9 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 
+import helpers.authority
 import pytest
 from helpers.benchmarks import Benchmark, Quiz
 from helpers.hub import Refusal
@@ -303,6 +305,18 @@ def test_the_page_never_replaces_a_folder_of_other_things(quiz):
     assert tree(quiz.home / "page") == {"notes.txt": b"mine"}
 
 
+@pytest.fixture
+def one_stamp_at_a_time(monkeypatch):
+    """The test authority keeps its query in one file."""
+    lock, reply = threading.Lock(), helpers.authority.reply
+
+    def in_turn(*arguments):
+        with lock:
+            return reply(*arguments)
+
+    monkeypatch.setattr("helpers.authority.reply", in_turn)
+
+
 def comparable(files):
     """Without what differs between any two honest runs: the roster's own stamp and commit id."""
     roster = f"inbox/rosters/{ROUND}/"
@@ -316,13 +330,16 @@ def comparable(files):
 
 
 @pytest.mark.slow
-def test_killed_after_each_write_or_run_twice_at_once_it_ends_the_same(on_hub, hub):
+def test_killed_after_each_write_or_run_twice_at_once_it_ends_the_same(
+    on_hub, hub, one_stamp_at_a_time
+):
     def twice_at_once(moment):
         assert {each.wait() for each in [on_hub.start(moment), on_hub.start(moment)]} <= {0, 3}
 
     def killed_after_each_write(moment):
         def kill(reply, path):
-            os.killpg(process.pid, signal.SIGKILL)
+            if reply[0] == 200:
+                process.kill()
             return reply
 
         hub.after.update(commit=kill, tag=kill, create=kill)
@@ -349,7 +366,7 @@ def test_killed_after_each_write_or_run_twice_at_once_it_ends_the_same(on_hub, h
 
 
 @pytest.mark.slow
-def test_twice_at_once_on_folders(quiz, tmp_path_factory):
+def test_twice_at_once_on_folders(quiz, one_stamp_at_a_time):
     quiz.enter("red")
     for moment in (DUE, OPENED):
         assert [each.wait() for each in [quiz.start(moment), quiz.start(moment)]] == [0, 0]

@@ -45,8 +45,17 @@ def set_up(home, setting):
 def test_two_real_rounds_run_by_advance_and_submit_alone_and_an_audit(tsa, keys, hub, tmp_path):
     def advance(day):
         with tsa.at(moment := f"{day} 09:00:00"):
-            process = bench.start(moment)
-            report = json.loads(process.communicate()[0])
+            command = [
+                *faketime(moment),
+                sys.executable,
+                "-m",
+                "foreseal",
+                "advance",
+                bench.config,
+                "--json",
+            ]
+            process = subprocess.run(command, stdout=subprocess.PIPE, check=False)
+        report = json.loads(process.stdout)
         assert process.returncode == 0, report["unfinished"]
         bench.release = report["release"]
         return [step["kind"] for step in report["steps"]]
