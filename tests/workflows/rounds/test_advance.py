@@ -229,6 +229,7 @@ def test_bad_pull_requests_are_answered_and_stop_nothing(on_hub, hub):
     assert verdicts == ["accepted", "it", "refused", "refused", "refused", "it", "refused"]
 
 
+@pytest.mark.slow
 def test_a_request_that_cannot_be_fetched_delays_the_roster_but_cannot_sink_it(on_hub, hub):
     on_hub.enter("red")
     repo = hub.repos["org/entries"]
@@ -238,6 +239,7 @@ def test_a_request_that_cannot_be_fetched_delays_the_roster_but_cannot_sink_it(o
     assert on_hub.advance("2099-01-14 03:00:00", code=3).closed[0].teams == ("red",)
 
 
+@pytest.mark.slow
 def test_an_outage_exits_3_loses_nothing_and_the_next_run_goes_on(on_hub, hub, relay, monkeypatch):
     monkeypatch.setattr("foreseal.release.trust.request_stamps.PAUSES", ())
     on_hub.enter("red")
@@ -263,6 +265,7 @@ def test_an_outage_exits_3_loses_nothing_and_the_next_run_goes_on(on_hub, hub, r
     assert not on_hub.advance(LATER).steps
 
 
+@pytest.mark.slow
 def test_a_beacon_that_has_stopped_holds_nothing_up_for_good(quiz, relay):
     receipt = quiz.enter("red")
     quiz.advance(DUE)
@@ -295,6 +298,7 @@ def test_a_config_that_cannot_work_says_so_before_anything_is_published(
     assert (result.code, "did you mean 'releases'" in result.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_the_page_never_replaces_a_folder_of_other_things(quiz):
     quiz.enter("red")
     quiz.advance(DUE)
