@@ -10,7 +10,7 @@ _LITTER = re.compile(
 _BESIDE = re.compile(
     r"(?:^|/)(?:\.[^./]|~\$|(?:README|LICEN[CS]E)[^/]*$|(?:NOTICE|CITATION|CHANGELOG)(?:\.(?:txt|cff))?$)"
     r"|(?i:(?:^|/)(?:readme|licen[cs]e|sha256sums)(?:\.(?:txt|rst))?$"
-    r"|(?:^|/)manifest\.json$|\.md$)"
+    r"|(?:^|/)manifest\.json$|\.(?:md|py|png|jpg)$)"
 )
 _DEVICE = re.compile(r"(?:con|prn|aux|nul|(?:com|lpt)[0-9])(?:\..*)?", re.IGNORECASE)
 

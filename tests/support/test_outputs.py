@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from helpers.releases import some_papers, tree, write_recipe
@@ -98,24 +99,24 @@ IMPATIENT = """
 import os, signal, sys, time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import Event
-from foreseal.builders.corpus import spool
+from foreseal.builders.corpus.sources.columns import Columns
 from foreseal.cli import main
 from foreseal.support import packing
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 packing._CHUNK, waiting = 1000, Event()
-normalise, shutdown = spool._Normaliser.__call__, ProcessPoolExecutor.shutdown
+read, shutdown = Columns.read, ProcessPoolExecutor.shutdown
 
-def pressing(self, batch):
-    if b'2301.00000' in batch.data:
+def pressing(self, row):
+    if row["id"] == "2301.00000":
         os.kill(os.getppid(), signal.SIGINT)
         waiting.wait()
         time.sleep(0.05)
         os.kill(os.getppid(), signal.SIGINT)
         time.sleep(0.05)
-    return normalise(self, batch)
+    return read(self, row)
 
-spool._Normaliser.__call__ = pressing
+Columns.read = pressing
 ProcessPoolExecutor.shutdown = lambda *a, **k: (waiting.set(), shutdown(*a, **k))
 main()
 """
@@ -127,3 +128,17 @@ def test_a_second_ctrl_c_does_not_hang_a_build(tmp_path):
     command = [sys.executable, "-c", IMPATIENT, "build", recipe, "-o", tmp_path / "out"]
     result = subprocess.run([*command, "--workers", "2"], capture_output=True, timeout=60)
     assert (result.returncode, result.stderr, os.listdir(tmp_path)) == (130, b"", ["in"])
+
+
+def test_a_download_fills_the_working_folder_and_resumes_there(
+    hub, pristine, tmp_path, monkeypatch
+):
+    foreseal.publish(pristine, "lab/bench", tag="v1")
+    monkeypatch.chdir(tmp_path)
+    with monkeypatch.context() as stopped, pytest.raises(KeyboardInterrupt):
+        stopped.setattr("foreseal.workflows.download.verify", Mock(side_effect=KeyboardInterrupt))
+        foreseal.download("lab/bench", ".", revision="v1")
+    assert os.listdir() == [atomic.INSIDE]
+    for _ in range(2):
+        assert foreseal.download("lab/bench", ".", revision="v1").verify.verdict == "ok"
+    assert (Path().samefile(tmp_path), atomic.INSIDE in os.listdir()) == (True, False)

@@ -24,7 +24,7 @@ Source = Path | str
 
 # What else lies beside the papers in the folders that tools write.
 _NOT_PAPERS = re.compile(
-    rf"(?:^|/)(?:{layout.ATTESTATIONS}(?:/|$)|(?:{STATE}|[^/]*\.(?:py|png|jpg)"
+    rf"(?:^|/)(?:{layout.ATTESTATIONS}(?:/|$)|(?:{STATE}"
     r"|(?:croissant|dataset_infos?|dataset_dict|state)\.json)$)"
 )
 
