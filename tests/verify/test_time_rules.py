@@ -1,0 +1,189 @@
+"""The rules of time within one release and along a lineage, on releases reduced to what they read."""
+
+from datetime import UTC, date, datetime, timedelta
+from hashlib import sha256
+from types import SimpleNamespace as Stub
+
+import pytest
+from msgspec.structs import replace
+
+from foreseal.release.sealed import Broken
+from foreseal.release.trust.receipts import Opening
+from foreseal.schemas.findings import Finding
+from foreseal.schemas.recipe import About, Recipe, Round
+from foreseal.schemas.rounds import LatePaper
+from foreseal.verify import dating, inheritance
+from foreseal.verify.corpus import derivation
+from foreseal.verify.report import Step
+
+NOON, SECOND = datetime(2025, 1, 1, 12, tzinfo=UTC), timedelta(seconds=1)
+
+
+def places(findings):
+    assert all(isinstance(each.message, str) for each in findings)
+    return [(each.code, each.path) for each in findings]
+
+
+@pytest.mark.parametrize(
+    ("earliest", "stamped_by", "synthetic", "status"),
+    [
+        (None, NOON - SECOND, False, "skipped"),
+        (NOON, NOON, False, "skipped"),
+        (NOON, NOON - SECOND, False, "failed"),
+        (NOON + SECOND, None, False, "incomplete"),
+        (NOON + SECOND, None, True, "skipped"),
+    ],
+)
+def test_a_release_may_exist_from_the_very_moment_that_it_tells_of(
+    earliest, stamped_by, synthetic, status, monkeypatch
+):
+    monkeypatch.setattr(dating, "datetime", Stub(now={UTC: NOON}.get))
+    release = Stub(
+        earliest=earliest,
+        protocol=Stub(not_before=lambda release: release.earliest),
+        recipe=Stub(dataset=Stub(synthetic=synthetic)),
+    )
+    dating.check_dating(release, step := Step("identity", stamped_by=stamped_by))
+    assert step.status == status
+    assert places(step.findings) == [("stamp", "recipe.json")] * (status == "failed")
+    assert all("up to 2025-01-01T12:00:0" in str(each) for each in step.findings + step.not_checked)
+
+
+EARLY, ON_THE_DAY = b'{"id":"z","date":"2024-12-31"}\n', b'{"id":"A","date":"2025-01-01"}\n'
+BULK = "corpora/f.jsonl", "memberships/f.jsonl"
+
+
+@pytest.fixture
+def earlier_papers(tmp_path, monkeypatch):
+    """What is found of an ancestor that has the row EARLY in each file, and ends with 2024."""
+    monkeypatch.setattr(derivation, "amendments", lambda release: release.amendments)
+    monkeypatch.setattr(derivation, "check_amended_papers", lambda of: of.release.amendments)
+    ancestor = Stub(
+        digest="sha256:a",
+        recipe=Stub(fields=["f"], corpus=Stub(until=date(2025, 1, 1))),
+        sealed=Stub(hashes=dict.fromkeys(BULK, sha256(EARLY).hexdigest())),
+    )
+
+    def check(rows=EARLY + ON_THE_DAY, late=(), sound=BULK, amendments=(), parent="sha256:a"):
+        (tmp_path / "rows").write_bytes(rows)
+        listed = {("lineage/a/late.jsonl", LatePaper): [LatePaper("p", each) for each in late]}
+        locate = dict.fromkeys(BULK, tmp_path / "rows").get
+        sealed = Stub(locate=locate, rows=lambda *key: listed[key])
+        release = Stub(sealed=sealed, amendments=amendments, dataset=Stub(parent=parent))
+        contents = Stub(release=release, sound=sound, lineage=Step("lineage"))
+        findings = list(derivation.check_earlier_papers(contents, ancestor))
+        return places(findings), contents.lineage.whole
+
+    return check
+
+
+def test_a_paper_of_the_day_on_which_an_ancestor_ends_is_not_late(earlier_papers):
+    assert earlier_papers(late=[date(2024, 12, 31)]) == ([], True)
+    assert earlier_papers(late=[date(2025, 1, 1)]) == ([("lineage", "lineage/a/late.jsonl")], True)
+
+
+def test_rows_before_an_ancestors_end_are_its_own_as_far_as_they_can_be_read(earlier_papers):
+    assert earlier_papers(EARLY * 2) == ([("lineage", each) for each in BULK], True)
+    assert earlier_papers(EARLY * 2, sound=BULK[1:]) == ([("lineage", BULK[1])], False)
+
+
+def test_an_amended_lineage_has_its_papers_checked_once(earlier_papers):
+    found = [Finding("lineage", "amended", "")]
+    assert earlier_papers(b"", amendments=found) == ([("lineage", "amended")], True)
+    assert earlier_papers(b"", amendments=found, parent="sha256:b") == ([], True)
+
+
+ROUND = Round(NOON, NOON)
+PROTOCOL = Stub(is_settled=str.isupper, fixed_folders=("codebooks/",))
+HASHES = dict.fromkeys(["codebooks/f", "rosters/r", "lineage/x", "own.csv", "README.md"], "1")
+
+
+class Dated(Recipe, frozen=True):
+    not_before = NOON
+
+
+def release(digest, parent=None, rounds=None, open="r", format=1, hashes=HASHES, **changes):
+    about = About("name", digest, "mit", files=("own.csv",))
+    parts = {
+        "digest": f"sha256:{digest}",
+        "line": [parent, *parent.line] if parent else [],
+        "protocol": PROTOCOL,
+        "dataset": Stub(format=format),
+        "recipe": Dated(about, rounds={"r": ROUND} if rounds is None else rounds),
+        "sealed": Stub(hashes=hashes),
+        "questions": {"p": "text", "q": "text"},
+        "answers": {"p": "FINAL", "q": "provisional"},
+        "scopes": {"all": ("p", "q"), "round-r": ("q",)},
+        "is_open": open.__contains__,
+        "voided": (),
+        "amendment": None,
+    }
+    return Stub(**parts | changes)
+
+
+@pytest.fixture
+def open_rounds(monkeypatch):
+    monkeypatch.setattr(inheritance, "ancestors", lambda release: release.line)
+    monkeypatch.setattr(inheritance, "voided_rounds", lambda release: release.voided)
+    monkeypatch.setattr(inheritance, "amendment_of", lambda release: release.amendment)
+    monkeypatch.setattr(
+        inheritance,
+        "amendment_findings",
+        lambda record, new, old: [Finding("lineage", record, f"{new.digest} of {old.digest}")],
+    )
+    return inheritance.open_rounds
+
+
+def refusal(open_rounds, release):
+    with pytest.raises(Broken) as caught:
+        open_rounds(release)
+    return caught.value.findings
+
+
+def test_a_round_is_open_in_each_release_that_has_neither_resolved_nor_voided_it(open_rounds):
+    first, later = release("a"), replace(ROUND, closes=NOON + SECOND)
+    rounds = {"r": ROUND, "s": later, "t": later}
+    second = release("b", first, rounds, open="st", voided="t")
+    assert open_rounds(first) == {("sha256:a", "r"): Opening(ROUND, NOON)}
+    assert open_rounds(second) == open_rounds(first) | {("sha256:b", "s"): Opening(later, NOON)}
+
+
+def test_a_release_may_add_and_may_settle_what_was_provisional(open_rounds):
+    grown = {
+        "questions": {"o": "new", "p": "text", "q": "text"},
+        "answers": {"o": "NEW", "p": "FINAL", "q": "OTHER"},
+        "scopes": {"all": ("o", "p", "q"), "round-r": ("q",), "new": ("o",)},
+        "hashes": HASHES | {"README.md": "2", "rosters/s": "2"},
+    }
+    assert len(open_rounds(release("b", release("a"), format=2, **grown))) == 2
+
+
+@pytest.mark.parametrize(
+    ("changes", "path"),
+    [
+        ({"protocol": Stub()}, "recipe.json"),
+        ({"format": 0}, "dataset.json"),
+        ({"rounds": {"r": replace(ROUND, deadline=NOON - SECOND)}}, "recipe.json"),
+        ({"questions": {"p": "text", "q": "other"}}, "questions.jsonl"),
+        ({"answers": {"p": "OTHER", "q": "provisional"}}, "references/answers.jsonl"),
+        ({"answers": {"p": "FINAL"}}, "references/answers.jsonl"),
+        ({"scopes": {"all": ("p",), "round-r": ("q",)}}, "scopes.json"),
+        ({"scopes": {"all": ("p", "q"), "round-r": ("p", "q")}}, "scopes.json"),
+        *(({"hashes": HASHES | {name: "2"}}, name) for name in list(HASHES)[:4]),
+    ],
+)
+def test_a_change_is_found_in_whichever_release_of_the_line_made_it(changes, path, open_rounds):
+    second = release("b", release("a" * 64), **changes)
+    [finding] = refusal(open_rounds, second)
+    assert (finding.code, finding.path) == ("lineage", path)
+    assert "the ancestor sha256:aaaaaaaaaaaa" in finding.message
+    if "protocol" not in changes:
+        moved = path if path.startswith(("rosters/", "lineage/")) else f"lineage/b/{path}"
+        third = release("c", second, **changes | {"amendment": "record"})
+        assert places(refusal(open_rounds, third)) == [("lineage", "record"), ("lineage", moved)]
+
+
+def test_an_amendment_answers_for_all_but_the_history(open_rounds):
+    amended = release("b", release("a"), hashes={"lineage/x": "1"}, answers={}, amendment="record")
+    record, history = refusal(open_rounds, amended)
+    assert (record.message, history.path) == ("sha256:b of sha256:a", "rosters/r")
