@@ -21,6 +21,10 @@ def test_t_is_that_of_the_tables(degrees, t):
     assert t_quantile(degrees) == approx(t, abs=1e-6)
 
 
+def test_t_for_very_many_fields_is_that_of_scipy():
+    assert t_quantile(10_001) == approx(1.960201216164641, abs=1e-11)
+
+
 def test_values_are_summed_by_field_in_the_order_of_names():
     assert cluster([("b", 1), ("a", 2), ("b", 4)]) == [(2, 1), (5, 2)]
 
@@ -41,10 +45,12 @@ def test_an_interval_needs_two_fields_and_is_cut_to_the_range():
     assert interval_of(values, wide, -1, 2) == (-1, 2)
 
 
-def test_the_bootstrap_draws_whole_fields_from_one_fixed_stream():
-    clusters = [(math.sqrt(each), 1 + each % 3) for each in range(9)]
-    drawn = np.array(clusters)[np.random.RandomState(0).randint(9, size=(10_000, 9))].sum(axis=1)
-    expected = np.percentile(drawn[:, 0] / drawn[:, 1], [2.5, 97.5])
+@pytest.mark.parametrize("size", [9, 200])
+def test_the_bootstrap_draws_whole_fields_from_one_fixed_stream(size):
+    clusters = [(math.sqrt(each), 1 + each % 3) for each in range(size)]
+    draws = np.random.RandomState(0).randint(size, size=(10_000, size))
+    totals, counts = (each[draws].sum(axis=1) for each in np.array(clusters).T)
+    expected = np.percentile(totals / counts, [2.5, 97.5])
     assert bootstrap(clusters) == approx(tuple(expected), abs=1e-12)
 
 
@@ -97,7 +103,7 @@ def test_more_groups_are_flipped_9999_times_from_one_fixed_stream():
 
 
 def test_flips_are_spared_only_where_hoeffding_puts_luck_at_a_tenth_of_the_level(monkeypatch):
-    monkeypatch.setattr(sign_flips, "_sampled_chance", lambda totals, reach: 1)
+    monkeypatch.setattr(sign_flips, "_sampled_chance", lambda totals, reach: 9)
     assert is_beyond_luck([3] * 24, 10 * 2 * math.exp(-12) * 1.001)
     assert not is_beyond_luck([3] * 24, 10 * 2 * math.exp(-12) * 0.999)
     monkeypatch.setattr(sign_flips, "_highest_chance", lambda totals, reach: 0.25)

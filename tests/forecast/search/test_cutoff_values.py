@@ -95,7 +95,7 @@ def test_scores_that_agree_to_nine_places_go_by_id():
     assert best(1, 1 + 2e-9, 1 + 1e-9) == [0]
 
 
-@pytest.mark.parametrize("k", [1, 7, 60, 2000])
+@pytest.mark.parametrize("k", [1, 60, 1200, 1500, 1700, 1900, 2000])
 def test_the_best_are_found_wherever_they_lie(k):
     scores = [1e9 * (1000 - n * 617 % 2000) for n in range(2000)]
     assert best(k, *scores) == sorted(range(2000), key=lambda n: -scores[n])[:k]
