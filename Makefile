@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo docs tutorials test test-slow coverage test-model test-mdf bench lint schemas
+.PHONY: demo docs tutorials test test-slow coverage mutants test-model test-mdf bench lint schemas
 
 demo: .venv/installed
 	$(BIN)/foreseal demo
@@ -16,6 +16,10 @@ test-slow: .venv/installed-dev
 
 coverage: .venv/installed-dev
 	$(BIN)/pytest -n auto --dist loadgroup --cov --cov-report term-missing:skip-covered
+
+# A mutant may have lost a guard, so they run where only loopback exists. That takes Linux.
+mutants: .venv/installed-mutants
+	unshare --net --map-root-user sh -c 'ip link set lo up && nice $(BIN)/python tests/mutants/run.py'
 
 # A real model on loopback. It needs micromamba; SHORT=1 asks fewer questions.
 test-model: .venv/installed-dev .models/smollm2-q8.gguf .models/hub
@@ -82,6 +86,10 @@ $(BIN)/python:
 .venv/installed-bench: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) -e ".[bench]"
 	touch $@ .venv/installed
+
+.venv/installed-mutants: .venv/installed-dev
+	$(INSTALL) mutmut
+	touch $@
 
 .venv/installed-mdf: .venv/installed-dev
 	$(INSTALL) torch==2.13.0
