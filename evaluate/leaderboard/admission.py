@@ -107,7 +107,7 @@ class Admission:
 
     @property
     def receipts(self) -> list[ForecastReport]:
-        return [each.receipt for each in self._entries if each.receipt]
+        return [each.receipt for each in self._entries if each.receipt is not None]
 
     @property
     def scored(self) -> list[Scored]:
@@ -149,7 +149,8 @@ class Admission:
         for each in entries:
             if each.examined:
                 self._keep(each, self._rosters.settle(each.examined))
-        for label, examined in self._rosters.unlock([e.receipt for e in entries if e.receipt]):
+        present = [each.receipt for each in entries if each.receipt is not None]
+        for label, examined in self._rosters.unlock(present):
             entries.append(_HandIn(label, place(ENTRIES, label), label))
             self._keep(entries[-1], examined)
         _refuse_copies(entries)
@@ -159,7 +160,7 @@ class Admission:
         report, receipt.examined = examined.report, examined
         is_forfeited = report.revealed == "forfeited"
         if report.period in self._rosters.resolved and (examined.forecast or is_forfeited):
-            receipt.files = under(receipt.place, examined.files)
+            receipt.files, receipt.name = under(receipt.place, examined.files), receipt.label
         if is_forfeited:
             receipt.refused = f"it is forfeited: {report.findings[0]}"
 
@@ -178,7 +179,7 @@ class Admission:
 
     def _scorer(self, each: _HandIn, entry: Entry) -> Scorer:
         """What scores an entry once for each folder of judgments, or once if it has none."""
-        own = {name.casefold() for name in (each.name, each.receipt and each.receipt.team) if name}
+        own = {(each.name if each.receipt is None else str(each.receipt.team)).casefold()}
         folders = [where for where, (about, _) in self._judged.items() if about == entry.hash]
         scorers = [self._judged_by(folder, own) for folder in folders]
 
@@ -248,8 +249,8 @@ class Admission:
 def _refuse_copies(entries: Sequence[_HandIn]) -> None:
     """Of the receipts of one commitment, the one that proves most stands."""
     first: dict[str | None, _HandIn] = {}
-    sound = [(each.receipt, each) for each in entries if each.receipt]
-    for receipt, each in sorted(sound, key=lambda pair: (not pair[0], not pair[0].authenticated)):
+    sound = [(each.receipt, each) for each in entries if each.receipt is not None]
+    for receipt, each in sorted(sound, key=lambda pair: (pair[0].exit_code, pair[0].key is None)):
         if (original := first.setdefault(receipt.commitment, each)) is not each:
             each.refused, each.is_copy = f"it is a copy of {original.label}", True
 

@@ -19,7 +19,7 @@ from foreseal.evaluate.leaderboard.manifest import AUDITS, PageManifest, place
 from foreseal.evaluate.leaderboard.records import Correction, Leaderboard, OpenRound
 from foreseal.evaluate.leaderboard.render import render
 from foreseal.evaluate.leaderboard.rosters import Rosters
-from foreseal.evaluate.leaderboard.wording import Wording
+from foreseal.evaluate.leaderboard.wording import Wording, wording_of
 from foreseal.release import layout
 from foreseal.release.amendments import amendments, as_ranked
 from foreseal.release.bundles import Files, under
@@ -60,7 +60,7 @@ def assemble(
         manifest.scope and release.scope(manifest.scope),
     )
     method, rosters = method_named(manifest.interval), Rosters(release, trust)
-    wording = release.protocol.wording(release) or Wording(release)
+    wording = wording_of(release)
     places = [place(AUDITS, label) for label in manifest.audits]
     audits = {where: read_audit(paths[where], release, signers) for where in places}
     with TemporaryDirectory() as scratch:

@@ -150,7 +150,7 @@ class Tally:
             for name in sorted({*teams, *forfeits})
         ]
         # Plain submissions share one scope, and a stray receipt must not widen what they owe.
-        plain = (e.entry for pairs in teams.values() for e, _ in pairs if not e.entry.receipt)
+        plain = (e.entry for pairs in teams.values() for e, _ in pairs if e.entry.receipt is None)
         due = next((scopes[entry.scope] for entry in plain), questions)
         field = Field(footing, contenders, questions, due, self.rules)
         standings = [

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib.resources import files
 from urllib.parse import urlencode
 
@@ -16,6 +17,7 @@ from foreseal.evaluate.leaderboard.explorer import explorer_data
 from foreseal.evaluate.leaderboard.manifest import PageManifest
 from foreseal.evaluate.leaderboard.records import Board, Leaderboard, Overall
 from foreseal.evaluate.leaderboard.titles import Table
+from foreseal.evaluate.leaderboard.wording import wording_of
 from foreseal.evaluate.sheets import Lead
 from foreseal.schemas.periods import spell_time
 from foreseal.support.text import visible
@@ -73,6 +75,7 @@ def render(page: Leaderboard, manifest: PageManifest, tally: Tally) -> str:
         },
         timing=figures.timing,
         counted=counted,
+        example=partial(_example, tally),
         gaps=_gaps,
         link=_link,
         style=Markup(_template("page.css")),
@@ -91,6 +94,14 @@ def _inert(value: object) -> object:
 
 def _link(**view: str) -> str:
     return f"#{urlencode(view)}"
+
+
+def _example(tally: Tally, table: Table) -> tuple[str, str]:
+    """The id and the text of a table's first question."""
+    scope = next(each for each in table.scopes if tally.questions(table.task, each))
+    id, question = next(iter(tally.questions(table.task, scope).items()))
+    release = tally.answers(scope)
+    return id, wording_of(release).question(question, release.answers[id]).text
 
 
 def _gaps(table: Table, key: str) -> list[Gap | None]:

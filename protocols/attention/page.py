@@ -8,6 +8,7 @@ from foreseal.evaluate.leaderboard.wording import Asked, Chart, Term, Wording, p
 from foreseal.protocols.attention.records import SHARES_SHOWN, Answer, Question
 from foreseal.protocols.attention.shares import by_period
 from foreseal.protocols.attention.submissions import Forecast
+from foreseal.protocols.paper_words import kind_of_papers
 from foreseal.release import layout
 from foreseal.release.reader import PaperRelease
 from foreseal.schemas.paper_recipe import Codebook
@@ -49,8 +50,7 @@ class AttentionWording(Wording):
     release: PaperRelease
 
     def about(self) -> str:
-        recipe = self.release.recipe
-        papers = "made-up papers" if recipe.dataset.synthetic else "arXiv papers"
+        papers = kind_of_papers(self.release)
         return (
             "This benchmark asks where research goes next. Each field of "
             f"{papers} is split into directions, and entries forecast which directions take a "

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from foreseal.evaluate.leaderboard.wording import Asked, Term, Wording
 from foreseal.protocols.ideas.records import Episode, Idea, Targets
+from foreseal.protocols.paper_words import kind_of_papers
 from foreseal.release.reader import PaperRelease
 from foreseal.schemas.periods import month_of
 
@@ -33,7 +34,7 @@ class IdeasWording(Wording):
     release: PaperRelease
 
     def about(self) -> str:
-        papers = "made-up papers" if self.release.recipe.dataset.synthetic else "arXiv papers"
+        papers = kind_of_papers(self.release)
         return (
             f"This benchmark asks which ideas researchers will try next. From a topic's {papers} "
             "before a cutoff date, each entry proposes up to five ideas."
