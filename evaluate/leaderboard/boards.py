@@ -23,6 +23,8 @@ from foreseal.evaluate.leaderboard.rosters import Rosters, own_roots
 from foreseal.evaluate.sheets import Sheet
 from foreseal.release.reader import Release
 from foreseal.schemas.rounds import round_scope
+from foreseal.support import limits
+from foreseal.support.errors import InputError
 
 # A board's entries, by their names.
 Sheets = dict[str, tuple[Scored, Sheet]]
@@ -201,6 +203,11 @@ def _baselines(field: Field) -> dict[str, dict[str, float]]:
 
 def _differences(field: Field, pairs: Pairs) -> Iterator[Difference]:
     names, leader = field.names, field.rivals[0] if field.rivals else 0
+    if pairs == "all" and len(names) > limits.ALL_PAIRS:
+        raise InputError(
+            f"a board has {len(names):,} entries, and all pairs are written for at most "
+            f"{limits.ALL_PAIRS:,}; pass --pairs leader"
+        )
     rivals: dict[int, Sequence[int]] = (
         {one: range(one + 1, len(names)) for one in range(len(names) - 1)}
         if pairs == "all"

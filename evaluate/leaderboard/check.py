@@ -22,12 +22,12 @@ from foreseal.release import layout
 from foreseal.release.checksums import parse_digest
 from foreseal.release.folder import LocalFolder, worker_count
 from foreseal.release.reader import Release, is_remote, open_release
-from foreseal.release.sealed import Broken, Sealed
+from foreseal.release.sealed import Broken, Sealed, parse_document
 from foreseal.release.trust.anchors import load_trust
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.manifests import too_new
 from foreseal.schemas.rounds import round_scope
-from foreseal.support import VERSION, canonical
+from foreseal.support import VERSION, canonical, limits
 from foreseal.support.errors import IncompleteError, InputError, excerpt, public
 from foreseal.support.paths import StrPath
 from foreseal.support.wording import counted
@@ -177,12 +177,15 @@ class _PageCheck:
         return release
 
     def _results(self, sealed: Sealed, manifest: PageManifest, release: Release) -> Page:
-        step, stated = self._begin("results"), sealed.document(RESULTS, dict)
+        step = self._begin("results")
         paths = {where: self.folder.root / where for where in manifest.places()}
         try:
             page = assemble(release, manifest, paths, self.anchors, self.signers)
         except InputError as error:
             raise Broken(*(Finding("schema", layout.PAGE, p) for p in error.problems)) from None
+        # Results may be of any size, but honest ones are about as large as ours.
+        most = limits.DOCUMENT_BYTES + 2 * len(page.files[RESULTS])
+        stated = parse_document(sealed.read(RESULTS, most), RESULTS, dict)
         made = canonical.parse_row(page.files[RESULTS], dict)
         is_ours = manifest.tool_version == VERSION
         if (others := list(self._other_trust(manifest))) and _trusting(stated) != _trusting(made):
@@ -217,7 +220,9 @@ class _PageCheck:
         for name in sorted({*sealed.hashes, *page.files} - {RESULTS}):
             if name not in page.files:
                 step.findings.append(Finding("unexpected", name, "it is no part of this page"))
-            elif not _is_alike(sealed.read(name, None), page.files[name]):
+                continue
+            made = page.files[name]
+            if not _is_alike(sealed.read(name, limits.DOCUMENT_BYTES + len(made)), made):
                 message = "it is not what the release and the entries give"
                 step.findings.append(Finding("derivation", name, message))
 
@@ -309,7 +314,7 @@ def _locked_out(results: Leaderboard, release: Release) -> Iterator[str]:
             ranked = {each.entry for board in boards for each in board.standings}
             for each in results.entries:
                 if (each.scope, each.timing) == (scope, "prospective") and each.name not in ranked:
-                    yield f"{each.name} in the round {name}: the page has no trusted judgments of it"
+                    yield f"{each.name} in the round {name}: it has no trusted judgments here"
 
 
 def _on_trust(results: Leaderboard, manifest: PageManifest) -> Iterator[str]:

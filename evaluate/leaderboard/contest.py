@@ -124,6 +124,7 @@ class Field:
         to_guess = self._leads_over(self._guess_row)
         periods = {id: self.protocol.period_of(each) for id, each in self.questions.items()}
         for place, (each, column) in enumerate(zip(self.contenders, self.columns, strict=True)):
+            saw_answers = self._saw_answers(each)
             yield {
                 "rank": self.skills.ranks[place],
                 "unranked": self.unranked[place],
@@ -133,10 +134,10 @@ class Field:
                 "scored": len(column.ids) if column else 0,
                 "participation": self.shares[place],
                 "privileged": each.privileged,
-                "saw_answers": self._saw_answers(each),
+                "saw_answers": saw_answers,
                 "scores": self._scores(each, column),
-                "to_leader": None if place == leader else to_leader[place],
-                "to_guess": to_guess[place],
+                "to_leader": None if saw_answers or place == leader else to_leader[place],
+                "to_guess": None if saw_answers else to_guess[place],
                 "by_period": means_by(periods, column),
                 "cautions": tuple(dict.fromkeys(c for s in each.sheets for c in s.cautions)),
             }
@@ -225,7 +226,9 @@ class Field:
             has_company=len(self.rivals) < len(self.names),
         )
         tried = [each for each in self.rivals if self.guess or self.names[each] != self.baseline]
-        if tried and self._guess_row is not None:
+        if self._guess_row is None:
+            yield verdicts.NO_GUESS
+        elif tried:
             name = wording.guess(self.guess).name if self.guess else f"baseline, {self.baseline}"
             yield verdicts.of_the_guess(self._margins(tried, [f"the {name}"], self._guess_row))
         yield from verdicts.of_the_evidence(len(set(self.groups.values())), wording.group_noun)

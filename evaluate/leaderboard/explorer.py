@@ -1,6 +1,5 @@
 """The data behind the page's script: every question, what each entry said, and the charts."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -37,13 +36,14 @@ def explorer_data(tables: Sequence[Table], tally: Tally) -> str:
         "tables": {id_of(each): _table(each, tables, tally) for each in tables},
         "charts": list(wording.charts()),
     }
-    # A backslash in place of a control character keeps the JSON valid and the character inert.
     return _inert(canonical.row(data).decode()).replace("<", "\\u003c")
 
 
 def _inert(json: str) -> str:
-    spelled = {char: visible(char) for char in set(json) - {"\n"}}
-    return json.translate({ord(c): f"\\{text}" for c, text in spelled.items() if text != c})
+    """Control characters spelled out, each after a second backslash that keeps the JSON valid."""
+    if visible(json) == json:
+        return json
+    return "".join(char if (text := visible(char)) == char else f"\\{text}" for char in json)
 
 
 def _questions(tally: Tally, task: str, scope: str) -> Iterator[tuple[Any, ...]]:
@@ -118,6 +118,4 @@ def _table(table: Table, tables: Sequence[Table], tally: Tally) -> dict[str, Any
 
 def _short(value: float) -> str:
     """A number as JavaScript reads it, with more digits than the page shows."""
-    if math.isinf(value):
-        return "Infinity" if value > 0 else "-Infinity"
-    return f"{float(f'{round(value, 12):.11g}'):.5g}".removeprefix("0" if 0 < value < 1 else "")
+    return f"{value:.5g}".replace("inf", "Infinity")

@@ -4,6 +4,7 @@ import math
 
 from foreseal.evaluate.intervals import Interval
 from foreseal.evaluate.leaderboard.records import Entrant
+from foreseal.evaluate.leaderboard.rosters import own_roots
 from foreseal.evaluate.sheets import Lead
 from foreseal.schemas.rounds import Timing
 
@@ -41,4 +42,8 @@ def as_gain(lead: Lead | None, lower_is_better: bool) -> Lead | None:
 
 
 def timing(entrant: Entrant) -> str:
-    return f"refused: {entrant.refused}" if entrant.refused else _TIMINGS[entrant.timing]
+    if entrant.refused:
+        return f"refused: {entrant.refused}"
+    if entrant.timing == "prospective" and own_roots(entrant.root, entrant.roster_root):
+        return "prospective, but only if you trust a root that is not built in"
+    return _TIMINGS[entrant.timing]

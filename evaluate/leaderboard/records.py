@@ -147,7 +147,8 @@ class Board(Contest, frozen=True, kw_only=True):
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys(name for each in self.standings for name in each.scores))
+        names = (name for each in self.standings for name in each.scores)
+        return list(dict.fromkeys((self.metric, *names)))
 
 
 class Overall(Contest, frozen=True, kw_only=True):

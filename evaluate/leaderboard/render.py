@@ -18,7 +18,7 @@ from foreseal.evaluate.leaderboard.manifest import PageManifest
 from foreseal.evaluate.leaderboard.records import Board, Leaderboard, Overall
 from foreseal.evaluate.leaderboard.titles import Table
 from foreseal.evaluate.leaderboard.wording import wording_of
-from foreseal.evaluate.sheets import Lead
+from foreseal.evaluate.sheets import Lead, Score
 from foreseal.schemas.periods import spell_time
 from foreseal.support.text import visible
 from foreseal.support.wording import counted
@@ -33,6 +33,7 @@ class Gap:
 
     lead: Lead
     bar: tuple[int, ...]
+    thin: bool
 
     @property
     def word(self) -> str:
@@ -116,7 +117,19 @@ def _gaps(table: Table, key: str) -> list[Gap | None]:
         ends = (*(lead.interval or (lead.difference,) * 2), lead.difference)
         return tuple(round(round(50 + 46 * max(-1, min(1, end / reach)), 6)) for end in ends)
 
-    return [Gap(lead, bar(lead)) if lead else None for lead in leads]
+    def gap(lead: Lead, score: Score) -> Gap:
+        ends = set(map(figures.figure, lead.interval or ()))
+        return Gap(lead, bar(lead), len(ends) == 1 or (bool(ends) and _has_few_groups(score)))
+
+    return [
+        gap(lead, each.scores[table.metric]) if lead else None
+        for lead, each in zip(leads, table.standings, strict=True)
+    ]
+
+
+def _has_few_groups(score: Score) -> bool:
+    """Whether an interval is thin for want of groups, and not just for having no width."""
+    return score.thin and len(set(map(figures.figure, score.interval or ()))) == 2
 
 
 def _sizes(leads: Sequence[Lead | None]) -> Iterator[float]:

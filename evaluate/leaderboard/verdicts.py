@@ -11,6 +11,7 @@ from foreseal.evaluate.sheets import FEWEST_GROUPS
 from foreseal.evaluate.sign_flips import ROUNDING
 from foreseal.support.wording import counted
 
+NO_GUESS = "These questions have no ready guess to compare with."
 SELF_JUDGED = "These entries are not ranked: no trusted key signed judgments by the right judge."
 
 

@@ -76,6 +76,7 @@ def test_entries_that_saw_the_answer_are_not_said_to_win(pristine, tmp_path):
         "ewma and momentum were shown what the answers are counted from, so their scores show no skill.",
         "uniform is the only entry that counts.",
     )
+    assert [each.name for each in boards["state/trend"].standings if each.to_guess] == ["uniform"]
     assert not any(each.saw_answers for each in boards["forecast/trend"].standings)
 
 

@@ -192,6 +192,12 @@ def test_pairs_leader_keeps_only_the_leaders_differences(twelve, tmp_path):
     assert (len(every), few) == (6 * 3, tuple(each for each in every if each.entries[0] == "a"))
 
 
+def test_all_pairs_of_too_many_entries_are_refused(twelve, tmp_path, monkeypatch):
+    monkeypatch.setattr("foreseal.support.limits.ALL_PAIRS", 1)
+    with pytest.raises(foreseal.InputError, match="pass --pairs leader"):
+        page_of(twelve, tmp_path, {"a": [0.5] * 12, "b": [0.6] * 12})
+
+
 @needs_data
 @pytest.mark.slow
 @pytest.mark.parametrize(("name", "models"), [("week-2025-01-11", 43), ("season-2024-25-us", 48)])
