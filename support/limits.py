@@ -24,6 +24,7 @@ PACKINGS = 3  # a gzip within a tar within a gzip
 ID_CHARACTERS = 200  # of a question's id or group
 OPTIONS = 1_000  # of one choice
 PAGE_ENTRIES = 5_000  # submissions and receipts of one leaderboard
+ALL_PAIRS = 500  # entries of one board whose every paired difference is written out
 QUANTILES = 1_000
 MAGNITUDE = 1e100  # of an answer or a quantile, so that no sum of squares overflows
 HAND_IN_BYTES = 16 * MIB  # one entry of an inbox, packed or not
