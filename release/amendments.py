@@ -80,7 +80,9 @@ def as_ranked(release: Release, scope: str) -> Release:
     view = copy(release)
     view.recipe, view.scopes = first.recipe, first.scopes
     view.questions, view.answers = first.questions, answers
-    return release if _footing(view, scope) == _footing(release, scope) else view
+    since = filter(None, map(amendment_of, line[line.index(first) + 1 :]))
+    is_amended = any(each.rules for each in since) or _rows(view, scope) != _rows(release, scope)
+    return view if is_amended else release
 
 
 def rule_changes(old: Recipe, new: Recipe) -> tuple[RuleChange, ...]:
@@ -107,11 +109,9 @@ def _oldest_first(release: Release) -> list[Release]:
     return [*reversed(list(ancestors(release))), release]
 
 
-def _footing(release: Release, scope: str) -> object:
-    """All that a score on a scope depends on."""
+def _rows(release: Release, scope: str) -> list[object]:
     ids = release.scopes.get(scope, ())
-    rows = [(release.questions.get(id), release.answers.get(id)) for id in ids]
-    return release.protocol.meaning(release.recipe), rows
+    return [(release.questions.get(id), release.answers.get(id)) for id in ids]
 
 
 def _values(value: Any, key: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:

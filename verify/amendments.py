@@ -3,7 +3,7 @@
 1. Its record lists exactly the rules, questions, answers, scopes and own files that differ.
 2. It keeps the lineage's name, whether that is synthetic, the metric that ranks, and every round.
 3. Until a round is decided, the rules and that round's questions stay, unless the round is voided.
-4. Only a round that is still open can be voided.
+4. Only a round that has never had an answer can be voided.
 
 `verify/corpus/amended.py` holds the record of the papers to the corpora.
 """
@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 
 from foreseal.release import layout
 from foreseal.release.amendments import is_decided, own_files, rule_changes, voided_rounds
+from foreseal.release.ancestors import ancestors
 from foreseal.release.reader import Release
 from foreseal.schemas.amendments import Amendment, Changes, changes
 from foreseal.schemas.findings import Finding
@@ -70,7 +71,8 @@ def _forbidden(record: Amendment, release: Release, parent: Release) -> Iterator
             yield f"no amendment can change {' > '.join(key)}"
     rounds, voided = parent.recipe.rounds, voided_rounds(parent)
     for name in record.voided_rounds:
-        if name not in rounds or name in voided or not parent.is_open(name):
+        line = [each for each in (parent, *ancestors(parent)) if name in each.recipe.rounds]
+        if name not in rounds or name in voided or not all(each.is_open(name) for each in line):
             yield f"{name} is not an open round, so it cannot be voided; void its questions"
     changes_rules = not all(_is_under(each.key, _DESCRIPTIVE) for each in record.rules)
     for name in sorted(rounds.keys() - voided.keys() - set(record.voided_rounds)):

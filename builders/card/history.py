@@ -28,7 +28,7 @@ def changes_section(release: Release) -> str:
         return ""
     parts = [
         "## What changed",
-        f"This version follows {escape(parent.dataset.version)}, which has the digest `{parent.digest}`.",
+        f"The version before was {escape(parent.dataset.version)}, with the digest `{parent.digest}`.",
     ]
     if not amendment_of(release):
         parts.append("\n".join(f"- {each}." for each in _news(release, parent)))

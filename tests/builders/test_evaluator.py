@@ -315,3 +315,16 @@ def test_flusights_week_agrees(tmp_path):
     }
     wis = reports["FluSight-ensemble"]["results"]["questions/number"]["wis"]
     assert (len(reports), wis) == (43, pytest.approx(181.695115089514, abs=1e-9))
+
+
+def test_a_mended_rule_that_moves_no_answer_shows_equal_scores_in_both(open_release, tmp_path):
+    resolved, sources = tmp_path / "resolved", [open_release.parent / "inputs/papers.jsonl"]
+    foreseal.resolve(open_release, resolved, sources=sources, until="2099-07-01", version="2")
+    recipe = mended_recipe(
+        resolved,
+        tmp_path,
+        lambda r: r["attention"]["codebooks"][0]["directions"][0]["terms"].append("unseen"),
+    )
+    amended = amend(resolved, tmp_path / "next", "3", recipe=recipe)
+    report = assert_scores_agree(amended, open_release.parent / "forecast.jsonl", "round-2099H1")
+    assert report["amended"]["results"] == report["results"]

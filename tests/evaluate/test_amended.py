@@ -5,6 +5,7 @@ import shutil
 import pytest
 from helpers.amendments import amend, mended_recipe, plum_counts_as_fig, record_path
 from helpers.ideas import JULY
+from helpers.questions import make_open_questions_release
 from helpers.releases import edit_json, read_rows, renew, write_rows
 from helpers.rounds import Round
 
@@ -129,3 +130,12 @@ def test_judgments_stay_valid_where_the_targets_do_and_buy_no_second_roll(
     ideas_server.usual = lambda request: usual(request) if "input" in request else harsh
     foreseal.judge(of_target, submission, tmp_path / "second", **ideas_server.judging)
     assert hit(of_target, "second", "first") == 3 / 4
+
+
+def test_a_round_is_not_opened_again_to_be_voided(tmp_path):
+    release, begun = make_open_questions_release(tmp_path), tmp_path / "begun"
+    first = write_rows(tmp_path / "first.jsonl", read_rows(tmp_path / "outcome.jsonl")[:1])
+    foreseal.resolve(release, begun, version="2", answers=[first])
+    emptied = amend(begun, tmp_path / "emptied", "3", void=["r-b0"])
+    with pytest.raises(foreseal.InputError, match="not an open round"):
+        amend(emptied, tmp_path / "voided", "4", void=["round-2099-01-16"])

@@ -35,7 +35,7 @@ def test_the_child_verifies_and_the_old_receipts_have_both_scores(tsa, tmp_path)
     foreseal.resolve(opened, resolved, version="2", rosters=[tmp_path / "roster"], **new, **trust)
 
     paper = read_rows(resolved / "corpora/agents.jsonl")[-100]
-    replace_in(tmp_path / "codebooks/agents.toml", '"multiagent"', '"multiagent", "agent debate"')
+    replace_in(tmp_path / "codebooks/agents.toml", '"multiagent"', '"multiagent", "debate"')
     foreseal.amend(
         resolved,
         amended,
@@ -52,7 +52,7 @@ def test_the_child_verifies_and_the_old_receipts_have_both_scores(tsa, tmp_path)
         assert not any(map(path.read_bytes().__contains__, texts)), path
     card = (amended / "README.md").read_text(encoding="utf-8")
     assert f"Papers withdrawn (1): {paper['id']}" in card
-    assert "'agent debate' added" in card
+    assert "'debate' added" in card
     for team in TEAMS:
         first, now = (
             foreseal.score(each, tmp_path / team, **trust) for each in (resolved, amended)
