@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+COMPILE := $(BIN)/python -m compileall -q src/foreseal $(patsubst %/__init__.py,%,$(wildcard */__init__.py))
 
 .PHONY: demo docs tutorials test test-slow coverage mutants test-model test-mdf bench lint schemas
 
 demo: .venv/installed
 	$(BIN)/foreseal demo
 
+# Many tests start the command, which is slow where Python may not write its own bytecode.
 test: .venv/installed-dev
+	$(COMPILE)
 	$(BIN)/pytest -n auto --dist loadgroup -m "not slow"
 
 # Real data at full size, browsers, simulations, and commands that are killed.
@@ -48,7 +51,7 @@ test-mdf: .venv/installed-mdf .models/smollm2-q8.gguf .models/hub .models/base
 
 # PARTS picks among the benchmarks. Bytecode is written first, as any real install does.
 bench: .venv/installed-bench
-	$(BIN)/python -m compileall -q src/foreseal $(patsubst %/__init__.py,%,$(wildcard */__init__.py))
+	$(COMPILE)
 	$(BIN)/python -m benchmarks $(PARTS)
 
 lint: .venv/installed-dev

@@ -10,7 +10,8 @@ import msgspec
 from foreseal.support import canonical, limits
 
 _decode = msgspec.json.Decoder(dict).decode
-_KEY_ENDS = re.compile(rb'"[ \t\r]*:').findall
+# The colons that could end a key. Looking behind each is far quicker than trying every quote.
+_KEY_ENDS = re.compile(rb':(?<=["\s]:)').findall
 _GAP = re.compile(r"[\s\ufeff]*")
 
 # A row's line, and its object or the reason why it cannot be read.
@@ -24,7 +25,8 @@ def parse_line(line: bytes) -> dict[str, Any] | str:
         # The fast parser hides a repeated key and sets no limit on nesting, so it is trusted only
         # where the line can hold neither.
         keys = len(row) + sum([len(value) for value in row.values() if type(value) is dict])
-        if len(_KEY_ENDS(line)) == keys and line.count(b"[") < limits.NESTING - 2:
+        has_no_repeat = line.count(b":") == keys or len(_KEY_ENDS(line)) == keys
+        if has_no_repeat and line.count(b"[", line.find(b"[")) < limits.NESTING - 2:
             return row
     except (ValueError, RecursionError):
         pass

@@ -81,6 +81,7 @@ def test_papers_are_put_in_normal_form(tmp_path):
     ],
     ids=["lowest version", "earliest record", "byte order"],
 )
+@pytest.mark.slow
 def test_records_of_one_id_merge_in_any_order(records, text, tmp_path):
     rows = [paper(f"2401.00001{v}", f"2024-01-{day}", f"fruit {t}") for v, day, t in records]
     for number, order in enumerate(permutations(rows)):
@@ -270,6 +271,7 @@ def test_a_batch_that_fails_passes_its_turn_on(small_batches, tmp_path, monkeypa
     assert [path.name for path in tmp_path.iterdir()] == ["inputs"]
 
 
+@pytest.mark.slow
 def test_long_commands_show_progress_on_a_terminal_alone(tmp_path):
     pty = pytest.importorskip("pty")
 

@@ -63,6 +63,7 @@ def test_the_manuals_commands_and_links_exist(page):
         assert (page.parent / link).exists(), link
 
 
+@pytest.mark.slow
 def test_the_demo_says_it_is_synthetic_and_catches_the_forgery(cli, tmp_path):
     result = cli("demo", tmp_path / "demo", "--verbose")
     assert result.code == 0

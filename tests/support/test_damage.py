@@ -22,7 +22,10 @@ from foreseal.release.checksums import parse_sums
 from foreseal.release.trust.signatures import parse_signers
 from foreseal.support.dates import parse_time
 
-pytestmark = pytest.mark.filterwarnings("ignore::foreseal.support.errors.InputWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::foreseal.support.errors.InputWarning"),
+    pytest.mark.slow,
+]
 
 MONTHLY = parquet(
     [{"arxiv_id": "a", "month": "2024-02", "title": "T", "text": "## Abstract\nWords.\n# Next"}]

@@ -39,6 +39,7 @@ def mortal(folder, *arguments, step=-1, room=0):
     return subprocess.run(command, capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_a_killed_build_leaves_no_release_or_a_whole_one(tmp_path):
     recipe, out = write_recipe(tmp_path / "in"), tmp_path / "out"
     inputs, expected = tree(tmp_path / "in"), foreseal.build(recipe, tmp_path / "expected").digest
@@ -52,6 +53,7 @@ def test_a_killed_build_leaves_no_release_or_a_whole_one(tmp_path):
     assert (codes, tree(tmp_path / "in")) == ({-signal.SIGKILL, 0}, inputs)
 
 
+@pytest.mark.slow
 def test_a_killed_seal_leaves_the_old_seal_or_the_new_one(tmp_path):
     (tmp_path / "data").write_text("old")
     foreseal.seal(tmp_path)
@@ -73,6 +75,7 @@ def test_a_killed_seal_leaves_the_old_seal_or_the_new_one(tmp_path):
     [*({"step": step} for step in Random(1).sample(range(3, 48), 6)), {"room": 300}],
     ids=str,
 )
+@pytest.mark.slow
 def test_an_interrupted_harvest_is_never_taken_for_whole_and_resumes(harm, tmp_path, monkeypatch):
     monkeypatch.setattr(oai, "INTERVAL", 0)
     folder = tmp_path / "h"

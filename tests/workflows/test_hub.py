@@ -122,6 +122,7 @@ def test_two_versions_make_the_trip(hub, pristine, second, cli, tmp_path, monkey
 
 @needs_data
 @pytest.mark.xdist_group("cs-cl")
+@pytest.mark.slow
 def test_the_real_release_makes_the_trip(hub, cs_cl, tmp_path):
     report = foreseal.publish(cs_cl, REPO, tag="v2026.07")
     assert hub.largest_commit < 3_000_000  # of some 140 MB
@@ -136,6 +137,7 @@ def test_the_real_release_makes_the_trip(hub, cs_cl, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_a_release_of_800_files_makes_the_trip(hub, tmp_path):
     fields = {f"f{n}": ["a", "b"] for n in range(264)}
     release = make_release(

@@ -227,6 +227,7 @@ def test_an_outage_leaves_no_submission(ask, server, tmp_path):
     assert not (tmp_path / "s").exists()
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_without_paying_twice(server, pristine, tmp_path):
     foreseal.run(pristine, "agent", tmp_path / "whole", model=server.model())
     server.requests.clear()

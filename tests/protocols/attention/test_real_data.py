@@ -11,7 +11,7 @@ import foreseal
 from foreseal.forecast.search.bm25 import FastEngine, ReferenceEngine
 from foreseal.release.reader import open_release
 
-pytestmark = [needs_data, pytest.mark.xdist_group("cs-cl")]
+pytestmark = [needs_data, pytest.mark.xdist_group("cs-cl"), pytest.mark.slow]
 
 
 def test_counts(cs_cl):

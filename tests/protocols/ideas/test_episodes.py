@@ -30,6 +30,7 @@ STRATEGIES = ["direct", "retrieval", "summary", "topic-trend", "memory"]
 
 
 @needs_data
+@pytest.mark.slow
 def test_the_real_recipe_builds_192_episodes_and_verifies(tmp_path):
     assert foreseal.build(DATA / "recipes/cs-cl/ideas.toml", tmp_path / "out").questions == 192
     assert foreseal.verify(tmp_path / "out").verdict == "ok"

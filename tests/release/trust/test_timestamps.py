@@ -110,6 +110,7 @@ def test_an_rsa_pss_stamp_is_valid(more, tsa, rsa_key):
     assert judged(tsa, token).status == "valid"
 
 
+@pytest.mark.slow
 def test_no_damage_to_an_rsa_pss_token_changes_what_it_proves(tsa, rsa_key):
     token = signed_by(issue_to(rsa_key, tsa.anchor, TIME_STAMPING), tsa, options=PSS)
     trust, random = load_trust([tsa.root]), Random(0)
@@ -258,7 +259,7 @@ def test_a_stamped_release_verifies_here_and_with_openssl(release, tsa, cli):
     (release / "attestations/junk.tsr").write_bytes(b"junk")
     assert foreseal.verify(release, trust=[tsa.root]).verdict == "ok"
     (release / "attestations/junk.tsr").unlink()
-    (release / "README.md").write_text("edited")
+    (release / "LICENSE").write_text("edited")
     assert cli("stamp", release, *tsa.flags).code == 1
     assert cli("seal", release).code == 2
     reseal(release)

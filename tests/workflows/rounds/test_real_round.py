@@ -11,7 +11,7 @@ from helpers.releases import DATA, needs_data, replace_in
 
 import foreseal
 
-pytestmark = [needs_data, pytest.mark.xdist_group("cs-cl")]
+pytestmark = [needs_data, pytest.mark.xdist_group("cs-cl"), pytest.mark.slow]
 
 
 def test_2026h1_is_opened_frozen_closed_resolved_and_scored(cs_cl, tsa, tmp_path):
