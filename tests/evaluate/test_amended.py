@@ -5,7 +5,7 @@ import shutil
 import pytest
 from helpers.amendments import amend, mended_recipe, plum_counts_as_fig, record_path
 from helpers.ideas import JULY
-from helpers.questions import make_open_questions_release
+from helpers.questions import make_open_questions_release, play_round
 from helpers.releases import edit_json, read_rows, renew, write_rows
 from helpers.rounds import Round
 
@@ -139,3 +139,21 @@ def test_a_round_is_not_opened_again_to_be_voided(tmp_path):
     emptied = amend(begun, tmp_path / "emptied", "3", void=["r-b0"])
     with pytest.raises(foreseal.InputError, match="not an open round"):
         amend(emptied, tmp_path / "voided", "4", void=["round-2099-01-16"])
+
+
+def test_an_amendment_that_would_change_who_is_first_is_plain_to_see(tsa, tmp_path):
+    resolved, receipts = play_round(tmp_path, tsa)
+    all_yes = write_rows(
+        tmp_path / "yes.jsonl", [{"id": f"r-b{n}", "answer": "yes"} for n in range(8)]
+    )
+    amended = amend(resolved, tmp_path / "next", "3", answers=[all_yes], trust=[tsa.root])
+    red, blue = (
+        foreseal.score(amended, each, trust=[tsa.root]).amended.comparison[0] for each in receipts
+    )
+    assert (red.metric, red.first < blue.first, red.amended < blue.amended) == (
+        "brier",
+        True,
+        False,
+    )
+    foreseal.leaderboard(amended, receipts, tmp_path / "page", trust=[tsa.root])
+    assert "blue would be first" in (tmp_path / "page/index.html").read_text(encoding="utf-8")
