@@ -139,21 +139,41 @@ def test_a_teams_rounds_are_pooled_and_its_first_answer_counts():
     assert placed(found, "by_period") == [("team", {"early": 0.25, "late": approx(3.5 / 6)})]
 
 
+def test_pooling_keeps_every_question_of_a_group():
+    parts = [Column(LOSS, id, "A", [0.5]) for id in "ab"]
+    assert contest.joined(parts).ids == ("a", "b")
+
+
+@pytest.mark.parametrize("metric", [LOSS, HIT])
+def test_a_margin_is_how_far_ahead_an_entry_is_whichever_way_is_better(metric):
+    found = field(entry("a", column(0.25, metric=metric)), entry("b", column(0.5, metric=metric)))
+    assert [each.size for each in found._margins([0], ["rival"], found.values[[1]])] == [0.25]
+
+
 def test_whoever_saw_the_answers_is_ranked_but_leads_nobody():
     seer, honest = entry("seer", column(0.1), privileged=True), entry("honest", column(0.5))
     found = field(seer, honest)
     assert placed(found, "saw_answers") == [("seer", True), ("honest", False)]
     assert (found.summary()["leader"], found.summary()["baseline"]) == ("honest", None)
     said = (*verdicts.of_those_who_saw(["seer"]),)
-    assert found.summary()["verdict"] == (*said, "honest is the only entry that counts.")
+    assert found.summary()["verdict"] == (
+        *said,
+        "honest is the only entry that counts.",
+        verdicts.NO_GUESS,
+    )
     assert (field(seer).summary()["verdict"], field(seer).summary()["leader"]) == (said, None)
-    assert placed(field(seer), "to_leader") == placed(field(seer), "to_guess") == [("seer", None)]
+
+
+def test_whoever_saw_the_answers_is_compared_with_nobody():
+    found = field(entry("seer", column(0.1), privileged=True, **guess(0.5)), entry("b", column(1)))
+    assert placed(found, "to_leader")[0] == placed(found, "to_guess")[0] == ("seer", None)
 
 
 def test_a_table_without_ranks_says_so():
     found = field(entry("a", column(0.5)), group="self-judged")
     assert placed(found, "unranked") == [("a", "self-judged")]
     assert found.summary()["verdict"] == (verdicts.SELF_JUDGED,)
+    assert placed(found, "to_leader") == placed(found, "to_guess") == [("a", None)]
     assert field(entry("a", column(0.5, "a"))).summary()["verdict"] == ("No entry is ranked.",)
 
 
@@ -170,14 +190,15 @@ def test_a_lead_must_hold_for_the_number_of_rivals():
     assert "each rival taken alone" in verdict(0.25, 0.5, 0.75)
     assert verdict(0.25, 0.5, 0.75, ids="abcdefg").startswith("p leads")
     assert verdict(0.5, 0.5, 0.75).startswith("p and q tie")
-    assert "not clearly better than q. With only 5 fields" in verdict(0.25, 0.5, ids="abcde")
+    for words in ("not clearly better than q", "With only 5 fields"):
+        assert words in verdict(0.25, 0.5, ids="abcde")
 
 
 def test_the_named_baseline_stands_in_only_where_there_is_no_guess():
     assert verdict(0.25, 0.5, baseline="q").endswith("p beats the baseline, q, beyond luck.")
     assert verdict(0.25, baseline="p") == "p is the only entry."
     assert "p beats the z" in verdict(0.25, ids="abcdefgh", baseline="p", more=guess(0.5))
-    assert verdict(0.25, baseline="absent") == "p is the only entry."
+    assert verdict(0.25, baseline="absent") == f"p is the only entry. {verdicts.NO_GUESS}"
 
 
 def test_an_entry_that_shares_no_question_with_the_guess_is_level_with_it():

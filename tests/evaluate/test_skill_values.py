@@ -12,7 +12,12 @@ from foreseal.evaluate.leaderboard.skill import Skills, skills
 from foreseal.evaluate.sheets import Column, Lead
 from foreseal.schemas.protocol import Metric
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+@pytest.fixture(autouse=True)
+def without_warnings():
+    with np.errstate(invalid="raise", divide="raise"):
+        yield
+
 
 # The first two share one question, on which their losses are 1 and 4. The last may not rank.
 LOSSES = np.array([[1, 7, nan], [4, nan, 2], [nan, nan, 16]])
@@ -83,6 +88,7 @@ def test_a_grid_gives_the_leads_that_columns_give(method, significance):
         column("abcdef", 5.5, 6.5, 5.5, 7.5, 5.5, 6.5),
         column("abcdefg", 4, 5, 4, 6, 4, 5, 5),
         column("ab", 1, 9),
+        column("ab", 4.9, 5.8),
         column("bh", 1, 2),
         column("abc", inf, 1, 1),
     ]

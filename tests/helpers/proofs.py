@@ -50,6 +50,7 @@ def token(message, by=NOON, signer=SIGNER, embedded=None, pss=None, **changes):
     }
     facts = {"version": 1, "policy": "1.2.3", "message_imprint": imprint, "serial_number": 1}
     content = tsp.TSTInfo(facts | {"gen_time": by - SECOND} | changes.get("facts", {})).dump()
+    content += changes.get("tail", b"")
     hash, mask = pss or ("sha256", None)
     values = {
         "content_type": "tst_info",
@@ -85,7 +86,7 @@ def token(message, by=NOON, signer=SIGNER, embedded=None, pss=None, **changes):
         "digest_algorithms": [{"algorithm": hash}],
         "encap_content_info": {
             "content_type": changes.get("type", "tst_info"),
-            "content": core.ParsableOctetString(content + changes.get("tail", b"")),
+            "content": core.ParsableOctetString(content),
         },
         "signer_infos": [info | changes.get("info", {})] * changes.get("signers", 1),
     }

@@ -6,7 +6,7 @@ from hashlib import sha1, sha256, sha512
 import pytest
 from asn1crypto import cms, tsp
 from cryptography import x509
-from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
+from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa, x25519
 from cryptography.hazmat.primitives.hashes import SHA256
 from helpers.authority import ALWAYS, EMAIL, issue_to, pem
 from helpers.proofs import (
@@ -48,6 +48,16 @@ def certificate(subject, key, issuer, *extensions, serial=1):
     return builder.sign(issuer[1], SHA256()), key
 
 
+def with_bad_key(holder, old, new):
+    """The same certificate from ROOT, with some bytes of its public key changed."""
+    changed = cms.Certificate.load(der(holder[0]).replace(bytes.fromhex(old), bytes.fromhex(new)))
+    changed["signature_value"] = ROOT[1].sign(changed["tbs_certificate"].dump(), ec.ECDSA(SHA256()))
+    return x509.load_der_x509_certificate(changed.dump()), holder[1]
+
+
+UNKNOWN_CURVE, NO_POINT = ("2a8648ce3d030107", "2a8648ce3d030109"), ("03420004", "03420005")
+
+
 def test_a_valid_stamp_has_its_times_its_authority_and_its_root():
     chain = SIGNER[0], ROOT[0]
     assert judged() == Stamp("valid", "", STATED, NOON, "Authority", chain, BUILT_IN)
@@ -86,12 +96,15 @@ CASES = {
     "another nonce": ({"facts": {"nonce": 6}, "nonce": 5}, "invalid", "nonce"),
     "two signers": ({"signers": 2}, "invalid", "exactly one signer"),
     "other content": ({"type": "data"}, "invalid", "exactly one signer"),
-    "bytes after the facts": ({"tail": b"\0"}, "invalid", "not a readable"),
+    "bytes after the facts": (PSS | {"tail": b"\0"}, "invalid", "not a readable"),
     "a wrong signature": ({"signer": (SIGNER[0], ROOT[1])}, "invalid", "valid (signature failure)"),
     "a signer named by its key": ({"info": {"sid": {"subject_key_identifier": b"k"}}}, "untrusted", "key alone"),
     "an unknown algorithm": ({"info": {"signature_algorithm": {"algorithm": "1.2.3"}}}, "untrusted", "1.2.3 with sha256"),
     "an unknown digest": ({"info": {"digest_algorithm": {"algorithm": "md5"}}}, "untrusted", "with md5"),
     "an unknown key": ({"signer": ED25519}, "untrusted", "type of key"),
+    "an unknown curve": ({"signer": with_bad_key(SIGNER, *UNKNOWN_CURVE)}, "untrusted", "type of key"),
+    "an unreadable key": ({"signer": with_bad_key(SIGNER, *NO_POINT)}, "untrusted", "type of key"),
+    "other facts than were signed": ({"attributes": {"message_digest": bytes(32)}}, "invalid", "is not valid ("),
     "no ESSCertID": ({"attributes": {V2: None}}, "invalid", "no ESSCertID"),
     "the old ESSCertID": ({"attributes": {V2: None, V1: OLD_ESS}}, "valid", ""),
     "an ESSCertID by SHA-512": ({"attributes": {V2: ess("sha512", sha512(der(SIGNER[0])).digest())}}, "valid", ""),
@@ -193,6 +206,23 @@ def test_a_chain_is_judged_as_of_the_stamp(link, purposes, settings, words, pss)
     assert (words or "") in stamp.reason
 
 
+@pytest.mark.parametrize(
+    ("root", "link", "purpose", "words"),
+    [
+        ([], [CA], TIME_STAMPING, "not valid"),
+        ([CA], [CA, SIGNS_NOT], TIME_STAMPING, "may not sign certificates"),
+        ([CA], [CA], ANY, "not meant for time-stamping"),
+    ],
+)
+def test_with_pss_the_whole_chain_is_checked_and_the_cause_given(root, link, purpose, words):
+    anchor = issue("Root", None, *ALWAYS, *root)
+    issuer = issue("Link", anchor, *ALWAYS, *link)
+    data = token(b"m", **PSS | {"signer": issue_to(RSA[1], issuer, purpose)})
+    trust = timestamps.Trust(frozenset({fingerprint(anchor[0])}), (anchor[0], issuer[0]))
+    stamp = check_stamp(data, b"m", trust)
+    assert (stamp.status, words in stamp.reason) == ("invalid", True)
+
+
 def test_the_librarys_cause_is_passed_on():
     signer = issue("Late", ROOT, NOON, ALWAYS[1], TIME_STAMPING)
     assert "valid (certificate is not yet valid" in judged(signer=signer).reason
@@ -219,7 +249,9 @@ def test_a_built_in_root_is_sought_first_and_past_links_that_lead_nowhere():
     crossed = certificate(OWN_ROOT[0].subject, OWN_ROOT[1], ROOT, CA)
     impostor = issue("Own", ROOT, *ALWAYS, CA)
     unlike = certificate("CN=Own", RSA[1], ROOT, CA, serial=2)
-    stamp = judged(pem(impostor, unlike, crossed), signer=signer)
+    unable = certificate("CN=Own", x25519.X25519PrivateKey.generate(), ROOT, CA, serial=3)
+    unknown = with_bad_key(impostor, *UNKNOWN_CURVE)
+    stamp = judged(pem(impostor, unlike, unable, unknown, crossed), signer=signer)
     assert (stamp.root, stamp.chain) == (BUILT_IN, (signer[0], crossed[0], ROOT[0]))
 
 
