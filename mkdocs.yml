@@ -58,11 +58,14 @@ nav:
       - docs/sources.md
       - docs/files.md
       - docs/hub.md
+      - docs/amend.md
       - docs/maintainer.md
       - docs/advance.md
       - docs/leaderboard.md
+      - docs/standings.md
   - Check one:
       - docs/verify.md
+      - docs/evaluator.md
       - docs/auditor.md
       - docs/receipts.md
   - Forecast:
