@@ -228,6 +228,14 @@ def test_the_librarys_cause_is_passed_on():
     assert "valid (certificate is not yet valid" in judged(signer=signer).reason
 
 
+def test_a_cause_in_words_that_we_do_not_know_is_passed_on_whole(monkeypatch):
+    def refuse(roots):
+        raise timestamps.VerificationError("new words")
+
+    monkeypatch.setattr(timestamps, "VerifierBuilder", refuse)
+    assert judged().reason.endswith("not valid (new words)")
+
+
 def test_a_chain_that_the_library_will_not_take_for_pss_is_not_called_forged():
     issuer = certificate("CN=Link", ec.generate_private_key(ec.SECP256K1()), ROOT, CA)
     stamp = judged(pem(issuer), signer=issue_to(RSA[1], issuer, TIME_STAMPING), pss=PSS["pss"])
