@@ -63,6 +63,8 @@ def python() -> Iterator[str]:
     for title, is_class in (("Functions", False), ("Reports, types and errors", True)):
         yield f"## {title}"
         for name, value in named.items():
-            if inspect.isclass(value) == is_class:
-                options = f"    options: {{heading: {name}, toc_label: {name}}}"
-                yield f"::: {value.__module__}.{value.__name__}\n{options}"
+            if inspect.isclass(value) != is_class:
+                continue
+            if name != value.__name__:
+                yield f"### {name}\n\nThis is the public name of the class below."
+            yield f"::: {value.__module__}.{value.__name__}"
