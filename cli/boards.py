@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 
 import foreseal
 from foreseal.cli import describe, options
-from foreseal.cli.terminal import say, show
+from foreseal.cli.terminal import fitted, say, show
 from foreseal.support.wording import counted
 
 app = Typer()
@@ -78,5 +78,12 @@ def _summary(page: "foreseal.Leaderboard") -> Iterator[str]:
         yield f"  no trusted stamp dates {counted(unproven, 'receipt')}; is --trust missing?"
     for each in page.audits:
         yield f"  the ranking under {each.file}: {each.ranking}"
+    yield from _verdicts(page)
     if not page.verified:
         yield "The release's answers were taken as they stand; --verify checks them first."
+
+
+@fitted
+def _verdicts(page: "foreseal.Leaderboard") -> Iterator[str]:
+    for contest in page.overall:
+        yield f"{contest.task}, {contest.group}: {' '.join(contest.verdict)}"

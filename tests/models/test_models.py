@@ -43,6 +43,7 @@ OUTAGES = {
 
 
 @pytest.mark.parametrize("outage", OUTAGES)
+@pytest.mark.slow
 def test_an_outage_is_retried_and_never_stored_as_an_answer(outage, server, tmp_path):
     server.script, server.usual = [OUTAGES[outage]] * 4, "Hi"
     with pytest.raises(foreseal.IncompleteError, match="again to resume"):

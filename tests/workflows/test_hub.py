@@ -220,6 +220,7 @@ FAULTS = {"cut": Cut(), "429": Refusal(429), "500": Refusal(500)}
 
 @pytest.mark.parametrize("route", ["create", "preupload", "objects", "commit", "tree", "tag"])
 @pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.slow
 def test_a_passing_fault_ends_in_a_correct_release(route, fault, hub, pristine):
     hub.before[route] = failing(2, FAULTS[fault])
     foreseal.publish(pristine, REPO, tag="v1")
@@ -228,6 +229,7 @@ def test_a_passing_fault_ends_in_a_correct_release(route, fault, hub, pristine):
 
 @pytest.mark.parametrize("route", ["objects", "commit", "tag"])
 @pytest.mark.parametrize("fault", [*FAULTS, "401"])
+@pytest.mark.slow
 def test_a_lasting_fault_leaves_no_tag_and_a_rerun_finishes(route, fault, hub, pristine, cli):
     hub.before[route] = failing(10**6, FAULTS.get(fault, Refusal(401)))
     result = cli("publish", pristine, REPO, "--tag", "v1")
@@ -655,6 +657,7 @@ main()
 
 @pytest.mark.parametrize("status", [401, 404, 503])
 @pytest.mark.parametrize("command", ["publish", "download"])
+@pytest.mark.slow
 def test_xets_own_errors_are_the_hubs_failure(command, status, hub, published, tmp_path):
     (tmp_path / "data").mkdir()
     (tmp_path / "data/new.bin").write_text("x")

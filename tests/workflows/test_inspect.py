@@ -55,6 +55,7 @@ def assert_nothing_from_the_cutoff_on(log, release):
         assert not sample.target
 
 
+@pytest.mark.slow
 def test_score_gives_inspects_numbers_on_attention(evaluate, pristine, cli, tmp_path):
     def reply(messages, tools):
         is_silent = "Pear: On" in messages[0].text and "higher" in messages[0].text
@@ -68,6 +69,7 @@ def test_score_gives_inspects_numbers_on_attention(evaluate, pristine, cli, tmp_
     assert_same_numbers(log, scored)
 
 
+@pytest.mark.slow
 def test_score_gives_inspects_numbers_on_questions(evaluate, tmp_path):
     release = make_questions_release(tmp_path)
     log = evaluate(release, scope="dev")

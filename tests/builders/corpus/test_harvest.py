@@ -26,6 +26,7 @@ def harvest(folder, answer, **options):
     return [query for _, query in log]
 
 
+@pytest.mark.slow
 def test_requests_are_three_seconds_apart_even_across_runs(cli, tmp_path):
     with serve_oai(one_a_page(PAPERS[:2])) as (url, log):
         command = ["harvest", "--set", "cs:cs:CL", "--url", url, "-o", tmp_path]

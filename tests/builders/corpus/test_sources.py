@@ -258,6 +258,7 @@ def test_markdown_without_an_abstract_is_reported(tmp_path):
         )
 
 
+@pytest.mark.slow
 def test_a_data_set_on_the_hub_or_saved_to_disk_is_a_source(hub, tmp_path):
     import datasets
 

@@ -133,6 +133,7 @@ def test_a_bad_recipe_of_ideas_is_placed(settings, message, tmp_path):
         foreseal.build(write_ideas_recipe(tmp_path, **settings), tmp_path / "out")
 
 
+@pytest.mark.filterwarnings("ignore::foreseal.support.errors.InputWarning")
 def test_damaged_topics_give_a_clear_error(tmp_path):
     recipe = write_ideas_recipe(tmp_path, [])
     survives(tmp_path / "topics.yaml", lambda: read_recipe(Document.read(recipe), "derived"), 200)

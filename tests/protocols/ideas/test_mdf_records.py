@@ -273,6 +273,7 @@ def test_the_checkpoint_of_format_1_still_opens(ideas_release):
     assert ask(ideas_release, frozen, without=[]).questions == 4
 
 
+@pytest.mark.slow
 def test_pytorch_is_imported_only_for_training():
     code = "import sys, foreseal, foreseal.protocols.ideas.mdf.forecaster; [getattr(foreseal, n) for n in foreseal.__all__]; print(*sys.modules)"
     assert "torch" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -298,6 +298,7 @@ def test_a_failed_request_is_tried_again_a_bounded_number_of_times(release, tsa,
 
 
 @pytest.mark.parametrize("fault", ["down", "slow", "html", "rejection", "untrusted"])
+@pytest.mark.slow
 def test_freeze_needs_one_working_authority(fault, open_release, tsa, cli, tmp_path, impatient):
     other = Authority(
         tmp_path / "other", settings="digests = sha512" if fault == "rejection" else ""
@@ -345,6 +346,7 @@ def test_only_web_addresses_are_asked(release):
     "start",
     [b"HTTP/1.1 200 OK\r\nX: ", b"HTTP/1.1 302 Found\r\nLocation: http://[127.0.0.1\r\n\r\n"],
 )
+@pytest.mark.slow
 def test_an_authority_that_drips_or_misleads_cannot_hold_up_the_other(
     start, release, tsa, impatient
 ):

@@ -108,6 +108,7 @@ def test_a_question_sets_rounds_run_on_folders(quiz, cli):
     assert (result.code, result.out.split("\n")[0]) == (0, "Nothing is due.")
 
 
+@pytest.mark.slow
 def test_papers_are_resolved_only_when_the_sources_are_there(setting, relay, tmp_path):
     home = shutil.copytree(setting.folder / "inputs", tmp_path / "home")
     rows = [json.loads(line) for line in (home / "papers.jsonl").read_text().splitlines()]
