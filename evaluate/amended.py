@@ -65,10 +65,11 @@ def amended_scores(scoring: Scoring) -> AmendedScores | None:
 def _as_asked_today(release: Release, ranked: Release, entry: Entry) -> Entry:
     """The part of an entry that today's questions and rules still give a meaning to."""
     protocol, given = release.protocol, entry.submission.forecasts
-    questions, forecasts = [], {}
+    questions, forecasts, asked = [], {}, set(release.scopes.get(entry.scope, ()))
     for first in entry.questions:
-        if (question := release.questions.get(first.id)) is None or first.id not in release.answers:
+        if first.id not in asked or first.id not in release.answers:
             continue
+        question = release.questions[first.id]
         with suppress(ValueError):  # its options or levels are others now
             if first.id in given:
                 row = canonical_row(ranked, first, given[first.id])

@@ -51,10 +51,13 @@ class AssertedProtocol(protocol.Protocol[Release]):
         return len(known) < len(ids) and not any(map(self.is_scored, known))
 
     def not_before(self, release: Release) -> datetime | None:
-        rounds = release.recipe.rounds.items()
-        return max(
-            (each.closes for name, each in rounds if not release.is_open(name)), default=None
+        known = {id for id, answer in release.answers.items() if self.is_scored(answer)}
+        closings = (
+            round.closes
+            for name, round in release.recipe.rounds.items()
+            if not known.isdisjoint(release.scopes.get(round_scope(name), ()))
         )
+        return max(closings, default=None)
 
     def compare(
         self, old: Release, new: Release, report: DiffReport, absent: Collection[str]

@@ -172,8 +172,8 @@ class Recipe(_Rounds, frozen=True):
 
     def rewound(self, ancestor: Self) -> Self:
         """The recipe with all that `resolve` may change taken back. It must equal the ancestor's."""
-        fixed = {key: getattr(self.dataset, key) for key in ("name", "synthetic", "rank_by")}
-        about = replace(ancestor.dataset, **fixed)
+        fixed = ("name", "synthetic", "rank_by", "files")
+        about = replace(ancestor.dataset, **{key: getattr(self.dataset, key) for key in fixed})
         rounds = {name: each for name, each in self.rounds.items() if name in ancestor.rounds}
         return replace(self, dataset=about, rounds=rounds)
 

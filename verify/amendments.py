@@ -3,7 +3,7 @@
 1. Its record lists exactly the rules, questions, answers, scopes and own files that differ.
 2. It keeps the lineage's name, whether that is synthetic, the metric that ranks, and every round.
 3. Until a round is decided, the rules and that round's questions stay, unless the round is voided.
-4. Only a round that has never had an answer can be voided.
+4. Only a round that has never had an answer can be voided, and a decided one stays decided.
 
 `verify/corpus/amended.py` holds the record of the papers to the corpora.
 """
@@ -77,6 +77,8 @@ def _forbidden(record: Amendment, release: Release, parent: Release) -> Iterator
     changes_rules = not all(_is_under(each.key, _DESCRIPTIVE) for each in record.rules)
     for name in sorted(rounds.keys() - voided.keys() - set(record.voided_rounds)):
         scope = round_scope(name)
+        if is_decided(parent, name) and not is_decided(release, name):
+            yield f"{name} is decided, so each of its questions must keep a final answer or be void"
         asked = parent.scopes.get(scope, ())
         changes_questions = scope in record.scopes.ids or not record.questions.ids.isdisjoint(asked)
         if (changes_rules or changes_questions) and not is_decided(parent, name):

@@ -7,7 +7,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from foreseal.release import layout
-from foreseal.release.amendments import amendment_of, voided_rounds
+from foreseal.release.amendments import amendment_of, amendments, voided_rounds
 from foreseal.release.ancestors import ancestors
 from foreseal.release.reader import Release
 from foreseal.release.sealed import Broken
@@ -56,6 +56,7 @@ def changes_since(release: Release, parent: Release) -> Iterator[Finding]:
         yield from amendment_findings(record, release, parent)
     else:
         yield from _moved(release, parent, source)
+        yield from _asked_again(release, parent)
         folders = release.protocol.fixed_folders
         fixed += [name for name in parent.sealed.hashes if name.startswith(folders)]
         fixed += parent.recipe.dataset.files or ()
@@ -85,6 +86,17 @@ def _moved(release: Release, ancestor: Release, source: str) -> Iterator[Finding
     }
     for path, (now, then) in pairs.items():
         yield from (Finding("lineage", path, line) for line in differences(now, then, source))
+
+
+def _asked_again(release: Release, parent: Release) -> Iterator[Finding]:
+    """An amendment may take an answer out, but it stays public, so no new round may ask for it."""
+    opened = sorted(release.recipe.rounds.keys() - parent.recipe.rounds.keys())
+    for ancestor in ancestors(parent) if opened and amendments(parent) else ():
+        for name in opened:
+            for id in release.scopes.get(round_scope(name), ()):
+                if id in ancestor.answers and release.protocol.is_scored(ancestor.answers[id]):
+                    message = f"the round {name} asks {id}, which {ancestor.digest[:19]} answered"
+                    yield Finding("lineage", layout.SCOPES, message)
 
 
 def _kept(now: Mapping[str, T], then: Mapping[str, T]) -> dict[str, T]:

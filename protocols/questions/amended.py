@@ -61,7 +61,9 @@ def _recipe(parent: Release, file: StrPath | None) -> QuestionsRecipe:
     if protocol_of(document := Document.read(Path(file))) is not parent.protocol:
         raise InputError("the --recipe is of another protocol than the release")
     new, table = read_recipe(document)
-    rules = replace(old.questions, quantiles=new.questions.quantiles, optional=table.optional)
+    rules = replace(
+        old.questions, quantiles=new.questions.quantiles, optional=new.questions.optional
+    )
     if new.questions.withhold != rules.withhold:
         raise InputError(document.place(("questions", "withhold"), "no amendment can change this"))
     if table.details is not None and set(table.details) != set(rules.details):

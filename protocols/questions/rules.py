@@ -27,6 +27,11 @@ def question_problems(recipe: QuestionsRecipe, question: Question) -> Iterator[s
     if len(set(question.scopes)) < len(question.scopes):
         yield "it names a scope twice"
     times = recipe.rounds.get(question.round or "")
+    if times and recipe.questions.commits_to(question):
+        yield (
+            f"its answer is withheld, so the maintainer knows it, and the round {question.round} "
+            "cannot ask it; take it out of the round, or of the withheld scope"
+        )
     if times and question.known_from and question.known_from < times.closes:
         yield (
             f"its outcome may be known from {spell_time(question.known_from)}, before "
