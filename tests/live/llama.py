@@ -34,7 +34,7 @@ def model():
         try:
             for _ in range(240):
                 assert server.poll() is None, "llama-server ended; see .models/server.log"
-                with suppress(web.NoReply):
+                with suppress(web.NoResponse):
                     if (
                         web.fetch(
                             f"http://127.0.0.1:{port}/health", None, {}, timeout=5, limit=9999
