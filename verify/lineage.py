@@ -54,7 +54,7 @@ def _check_listing(release: Release, line: list[Release]) -> Iterator[Finding]:
         yield Finding(
             "lineage", name, f"a copy of an ancestor needs it, but {layout.SUMS} lacks it"
         )
-    records = {layout.amendment(ancestor.digest) for ancestor in line}
+    records = {layout.amendment(each.parent) for each in amendments(release)}
     for name in sorted(release.sealed.hashes.keys() - expected - records):
         if layout.is_history(name) and not name.startswith(rosters):
             yield Finding("lineage", name, "it belongs to no ancestor and no round")
@@ -72,6 +72,7 @@ def _check_rosters(release: Release, step: Step, trust: Trust) -> None:
                 state = register.void or f"stamped by {spell_time(register.stamp.by)}, in time"
                 state += f" ({register.stamp.root})"
                 step.notes.append(f"{teams}: {state}")
+                step.not_checked += [f"An entry's time: {doubt}" for doubt in register.doubts]
 
 
 def _strays(release: Release, register: Register, trust: Trust) -> Iterator[Finding]:

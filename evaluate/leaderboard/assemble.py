@@ -35,6 +35,8 @@ from foreseal.verify.audits import read_audit
 
 RESULTS = "results.json"
 
+IN_DOUBT = "The standings are in doubt: "
+
 
 @dataclass(frozen=True)
 class Page:
@@ -74,6 +76,7 @@ def assemble(
         tables = what_if.beside_amended(tally, tally.tables(manifest.pairs), release)
         weighed = [what_if.audited(each, where, tally, tables) for where, each in audits.items()]
     about = release.recipe.dataset
+    doubts = [f"{IN_DOUBT}{each}." for each in rosters.doubts()]
     results = Leaderboard(
         release=release.digest,
         name=about.name,
@@ -85,7 +88,7 @@ def assemble(
         entries=tuple(admission.entrants),
         unrevealed=rosters.unrevealed(admission.receipts),
         boards=tables.boards,
-        notes=tuple(dict.fromkeys((*_notes(wording), *admission.notes))),
+        notes=tuple(dict.fromkeys((*_notes(wording), *admission.notes, *doubts))),
         overall=tables.overall,
         open_rounds=tuple(
             OpenRound(name, round.deadline, round.inbox) for name, round in rosters.open.items()

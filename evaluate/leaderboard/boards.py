@@ -164,7 +164,9 @@ class Tally:
             scopes=tuple(scopes),
             provisional=tuple(r for r in self._rosters.provisional if round_scope(r) in scopes),
             baselines=_baselines(field),
-            warnings=tuple(each for scope in scopes for each in self._warnings.get(scope, ())),
+            warnings=tuple(
+                dict.fromkeys(each for s in scopes for each in self._warnings.get(s, ()))
+            ),
             standings=tuple(standings),
         )
 

@@ -15,7 +15,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from foreseal.evaluate.leaderboard.assemble import RESULTS, Page, assemble, trusted
+from foreseal.evaluate.leaderboard.assemble import IN_DOUBT, RESULTS, Page, assemble, trusted
 from foreseal.evaluate.leaderboard.manifest import FORMAT, PageManifest
 from foreseal.evaluate.leaderboard.records import Leaderboard
 from foreseal.release import layout
@@ -302,6 +302,7 @@ def _scores(results: Mapping[str, Any]) -> dict[str, Any]:
 
 def _locked_out(results: Leaderboard, release: Release) -> Iterator[str]:
     """Rule 5. With the beacon, every lock was opened, and so what is left is a matter of doubt."""
+    yield from (note for note in results.notes if note.startswith(IN_DOUBT))
     for name, round in release.recipe.rounds.items():
         if round.reveals and (teams := results.unrevealed.get(name)):
             yield (

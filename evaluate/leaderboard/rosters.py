@@ -93,11 +93,20 @@ class Rosters:
         locked = (name for name, each in self._registers.items() if each.round.reveals)
         return [name for name in locked if name not in self._beacons]
 
+    def doubts(self) -> Iterator[str]:
+        """Each way in which the release may have kept an entry, or a whole round, off the page."""
+        for name in self.resolved:
+            if (register := self._registers.get(name)) is None:
+                if self.release.recipe.rounds[name].reveals:
+                    yield f"the round {name} was time-locked, but the release has no roster of it"
+            elif not register.void:
+                yield from register.doubts
+
     def warnings(self) -> Mapping[str, list[str]]:
         """What a reader should know of each round, by its scope."""
         recipe, found = self.release.recipe, {}
         for name in self.resolved:
-            warnings = [*self.release.protocol.head_start(recipe, name)]
+            warnings = [*self.doubts(), *self.release.protocol.head_start(recipe, name)]
             if has_own_chain(recipe.rounds[name]):
                 warnings.append(f"the round {name} is time-locked, but {OWN_CHAIN}")
             if name in self.provisional:

@@ -15,6 +15,7 @@ Besides:
    without such a list cannot give away a name that an earlier one holds.
 8. A signature that we cannot check is not called forged. It leaves the check incomplete.
 9. A commitment that names a key or a lock is sound only with that key's signature and that lock.
+10. A roster lists only timely entries. If one's stamp is gone or untrusted, the round is in doubt.
 """
 
 from collections.abc import Callable, Mapping
@@ -127,6 +128,16 @@ class Register:
         """Whether it is void for every verifier, and not just for want of a trusted root."""
         is_unsigned = self.round.organiser is not None and not self.is_by_organiser
         return is_unsigned or (self.void is not None and self.stamp.status == "valid")
+
+    @property
+    def doubts(self) -> list[str]:
+        """Rule 10. The roster's signature and stamp do not cover its entries' stamps."""
+        return [
+            f"the roster of {self.roster.period} lists {each.commitment.team}, but has no trusted "
+            "stamp that puts that entry by the deadline"
+            for each in self.pledges
+            if not each.is_timely
+        ]
 
     def entry(self, pledge: Pledge) -> RosterEntry | None:
         listed = (each for each in self.roster.entries if each.commitment == pledge.hash)

@@ -1,5 +1,6 @@
 """The steps after a round is resolved: judging its entries, and publishing the page."""
 
+from collections import defaultdict
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -12,7 +13,7 @@ from foreseal.schemas import rounds
 from foreseal.schemas.advance import JudgeServer
 from foreseal.schemas.recipe import Round
 from foreseal.schemas.runs import LOCAL_EMBEDDER, Model
-from foreseal.support import VERSION, canonical
+from foreseal.support import VERSION, canonical, limits
 from foreseal.support.atomic import write_files
 from foreseal.workflows.advance.job import Head, Job
 from foreseal.workflows.advance.shelves import put_page
@@ -28,18 +29,21 @@ def judge_entries(job: Job, head: Head, period: str) -> None:
     rules, server, store = head.rounds[period], job.config.judge, head.inbox.store
     if not rules.judge or head.release.is_open(period):
         return
-    names = store.sizes()
+    # Judgments find their entry by its bytes, so teams with the same forecast share one judgment.
+    teams_of = defaultdict(list)
     for receipt in _folders(head, f"{RECEIPTS}/{period}"):
-        team = receipt.rpartition("/")[2]
-        target = f"{JUDGMENTS}/{period}/{team}"
-        if store.has(target) or f"{receipt}/private/{rounds.FORECAST}" not in names:
+        if forecast := store.get(f"{receipt}/private/{rounds.FORECAST}"):
+            teams_of[forecast].append(receipt.rpartition("/")[2])
+    for teams in teams_of.values():
+        if any(store.has(f"{JUDGMENTS}/{period}/{team}") for team in teams):
             continue
+        receipt, target = (f"{top}/{period}/{teams[0]}" for top in (RECEIPTS, JUDGMENTS))
         if server is None:
             job.warnings.append(f"{period} waits to be judged; give the config a [judge] table")
             return
         with job.attempt():
             if job.dry_run or store.add(target, _judgments(job, head, rules, server, receipt)):
-                job.did("judge", period, f"{team}, by {rules.judge}")
+                job.did("judge", period, f"{', '.join(teams)}, by {rules.judge}")
 
 
 def _judgments(job: Job, head: Head, rules: Round, server: JudgeServer, receipt: str) -> Files:
@@ -85,6 +89,7 @@ def publish_page(job: Job, head: Head) -> None:
             job.scratch / "page",
             judgments=[_local(job, head, each) for each in judgments],
             audits=audits,
+            pairs="all" if len(receipts) + len(entries) <= limits.ALL_PAIRS else "leader",
             signers=auditors,
             trust=job.trust,
         )

@@ -5,6 +5,7 @@ again between the check and the merge: the bytes that were checked are copied to
 """
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -34,6 +35,8 @@ RECEIPTS = "receipts"
 JUDGMENTS = "judgments"
 REPLIES = "replies"
 _OURS = tuple(f"{name}/" for name in (ROSTERS, RECEIPTS, JUDGMENTS, REPLIES))
+# A path within a folder that `folder_of` named.
+_FILED = re.compile(rf"{ENTRIES}/(?P<period>[^/]+)/[^/]+-[0-9a-f]{{32}}/")
 
 
 @dataclass(frozen=True)
@@ -80,12 +83,8 @@ class Inbox:
 
     def kept(self, periods: Collection[str]) -> list[HandIn]:
         """The hand-ins in the inbox itself, but for those that are filed under other rounds."""
-        wanted = tuple(f"{ENTRIES}/{period}/" for period in periods)
-        names = [
-            name
-            for name in self.store.sizes()
-            if name.startswith(wanted) or not name.startswith(f"{ENTRIES}/") or name.count("/") < 3
-        ]
+        filed = {name: _FILED.match(name) for name in self.store.sizes()}
+        names = [name for name, ours in filed.items() if not ours or ours["period"] in periods]
         return list(_hand_ins(self.store, names))
 
     def requests(self, only_open: bool = True) -> Iterator[Request]:
@@ -163,7 +162,10 @@ def _hand_ins(store: Store, names: Collection[str], prefix: str = "") -> Iterato
 
     def read(label: str, paths: dict[str, str]) -> Files:
         require_small(label, [sizes[path] for path in paths.values()])
-        return {name: store.read(path) for name, path in paths.items()}
+        try:
+            return {name: store.read(path) for name, path in paths.items()}
+        except PermissionError:  # one team's file must not hold up the round
+            raise InputError(f"{label}: the maintainer has no permission to read it") from None
 
     def unpack(label: str, path: str) -> Files:
         return from_archive(read(label, {path: path})[path], label, limits.HAND_IN_BYTES)

@@ -161,6 +161,8 @@ def _rosters(parent: Release, paths: Sequence[StrPath], trust: Trust) -> Files:
         if register.void:
             error = CheckError if register.is_disqualified else IncompleteError
             raise error(f"{path}: {register.void}")
+        if register.doubts:
+            raise IncompleteError(*(f"{path}: {doubt}" for doubt in register.doubts))
         period = register.roster.period
         published = published_roster(parent, period, open, trust)
         require_one_signed(first := chosen.setdefault(period, published or register), register)

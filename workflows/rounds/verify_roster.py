@@ -95,6 +95,8 @@ def verify_roster(
             findings.append(
                 Finding("mismatch", str(path), "it is another roster of the same round")
             )
+        else:
+            gaps += [f"{path}: {doubt}" for doubt in each.doubts]
     verdict: Verdict = "failed" if findings else "incomplete" if gaps else "ok"
     return replace(report, verdict=verdict, findings=tuple(findings), not_checked=tuple(gaps))
 
