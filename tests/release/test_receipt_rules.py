@@ -1,5 +1,7 @@
 """Each rule of a receipt and a roster, on files in memory that break it alone."""
 
+from datetime import timedelta
+
 import pytest
 from helpers.authority import pem
 from helpers.pledges import (
@@ -313,3 +315,10 @@ def test_only_a_roster_made_with_signers_can_give_away_a_name_that_is_held():
         assert is_authenticated(pledge(NAMING), listing, None, {"blue": OTHER.fingerprint})
         held = {"red": OTHER.fingerprint}
         assert is_authenticated(pledge(NAMING), listing, None, held) == authenticated
+
+
+def test_a_listed_entry_that_is_not_shown_to_be_timely_is_in_doubt():
+    unstamped = {"commitment.json": public("bare")["commitment.json"]}
+    late = public("late", by=NOON + timedelta(seconds=1))
+    doubts = register(roster(red=public(), bare=unstamped, late=late)).doubts
+    assert [each.split()[5] for each in doubts] == ["bare,", "late,"]

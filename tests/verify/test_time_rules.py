@@ -94,7 +94,9 @@ def test_an_amended_lineage_has_its_papers_checked_once(earlier_papers):
 
 
 ROUND = Round(NOON, NOON)
-PROTOCOL = Stub(is_settled=str.isupper, fixed_folders=("codebooks/",))
+PROTOCOL = Stub(
+    is_settled=str.isupper, is_scored=lambda answer: answer != "VOID", fixed_folders=("codebooks/",)
+)
 HASHES = dict.fromkeys(["codebooks/f", "rosters/r", "lineage/x", "own.csv", "README.md"], "1")
 
 
@@ -117,6 +119,7 @@ def release(digest, parent=None, rounds=None, open="r", format=1, hashes=HASHES,
         "is_open": open.__contains__,
         "voided": (),
         "amendment": None,
+        "amendments": (),
     }
     return Stub(**parts | changes)
 
@@ -125,6 +128,7 @@ def release(digest, parent=None, rounds=None, open="r", format=1, hashes=HASHES,
 def open_rounds(monkeypatch):
     monkeypatch.setattr(inheritance, "ancestors", lambda release: release.line)
     monkeypatch.setattr(inheritance, "voided_rounds", lambda release: release.voided)
+    monkeypatch.setattr(inheritance, "amendments", lambda release: release.amendments)
     monkeypatch.setattr(inheritance, "amendment_of", lambda release: release.amendment)
     monkeypatch.setattr(
         inheritance,
@@ -146,6 +150,17 @@ def test_a_round_is_open_in_each_release_that_has_neither_resolved_nor_voided_it
     second = release("b", first, rounds, open="st", voided="t")
     assert open_rounds(first) == {("sha256:a", "r"): Opening(ROUND, NOON)}
     assert open_rounds(second) == open_rounds(first) | {("sha256:b", "s"): Opening(later, NOON)}
+
+
+@pytest.mark.parametrize(("answer", "found"), [("FINAL", 1), ("VOID", 0)])
+def test_a_new_round_cannot_ask_what_an_amendment_took_the_answer_of(answer, found, open_rounds):
+    first = release("a", answers={"p": answer, "q": "provisional"})
+    amended = release("b", first, answers={"q": "provisional"}, amendments=["one"])
+    scopes, rounds = amended.scopes | {"round-s": ("o", "p")}, dict.fromkeys("rst", ROUND)
+    child = release("c", amended, rounds, answers=amended.answers, scopes=scopes)
+    findings = list(inheritance.changes_since(child, amended))
+    assert places(findings) == [("lineage", "scopes.json")] * found
+    assert all("the round s asks p" in each.message for each in findings)
 
 
 def test_a_release_may_add_and_may_settle_what_was_provisional(open_rounds):
