@@ -163,6 +163,15 @@ def test_a_new_round_cannot_ask_what_an_amendment_took_the_answer_of(answer, fou
     assert all("the round s asks p" in each.message for each in findings)
 
 
+def test_an_answer_dropped_without_an_amendment_is_one_finding_if_a_round_asks_for_it(open_rounds):
+    dropped = release("b", release("a"), answers={"q": "provisional"})
+    scopes, rounds = dropped.scopes | {"round-s": ("p",)}, dict.fromkeys("rs", ROUND)
+    child = release("c", dropped, rounds, answers=dropped.answers, scopes=scopes)
+    assert places(refusal(open_rounds, child)) == [
+        ("lineage", "lineage/b/references/answers.jsonl")
+    ]
+
+
 def test_a_release_may_add_and_may_settle_what_was_provisional(open_rounds):
     grown = {
         "questions": {"o": "new", "p": "text", "q": "text"},
