@@ -165,7 +165,11 @@ class _Unpacker:
                     f"{name}: this zip has a password or a rare method; unpack it first"
                 )
         if "[Content_Types].xml" in archive.namelist():  # a workbook is one file
-            self.spend(sum(member.file_size for member in archive.infolist()))
+            self.spend(size := sum(member.file_size for member in archive.infolist()))
+            # A sheet is slow to read, so it gets less room than other packed files.
+            allowed = max(limits.WORKBOOK_BYTES, limits.EXPANSION * file.seek(0, io.SEEK_END))
+            if size > allowed:
+                raise too_large(name, allowed)
             file.seek(0)
             yield Unpacked(name, b"", iter(lambda: file.read(_CHUNK), b""), is_workbook=True)
             return

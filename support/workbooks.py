@@ -2,9 +2,12 @@
 
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from io import BytesIO
 from itertools import islice
-from typing import Any
+from typing import IO, Any
+from xml.parsers import expat
+from zipfile import ZipFile
 
 from openpyxl import load_workbook
 from openpyxl.utils.escape import unescape
@@ -19,6 +22,9 @@ from foreseal.support.tables import HEADER_WITHIN, IsHeader, NoHeader, column_ke
 def workbook_rows(data: bytes, name: str, is_header: IsHeader) -> Iterator[Row]:
     """The rows of the one sheet that has the header. An empty cell is empty text."""
     with damage_named(name, "workbook"):
+        with ZipFile(BytesIO(data)) as archive:
+            for member in archive.infolist():
+                _require_narrow_rows(archive.open(member), name)
         with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
             book = load_workbook(BytesIO(data), read_only=True, data_only=True, keep_links=False)
         if len(book.worksheets) > limits.SHEETS:
@@ -43,6 +49,24 @@ def workbook_rows(data: bytes, name: str, is_header: IsHeader) -> Iterator[Row]:
         [(header, line, rows)] = tables.values()
         padded = ((n, cells and cells + [""] * (len(header) - len(cells))) for n, cells in rows)
         yield from under_header(header, line, padded, name, "give each column a name")
+
+
+def _require_narrow_rows(part: IO[bytes], name: str) -> None:
+    """openpyxl builds a whole row before it gives any of it, so the cells are counted first."""
+    cells: int | None = None  # until the first row: a list of formulas has cells outside any
+
+    def count(tag: str, attributes: object) -> None:
+        nonlocal cells
+        kind = tag.rpartition(":")[2]
+        if kind == "row":
+            cells = 0
+        elif kind == "c" and cells is not None and (cells := cells + 1) > limits.ROW_CELLS:
+            raise InputError(f"{name}: a row has more than the limit of {limits.ROW_CELLS:,} cells")
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = count
+    with suppress(expat.ExpatError):  # a picture, or damage that openpyxl will name
+        parser.ParseFile(part)
 
 
 def _cells(sheet: Any, name: str) -> Iterator[tuple[int, list[Any]]]:
