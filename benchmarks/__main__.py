@@ -67,9 +67,10 @@ class Bench:
 
     def score(self) -> list[Pair]:
         foreseal.run(self._release, "momentum", submission := self._scratch / "momentum.jsonl")
-        ours = command(FORESEAL, "score", self._release, submission)
+        digest = foreseal.verify(self._release, quick=True).digest
+        ours = command(FORESEAL, "score", self._release, submission, "--digest", digest)
         peers = {"`import numpy`": Peer(command(PYTHON, "-c", "import numpy"), 4)}
-        return compare("`score`", ours, peers, self._runs)
+        return compare("`score --digest`", ours, peers, self._runs)
 
     def hub(self) -> list[Pair]:
         recipe, entries = write_hub(self._scratch / "hub")

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from itertools import islice
 from operator import attrgetter
 from pathlib import Path
@@ -17,6 +18,7 @@ from foreseal.release.reader import Release, SmallFiles
 from foreseal.release.sealed import Sealed
 from foreseal.schemas.amendments import PaperChange
 from foreseal.schemas.manifests import Evaluator, describe
+from foreseal.schemas.periods import spell_time
 from foreseal.schemas.protocol import Protocol
 from foreseal.schemas.recipe import Recipe, Scopes
 from foreseal.schemas.rounds import round_scope
@@ -48,6 +50,10 @@ class Draft:
     withdrawn_texts: Mapping[str, str] = field(default_factory=dict)
 
 
+class AnsweredEarly(InputError):
+    """A real round has answers, though it has not closed."""
+
+
 def assemble(root: Path, protocol: Protocol[Any], draft: Draft, parent: str | None) -> BuildReport:
     """Complete and seal a staging folder, which may hold bulk files and a lineage already."""
     recipe = draft.recipe
@@ -64,6 +70,8 @@ def assemble(root: Path, protocol: Protocol[Any], draft: Draft, parent: str | No
     scopes = protocol.scopes(recipe, questions)
     if problems := list(empty_rounds(recipe, scopes)):
         raise InputError(*problems)
+    if problems := list(_answered_early(protocol, recipe, scopes, answers)):
+        raise AnsweredEarly(*problems)
     write(draft.files)
     write(
         {
@@ -118,6 +126,23 @@ def draft_problems(
     for question in questions:
         for problem in protocol.problems(recipe, question, by_id.get(question.id)):
             yield f"{question.id}: {problem}"
+
+
+def _answered_early(
+    protocol: Protocol[Any], recipe: Recipe, scopes: Scopes, answers: Collection[Any]
+) -> Iterator[str]:
+    """Teams could still enter with the outcome in hand. A synthetic round may be rehearsed."""
+    now = datetime.now(UTC)
+    ahead = {name: each for name, each in recipe.rounds.items() if now < each.closes}
+    if recipe.dataset.synthetic or not ahead:
+        return
+    known = {each.id for each in answers if protocol.is_scored(each)}
+    for name, round in ahead.items():
+        if not known.isdisjoint(scopes[round_scope(name)]):
+            yield (
+                f"{name} closes at {spell_time(round.closes)}, and cannot have answers before then; "
+                "wait, or leave its answers out"
+            )
 
 
 def empty_rounds(recipe: Recipe, scopes: Scopes) -> Iterator[str]:

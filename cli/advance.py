@@ -38,7 +38,7 @@ def narrate(report: "foreseal.AdvanceReport") -> Iterator[str]:
     for step in report.steps:
         subject = f" {step.round}" if step.round else ""
         yield f"{_STEPS[step.kind][report.dry_run]}{subject}: {step.detail}"
-    if not report.steps and not report.unfinished:
+    if not report.steps and not report.exit_code:
         yield "Nothing is due."
     for name, deadline in report.open.items():
         yield f"{name} is open until {deadline.isoformat().replace('+00:00', 'Z')}, in {report.release}"

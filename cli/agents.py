@@ -15,10 +15,6 @@ from foreseal.cli.terminal import say, show
 app = Typer()
 
 AnyScope = Annotated[str | None, Option(metavar="S", help="Only the questions of this scope.")]
-Show = Annotated[
-    list[str] | None,
-    Option("--show", metavar="KEY", help="Hand out this key of the questions too. Repeatable."),
-]
 
 
 @app.command()
@@ -62,8 +58,8 @@ def export(
     cutoff: slices.Cutoff = None,
     scope: AnyScope = None,
     where: slices.Where = None,
-    exclude_revised: options.ExcludeRevised = False,
-    keys: Show = None,
+    allow_later_text: options.AllowLaterText = False,
+    keys: options.Show = None,
     as_json: options.Json = False,
 ) -> None:
     """Write one cutoff's questions and papers, for any agent."""
@@ -73,7 +69,7 @@ def export(
         cutoff=cutoff,
         scope=scope,
         where=slices.values_by_key(where),
-        exclude_revised=exclude_revised,
+        allow_later_text=allow_later_text,
         show=keys or (),
     )
     show(report, as_json, describe.export)
@@ -87,8 +83,8 @@ def serve(
     scope: AnyScope = None,
     where: slices.Where = None,
     search_budget: Annotated[int, Option(metavar="N", help="The searches for each question.")] = 5,
-    exclude_revised: options.ExcludeRevised = False,
-    keys: Show = None,
+    allow_later_text: options.AllowLaterText = False,
+    keys: options.Show = None,
     name: Annotated[
         str, Option("--name", metavar="NAME", help="The forecaster's name in the submission.")
     ] = "mcp",
@@ -108,7 +104,7 @@ def serve(
         scope=scope,
         where=slices.values_by_key(where),
         search_budget=search_budget,
-        exclude_revised=exclude_revised,
+        allow_later_text=allow_later_text,
         show=keys or (),
         name=name,
         port=port,

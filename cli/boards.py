@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option, Typer
+from typer import Argument, Exit, Option, Typer
 
 import foreseal
 from foreseal.cli import describe, options
@@ -40,7 +40,6 @@ def leaderboard(
     signers: options.Signers = None,
     trust: options.Trust = None,
     digest: options.Digest = None,
-    verify: options.VerifyFirst = False,
     as_json: options.Json = False,
 ) -> None:
     """Write one page that ranks submissions and receipts."""
@@ -59,11 +58,11 @@ def leaderboard(
         baseline=baseline,
         pairs=pairs,
         digest=digest,
-        verify=verify,
     )
     show(page, as_json, _summary)
     if not as_json:
-        say("The folder holds a copy of each scored entry.", f"Open {output / 'index.html'}")
+        say("The folder holds each entry's scored rows.", f"Open {output / 'index.html'}")
+    raise Exit(page.exit_code)
 
 
 def _summary(page: "foreseal.Leaderboard") -> Iterator[str]:
@@ -74,13 +73,12 @@ def _summary(page: "foreseal.Leaderboard") -> Iterator[str]:
     yield from refused
     for period, teams in page.unrevealed.items():
         yield f"  not revealed in {period}: {', '.join(teams)}"
-    if unproven := sum(each.timing == "unproven" for each in page.entries):
-        yield f"  no trusted stamp dates {counted(unproven, 'receipt')}; is --trust missing?"
+    if later := sorted({each.name for each in page.entries if each.later_text is True}):
+        yield f"  may have seen text from after the cutoff: {', '.join(later)}"
     for each in page.audits:
         yield f"  the ranking under {each.file}: {each.ranking}"
+    yield from describe.section("Not final", page.unsettled)
     yield from _verdicts(page)
-    if not page.verified:
-        yield "The release's answers were taken as they stand; --verify checks them first."
 
 
 @fitted

@@ -22,6 +22,11 @@ _LEFT_OUT = {
 }
 THIN = "*: too few groups of questions, or no spread among them, to take this interval at its word."
 VERDICTS = {"ok": "OK", "failed": "FAILED", "incomplete": "INCOMPLETE"}
+_MAKERS = {
+    None: "maker not identified",
+    "digest": "maker identified by the digest",
+    "signature": "maker identified by a signature",
+}
 
 
 def synthetic(report_is_synthetic: bool) -> list[str]:
@@ -56,11 +61,7 @@ def seal(report: SealReport) -> Iterator[str]:
 
 @fitted
 def verify(report: VerifyReport) -> Iterator[str]:
-    read = any(check.name == "structure" and check.status != "skipped" for check in report.checks)
-    deeper = {"release": "release", "folder": "folder, checksums and corpus records only"}
-    extent = deeper[report.kind] if read else f"{report.kind}, checksums only"
-    extent = "page" if report.kind == "page" else extent
-    yield f"{VERDICTS[report.verdict]}: {extent}"
+    yield f"{VERDICTS[report.verdict]}: {_extent(report)}; {_MAKERS[report.identified_by]}"
     yield from synthetic(report.synthetic)
     if report.digest:
         yield report.digest
@@ -71,6 +72,15 @@ def verify(report: VerifyReport) -> Iterator[str]:
     if report.not_checked:
         yield "Not checked:"
         yield from (f"  {gap}" for gap in report.not_checked)
+
+
+def _extent(report: VerifyReport) -> str:
+    ran = {check.name for check in report.checks if check.status != "skipped"}
+    if report.digest and ran <= {"files", "identity"} and (report or report.kind != "page"):
+        return f"{report.kind}, checksums only"
+    if report.kind == "folder" and "structure" in ran:
+        return "folder, checksums and corpus records only"
+    return report.kind
 
 
 def findings(found: Sequence[Finding]) -> Iterator[str]:

@@ -35,10 +35,7 @@ def export(report: ExportReport) -> Iterator[str]:
     if report.cutoff:
         yield f"{counted(report.papers, 'corpus record')} from before {report.cutoff}"
     if report.revised:
-        yield (
-            f"The text or arXiv id of {report.revised:,} of them is from the cutoff or later; "
-            "--exclude-revised leaves those out."
-        )
+        yield f"The text or arXiv id of {report.revised:,} of them is from the cutoff or later."
     yield from synthetic(report.synthetic)
     yield from section("Warnings", report.warnings)
 
@@ -66,5 +63,7 @@ def ensemble(report: EnsembleReport) -> Iterator[str]:
         yield f"Only some of them had a forecast for {counted(report.partial, 'question')}."
     if report.privileged:
         yield "Privileged, since one of them is."
+    if report.later_text:
+        yield "LATER TEXT: one of them was allowed text that may be from after the cutoff."
     yield from synthetic(report.synthetic)
     yield from section("Warnings", report.warnings)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from foreseal import MergeReport, RunReport, ScoreReport, SearchReport, TaskResult
     from foreseal.schemas.runs import RunManifest
 
+_LATER_TEXT = "LATER TEXT: this forecaster was allowed text that may be from after the cutoff."
 _PRIVILEGED = "Privileged: it saw exact memberships, which on state questions are the answer."
 
 
@@ -38,6 +39,8 @@ def run(report: RunReport) -> Iterator[str]:
     yield from synthetic(report.synthetic)
     if report.privileged:
         yield _PRIVILEGED
+    if report.later_text:
+        yield _LATER_TEXT
     if report.manifest:
         yield from models.usage(report.manifest.usage, report.paid_calls)
         yield from _outcome(report.manifest)
@@ -82,6 +85,8 @@ def _score(report: ScoreReport) -> Iterator[str]:
         yield from entry(report.receipt)
     if report.privileged:
         yield _PRIVILEGED
+    if report.later_text:
+        yield _LATER_TEXT
     by_metrics = all(hasattr(result, "no_skill") for result in report.results.values())
     if report.missing and not by_metrics:
         stand_in = "empty" if report.judges else "uniform"
@@ -120,11 +125,11 @@ def _score(report: ScoreReport) -> Iterator[str]:
 
 def _answers(report: ScoreReport) -> str:
     if report.labels == "asserted":
-        rest = "The release was verified." if report.verified else "--verify checks all the rest."
-        return f"The answers rest on the maintainer's word. {rest}"
+        verified = "was verified" if report.verified else "was not verified"
+        return f"The answers rest on the maintainer's word. The release {verified}."
     if report.verified:
         return "The release was verified, and its answers were derived again."
-    return "The answers were not derived again, as they would be with --verify."
+    return "The answers were not derived again: only their checksums were checked."
 
 
 def _rows(result: TaskResult) -> Iterator[tuple[str, ...]]:

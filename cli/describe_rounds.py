@@ -151,8 +151,9 @@ def forecast(report: ForecastReport) -> Iterator[str]:
         yield "FORFEITED: its lock does not open to a valid forecast that the team committed to"
     elif report.timing:
         yield f"{report.timing.upper()}: {_TIMINGS[report.timing]}"
-        if report.verdict == "incomplete" and report.timing != "unproven":
-            yield f"{VERDICTS[report.verdict]}: its signature could not be checked"
+        if report.verdict == "incomplete" and report.timing == "prospective":
+            lacking = "time-lock" if report.revealed == "hand" else "signature"
+            yield f"{VERDICTS[report.verdict]}: its {lacking} could not be checked"
     elif timing := report.commitment_timing:
         yield f"{VERDICTS[report.verdict]}: private/ is absent, so no forecast was checked"
         yield f"The commitment alone is {_TIMINGS[timing]}."

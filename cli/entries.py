@@ -47,6 +47,7 @@ def submit(
         encoding=encoding,
     )
     show(report, as_json, describe_rounds.submit)
+    raise Exit(report.exit_code)
 
 
 @app.command()
@@ -126,3 +127,4 @@ def audit(
         workers=workers,
     )
     show(report, as_json, describe_rounds.audit)
+    raise Exit(report.exit_code)

@@ -28,7 +28,7 @@ def search(
     ] = None,
     end_date: Annotated[str | None, Option(metavar="DATE", help="The results' last day.")] = None,
     engine: Annotated[str, Option(metavar="NAME", help="fast, or reference (rank-bm25).")] = "fast",
-    exclude_revised: options.ExcludeRevised = False,
+    allow_later_text: options.AllowLaterText = False,
     as_json: options.Json = False,
 ) -> None:
     """Search a field's papers as they stood before a cutoff."""
@@ -41,7 +41,7 @@ def search(
         start_date=start_date,
         end_date=end_date,
         engine=engine,
-        exclude_revised=exclude_revised,
+        allow_later_text=allow_later_text,
     )
     show(found, as_json, describe.search)
 
@@ -70,7 +70,8 @@ def run(
         str | None, Option(metavar="I/N", help="Ask only part I of N, from 1.")
     ] = None,
     dry_run: options.DryRun = False,
-    exclude_revised: options.ExcludeRevised = False,
+    allow_later_text: options.AllowLaterText = False,
+    keys: options.Show = None,
     evidence: Annotated[
         str, Option(metavar="NAME", help="What the agent may search: closed, window or history.")
     ] = "history",
@@ -101,7 +102,8 @@ def run(
             limit=limit,
             shard=shard,
             dry_run=dry_run,
-            exclude_revised=exclude_revised,
+            allow_later_text=allow_later_text,
+            show=keys or (),
             model=model,
             evidence=evidence,
             search_budget=search_budget,
@@ -143,7 +145,9 @@ def score(
     ] = None,
     private: options.Private = None,
     digest: options.Digest = None,
-    verify: options.VerifyFirst = False,
+    no_verify: Annotated[
+        bool, Option("--no-verify", help="Take the release's answers as they stand, unverified.")
+    ] = False,
     setting: slices.Setting = None,
     period: slices.Period = None,
     field: slices.Field = None,
@@ -173,7 +177,7 @@ def score(
         knowledge_date=knowledge_date,
         private=private,
         digest=digest,
-        verify=verify,
+        verify=False if no_verify else None,
         setting=setting or (),
         period=period or (),
         field=field or (),

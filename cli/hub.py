@@ -22,12 +22,15 @@ def publish(
     tag: Annotated[str, Option("--tag", metavar="TAG", help="The new tag. One is never moved.")],
     dry_run: Annotated[bool, Option("--dry-run", help="Only check, and list the changes.")] = False,
     private: Annotated[bool, Option("--private", help="The repository must be private.")] = False,
+    replace: Annotated[
+        bool, Option("--replace", help="Overwrite main, even if it holds something else.")
+    ] = False,
     trust: options.Trust = None,
     as_json: options.Json = False,
 ) -> None:
     """Verify a release, commit it to the Hub, and tag it."""
     report = foreseal.publish(
-        release, repo, tag=tag, dry_run=dry_run, private=private, trust=trust or ()
+        release, repo, tag=tag, dry_run=dry_run, private=private, replace=replace, trust=trust or ()
     )
     show(report, as_json, _published)
 
@@ -40,7 +43,8 @@ def download(
     digest: options.Digest = None,
     expect: options.Expect = None,
     no_corpora: Annotated[
-        bool, Option("--no-corpora", help="Leave out corpora/, which scoring does not need.")
+        bool,
+        Option("--no-corpora", help="Leave out corpora/, which `score --digest` does not need."),
     ] = False,
     signers: options.Signers = None,
     trust: options.Trust = None,

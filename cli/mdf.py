@@ -33,8 +33,9 @@ def labels(
         list[str] | None, Option(metavar="ID", help="Only this topic. Repeatable.")
     ] = None,
     per_month: Annotated[int, Option(metavar="N", help="Papers to label a topic and month.")] = 20,
-    exclude_revised: Annotated[
-        bool, Option("--exclude-revised", help="Leave out text that is from --until or later.")
+    allow_later_text: Annotated[
+        bool,
+        Option("--allow-later-text", help="Also train on text that is undated or from --until on."),
     ] = False,
     seed: Seed = 0,
     as_json: options.Json = False,
@@ -48,7 +49,7 @@ def labels(
         model=model or "",
         topics=topic or (),
         per_month=per_month,
-        exclude_revised=exclude_revised,
+        allow_later_text=allow_later_text,
         seed=seed,
     )
     _show(report, as_json)

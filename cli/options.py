@@ -36,9 +36,6 @@ Json = Annotated[bool, Option("--json", help="Print the report as JSON.")]
 Digest = Annotated[
     str | None, Option(metavar="D", help="The release digest that you expect, as sha256:HEX.")
 ]
-VerifyFirst = Annotated[
-    bool, Option("--verify", help="Verify the release first, which derives its answers again.")
-]
 Expect = Annotated[
     Literal["release"] | None,
     Option(metavar="release", help="Fail unless the folder is a Foreseal release."),
@@ -85,11 +82,16 @@ Encoding = Annotated[
     str | None,
     Option(metavar="NAME", help="That of tables that are not Unicode. [default: Windows-1252]"),
 ]
-ExcludeRevised = Annotated[
+AllowLaterText = Annotated[
     bool,
     Option(
-        "--exclude-revised", help="Leave out papers whose text or arXiv id is from the cutoff on."
+        "--allow-later-text",
+        help="Also show text that is undated or from the cutoff on. Scores will say so.",
     ),
+]
+Show = Annotated[
+    list[str] | None,
+    Option("--show", metavar="KEY", help="Hand out this key of the questions too. Repeatable."),
 ]
 
 

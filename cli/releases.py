@@ -95,7 +95,11 @@ def build(
 def seal(
     folder: options.Folder,
     force: Annotated[
-        bool, Option("--force", help="Replace an attested seal, or seal LFS pointers.")
+        bool,
+        Option(
+            "--force",
+            help="Replace a seal that is attested or is not Foreseal's, or seal LFS pointers.",
+        ),
     ] = False,
     as_json: options.Json = False,
 ) -> None:
@@ -105,7 +109,9 @@ def seal(
 
 @app.command()
 def verify(
-    release: options.Release,
+    release: Annotated[
+        str, Argument(metavar="PATH", help="A folder, or hf://datasets/OWNER/NAME@REVISION.")
+    ],
     quick: Annotated[bool, Option("--quick", help="Stop after the hashes and identity.")] = False,
     partial: Annotated[bool, Option("--partial", help="Skip files that are absent.")] = False,
     digest: options.Digest = None,
@@ -117,20 +123,20 @@ def verify(
     ] = None,
     of_release: Annotated[
         str | None,
-        Option("--release", metavar="RELEASE", help="Check a leaderboard's folder against this."),
+        Option("--release", metavar="RELEASE", help="The release of a page, receipt or roster."),
     ] = None,
     trust: options.Trust = None,
     workers: options.Workers = None,
     as_json: options.Json = False,
 ) -> None:
-    """Check a release's hashes, and derive its answers again. Or check a leaderboard."""
+    """Check a release and derive its answers again. Or check a page, receipt or roster."""
     if of_release and (quick or partial):
-        raise BadParameter("a page is always checked in full", param_hint="--quick or --partial")
-    check = (
-        functools.partial(foreseal.verify_page, release=of_release)
-        if of_release
-        else functools.partial(foreseal.verify, quick=quick, partial=partial, expect=expect)
-    )
+        raise BadParameter("--release always checks in full", param_hint="--quick or --partial")
+    check = functools.partial(foreseal.verify, quick=quick, partial=partial, expect=expect)
+    if of_release:
+        from foreseal.workflows.verify_against import verify_against
+
+        check = functools.partial(verify_against, release=of_release)
     report = check(
         release,
         digest=digest,

@@ -148,6 +148,9 @@ def resolve(
     trust: options.Trust = None,
     skip_invalid: options.SkipInvalid = False,
     allow_recent: options.AllowRecent = False,
+    allow_gaps: Annotated[
+        bool, Option("--allow-gaps", help="Accept sources that have no paper for weeks.")
+    ] = False,
     workers: options.Workers = None,
     as_json: options.Json = False,
 ) -> None:
@@ -174,6 +177,7 @@ def resolve(
         trust=trust or (),
         skip_invalid=skip_invalid,
         allow_recent=allow_recent,
+        allow_gaps=allow_gaps,
         workers=workers,
     )
     show(report, as_json, describe.build)

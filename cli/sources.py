@@ -82,4 +82,8 @@ def _labelled(report: "foreseal.LabelReport") -> Iterator[str]:
 
 def _harvested(report: "foreseal.HarvestReport") -> Iterator[str]:
     yield f"Fetched {counted(report.records, 'record')} of {report.set}"
+    yield f"Fetched the first version of {counted(report.first_versions, 'revised paper')}"
+    yield from describe.section(
+        "No first version was given, so run this again later", report.without_first_version
+    )
     yield f"{report.output} holds {counted(report.pages, 'page')}, and is complete as of {report.as_of}"

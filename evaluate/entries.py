@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,19 +10,23 @@ from foreseal.release import layout
 from foreseal.release.amendments import as_ranked, voided_rounds
 from foreseal.release.bundles import is_receipt
 from foreseal.release.checksums import parse_digest, sha256
-from foreseal.release.reader import Release, open_release
+from foreseal.release.reader import PaperRelease, Release, is_remote, open_release
 from foreseal.release.sealed import Broken
 from foreseal.release.slices import Slice, sliced
 from foreseal.release.submissions import Submission, read_forecasts
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.rounds import round_scope
-from foreseal.support.errors import InputError, warn
+from foreseal.support import limits
+from foreseal.support.errors import IncompleteError, InputError, warn
 from foreseal.support.paths import StrPath
 from foreseal.support.text import byte_chunks, read_whole
 from foreseal.verify.report import ForecastReport
 
 if TYPE_CHECKING:
     from foreseal.verify.forecasts import Examined
+
+
+_SLOW_BYTES = 32 * limits.MIB
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,10 @@ class Entry:
 def open_for_scoring(
     location: StrPath, digest: str | None, verify: bool, trust: Sequence[StrPath]
 ) -> Release:
-    """Open a release. Renewed checksums hide an edited answer from all but `digest` and `verify`."""
+    """Open a release. Checksums alone miss a forger who rewrote them too.
+
+    A digest from a trusted source catches that, and so does a full verification.
+    """
     release = open_release(location)
     if digest is not None and (expected := parse_digest(digest)) != release.digest:
         message = f"the digest is {release.digest}, not {expected}"
@@ -48,8 +56,21 @@ def open_for_scoring(
     if verify:
         from foreseal.verify.steps import require_verified
 
-        require_verified(location, digest=release.digest, trust=trust)
+        if isinstance(release, PaperRelease) and release.lacks_corpora:
+            raise IncompleteError(
+                f"{location}: it lacks its corpora, so its answers cannot be derived again; download "
+                "it whole, or give `score` the digest that its maintainer announced as --digest"
+            )
+        require_verified(location, opened=release.digest, digest=digest, trust=trust)
     return release
+
+
+def is_slow_to_verify(location: StrPath) -> bool:
+    """Whether it takes more than a second or two. All of a release on the Hub must be fetched."""
+    if is_remote(location):
+        return True
+    files = (path for path in Path(location).rglob("*") if path.is_file())
+    return sum(path.stat().st_size for path in files) > _SLOW_BYTES
 
 
 def read_entry(
@@ -61,8 +82,13 @@ def read_entry(
     encoding: str | None = None,
     part: Slice | None = None,
     examined: "Examined | None" = None,
+    by_column: bool = True,
+    has_private_answers: bool = False,
 ) -> Entry:
-    """A caller that has `examined` a receipt already passes that, and `path` then only names it."""
+    """A caller that has `examined` a receipt already passes that, and `path` then only names it.
+
+    A plain submission needs no forecast for a question that counts for nobody.
+    """
     if examined or is_receipt(path):
         if part:
             raise InputError(
@@ -83,11 +109,24 @@ def read_entry(
     questions = sliced(release, release.scope(scope), part)
     release.protocol.require_outcome(release, questions)
     submission = read_forecasts(
-        release, data, path, scope, part=part, allow_missing=allow_missing, encoding=encoding
+        release,
+        data,
+        path,
+        scope,
+        part=part,
+        allow_missing=allow_missing,
+        encoding=encoding,
+        by_column=by_column,
+        needed=None if receipt or has_private_answers else partial(is_scored, release),
     )
     for note in submission.notes:
         warn(note)
     return Entry(scope, questions, submission, sha256(data), receipt)
+
+
+def is_scored(release: Release, id: str) -> bool:
+    """Whether a question has a published answer that counts."""
+    return id in release.answers and release.protocol.is_scored(release.answers[id])
 
 
 def _open_receipt(

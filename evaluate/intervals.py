@@ -1,10 +1,15 @@
-"""95% intervals for a mean of questions, clustered by field."""
+"""95% intervals for a mean of questions that are not independent within a group.
+
+`over_time.py` widens them where the questions also have rounds or periods.
+"""
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from statistics import NormalDist
+from typing import Any
 
 from foreseal.support.errors import InputError, suggest
 
@@ -16,38 +21,48 @@ _MANY = 10_000
 Interval = tuple[float, float]
 # Each field's sum and number of values.
 Clusters = Sequence[tuple[float, int]]
-IntervalMethod = Callable[[Clusters], Interval]
 
 
-def cluster(values: Iterable[tuple[str, float]]) -> Clusters:
-    by_field = defaultdict(list)
-    for field, value in values:
-        by_field[field].append(value)
-    return [(math.fsum(each), len(each)) for _, each in sorted(by_field.items())]
+@dataclass(frozen=True)
+class IntervalMethod:
+    """How an interval is made from the groups, and each question's place in time, if it has one.
+
+    Time always bears on whether a difference is clear. It widens the interval only if `widens`.
+    """
+
+    of_groups: Callable[[Clusters], Interval]
+    widens: bool = True
+    times: Mapping[str, int] = field(default_factory=dict)
+
+    def __call__(self, clusters: Clusters) -> Interval:
+        return self.of_groups(clusters)
 
 
-def interval_of(
-    values: Iterable[tuple[str, float]],
-    method: IntervalMethod,
-    lowest: float = -math.inf,
-    highest: float = math.inf,
-) -> Interval | None:
-    """Each value comes with its field. One field alone gives no interval."""
-    if len(clusters := cluster(values)) < 2:
-        return None
-    low, high = method(clusters)
-    return max(low, lowest), min(high, highest)
+def cluster(values: Iterable[tuple[Any, float]]) -> Clusters:
+    by_group = defaultdict(list)
+    for group, value in values:
+        by_group[group].append(value)
+    return [(math.fsum(each), len(each)) for _, each in sorted(by_group.items())]
 
 
-def student(clusters: Clusters) -> Interval:
-    fields, size = len(clusters), sum(count for _, count in clusters)
-    mean = math.fsum(total for total, _ in clusters) / size
-    squares = math.fsum((total - count * mean) ** 2 for total, count in clusters)
-    reach = t_quantile(fields - 1) * math.sqrt(squares * fields / (fields - 1)) / size
+def _student(clusters: Clusters) -> Interval:
+    mean = mean_of(clusters)
+    reach = t_quantile(len(clusters) - 1) * math.sqrt(variance_of_mean(clusters))
     return mean - reach, mean + reach
 
 
-def bootstrap(clusters: Clusters) -> Interval:
+def mean_of(clusters: Clusters) -> float:
+    return math.fsum(total for total, _ in clusters) / sum(count for _, count in clusters)
+
+
+def variance_of_mean(clusters: Clusters) -> float:
+    """Where the clusters are independent of one another. There must be two or more."""
+    mean, size = mean_of(clusters), sum(count for _, count in clusters)
+    squares = math.fsum((total - count * mean) ** 2 for total, count in clusters)
+    return squares * len(clusters) / (len(clusters) - 1) / size**2
+
+
+def _bootstrap(clusters: Clusters) -> Interval:
     import numpy as np
 
     totals, counts = np.array(clusters).T
@@ -60,6 +75,9 @@ def bootstrap(clusters: Clusters) -> Interval:
     return float(low), float(high)
 
 
+student = IntervalMethod(_student)
+# Published work reports this one, so it stays as it is there.
+bootstrap = IntervalMethod(_bootstrap, widens=False)
 METHODS: dict[str, IntervalMethod] = {"t": student, "bootstrap": bootstrap}
 
 
@@ -70,16 +88,16 @@ def method_named(name: str) -> IntervalMethod:
 
 
 @cache
-def t_quantile(degrees: int) -> float:
-    """The t with P(|T| < t) = LEVEL. Importing scipy for it would take longer than scoring does."""
+def t_quantile(degrees: int, level: float = LEVEL) -> float:
+    """The t with P(|T| < t) = level. Importing scipy for it would take longer than scoring does."""
     if degrees > _MANY:  # Fisher's expansion, whose next term is below 1e-11 here
-        z = NormalDist().inv_cdf((1 + LEVEL) / 2)
+        z = NormalDist().inv_cdf((1 + level) / 2)
         terms = (z**3 + z) / 4, (5 * z**5 + 16 * z**3 + 3 * z) / 96
         return z + terms[0] / degrees + terms[1] / degrees**2
     low, high = 0.0, math.pi / 2
     for _ in range(60):
         angle = (low + high) / 2
-        low, high = (angle, high) if _central_mass(angle, degrees) < LEVEL else (low, angle)
+        low, high = (angle, high) if _central_mass(angle, degrees) < level else (low, angle)
     return math.sqrt(degrees) * math.tan(low)
 
 

@@ -12,8 +12,9 @@ from foreseal.evaluate.breakdown import (
     results_of,
     write_per_question,
 )
-from foreseal.evaluate.entries import open_for_scoring, read_entry
+from foreseal.evaluate.entries import is_slow_to_verify, open_for_scoring, read_entry
 from foreseal.evaluate.intervals import method_named
+from foreseal.evaluate.over_time import method_for
 from foreseal.release.amendments import amendments, as_ranked
 from foreseal.release.bundles import is_receipt
 from foreseal.release.reader import Release
@@ -22,10 +23,15 @@ from foreseal.schemas.base import Record
 from foreseal.schemas.paper_recipe import Labels
 from foreseal.schemas.rounds import Timing, round_scope
 from foreseal.support import VERSION
-from foreseal.support.errors import InputError, public
+from foreseal.support.errors import InputError, public, warn
 from foreseal.support.options import with_options
 from foreseal.support.paths import StrPath, several
 from foreseal.verify.report import ForecastReport
+
+_SLOW = (
+    "verifying the release first, which takes a while. To skip that, pass the digest that its "
+    "maintainer announced as --digest, or pass --no-verify"
+)
 
 
 class ScoreReport(Record, frozen=True, kw_only=True):
@@ -44,6 +50,7 @@ class ScoreReport(Record, frozen=True, kw_only=True):
     timing: Timing
     labels: Labels = "asserted"
     privileged: bool
+    later_text: bool = False
     missing: int
     ignored: int
     interval: str
@@ -80,7 +87,7 @@ def score(
     knowledge_date: date | str | None = None,
     private: StrPath | None = None,
     digest: str | None = None,
-    verify: bool = False,
+    verify: bool | None = None,
     setting: Sequence[str] = (),
     period: Sequence[str] = (),
     field: Sequence[str] = (),
@@ -105,7 +112,8 @@ def score(
         knowledge_date: A day at which to divide the judged episodes.
         private: The folder of the release's withheld answers, to score on those too.
         digest: The release's digest, as you got it from a source that you trust.
-        verify: Verify the release in full first, which derives its answers again.
+        verify: Whether to verify the release in full first, which derives its answers again. By
+            default it is, unless `digest` pins it.
         setting: Score only the questions of these settings. This and the next five make a slice.
         period: Only those of these periods or rounds.
         field: Only those of these fields.
@@ -121,11 +129,15 @@ def score(
     Raises:
         CheckError: A file of the release or of the receipt was changed, or the release is not
             the one expected.
-        IncompleteError: With `verify`, the release could not be verified in full.
+        IncompleteError: The release could not be verified in full.
         InputError: The submission is invalid, or its questions have no answers yet.
     """
-    method = method_named(interval)
+    method_named(interval)  # a wrong name should not wait for the verification
+    if verify is None and digest is None and is_slow_to_verify(release):
+        warn(_SLOW)
+    verify = digest is None if verify is None else verify
     opened, path = open_for_scoring(release, digest, verify, trust), Path(submission)
+    method = method_for(interval, opened)
     if allow_missing and is_receipt(path):
         raise InputError(
             "a receipt is scored on its whole round, so --allow-missing does not apply"
@@ -141,7 +153,16 @@ def score(
     if per_question is not None:
         require_replaceable(Path(per_question))
     part = Slice.given(where, cutoff, from_cutoff, setting=setting, period=period, field=field)
-    entry = read_entry(opened, path, scope, allow_missing, trust, encoding, part)
+    entry = read_entry(
+        opened,
+        path,
+        scope,
+        allow_missing,
+        trust,
+        encoding,
+        part,
+        has_private_answers=private is not None,
+    )
     scoring, ranked = score_entry(opened, entry, scorer, method), as_ranked(opened, entry.scope)
     slices = {
         key: results_by(key, ranked, entry, scoring, lambda each: scorer(ranked, each, method))
@@ -155,6 +176,7 @@ def score(
         scope=entry.scope,
         timing="retrospective" if entry.receipt is None else entry.receipt.timing or "unproven",
         privileged=entry.submission.privileged,
+        later_text=entry.submission.later_text,
         missing=len(entry.submission.missing),
         ignored=entry.submission.ignored,
         interval=interval,

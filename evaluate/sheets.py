@@ -10,7 +10,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from foreseal.evaluate.intervals import Interval, IntervalMethod, cluster, interval_of
+from foreseal.evaluate.intervals import (
+    Clusters,
+    Interval,
+    IntervalMethod,
+    cluster,
+    variance_of_mean,
+)
+from foreseal.evaluate.over_time import Spread, lasts, widened
 from foreseal.evaluate.sign_flips import ROUNDING, SIGNIFICANCE, is_beyond_luck
 from foreseal.schemas.base import Record
 from foreseal.schemas.protocol import Metric
@@ -42,8 +49,8 @@ class Credit(Record, frozen=True):
 class Lead(Record, frozen=True):
     """The paired difference: an entry's score less that of another forecast.
 
-    It is `clear` if its interval leaves out zero and a sign-flip test agrees. Only then may a
-    report say "better", "worse" or "leads".
+    It is `clear` if its interval leaves out zero, it lasts over the rounds, and a sign-flip test
+    agrees. Only then may a report say "better", "worse" or "leads".
     """
 
     difference: float
@@ -66,10 +73,11 @@ class Column:
         return math.fsum(self.values) / len(self.values) if math.isfinite(rough) else rough
 
     def interval(self, method: IntervalMethod) -> Interval | None:
-        if not math.isfinite(self.mean):
+        """One group alone gives no interval."""
+        if not math.isfinite(self.mean) or len(groups := self._by(self.groups)) < 2:
             return None
-        by_group = zip(self.groups, self.values, strict=True)
-        return interval_of(by_group, method, self.metric.lowest, self.metric.highest)
+        low, high = widened(method(groups), self.mean, self._spread(method), method)
+        return max(low, self.metric.lowest), min(high, self.metric.highest)
 
     def score(self, method: IntervalMethod) -> Score:
         interval = self.interval(method)
@@ -97,13 +105,27 @@ class Column:
         interval = self.interval(method)
         if interval is None or interval[0] <= 0 <= interval[1]:
             return Lead(self.mean, interval)
-        totals = [total for total, _ in cluster(zip(self.groups, self.values, strict=True))]
-        return Lead(self.mean, interval, is_beyond_luck(totals, significance))
+        totals = [total for total, _ in self._by(self.groups)]
+        is_lasting = lasts(self.mean, self._spread(method), significance)
+        return Lead(self.mean, interval, is_lasting and is_beyond_luck(totals, significance))
 
     def lead_over(
         self, other: "Column", method: IntervalMethod, significance: float = SIGNIFICANCE
     ) -> Lead:
         return self.less(other).as_lead(method, significance)
+
+    def _by(self, keys: Iterable[object]) -> Clusters:
+        return cluster(zip(keys, self.values, strict=True))
+
+    def _spread(self, method: IntervalMethod) -> Spread | None:
+        """None unless the values are of two or more rounds."""
+        times = [method.times[id] for id in self.ids] if method.times else []
+        if len(set(times)) < 2:
+            return None
+        groups, cells = self._by(self.groups), self._by(zip(self.groups, times, strict=True))
+        return Spread(
+            self._by(times), len(groups), variance_of_mean(groups), variance_of_mean(cells)
+        )
 
 
 def tabulate(

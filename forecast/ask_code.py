@@ -6,17 +6,21 @@ import sys
 import traceback
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from foreseal.forecast.evidence import Evidence
+from msgspec.structs import replace
+
 from foreseal.forecast.runner import Answered, Runner
-from foreseal.forecast.view import Forecaster, Prediction
+from foreseal.forecast.view import Forecaster, Prediction, UndatedText
 from foreseal.release.reader import Release
+from foreseal.release.slices import grouped
 from foreseal.release.submissions import canonical_row
 from foreseal.support import progress
 from foreseal.support.errors import IncompleteError, InputError, suggest
+from foreseal.support.paths import several
 
 T = TypeVar("T")
 
@@ -36,7 +40,8 @@ class CodeRunner(Runner):
     render: Callable[[Any], object] = lambda question: question
     sees: Callable[[Any], object] = lambda question: None
     privileged: bool = False
-    evidence: Evidence | None = None
+    later_text: bool = False
+    warnings: tuple[str, ...] = ()
 
     def run(self, questions: Sequence[Any], output: Path) -> Answered:
         rows, occasion = [], self.release.protocol.occasion
@@ -68,9 +73,13 @@ class CodeRunner(Runner):
         return [canonical_row(self.release, question, forecast, self.name, self.privileged)]
 
 
-def plain_runner(release: Release, forecaster: str | OwnForecaster) -> Runner:
+def plain_runner(
+    release: Release, forecaster: str | OwnForecaster, show: Sequence[str] = ()
+) -> Runner:
     """For a protocol without evidence: its no-skill forecast, or a user's code."""
-    protocol, recipe = release.protocol, release.recipe
+    protocol, recipe, keys = release.protocol, release.recipe, several(show)
+    for key in keys:
+        grouped(release, list(release.questions.values()), key)  # refuses one that no question has
 
     def no_skill(question: Any, _: None) -> object:
         if (forecast := protocol.no_skill(recipe, question)) is None:
@@ -85,7 +94,15 @@ def plain_runner(release: Release, forecaster: str | OwnForecaster) -> Runner:
 
     if forecaster in (NO_SKILL, "uniform"):
         return CodeRunner(release, str(forecaster), lambda: no_skill)
-    return CodeRunner(release, *own_code(forecaster, protocol.name, [NO_SKILL]))
+    name, start = own_code(forecaster, protocol.name, [NO_SKILL])
+    return CodeRunner(release, name, start, partial(_with_details, keys))
+
+
+def _with_details(keys: Sequence[str], question: Any) -> Any:
+    """A question without its other `details`, any of which may give the answer away."""
+    if not isinstance(details := getattr(question, "details", None), dict):
+        return question
+    return replace(question, details={key: details[key] for key in keys if key in details})
 
 
 def own_code(
@@ -138,6 +155,8 @@ def _takes(code: Any, arguments: int) -> bool:
 def _guarded(failure: str, function: Callable[..., T], *arguments: Any) -> T:
     try:
         return function(*arguments)
+    except UndatedText:
+        raise
     except (Exception, SystemExit) as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
         raise IncompleteError(

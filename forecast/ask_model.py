@@ -42,7 +42,7 @@ class ModelRunner(Runner):
 
     name: str
     model: Model
-    evidence: Evidence = field()
+    evidence: Evidence
     render: Callable[[Any], Any]
     settings: dict[str, Any]
     prompts: dict[str, str]
@@ -51,9 +51,11 @@ class ModelRunner(Runner):
     first_day: Callable[[date], date] = lambda cutoff: date.min
 
     def estimate(self, questions: Sequence[Any]) -> Estimate:
+        self.evidence.require_dated(questions, self.first_day)
         return Estimate.total(self.cost(self.render(each)) for each in questions)
 
     def run(self, questions: Sequence[Any], output: Path) -> Answered:
+        self.evidence.require_dated(questions, self.first_day)  # before any call is paid for
         release, rows, transcripts = self.evidence.release, [], []
         with (
             connect(self.model, work_folder(output), release.digest) as client,
@@ -78,7 +80,7 @@ class ModelRunner(Runner):
         settings = {
             "forecaster": self.name,
             **self.settings,
-            "exclude_revised": self.evidence.exclude_revised,
+            "allow_later_text": self.evidence.allow_later_text,
         }
         settings |= {
             key: value for key, value in model_settings(self.model).items() if key != "model"
@@ -90,8 +92,8 @@ class ModelRunner(Runner):
     def _with_views(self, questions: Sequence[Any]) -> Iterator[tuple[Any, View]]:
         for (cutoff, name), group in groupby(questions, attrgetter("cutoff", "field")):
             start = self.first_day(cutoff)
-            papers = self.evidence.papers(name, cutoff) if start < cutoff else []
-            view = View(name, cutoff, (paper for paper in papers if paper.date >= start))
+            papers = self.evidence.papers(name, cutoff, start) if start < cutoff else []
+            view = View(name, cutoff, papers)
             yield from ((question, view) for question in group)
 
 

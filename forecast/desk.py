@@ -120,7 +120,8 @@ class Desk:
         return {"answered": id in self.rows, "searches_left": left}
 
     def _row(self, question: Any, forecast: Any) -> dict[str, Any]:
-        return canonical_row(self.handout.release, question, forecast, self.terms.forecaster)
+        release, name = self.handout.release, self.terms.forecaster
+        return canonical_row(release, question, forecast, name, later_text=self.handout.later_text)
 
     def _record(self, search: Search) -> None:
         self.searches[search.question] += 1
@@ -155,7 +156,7 @@ def open_desk(handout: Handout, output: Path, forecaster: str, budget: int) -> I
         show=tuple(handout.show),
         forecaster=forecaster,
         search_budget=budget if handout.evidence else 0,
-        exclude_revised=bool(handout.evidence and handout.evidence.exclude_revised),
+        exclude_revised=handout.evidence is not None and not handout.later_text,
     )
     path = work_folder(output) / TERMS
     if not path.exists() and _has_content(output):
@@ -164,18 +165,24 @@ def open_desk(handout: Handout, output: Path, forecaster: str, budget: int) -> I
         )
     with locked(path.parent, "another command is writing this submission"):
         if path.exists():
-            _require_same(path, terms)
-        else:
+            _require_same(path, terms, handout)
+        if not path.exists() or handout.later_text:
             write_file(path, canonical.document(terms))
         yield Desk(handout, terms, output)
 
 
-def _require_same(path: Path, terms: Terms) -> None:
+def _require_same(path: Path, terms: Terms, handout: Handout) -> None:
     try:
         earlier = asdict(canonical.parse_document(path.read_bytes(), Terms))
     except ValueError as error:
         raise InputError(f"{path}: {canonical.explain(error)}") from None
-    if changed := [key for key, value in asdict(terms).items() if earlier[key] != value]:
+    # A sitting may go on to allow later text, but cannot stop saying so once it may have shown any.
+    if not earlier.pop("exclude_revised") and terms.exclude_revised and handout.has_later_text():
+        raise InputError(
+            f"{path}: the sitting may have shown text from after the cutoff; resume it with "
+            "--allow-later-text, or choose another path"
+        )
+    if changed := [key for key, value in earlier.items() if getattr(terms, key) != value]:
         raise InputError(
             f"{path}: the sitting was started with another {', '.join(changed)}; resume it with "
             "the same options, or choose another path"

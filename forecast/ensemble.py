@@ -30,6 +30,7 @@ class EnsembleReport(Record, frozen=True):
     partial: int
     privileged: bool
     warnings: tuple[str, ...]
+    later_text: bool = False
 
 
 @public
@@ -82,8 +83,16 @@ def ensemble(
             *(f"{path}: no forecast for {id}" for path, id in gaps),
         )
     privileged = any(member.privileged for member in members)
+    later_text = any(member.later_text for member in members)
     rows = [
-        canonical_row(opened, question, _pool(opened, question, members, weights), NAME, privileged)
+        canonical_row(
+            opened,
+            question,
+            _pool(opened, question, members, weights),
+            NAME,
+            privileged,
+            later_text,
+        )
         for question in map(opened.questions.__getitem__, ids)
     ]
     write_file(target, submission_bytes(rows))
@@ -95,6 +104,7 @@ def ensemble(
         forecasts=len(rows),
         partial=len({id for _, id in gaps}),
         privileged=privileged,
+        later_text=later_text,
         warnings=tuple(note for member in members for note in member.notes),
     )
 

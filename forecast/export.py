@@ -10,6 +10,7 @@ from foreseal.models.prompts import Prompts
 from foreseal.release import layout
 from foreseal.release.reader import open_release
 from foreseal.release.slices import Where
+from foreseal.release.submissions import with_later_text
 from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas.base import Record
 from foreseal.support import canonical
@@ -41,7 +42,7 @@ def export(
     cutoff: date | str | None = None,
     scope: str | None = None,
     where: Where | None = None,
-    exclude_revised: bool = False,
+    allow_later_text: bool = False,
     show: Sequence[str] = (),
 ) -> ExportReport:
     """Write one cutoff's questions, a submission template, and the papers before that cutoff.
@@ -52,7 +53,7 @@ def export(
         cutoff: The day. It is needed unless the chosen questions have only one.
         scope: Export only the questions of this named set.
         where: Or only those with these values of their keys.
-        exclude_revised: Hide the papers whose text or announcement is from the cutoff or later.
+        allow_later_text: Also show text that is undated, or is from the cutoff or later.
         show: Further keys of the questions to hand out, under `details`.
 
     Returns:
@@ -62,14 +63,17 @@ def export(
         InputError: No question has that cutoff, or `output` is taken.
     """
     opened = open_release(release)
-    handout = Handout.of_one_cutoff(opened, cutoff, scope, where, exclude_revised, show)
+    handout = Handout.of_one_cutoff(opened, cutoff, scope, where, allow_later_text, show)
+    handout.require_dated()
     shown = list(map(handout.shown, handout.questions.values()))
     # Only the terms of use are copied: the card and the recipe tell of outcomes and labels.
     terms = {layout.LICENSE, *opened.protocol.notices} & opened.sealed.hashes.keys()
     files = {name: opened.sealed.read(name) for name in terms} | {
         layout.CARD: _readme(handout).encode(),
         layout.QUESTIONS: canonical.rows(shown),
-        TEMPLATE: canonical.rows({"id": each["id"], **each["form"]} for each in shown),
+        TEMPLATE: canonical.rows(
+            with_later_text({"id": each["id"], **each["form"]}, allow_later_text) for each in shown
+        ),
     }
     require_unsealed(Path(output))
     papers = revised = 0
@@ -103,10 +107,12 @@ def _write_corpora(
 
 
 def _readme(handout: Handout) -> str:
-    texts = Prompts(__package__, "export", "export-papers")
+    texts = Prompts(__package__, "export", "export-papers", "export-later-text")
     parts = [texts.fill("export", questions=layout.QUESTIONS, template=TEMPLATE)]
     if handout.evidence:
         parts.append(texts.fill("export-papers", cutoff=handout.cutoff))
+    if handout.later_text:
+        parts.append(texts.fill("export-later-text"))
     if handout.release.recipe.dataset.synthetic:
         parts.append("The data is synthetic, and says nothing about the real world.")
     return "\n\n".join(parts) + "\n"

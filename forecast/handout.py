@@ -21,16 +21,20 @@ class Handout:
     """Some questions of a release, by id. `evidence` is None if the release has no papers."""
 
     def __init__(
-        self, release: Release, questions: Sequence[Any], exclude_revised: bool, show: Sequence[str]
+        self,
+        release: Release,
+        questions: Sequence[Any],
+        allow_later_text: bool,
+        show: Sequence[str],
     ) -> None:
         occasion = release.protocol.occasion
         ordered = sorted(questions, key=lambda each: (occasion(each), each.id))
         self.release, self.questions = release, {each.id: each for each in ordered}
         self.evidence = (
-            Evidence(release, exclude_revised) if isinstance(release, PaperRelease) else None
+            Evidence(release, allow_later_text) if isinstance(release, PaperRelease) else None
         )
-        if exclude_revised and not self.evidence:
-            raise InputError("--exclude-revised does not apply to a release without papers")
+        if allow_later_text and not self.evidence:
+            raise InputError("--allow-later-text does not apply to a release without papers")
         self.show = sorted(set(several(show)))
         for key in self.show:
             grouped(release, questions, key)  # refuses a key that no question has
@@ -43,7 +47,7 @@ class Handout:
         cutoff: date | str | None,
         scope: str | None,
         where: Where | None,
-        exclude_revised: bool,
+        allow_later_text: bool,
         show: Sequence[str],
     ) -> "Handout":
         """For one reader of all the questions, since a later cutoff reveals earlier answers."""
@@ -54,7 +58,7 @@ class Handout:
                 "these questions have several cutoffs, and a later one reveals earlier answers; "
                 f"name one with --cutoff{suggest('', cutoffs)}"
             )
-        return cls(release, chosen, exclude_revised, show)
+        return cls(release, chosen, allow_later_text, show)
 
     @property
     def cutoff(self) -> date | None:
@@ -70,7 +74,24 @@ class Handout:
                 f"these questions are of {len(periods):,} rounds, and a later one may reveal an "
                 "earlier answer; hand out one at a time with --where period=NAME",
             )
-        return self.evidence.warnings if self.evidence else ()
+        return ()
+
+    @property
+    def later_text(self) -> bool:
+        return self.evidence is not None and self.evidence.allow_later_text
+
+    def require_dated(self) -> None:
+        """For a reader who will get papers. Raises UndatedText."""
+        if self.evidence:
+            self.evidence.require_dated(self.questions.values())
+
+    def has_later_text(self) -> bool:
+        """Whether --allow-later-text would show anything that is otherwise hidden."""
+        return isinstance(self.release, PaperRelease) and any(
+            paper.is_revised_since(cutoff)
+            for field, cutoff in {(each.field, each.cutoff) for each in self.questions.values()}
+            for paper in self.release.papers(field, before=cutoff)
+        )
 
     def shown(self, question: Any) -> dict[str, Any]:
         """A question with its text, and the `form` of its forecast."""

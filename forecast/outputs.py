@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
+from foreseal.release.submissions import ABOUT
 from foreseal.release.write_seal import require_unsealed
 from foreseal.support import canonical, limits
 from foreseal.support.errors import InputError
@@ -16,7 +17,7 @@ def submission_path(output: StrPath | None, forecast_keys: Collection[str]) -> P
     if output is None or (path := Path(output)).is_dir():
         raise InputError("name the submission file with -o")
     require_unsealed(path)
-    if path.is_file() and not _is_generated(path, {*_LABELS, "privileged", *forecast_keys}):
+    if path.is_file() and not _is_generated(path, {"id", *ABOUT, *forecast_keys}):
         raise InputError(
             f"{path}: this exists, and is not a submission that Foreseal wrote, so it is never "
             "overwritten; choose another path, or delete it"
@@ -25,12 +26,13 @@ def submission_path(output: StrPath | None, forecast_keys: Collection[str]) -> P
 
 
 def _is_generated(path: Path, keys: set[str]) -> bool:
-    """A file of answers can look just like forecasts, except that it names no forecaster."""
+    """Foreseal names a forecaster in each row, and has one way to space and spell it."""
     with path.open("rb") as file:
         try:
-            return all(
-                _LABELS <= canonical.parse_row(line, dict).keys() <= keys
-                for line in iter(lambda: file.readline(limits.LINE_BYTES), b"")
-            )
+            for line in iter(lambda: file.readline(limits.LINE_BYTES), b""):
+                row = canonical.parse_row(line, dict)
+                if not _LABELS <= row.keys() <= keys or canonical.rows([row]) != line:
+                    return False
         except ValueError:
             return False
+    return True

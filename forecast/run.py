@@ -14,6 +14,7 @@ from foreseal.forecast.outputs import submission_path
 from foreseal.forecast.records import save, submission_bytes
 from foreseal.release.checksums import sha256
 from foreseal.release.reader import Release, open_release
+from foreseal.release.submissions import with_later_text
 from foreseal.schemas.base import Record
 from foreseal.schemas.runs import Estimate, Model, RunManifest
 from foreseal.support import canonical
@@ -39,6 +40,7 @@ class RunReport(Record, frozen=True):
     manifest: RunManifest | None = None
     paid_calls: int = 0
     warnings: tuple[str, ...] = ()
+    later_text: bool = False
 
 
 @public
@@ -53,7 +55,8 @@ def run(
     limit: int | None = None,
     shard: str | None = None,
     dry_run: bool = False,
-    exclude_revised: bool = False,
+    allow_later_text: bool = False,
+    show: Sequence[str] = (),
     model: str | Model | None = None,
     evidence: str = "history",
     search_budget: int = 5,
@@ -76,7 +79,8 @@ def run(
         limit: Ask only the first so many.
         shard: Ask only part I of N, written `I/N`.
         dry_run: Only estimate the calls and tokens.
-        exclude_revised: Hide the papers whose text or announcement is from the cutoff or later.
+        allow_later_text: Also show text that is undated, or is from the cutoff or later.
+        show: The `details` of a question set that your own forecaster gets. By default, none.
         model: The model, for a forecaster that calls one.
         evidence: What the agent may search: `history`, `window` or `closed`.
         search_budget: The agent's searches for each question.
@@ -102,7 +106,8 @@ def run(
     make = with_options(
         opened.protocol.runner,
         f"the protocol {opened.protocol.name}",
-        exclude_revised=exclude_revised,
+        allow_later_text=allow_later_text,
+        show=show,
         model=model,
         evidence=evidence != "history" and evidence,
         search_budget=search_budget != 5 and search_budget,
@@ -114,23 +119,30 @@ def run(
         base=base,
     )
     runner = make(opened, forecaster, asked)
+    later_text = allow_later_text or runner.later_text
     report = RunReport(
-        opened.digest, opened.recipe.dataset.synthetic, runner.name, runner.privileged, len(asked)
+        opened.digest,
+        opened.recipe.dataset.synthetic,
+        runner.name,
+        runner.privileged,
+        len(asked),
+        later_text=later_text,
     )
     if target is None:
         return replace(report, estimate=runner.estimate(asked), warnings=runner.warnings)
     answered = runner.run(asked, target)
+    rows = [with_later_text(row, later_text) for row in answered.rows]
     report = replace(
         report, output=str(output), paid_calls=answered.paid_calls, warnings=runner.warnings
     )
     if (record := answered.record) is None:
-        write_file(target, submission_bytes(answered.rows))
-        return replace(report, questions=len(answered.rows))
+        write_file(target, submission_bytes(rows))
+        return replace(report, questions=len(rows))
     # Shards merge only if they divided the same questions.
     settings = record.settings | {"questions": sha256(canonical.row([each.id for each in whole]))}
     return replace(
         report,
-        manifest=save(answered.rows, dataclasses.replace(record, settings=settings), part, target),
+        manifest=save(rows, dataclasses.replace(record, settings=settings), part, target),
     )
 
 

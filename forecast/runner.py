@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from foreseal.forecast.evidence import Evidence
 from foreseal.forecast.records import RunRecord
 from foreseal.schemas.runs import Estimate
 
@@ -24,11 +23,9 @@ class Runner(ABC):
     name: str
     # Whether it sees more than an entrant could, such as exact memberships.
     privileged = False
-    evidence: Evidence | None = None
-
-    @property
-    def warnings(self) -> tuple[str, ...]:
-        return self.evidence.warnings if self.evidence else ()
+    # Whether it may see later text though nobody asked for that.
+    later_text = False
+    warnings: tuple[str, ...] = ()
 
     def estimate(self, questions: Sequence[Any]) -> Estimate:
         """What the calls of a run may cost."""

@@ -48,7 +48,7 @@ def serve(
     scope: str | None = None,
     where: Where | None = None,
     search_budget: int = 5,
-    exclude_revised: bool = False,
+    allow_later_text: bool = False,
     show: Sequence[str] = (),
     name: str = "mcp",
     port: int | None = None,
@@ -62,7 +62,7 @@ def serve(
         scope: Serve only the questions of this named set.
         where: Or only those with these values of their keys.
         search_budget: The searches for each question.
-        exclude_revised: Hide the papers whose text or announcement is from the cutoff or later.
+        allow_later_text: Also show text that is undated, or is from the cutoff or later.
         show: Further keys of the questions to hand out, under `details`.
         name: The forecaster's name in the submission.
         port: Listen for HTTP on this port of 127.0.0.1, and not on standard input.
@@ -80,7 +80,9 @@ def serve(
         raise InputError("--name must be one line of text")
     require_budget(search_budget)
     opened = open_release(release)
-    handout = Handout.of_one_cutoff(opened, cutoff, scope, where, exclude_revised, show)
+    handout = Handout.of_one_cutoff(opened, cutoff, scope, where, allow_later_text, show)
+    if search_budget:
+        handout.require_dated()
     target = submission_path(output, opened.protocol.forecast_keys)
     with open_desk(handout, target, name, search_budget) as desk, suppress(KeyboardInterrupt):
         if port is None:

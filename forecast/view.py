@@ -8,18 +8,33 @@ from typing import Any, Protocol
 from foreseal.forecast.search.bm25 import FastEngine, Hit
 from foreseal.schemas.papers import Paper
 from foreseal.schemas.periods import Window
+from foreseal.support.errors import InputError
 
 # What a forecaster returns for one question. Each protocol says what that is.
 Prediction = float | Mapping[Any, float] | Sequence[Mapping[str, Any]]
 
 
+class UndatedText(InputError):
+    """Some papers may have been rewritten after the cutoff, and nothing tells which."""
+
+
 class View:
     """A field's papers before a cutoff. It keeps no later paper and no handle on the release."""
 
-    def __init__(self, field: str, cutoff: date, papers: Iterable[Paper]) -> None:
+    def __init__(
+        self, field: str, cutoff: date, papers: Iterable[Paper], refusal: Sequence[str] = ()
+    ) -> None:
         self.field = field
         self.cutoff = cutoff
-        self.papers = tuple(paper for paper in papers if paper.date < cutoff)
+        self._papers = tuple(paper for paper in papers if paper.date < cutoff)
+        self._refusal = refusal
+
+    @property
+    def papers(self) -> tuple[Paper, ...]:
+        """Raises InputError if their text may be from after the cutoff."""
+        if self._refusal:
+            raise UndatedText(*self._refusal)
+        return self._papers
 
     def search(
         self, query: str, k: int = 10, *, start: date | None = None, end: date | None = None

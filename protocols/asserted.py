@@ -72,10 +72,17 @@ class AssertedProtocol(protocol.Protocol[Release]):
 
         return score_by_metrics(release, entry, method)
 
-    def runner(self, release: Release, forecaster: Any, questions: Sequence[Any]) -> Runner:
+    def runner(
+        self,
+        release: Release,
+        forecaster: Any,
+        questions: Sequence[Any],
+        *,
+        show: Sequence[str] = (),
+    ) -> Runner:
         from foreseal.forecast.ask_code import plain_runner
 
-        return plain_runner(release, forecaster)
+        return plain_runner(release, forecaster, show)
 
 
 # Its public name.

@@ -207,14 +207,12 @@ class PaperProtocol(Protocol[PaperRelease]):
         from foreseal.forecast.ask_code import CodeRunner, own_code
         from foreseal.forecast.evidence import Evidence
 
-        evidence = Evidence(release, options.pop("exclude_revised", False))
+        evidence = Evidence(release, options.pop("allow_later_text", False))
         if forecaster in self.forecasters:
             make = self.built_in_runner(evidence, forecaster, questions)
             return with_options(make, f"the forecaster {forecaster}", **options)()
         name, start = own_code(forecaster, self.name, self.forecasters)
-        own = CodeRunner(
-            release, name, start, partial(self.render, release), evidence.view, evidence=evidence
-        )
+        own = CodeRunner(release, name, start, partial(self.render, release), evidence.view)
         return with_options(lambda: own, "your own forecaster", **options)()
 
 
@@ -231,6 +229,7 @@ def _shared_schemas() -> dict[str, Any]:
     row: list[Any] = [("id", str)]
     row += [(key, kind | None, None) for each in family for key, kind in each.row_keys.items()]
     row += [("forecaster", str | None, None), ("privileged", bool, False)]
+    row.append(("later_text", bool, False))
     about_recipe = {"__doc__": "A recipe of papers in TOML. It has exactly one protocol's table."}
     about_row = {"__doc__": "One forecast, under the key of its question's task."}
     return {

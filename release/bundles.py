@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 
 from foreseal.release.folder import printable, require_folder, walk
-from foreseal.release.layout import is_clutter
+from foreseal.release.layout import is_clutter, is_leftover
 from foreseal.release.sealed import Broken, read_bounded
 from foreseal.schemas import rounds
 from foreseal.support import limits
@@ -23,7 +24,7 @@ def read_bundle(root: Path) -> dict[str, bytes]:
         return from_archive(read_bounded(root, root.name), str(root), limits.DOCUMENT_BYTES)
     require_folder(root)
     files, room = {}, limits.DOCUMENT_BYTES
-    for name in walk(root):
+    for name in filterfalse(is_leftover, walk(root)):
         if (root / name).is_file() and (room := room - (root / name).stat().st_size) < 0:
             raise InputError(
                 f"{root}: larger than the limit of {limits.spell(limits.DOCUMENT_BYTES)}"
@@ -35,7 +36,11 @@ def read_bundle(root: Path) -> dict[str, bytes]:
 def from_archive(data: bytes, name: str, limit: int) -> dict[str, bytes]:
     if (files := archive_files(data, name, limit)) is None:
         raise InputError(f"{name}: this is not a folder, nor a zip or tar of one")
-    return {printable(path): files[path] for path in files if not is_clutter(path)}
+    return {
+        printable(path): files[path]
+        for path in files
+        if not is_clutter(path) and not is_leftover(path)
+    }
 
 
 def within(files: Files, folder: str) -> dict[str, bytes]:

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from io import StringIO
 
-from foreseal.release.layout import SUMS
+from foreseal.release.layout import SUMS, is_history
 from foreseal.schemas.findings import Finding
 from foreseal.support import limits
 from foreseal.support.errors import InputError, excerpt
@@ -81,7 +81,7 @@ def stray_sums(names: Iterable[str]) -> str | None:
     """What to do about a list of hashes that a folder has deeper down, or under another name."""
     for name in sorted(names, key=lambda name: (name.count("/"), name)):
         folder, _, last = name.rpartition("/")
-        if last == SUMS and folder:
+        if last == SUMS and folder and not is_history(name):
             return f"there is one in {folder!r}, so name that folder"
         if _OTHER_LIST.fullmatch(name):
             return f"if {name!r} is the list of hashes, rename it to {SUMS}"

@@ -41,6 +41,10 @@ def worker_count(workers: int | None) -> int:
 
 def walk(root: Path, prefix: str = "") -> Iterator[str]:
     """Everything but folders and clutter, by relative path. Links to folders are not entered."""
+    if prefix.count("/") > limits.NESTING:
+        raise InputError(
+            f"{root}: its folders are nested deeper than the limit of {limits.NESTING}"
+        )
     with os.scandir(root / prefix) as listing:
         entries = sorted(listing, key=lambda entry: entry.name)
     for entry in entries:

@@ -25,6 +25,7 @@ DATA_FILES = (RECIPE, QUESTIONS, SCOPES, ANSWERS)
 # The names that the format keeps for itself, beside those of a protocol and of the history.
 WRITTEN = (SUMS, DATASET, CROISSANT, EVALUATOR, RETIRED, *PROSE, *DATA_FILES)
 PAGE = "page.json"  # what marks the folder of a leaderboard
+PAGE_FILES = (PAGE, "index.html", "results.json", "results.csv", "results.md", "overall.csv")
 ATTESTATIONS = "attestations"
 LINEAGE = "lineage"
 ROSTERS = "rosters"
@@ -91,6 +92,17 @@ def resembles_release(paths: Collection[str]) -> bool:
     return (QUESTIONS in paths or CORPUS_MANIFEST in paths) and any(map(is_corpus, paths))
 
 
+def is_of_a_page(path: str) -> bool:
+    """Whether a leaderboard's folder may have a file of this path."""
+    is_input = path.startswith(("entries/", "judgments/", "audits/"))
+    return is_input or path in (*PAGE_FILES, CARD, SUMS)
+
+
+def is_site_setting(path: str) -> bool:
+    """Whether this only tells a web host where and how to serve a page."""
+    return path in ("CNAME", ".nojekyll")
+
+
 def is_attestation(path: str) -> bool:
     folder, _, name = path.rpartition("/")
     return folder == ATTESTATIONS and name.endswith((".sig", ".tsr", ".pem"))
@@ -110,6 +122,17 @@ def steers_loaders(path: str) -> bool:
 def is_reserved(path: str) -> bool:
     """A path within git's or the Hub client's own folder, which no transfer may touch."""
     return ".git" in path.lower().split("/") or "/.cache/huggingface/" in f"/{path}"
+
+
+def is_leftover(path: str) -> bool:
+    """Whether a notebook or Python left this, and no loader of data takes it. It is never sealed."""
+    *folders, name = path.split("/")
+    is_matched = path.startswith(("corpora/", "memberships/")) and name.endswith(".jsonl")
+    return is_bytecode(path) or (".ipynb_checkpoints" in folders and not is_matched)
+
+
+def is_bytecode(path: str) -> bool:
+    return path.endswith(".pyc") and path.split("/")[-2:-1] == ["__pycache__"]
 
 
 def is_clutter(path: str) -> bool:

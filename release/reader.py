@@ -173,6 +173,12 @@ class PaperRelease(Release):
         rows = self.sealed.rows(layout.memberships(self.codebook(field).id), Membership)
         return [row for row in rows if row.date < before]
 
+    @property
+    def lacks_corpora(self) -> bool:
+        """Whether it was downloaded without them. A single lost file is damage instead."""
+        paths = (self.sealed.locate(layout.corpus(field)) for field in self.recipe.fields)
+        return not any(path.exists() for path in paths)
+
     def retired_papers(self) -> list[Paper]:
         return (
             self.sealed.rows(layout.RETIRED, Paper) if layout.RETIRED in self.sealed.hashes else []

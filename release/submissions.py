@@ -1,7 +1,7 @@
 """The one reader of submissions, for `score`, `freeze` and receipts. The protocol judges each row."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from itertools import chain, islice
@@ -18,7 +18,7 @@ from foreseal.support.tables import column_key, nested
 from foreseal.support.text import as_text
 
 # What `run` says of itself in each row.
-_ABOUT = ("forecaster", "privileged")
+ABOUT = ("forecaster", "privileged", "later_text")
 
 
 @dataclass
@@ -30,16 +30,22 @@ class Submission:
     ignored: int = 0
     forecasters: set[str] = field(default_factory=set)
     privileged: bool = False
+    later_text: bool = False
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
 
 @dataclass
-class _Given:
-    """What a file says about one question. `part_lines` places the parts that have a row each."""
+class Given:
+    """What a file says about one question. `part_lines` places the parts that have a row each.
 
+    `kind` is the class that the file's reader gave the row, which tells how the file was saved.
+    """
+
+    id: str
     line: int
     row: dict[str, Any]
+    kind: type
     part_lines: dict[str, int] = field(default_factory=dict)
 
 
@@ -52,16 +58,22 @@ def read_forecasts(
     part: Slice | None = None,
     allow_missing: bool = False,
     encoding: str | None = None,
+    by_column: bool = True,
+    needed: Callable[[str], bool] | None = None,
 ) -> Submission:
-    """Read a submission for a scope, or a slice of it. One InputError holds every problem."""
+    """Read a submission for a scope, or a slice of it. One InputError holds every problem.
+
+    `needed` says by its id whether a question must have a forecast. By default all must.
+    """
     questions = sliced(release, release.scope(scope), part)
-    submission = parse_forecasts(release, data, name, questions, encoding)
+    submission = parse_forecasts(release, data, name, questions, encoding, by_column)
     if submission.problems:
         raise InputError(*submission.problems)
     whole = "slice" if part else "scope"
     if not submission.forecasts:
         raise InputError(f"{name}: it holds no forecast for a question of this {whole}")
-    if submission.missing and not allow_missing and not release.protocol.may_skip(release.recipe):
+    lacks_one = any(map(needed or bool, submission.missing))
+    if lacks_one and not allow_missing and not release.protocol.may_skip(release.recipe):
         raise InputError(
             f"{name}: {len(submission.missing):,} of the {whole}'s {len(questions):,} questions have no "
             "forecast; add them (a plain submission can be scored on a slice, or with --allow-missing)",
@@ -76,12 +88,19 @@ def parse_forecasts(
     name: object,
     questions: Iterable[Any],
     encoding: str | None = None,
+    by_column: bool = True,
 ) -> Submission:
-    """What a file says of some questions. Raises InputError only if it cannot be read to its end."""
+    """What a file says of some questions. Raises InputError only if it cannot be read to its end.
+
+    Without `by_column`, each cell is read by itself, as pages of format 1 were scored.
+    """
     wanted = {question.id: question for question in questions}
     submission, problems = Submission(), Problems(name)
-    for id, given in _by_question(release, data, name, encoding, submission, problems):
-        if (question := wanted.pop(id, None)) is None:
+    rows = _by_question(release, data, name, encoding, submission, problems)
+    if by_column:
+        rows = release.protocol.by_column(rows, release.questions, problems)
+    for given in rows:
+        if (question := wanted.pop(given.id, None)) is None:
             submission.ignored += 1
             continue
         try:
@@ -89,8 +108,9 @@ def parse_forecasts(
             submission.forecasts[question.id] = forecast
         except ValueError as error:
             part = error.key if isinstance(error, BadPart) else ""
-            problems.add(given.part_lines.get(part, given.line), f"{id}: {error}")
+            problems.add(given.part_lines.get(part, given.line), f"{given.id}: {error}")
         submission.privileged |= str(given.row.get("privileged")).lower() == "true"
+        submission.later_text |= str(given.row.get("later_text")).lower() == "true"
         if isinstance(forecaster := given.row.get("forecaster"), str):
             submission.forecasters.add(forecaster)
     submission.missing = list(wanted)
@@ -107,16 +127,40 @@ def canonical_row(
     forecast: Any,
     forecaster: str | None = None,
     privileged: bool = False,
+    later_text: bool = False,
 ) -> dict[str, Any]:
     """A forecast as `run` and `freeze` write it."""
     about = {
-        key: value for key, value in zip(_ABOUT, (forecaster, privileged), strict=True) if value
+        key: value
+        for key, value in zip(ABOUT, (forecaster, privileged, later_text), strict=True)
+        if value
     }
     return {
         "id": question.id,
         **release.protocol.write_forecast(release.recipe, question, forecast),
         **about,
     }
+
+
+def canonical_rows(release: Release, submission: Submission, questions: Iterable[Any]) -> bytes:
+    """A submission's forecasts for some questions, with its two cautions and nothing else."""
+    return canonical.rows(
+        canonical_row(
+            release,
+            each,
+            submission.forecasts[each.id],
+            None,
+            submission.privileged,
+            submission.later_text,
+        )
+        for each in questions
+        if each.id in submission.forecasts
+    )
+
+
+def with_later_text(row: dict[str, Any], later_text: bool) -> dict[str, Any]:
+    """A row that says so, if its forecaster was allowed text from after the cutoff."""
+    return row | {"later_text": True} if later_text else row
 
 
 def _by_question(
@@ -126,11 +170,11 @@ def _by_question(
     encoding: str | None,
     submission: Submission,
     problems: Problems,
-) -> Iterator[tuple[str, _Given]]:
+) -> Iterator[Given]:
     """A forecast of one row is handed on at once, and one that is spread over rows at the end."""
-    lines, spread = dict[str, int](), dict[str, _Given]()
+    lines, spread = dict[str, int](), dict[str, Given]()
     questions, pairs = release.questions, dict(release.protocol.long_columns)
-    for line, row in _rows(release, data, name, encoding, submission, problems):
+    for line, row, kind in _rows(release, data, name, encoding, submission, problems):
         # A sheet saves the id 7 as a number. If it was 007, no question has it, which is said below.
         id = str(row["id"]).strip() if type(row.get("id")) in (str, int) else ""
         id = id if id in questions else unicodedata.normalize("NFC", id)
@@ -144,7 +188,7 @@ def _by_question(
             problems.add(line, f"{id} is repeated from line {lines[id]}; keep one")
         elif key:
             if id not in spread:
-                lines[id], spread[id] = line, _Given(line, row | {key: {}})
+                lines[id], spread[id] = line, Given(id, line, row | {key: {}}, kind)
             if len((given := spread[id]).part_lines) == limits.COLUMNS:
                 raise InputError(
                     f"{name}:{line}: {id} has more than the limit of {limits.COLUMNS:,} rows"
@@ -154,8 +198,8 @@ def _by_question(
             given.row[key][part], given.part_lines[part] = row.get(pairs[key], ""), line
         else:
             lines[id] = line
-            yield id, _Given(line, row)
-    yield from spread.items()
+            yield Given(id, line, row, kind)
+    yield from spread.values()
 
 
 def _rows(
@@ -165,7 +209,7 @@ def _rows(
     encoding: str | None,
     submission: Submission,
     problems: Problems,
-) -> Iterator[tuple[int, dict[str, Any]]]:
+) -> Iterator[tuple[int, dict[str, Any], type]]:
     """Each readable row, with only the keys that mean something and have a value."""
     protocol, data = release.protocol, data.encode() if isinstance(data, str) else data
     if not data or data.isspace():
@@ -174,10 +218,10 @@ def _rows(
     if foreign is not None:  # another project's file covers its own questions, and not only ours
         rows = list(foreign)
         submission.ignored = sum(row["id"] not in release.questions for row in rows)
-        yield from ((1, row) for row in rows if row["id"] in release.questions)
+        yield from ((1, row, dict) for row in rows if row["id"] in release.questions)
         return
     forms = [*protocol.long_columns, *((key,) for key in protocol.forecast_keys)]
-    keys = {column_key(key): key for key in ("id", *_ABOUT, *chain.from_iterable(forms))}
+    keys = {column_key(key): key for key in ("id", *ABOUT, *chain.from_iterable(forms))}
     own_names = lru_cache(partial(_own_names, keys))
 
     def is_header(header: list[str]) -> bool:
@@ -190,7 +234,7 @@ def _rows(
             try:
                 if isinstance(row, str):
                     raise ValueError(row)
-                yield line, _own_keys(row, own_names(tuple(row)))
+                yield line, _own_keys(row, own_names(tuple(row))), type(row)
             except ValueError as error:
                 problems.add(line, str(error))
     except NoHeader:

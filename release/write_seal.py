@@ -1,5 +1,6 @@
 """Writing SHA256SUMS for a folder."""
 
+import re
 from pathlib import Path
 
 from foreseal.release import layout
@@ -18,6 +19,8 @@ from foreseal.support.atomic import STAGING_SUFFIX, write_file
 from foreseal.support.errors import InputError, public
 from foreseal.support.paths import StrPath
 
+_OUR_LINE = re.compile(rb"\\?[0-9a-f]{64}  [^\r\n]+\n")
+
 
 class SealReport(Record, frozen=True):
     """`replaced` is the digest of a different seal that the folder had before."""
@@ -33,7 +36,8 @@ def seal(folder: StrPath, *, force: bool = False) -> SealReport:
 
     Args:
         folder: The folder, whose files are all listed, apart from clutter and attestations.
-        force: Seal Git LFS pointers, and replace a signed or stamped seal, which voids those.
+        force: Seal Git LFS pointers, and replace a seal that Foreseal did not write, or that is
+            signed or stamped, which voids those.
 
     Returns:
         The new digest, and the one that it replaced.
@@ -46,7 +50,11 @@ def seal(folder: StrPath, *, force: bool = False) -> SealReport:
     for leftover in root.glob(f".{layout.SUMS}.*{STAGING_SUFFIX}"):
         leftover.unlink()
     entries = LocalFolder(root)
-    sealable = (n for n in entries.names - {layout.SUMS} if not layout.is_attestation(n))
+    sealable = (
+        name
+        for name in entries.names - {layout.SUMS}
+        if not layout.is_attestation(name) and not layout.is_leftover(name)
+    )
     # Names are listed as they are stored, since sha256sum looks for those very bytes.
     files = {
         path.relative_to(root).as_posix(): path for path in map(entries.locate, sorted(sealable))
@@ -64,6 +72,10 @@ def seal(folder: StrPath, *, force: bool = False) -> SealReport:
         raise InputError(
             f"{root}: its files changed since it was signed or stamped, and a new seal would void "
             "those attestations; run `foreseal verify` to see what changed, or pass --force"
+        )
+    if not force and not all(map(_OUR_LINE.fullmatch, before.splitlines(keepends=True))):
+        raise InputError(
+            f"{target}: Foreseal did not write this, so it is not replaced; move it away, or pass --force"
         )
     write_file(target, sums)
     return SealReport(digest_of(sums), len(files), digest_of(before) if before != sums else None)

@@ -40,9 +40,13 @@ class Paper(Record, frozen=True, gc=False):
     def text(self) -> str:
         return f"{self.title} {self.abstract}"
 
+    @property
+    def public_since(self) -> dt.date:
+        """The earliest day on which this text can have been public, by its date and the paper's id."""
+        return max(self.text_date or dt.date.min, id_month(self.id) or dt.date.min)
+
     def is_revised_since(self, day: dt.date) -> bool:
-        """Whether this text was not yet public on a day: it is newer, or the paper's id is."""
-        return any(later and later >= day for later in (self.text_date, id_month(self.id)))
+        return self.public_since >= day
 
 
 class Membership(Record, frozen=True, gc=False):

@@ -22,7 +22,7 @@ from foreseal.schemas.findings import Finding
 from foreseal.schemas.recipe import Recipe, Scopes
 from foreseal.schemas.rounds import round_scope
 from foreseal.support import VERSION
-from foreseal.support.errors import InputError
+from foreseal.support.errors import InputError, Problems
 
 if TYPE_CHECKING:
     from foreseal.builders.assembly import Draft
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from foreseal.forecast.runner import Runner
     from foreseal.release.diff import DiffReport
     from foreseal.release.reader import Release
+    from foreseal.release.submissions import Given
     from foreseal.schemas.audits import Recount
     from foreseal.verify.contents import Contents
 
@@ -203,6 +204,12 @@ class Protocol(ABC, Generic[R]):
     def foreign_rows(self, data: bytes) -> Iterable[dict[str, Any]] | None:
         """Another project's file of forecasts as rows, or None if this is no such file."""
         return None
+
+    def by_column(
+        self, rows: Iterator[Given], questions: Mapping[str, Any], problems: Problems
+    ) -> Iterator[Given]:
+        """A file's rows, with each cell read as its whole column is written."""
+        return rows
 
     def may_skip(self, recipe: Any) -> bool:
         """Whether an entry may leave questions out."""

@@ -34,6 +34,7 @@ HAND_IN_FILES = 24
 HAND_IN_PATH_BYTES = 400
 HAND_INS_A_REQUEST = 5
 ROSTER_BYTES = 192 * MIB  # its entries together
+KEY_BYTES = 64 * 1024  # of a file that `publish` searches for a private key
 OWN_FILES = 1_000  # that a recipe has its release carry; DOCUMENT_BYTES in all
 TAGS_COMPARED = 50  # by `publish`, for a version that the repository has already
 REASON_CHARACTERS = 2_000  # of an amendment

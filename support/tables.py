@@ -12,12 +12,11 @@ from itertools import chain, islice
 from typing import Any
 
 from foreseal.support import canonical, limits
-from foreseal.support.errors import InputError, warn
+from foreseal.support.errors import InputError
 from foreseal.support.json_rows import Row
 
 _DELIMITERS = ",;\t|"
 _ADJACENT = re.compile(r"""'\s+'(?!')""")
-_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3} *")
 _LONGEST_PRINTED = 65_536  # Python's parser is far slower than JSON's
 HEADER_WITHIN = 50
 
@@ -27,6 +26,10 @@ IsHeader = Callable[[list[str]], bool]
 
 class Cells(dict[str, Any]):
     """A row of a text table or a sheet. Unlike a JSON object, it cannot hold lists or objects."""
+
+
+class CommaCells(Cells):
+    """A row with commas between its cells. Where a comma is the decimal mark, none is saved so."""
 
 
 class NoHeader(InputError):
@@ -58,10 +61,9 @@ def delimited_rows(lines: Iterable[str], name: object, is_header: IsHeader) -> I
             keys = [column_key(cell) for cell in header]
             if any(keys) and is_header(keys):
                 rows = _cells(chain([line], lines), name, number, delimiter, len(header))
-                if delimiter == ";":
-                    rows = _doubting_points(rows, name)
                 mend = f"complete it, or quote the cells that hold {delimiter!r}"
-                return under_header(header, number, rows, name, mend)
+                kind = CommaCells if delimiter == "," else Cells
+                return under_header(header, number, rows, name, mend, kind)
             tried.append((number, keys))
     raise NoHeader(name, tried)
 
@@ -103,7 +105,12 @@ def check_names(names: Sequence[str], place: str) -> None:
 
 
 def under_header(
-    header: list[str], line: int, rows: Iterable[tuple[int, list[Any]]], name: object, mend: str
+    header: list[str],
+    line: int,
+    rows: Iterable[tuple[int, list[Any]]],
+    name: object,
+    mend: str,
+    kind: type[Cells] = Cells,
 ) -> Iterator[Row]:
     """Give rows their column names. `mend` is the advice for a row of the wrong width."""
     check_names(header, f"{name}:{line}")
@@ -117,7 +124,7 @@ def under_header(
             found = "1 cell" if len(cells) == 1 else f"{len(cells)} cells"
             yield number, f"this row has {found} under {width} columns; {mend}"
         else:
-            yield number, Cells(zip(header[:width], cells, strict=False))
+            yield number, kind(zip(header[:width], cells, strict=False))
 
 
 class EmptyRows:
@@ -180,21 +187,6 @@ def _cells(
             yield number, cells
         number += len(taken)
         taken.clear()
-
-
-def _doubting_points(
-    rows: Iterator[tuple[int, list[str]]], name: object
-) -> Iterator[tuple[int, list[str]]]:
-    """Warn once of `1.250`. Where spreadsheets save with semicolons, a point groups thousands."""
-    for number, cells in rows:
-        yield number, cells
-        if cell := next(filter(_THOUSANDS.fullmatch, cells), "").strip():
-            warn(
-                f"{name}:{number}: as a number, {cell} is read as {float(cell):g}; if it means "
-                f"{cell.replace('.', '')}, save the table without thousands separators"
-            )
-            break
-    yield from rows
 
 
 def _repeats(cells: list[Any], keys: list[str]) -> bool:

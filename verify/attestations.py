@@ -14,13 +14,20 @@ from foreseal.verify.report import Step
 def check_attestations(
     inventory: Inventory, step: Step, signers: StrPath | None, trust: Sequence[StrPath]
 ) -> None:
-    files = {}
+    files, is_pinned = {}, step.identified_by == "digest"
     for name in sorted(inventory.attestations):
         try:
             files[name] = read_bounded(inventory.sealed.locate(name), name, limits.MIB)
         except Broken as broken:
-            step.findings += broken.findings
-    vouching = weigh(files, inventory.sealed.sums, load_signers(signers), load_trust(trust))
+            if is_pinned:
+                step.notes += [f"Warning: {each}" for each in broken.findings]
+            else:
+                step.findings += broken.findings
+    vouching = weigh(
+        files, inventory.sealed.sums, load_signers(signers), load_trust(trust), is_pinned
+    )
+    if vouching.is_signed:
+        step.identified_by = "signature"
     step.ran |= bool(vouching.notes or vouching.gaps)
     step.findings += vouching.findings
     step.notes += vouching.notes

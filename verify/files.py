@@ -28,7 +28,9 @@ class Inventory:
     attestations: tuple[str, ...]
 
 
-def check_files(folder: Folder, step: Step, quick: bool, partial: bool, workers: int) -> Inventory:
+def check_files(
+    folder: Folder, step: Step, quick: bool, partial: bool, workers: int, kind: str
+) -> Inventory:
     if not folder.has(layout.SUMS) and (mend := stray_sums(folder.names)):
         raise Broken(Finding("missing", layout.SUMS, f"there is no such file; {mend}"))
     sealed = Sealed(folder.locate)
@@ -76,14 +78,32 @@ def check_files(folder: Folder, step: Step, quick: bool, partial: bool, workers:
             step.notes.append(f"Warning: {name} was sealed as a Git LFS pointer, without its data")
 
     unlisted = sorted(folder.names - listed.keys() - {layout.SUMS})
+    if kind == "page":
+        unlisted = [name for name in unlisted if not layout.is_site_setting(name)]
+    for name in filter(layout.is_bytecode, unlisted):
+        _check_bytecode(name, folder, step)
     step.findings += [
         Finding("unexpected", printable(name), f"it is there, but {layout.SUMS} does not list it")
         for name in unlisted
-        if not layout.is_attestation(name)
+        if not layout.is_attestation(name) and not layout.is_leftover(name)
     ]
     sound = frozenset(name for name in hashes if hashes[name] == listed[name])
     attestations = tuple(filter(layout.is_attestation, unlisted))
     return Inventory(sealed, sound, tuple(sorted(absent)) if partial else (), attestations)
+
+
+def _check_bytecode(name: str, folder: Folder, step: Step) -> None:
+    from foreseal.verify.bytecode import state_of
+
+    cause = "Python would run it in place of the sealed script"
+    state = "unknown" if folder.origin else state_of(folder.locate(name))
+    if state == "other code":
+        message = f"{cause}, and it is other code; delete it"
+        step.findings.append(Finding("unexpected", printable(name), message))
+    elif state == "unknown":
+        step.lacks(
+            f"{printable(name)}: {cause}, and it cannot be compared with that here; delete it"
+        )
 
 
 def _missing(name: str, folder: Folder) -> Finding:

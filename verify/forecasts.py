@@ -36,7 +36,6 @@ _PROVISIONAL = (
     "it was revealed by hand, so it is provisional: only what its lock opens to counts, once the "
     "beacon is at hand"
 )
-_VERDICTS: dict[Timing, Verdict] = {"late": "failed", "unproven": "incomplete"}
 
 
 @dataclass(frozen=True)
@@ -198,7 +197,8 @@ class Examiner:
         with Broken.inside("private"):
             forecast = self._forecast(private, pledge)
         timing = receipts.timing(pledge, register)
-        verdict = _VERDICTS.get(timing, "incomplete" if pledge.claim else "ok")
+        is_settled = not pledge.claim and report.revealed != "hand"
+        verdict = _verdict(timing, register, "ok" if is_settled else "incomplete")
         report = replace(report, timing=timing, verdict=verdict)
         return Examined(report, forecast, Receipt(public, private, kept).files, beacon)
 
@@ -223,7 +223,7 @@ class Examiner:
         holders = self.holders(pledge.commitment.period) if pledge.key else {}
         return replace(
             self._failed,
-            verdict=_VERDICTS.get(timing, "incomplete"),
+            verdict=_verdict(timing, register, "incomplete"),
             commitment_timing=timing,
             team=pledge.commitment.team,
             period=pledge.commitment.period,
@@ -291,6 +291,14 @@ def _beacon(pledge: Pledge, *offered: Beacon | bytes | None) -> Beacon | None:
         reveals.check_beacon(each, pledge.round) for each in set(documents) if each is not None
     ]
     return checked[0] if checked else None
+
+
+def _verdict(timing: Timing, register: Register | None, if_prospective: Verdict) -> Verdict:
+    """A receipt that its round's roster leaves off fails. Without a roster, that cannot be told."""
+    is_left_off = timing == "unregistered" and register is not None and not register.void
+    if timing == "late" or is_left_off:
+        return "failed"
+    return if_prospective if timing == "prospective" else "incomplete"
 
 
 def _why_unregistered(pledge: Pledge, register: Register | None) -> str:

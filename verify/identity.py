@@ -22,6 +22,8 @@ def check_identity(
         step.findings.append(
             Finding("digest", layout.SUMS, f"the digest is {actual}, not {digest}")
         )
+    if digest == actual:
+        step.identified_by = "digest"
     if digest is None and signers is None:
         step.not_checked.append("Who made it: without --digest or --signers, nothing shows that")
     if inventory.attestations or signers is not None or trust:
@@ -29,3 +31,5 @@ def check_identity(
         from foreseal.verify.attestations import check_attestations
 
         check_attestations(inventory, step, signers, trust)
+    if step.findings:
+        step.identified_by = None

@@ -10,6 +10,7 @@ from foreseal.schemas.findings import Finding
 from foreseal.schemas.rounds import Timing
 
 Verdict = Literal["ok", "failed", "incomplete"]
+Identification = Literal["digest", "signature"]
 Status = Literal["ok", "failed", "incomplete", "skipped"]
 
 
@@ -35,9 +36,10 @@ class VerifyReport(Judged, frozen=True):
 
     `skipped` names absent files, `notes` what was established, `not_checked` what was not. If a
     withdrawn paper's text is all that keeps the verdict from `ok`, then `excused` says so.
+    `identified_by` is what shows who made it, if anything does.
     """
 
-    kind: Literal["release", "folder", "page"]
+    kind: Literal["release", "page", "receipt", "roster", "folder"]
     digest: str | None
     synthetic: bool
     checks: tuple[Check, ...]
@@ -46,6 +48,7 @@ class VerifyReport(Judged, frozen=True):
     notes: tuple[str, ...]
     not_checked: tuple[str, ...]
     excused: tuple[str, ...] = ()
+    identified_by: Identification | None = None
 
 
 class ForecastReport(Judged, frozen=True):
@@ -92,6 +95,7 @@ class Step:
     ran: bool = False
     whole: bool = True
     stamped_by: datetime | None = None
+    identified_by: Identification | None = None
 
     def lacks(self, what: str) -> None:
         """Record something that this step should have checked and could not."""

@@ -1,19 +1,28 @@
 """`verify`: the steps, in order."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Literal
 
 from foreseal.release import layout
+from foreseal.release.bundles import is_receipt
 from foreseal.release.checksums import parse_digest
-from foreseal.release.folder import worker_count
-from foreseal.release.reader import Release, SmallFiles, open_folder, open_release
+from foreseal.release.folder import printable, worker_count
+from foreseal.release.reader import Release, SmallFiles, is_remote, open_folder, open_release
 from foreseal.release.sealed import Broken
 from foreseal.schemas.findings import Finding
 from foreseal.support.errors import IncompleteError, InputError, public, warn
 from foreseal.support.paths import StrPath, several
 from foreseal.verify.files import Inventory, check_files
 from foreseal.verify.identity import check_identity
+from foreseal.verify.kinds import Kind, kind_of, wrapped
 from foreseal.verify.report import Check, Step, VerifyReport, verdict_of
+
+_NEEDS_RELEASE = {
+    "page": "Its numbers and words: this is a leaderboard, so pass its release as --release RELEASE",
+    "receipt": "Its forecast and its time: this is a receipt, so pass its release as --release RELEASE",
+    "roster": "Its entries and its time: this is a roster, so pass its release as --release RELEASE",
+}
 
 
 @public
@@ -30,6 +39,9 @@ def verify(
     workers: int | None = None,
 ) -> VerifyReport:
     """Check a release, or the checksums of any sealed folder.
+
+    A page, a receipt or a roster is `incomplete` here, since it is checked against its release:
+    see `verify_page`, `verify_forecast` and `verify_roster`.
 
     Args:
         release: A folder, or a Hub address.
@@ -53,34 +65,35 @@ def verify(
         raise InputError(f"--expect takes the word release, not {expect!r}")
     workers = worker_count(workers)
     expected = parse_digest(digest) if digest is not None else None
-    folder = open_folder(release)
     files, identity = Step("files", ran=True), Step("identity")
+    if not is_remote(release) and Path(release).is_file() and is_receipt(Path(release)):
+        return _needs_release("receipt", expect)
+    folder = open_folder(release)
+    kind = kind_of(folder)
+    if kind in ("receipt", "roster") and not folder.has(layout.SUMS):
+        return _needs_release(kind, expect)
     if folder.origin:
         files.notes.append(f"Read from {folder.origin}")
     try:
-        inventory = check_files(folder, files, quick, partial, workers)
+        inventory = check_files(folder, files, quick, partial, workers, kind)
     except Broken as broken:
         files.findings += broken.findings
         files.not_checked.append(f"Everything else, which needs a sound {layout.SUMS}")
-        return _report([files, identity], None)
+        return _report(kind, [files, identity], None)
     check_identity(inventory, identity, expected, signers, trust)
+    if kind != "release":
+        identity.findings += _unexpected(expect)
+        for inner in wrapped(folder) if kind == "folder" and not quick else ():
+            files.lacks(f"{printable(inner)}: this is a release or a page; verify it by itself")
+        others = _check_other(kind, inventory, files, quick)
+        return _report(kind, [files, identity, *others], inventory)
+
     small = SmallFiles(inventory.sealed)
-    if not small.is_ours:
-        if expect:
-            message = f"a release was expected, but neither this nor {layout.RECIPE} is Foreseal's"
-            identity.findings.append(Finding("schema", layout.DATASET, message))
-        if not quick and layout.resembles_release(inventory.sealed.hashes):
-            from foreseal.verify.corpus.foreign import check_foreign
-
-            check_foreign(inventory, structure := Step("structure"))
-            return _report([files, identity, structure], inventory)
-        files.not_checked.append(
-            "Its numbers and words: this is a leaderboard, so pass --release RELEASE to check them"
-            if layout.PAGE in inventory.sealed.hashes
-            else "The contents: checksums only, as this is not a Foreseal release"
-        )
-        return _report([files, identity], inventory)
-
+    files.findings += [
+        Finding("missing", name, f"a release needs this file, but {layout.SUMS} does not list it")
+        for name in (layout.DATASET, layout.RECIPE)
+        if quick and name not in inventory.sealed.hashes
+    ]
     earlier = list(map(open_release, several(parents)))
     for each in earlier:
         if f"{layout.ancestor(each.digest)}/{layout.SUMS}" not in inventory.sealed.hashes:
@@ -92,14 +105,26 @@ def verify(
     else:
         is_signed = signers is not None and identity.status == "ok"
         _check_release(small, inventory, identity, deeper, trust, workers, earlier, is_signed)
-    return _report([files, identity, *deeper], inventory, small.is_synthetic)
+    return _report(kind, [files, identity, *deeper], inventory, small.is_synthetic)
 
 
 def require_verified(
-    release: StrPath, *, digest: str | None, trust: Sequence[StrPath], workers: int | None = None
+    release: StrPath,
+    *,
+    opened: str | None,
+    trust: Sequence[StrPath],
+    digest: str | None = None,
+    quick: bool = False,
+    workers: int | None = None,
 ) -> VerifyReport:
-    """For commands that must not build on a release unless it verifies in full."""
-    report = verify(release, digest=digest, trust=trust, workers=workers)
+    """For commands that must not build on a release unless it verifies.
+
+    `opened` is the digest of what the command has read. Unlike the user's `digest`, it vouches for
+    nothing.
+    """
+    report = verify(release, quick=quick, digest=digest, trust=trust, workers=workers)
+    if report.digest and opened not in (None, report.digest):
+        raise Broken(Finding("digest", layout.SUMS, "it changed while it was being read"))
     if report.findings:
         raise Broken(*report.findings)
     if not report and not report.excused:
@@ -107,6 +132,32 @@ def require_verified(
     for gap in report.excused:
         warn(f"not checked: {gap}")
     return report
+
+
+def _check_other(kind: Kind, inventory: Inventory, files: Step, quick: bool) -> list[Step]:
+    """What is left to say of a sealed folder that is no release."""
+    if kind != "folder":
+        files.not_checked.append(_NEEDS_RELEASE[kind])
+        files.whole &= quick
+    elif not quick and layout.resembles_release(inventory.sealed.hashes):
+        from foreseal.verify.corpus.foreign import check_foreign
+
+        check_foreign(inventory, structure := Step("structure"))
+        return [structure]
+    else:
+        files.not_checked.append("The contents: checksums only, as this is not a Foreseal release")
+    return []
+
+
+def _needs_release(kind: Kind, expect: str | None) -> VerifyReport:
+    step = Step(kind, findings=_unexpected(expect), ran=True)
+    step.lacks(_NEEDS_RELEASE[kind])
+    return _report(kind, [step], None)
+
+
+def _unexpected(expect: str | None) -> list[Finding]:
+    message = f"a release was expected, but neither this nor {layout.RECIPE} is Foreseal's"
+    return [Finding("schema", layout.DATASET, message)] if expect else []
 
 
 def _check_release(
@@ -163,12 +214,12 @@ def _check_release(
 
 
 def _report(
-    steps: list[Step], inventory: Inventory | None, synthetic: bool = False
+    kind: Kind, steps: list[Step], inventory: Inventory | None, synthetic: bool = False
 ) -> VerifyReport:
     is_sound = all(step.whole and not step.findings for step in steps)
     return VerifyReport(
         verdict=verdict_of(steps),
-        kind="release" if any(step.name == "derivation" for step in steps) else "folder",
+        kind=kind,
         digest=inventory.sealed.digest if inventory else None,
         synthetic=synthetic,
         checks=tuple(Check(step.name, step.status) for step in steps),
@@ -177,4 +228,5 @@ def _report(
         notes=tuple(note for step in steps for note in step.notes),
         not_checked=tuple(gap for step in steps for gap in step.not_checked),
         excused=tuple(gap for step in steps for gap in step.excused) if is_sound else (),
+        identified_by=next(filter(None, (step.identified_by for step in steps)), None),
     )

@@ -111,7 +111,7 @@ def amend(
     )
     require_unsealed(Path(output))
     require_vacant(Path(output))
-    require_verified(release, digest=parent.digest, trust=trust, workers=workers)
+    require_verified(release, opened=parent.digest, trust=trust, workers=workers)
     with new_folder(Path(output)) as root:
         own = own_files(parent)
         write_files(root, {name: data for name, data in bequest(parent).items() if name not in own})

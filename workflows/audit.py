@@ -15,7 +15,7 @@ from foreseal.schemas.audits import SIGNATURE, STATEMENT, AnswerDifference, Reco
 from foreseal.schemas.base import Record
 from foreseal.support import VERSION, canonical
 from foreseal.support.atomic import new_folder, write_files
-from foreseal.support.errors import InputError, public
+from foreseal.support.errors import CheckError, InputError, public
 from foreseal.support.options import with_options
 from foreseal.support.paths import StrPath
 
@@ -27,6 +27,11 @@ class AuditReport(Record, frozen=True):
     synthetic: bool
     key: str | None
     statement: Statement
+
+    @property
+    def exit_code(self) -> int:
+        contradicts = any(each.changes_outcome for each in self.statement.answers)
+        return CheckError.exit_code if contradicts else 0
 
 
 @public
@@ -45,7 +50,8 @@ def audit(
 ) -> AuditReport:
     """Compare a release with your own sources, and write a sealed statement of every difference.
 
-    Honest harvests differ a little, so differences are counted and are no error.
+    Honest harvests differ a little, so differences raise nothing. The report's `exit_code` is 1 if
+    any changes an outcome.
 
     Args:
         release: A folder, or a Hub address.

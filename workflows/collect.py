@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 # In the task's metadata, and in each sample's store.
 RELEASE_KEY = "foreseal_release"
+LATER_TEXT_KEY = "foreseal_later_text"
 SEARCHES_KEY = "foreseal_searches"
 
 
@@ -62,6 +63,7 @@ def collect(
     target = submission_path(output, opened.protocol.forecast_keys)
     read = _read_log(opened, path)
     samples, rows, missing = _of_epoch(read, path, epoch), [], {}
+    later_text = bool((read.eval.metadata or {}).get(LATER_TEXT_KEY))
     for id, sample in samples.items():
         if id not in opened.questions:
             raise InputError(f"{path}: the release has no question {excerpt(id)}")
@@ -69,7 +71,11 @@ def collect(
             if sample.error:
                 raise ValueError("Inspect recorded an error")
             forecast = forecast_in(opened, opened.questions[id], sample.output)
-            rows.append(canonical_row(opened, opened.questions[id], forecast, read.eval.model))
+            rows.append(
+                canonical_row(
+                    opened, opened.questions[id], forecast, read.eval.model, later_text=later_text
+                )
+            )
         except ValueError as error:
             missing[id] = str(error)
     if not rows:

@@ -81,7 +81,7 @@ def download(
         revision: A tag, branch or commit.
         digest: The digest that it must have.
         expect: With "release", any other sealed folder fails.
-        corpora: Whether to fetch `corpora/`, which scoring does not need.
+        corpora: Whether to fetch `corpora/`, which scoring with a digest does not need.
         signers: A list of allowed signers, one of whom must have signed it.
         trust: Further root certificates for its timestamps.
 

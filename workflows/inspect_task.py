@@ -31,7 +31,7 @@ from foreseal.release.slices import Slice, Where, sliced
 from foreseal.release.submissions import Submission
 from foreseal.schemas.runs import TRIES
 from foreseal.support.errors import InputError
-from foreseal.workflows.collect import RELEASE_KEY, SEARCHES_KEY, forecast_in
+from foreseal.workflows.collect import LATER_TEXT_KEY, RELEASE_KEY, SEARCHES_KEY, forecast_in
 
 PROMPTS = Prompts("foreseal.forecast", "question", "searching")
 
@@ -47,15 +47,17 @@ def forecast(
     from_cutoff: date | str | None = None,
     where: Where | None = None,
     search_budget: int = 5,
-    exclude_revised: bool = False,
+    allow_later_text: bool = False,
     show: Sequence[str] = (),
 ) -> Task:
     """Put a scope of a Foreseal release to a model. The options are those of `score` and `serve`."""
     require_budget(search_budget)
     opened = open_release(release)
     part = Slice.given(where, cutoff, from_cutoff, setting=setting, period=period, field=field)
-    handout = Handout(opened, sliced(opened, opened.scope(scope), part), exclude_revised, show)
+    handout = Handout(opened, sliced(opened, opened.scope(scope), part), allow_later_text, show)
     budget = search_budget if handout.evidence else 0
+    if budget:
+        handout.require_dated()
     samples = [
         Sample(_prompt(handout, question, budget), id=id)
         for id, question in handout.questions.items()
@@ -83,6 +85,7 @@ def forecast(
         scorer=per_question(str(release), opened.digest),
         metadata={
             RELEASE_KEY: opened.digest,
+            LATER_TEXT_KEY: handout.later_text,
             "synthetic": opened.recipe.dataset.synthetic,
             "slice": to_builtins(part),
         },
@@ -161,7 +164,7 @@ def means() -> Metric:
 @scorer(metrics=[means()])
 def per_question(release: str, digest: str) -> Scorer:
     """Score each reply as `foreseal score --allow-missing` does, under `TASK/METRIC`."""
-    opened = open_for_scoring(release, digest, verify=False, trust=())
+    opened = open_for_scoring(release, digest, verify=True, trust=())
 
     async def score(state: TaskState, target: Target) -> Score:
         question, submission, problem = opened.questions[str(state.sample_id)], Submission(), None

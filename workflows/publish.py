@@ -1,15 +1,17 @@
 """`publish`: guarded commits on the Hub, read back before the last is tagged."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from foreseal.release import layout
 from foreseal.release.checksums import stray_sums
 from foreseal.release.folder import LocalFolder
 from foreseal.release.hub.gitattributes import GITATTRIBUTES, with_our_rules
+from foreseal.release.hub.remote_folder import HubFolder
 from foreseal.release.hub.repository import MAIN, Hub, Identity, RemoteFile, identify
 from foreseal.release.sealed import Broken, Sealed
+from foreseal.release.secrets import secrets_in
 from foreseal.schemas.base import Record
 from foreseal.schemas.findings import Finding
 from foreseal.support import limits, progress
@@ -17,7 +19,9 @@ from foreseal.support.errors import CheckError, IncompleteError, InputError, pub
 from foreseal.support.paths import StrPath
 from foreseal.support.text import decode
 from foreseal.support.written import check_card
+from foreseal.verify.kinds import kind_of, wrapped
 from foreseal.verify.steps import require_verified
+from foreseal.workflows.hub_losses import earlier_page, why_not_ours
 from foreseal.workflows.hub_versions import namesakes
 
 # Files of this size go to large-file storage, where the Hub lists their SHA-256.
@@ -52,14 +56,19 @@ class PublishReport(Record, frozen=True):
 
 
 class _Plan:
-    """What it takes to turn a tree into the release."""
+    """What it takes to turn a tree into the release, beside the files that are `kept`."""
 
-    def __init__(self, ours: Mapping[str, Identity], tree: Mapping[str, RemoteFile]) -> None:
+    def __init__(
+        self,
+        ours: Mapping[str, Identity],
+        tree: Mapping[str, RemoteFile],
+        kept: Collection[str] = (),
+    ) -> None:
         self.added = tuple(sorted(ours.keys() - tree.keys()))
         self.changed = tuple(
             sorted(n for n in ours.keys() & tree.keys() if not tree[n].matches(ours[n]))
         )
-        self.deleted = tuple(sorted(tree.keys() - ours.keys() - {GITATTRIBUTES}))
+        self.deleted = tuple(sorted(tree.keys() - ours.keys() - {GITATTRIBUTES, *kept}))
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -74,6 +83,7 @@ def publish(
     tag: str,
     dry_run: bool = False,
     private: bool = False,
+    replace: bool = False,
     trust: Sequence[StrPath] = (),
 ) -> PublishReport:
     """Verify a sealed folder, make it the content of a Hub dataset, and tag that commit.
@@ -82,17 +92,19 @@ def publish(
 
     Args:
         release: A release, or any other sealed folder.
-        repo: The dataset, as OWNER/NAME. Its files that are not in the folder are deleted.
+        repo: The dataset, as OWNER/NAME.
         tag: The new tag.
         dry_run: Only check the folder and its card, and list what would change.
         private: Create the dataset as private, and refuse one that is public.
+        replace: Delete or replace what `main` holds, even if it is no earlier state of this dataset.
         trust: Further root certificates for the folder's timestamps.
 
     Returns:
         The commit, the digest and the files that changed.
 
     Raises:
-        InputError: The folder is not sealed, the Hub refuses its card, or the tag is taken.
+        InputError: The folder is not sealed or holds a secret, the Hub refuses its card, the tag is
+            taken, or `main` holds something else.
         CheckError: The folder does not verify, or the Hub does not hold what was sent.
         IncompleteError: The Hub failed or refused, or someone else committed meanwhile.
     """
@@ -104,7 +116,13 @@ def publish(
     if not folder.has(layout.SUMS):
         mend = stray_sums(folder.names) or "run `foreseal seal` on it first"
         raise InputError(f"{release}: this folder is not sealed; {mend}")
-    verified = require_verified(release, digest=Sealed(folder.locate).digest, trust=trust)
+    _require_no_secret(folder)
+    # Only checksums are checked of a page, a receipt, a roster, or a folder of several releases.
+    kind = kind_of(folder)
+    quick = bool(wrapped(folder)) if kind == "folder" else kind != "release"
+    verified = require_verified(
+        release, opened=Sealed(folder.locate).digest, trust=trust, quick=quick
+    )
     digest, ours = str(verified.digest), _identities(folder, str(verified.digest))
     _require_card(hub, folder)
     if not dry_run:
@@ -114,8 +132,17 @@ def publish(
         raise InputError(f"{repo} exists and is public; make it private, or drop --private")
     commit = _tagged(hub, tag, ours) if exists else None
     head = commit or (hub.commit_of(MAIN) if exists else None)
-    tree = hub.tree(head) if head else {}
+    main = HubFolder(hub, head) if head else None
+    tree = main.tree if main else {}
     plan = _Plan(ours, tree)
+    if main and not replace and (loss := why_not_ours(main, folder, plan.deleted, plan.changed)):
+        raise InputError(
+            f"{repo}: {loss[0]}; publish to another repository, or pass --replace to go ahead",
+            *(
+                f"{path} would be {'deleted' if path in plan.deleted else 'replaced'}"
+                for path in loss[1]
+            ),
+        )
     is_new_release = head and not commit and verified.kind == "release"
     warnings = tuple(namesakes(hub, Sealed(folder.locate))) if is_new_release else ()
     if head and not commit and not dry_run:
@@ -145,11 +172,30 @@ def publish(
     )
 
 
-def put_on_main(hub: Hub, root: Path, message: str) -> None:
-    """Make a sealed folder the content of a repository, with no tag, as for a Space."""
-    folder, head = LocalFolder(root), hub.commit_of(MAIN)
+def put_on_space(hub: Hub, page: Path) -> None:
+    """Put a sealed page in the place of a Space's earlier one, and leave its other files."""
+    folder, space = LocalFolder(page), HubFolder(hub, MAIN)
     ours = _identities(folder, Sealed(folder.locate).digest)
-    _commit(hub, head, hub.tree(head), folder, ours, message)
+    plan = _Plan(ours, space.tree)
+    replaceable = earlier_page(space, (*plan.changed, *plan.deleted))
+    if foreign := sorted(set(plan.changed) - replaceable):
+        raise InputError(
+            f"{hub.repo}: the page would replace files that Foreseal did not write; remove them, or "
+            "name another Space",
+            *foreign,
+        )
+    kept = set(plan.deleted) - replaceable
+    _commit(hub, space.commit, space.tree, folder, ours, "Update the leaderboard", kept)
+
+
+def _require_no_secret(folder: LocalFolder) -> None:
+    sent = {*Sealed(folder.locate).hashes, *filter(layout.is_attestation, folder.names)}
+    if found := secrets_in(folder, sent):
+        raise InputError(
+            f"{folder.root}: it holds what must stay private, so nothing was sent; name the "
+            "release's folder, or take these out and seal again",
+            *found,
+        )
 
 
 def _identities(folder: LocalFolder, digest: str) -> dict[str, Identity]:
@@ -205,13 +251,18 @@ def _commit(
     folder: LocalFolder,
     ours: Mapping[str, Identity],
     message: str,
+    kept: Collection[str] = (),
 ) -> str:
     """Turn main into the release, and return the commit that holds all of it."""
-    plan, commit = _Plan(ours, tree), head
+    plan, commit = _Plan(ours, tree, kept), head
     # The card and the hashes go last, so that main claims the release only once it holds it.
     readable = (layout.CARD, layout.SUMS)  # the Hub must see the card, and people the hashes
     sent = sorted((*plan.added, *plan.changed), key=lambda name: name in readable)
-    changes: _Changes = dict.fromkeys(plan.deleted) | {name: folder.locate(name) for name in sent}
+    # What says whose files these are goes first, so that an upload which is cut short can go on.
+    first = [name for name in (layout.DATASET, layout.PAGE) if name in sent]
+    changes: _Changes = dict.fromkeys((*first, *plan.deleted)) | {
+        name: folder.locate(name) for name in sent
+    }
     batches: list[_Changes] = []
     if GITATTRIBUTES not in ours:  # a folder that seals its own decides for itself
         large = [name for name in sent if ours[name].size >= LARGE and name not in readable]
@@ -230,7 +281,7 @@ def _commit(
             part = f", part {number} of {len(batches)}" if len(batches) > 1 else ""
             commit = _commit_batch(hub, commit, message + part, batch, ours)
             advance(sum(ours[name].size for name in batch if name in ours))
-    if paths := _Plan(ours, hub.tree(commit)).paths:
+    if paths := _Plan(ours, hub.tree(commit), kept).paths:
         raise CheckError(
             f"the commit {commit} does not hold this release, so it was not tagged; "
             "a .gitignore in the repository may have dropped files. Run this again",

@@ -105,7 +105,8 @@ def _paragraphs(quality: Quality) -> Iterator[str]:
     yield from _coverage(quality)
     yield (
         "A paper's text can be from a later version than its date, which a date filter cannot see. "
-        "And a paper that was submitted before a cutoff may have been announced only after it."
+        "And a paper that was submitted before a cutoff may have been announced only after it. "
+        "Foreseal shows a forecaster none of these at that cutoff, but the files here hold them all."
     )
     yield markdown.table(
         (

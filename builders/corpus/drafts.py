@@ -74,6 +74,7 @@ def next_draft(
     memberships: StrPath | None = None,
     skip_invalid: bool = False,
     allow_recent: bool = False,
+    allow_gaps: bool = False,
     workers: int | None = None,
 ) -> Draft:
     if not sources:
@@ -88,7 +89,7 @@ def next_draft(
     if labels and labels.labeller != recipe.labeller:
         raise InputError(f"{memberships}: its labeller is not the one that the release names")
     inputs = Inputs(files, columns or {}, labels, skip_invalid, worker_count(workers), encoding)
-    gathered = extend(root, parent, recipe, inputs)
+    gathered = extend(root, parent, recipe, inputs, allow_gaps)
     return draft_of(protocol, root, gathered, inputs.workers, voided_questions(parent))
 
 

@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 
 from foreseal.builders.corpus.census import Census
+from foreseal.builders.corpus.holes import require_no_hole
 from foreseal.builders.corpus.intake import Inputs, account, fill, require_papers
 from foreseal.builders.corpus.quality import SILENCE, dead_terms
 from foreseal.builders.corpus.sorting import append_corpora, in_any_field
@@ -46,7 +47,9 @@ def gather(root: Path, recipe: PaperRecipe, inputs: Inputs) -> Gathered:
     return Gathered(recipe, outcome.census, intake, warnings + more)
 
 
-def extend(root: Path, parent: PaperRelease, recipe: PaperRecipe, inputs: Inputs) -> Gathered:
+def extend(
+    root: Path, parent: PaperRelease, recipe: PaperRecipe, inputs: Inputs, allow_gaps: bool
+) -> Gathered:
     """Fill a staging folder with the parent's papers as they are, then those from its `until` on."""
     window = Window(parent.recipe.corpus.until, recipe.corpus.until)
     inherited = Census.for_recipe(recipe)
@@ -59,6 +62,8 @@ def extend(root: Path, parent: PaperRelease, recipe: PaperRecipe, inputs: Inputs
         late = [LatePaper(paper.id, paper.date) for paper, _ in missed]
         outcome = append_corpora(root, recipe, spool, window, inputs.workers)
         _require_fresh(spool, recipe, window, outcome.census)
+        if not allow_gaps:
+            require_no_hole(inherited.by_day, outcome.census.by_day, window)
         intake, more = account(spool, window, outcome, inputs)
     listing = f"{layout.ancestor(parent.digest)}/{layout.LATE}"
     write_files(root, {listing: canonical.rows(late)})

@@ -15,6 +15,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from foreseal.builders.corpus import oai
+from foreseal.builders.corpus.first_versions import fetch_first_versions
 from foreseal.builders.corpus.sources.harvests import STATE, page_name, read_state
 from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas.base import Record
@@ -34,13 +35,19 @@ _OVERLAP = timedelta(days=1)  # datestamps are whole days, in a time zone that w
 
 
 class HarvestReport(Record, frozen=True):
-    """What a harvest fetched. `records` counts this run's, and `pages` all that the folder holds."""
+    """What a harvest fetched. `records` counts this run's, and `pages` all that the folder holds.
+
+    `first_versions` counts the revised papers whose first text this run fetched. arXiv did not give
+    that of those `without_first_version`, so forecasters do not see them at an earlier cutoff.
+    """
 
     set: str
     output: str
     as_of: date
     records: int
     pages: int
+    first_versions: int = 0
+    without_first_version: tuple[str, ...] = ()
 
 
 @public
@@ -49,11 +56,13 @@ def harvest(
 ) -> HarvestReport:
     """Harvest an OAI-PMH set such as `cs:cs:CL`. On an earlier harvest's folder, resume or update it.
 
+    It also fetches the first version of each revised paper, whose text `build` then uses.
+
     Args:
         output: A new folder, or that of an earlier harvest of this set.
         set: The set to list.
         since: Skip the records that last changed before this day.
-        url: The server, if not arXiv's.
+        url: The server, if not arXiv's. First versions are asked of its `/api/query`.
 
     Returns:
         The day that the harvest is of, and how much it holds.
@@ -73,7 +82,7 @@ def harvest(
     ):
         raise InputError(f"{folder}: this holds other files and no harvest; choose a new folder")
     with locked(folder, "another harvest into this folder is running"):
-        for leftover in folder.glob(f".*{STAGING_SUFFIX}"):
+        for leftover in folder.glob(f".*.{'[0-9a-f]' * 8}{STAGING_SUFFIX}"):
             leftover.unlink()
         return _run(folder, _earlier(folder, fresh, url))
 
@@ -136,7 +145,10 @@ def _run(folder: Path, state: HarvestState) -> HarvestReport:
     state = replace(state, as_of=began, pages=state.pages + pages, unfinished=None)
     write_file(path, canonical.document(state))
     mark(oai.INTERVAL)
-    return HarvestReport(state.set, str(folder), began, records, state.pages)
+    fetched, lacking = fetch_first_versions(folder, state.pages, client, state.url)
+    return HarvestReport(
+        state.set, str(folder), began, records, state.pages, fetched, tuple(lacking)
+    )
 
 
 def _query(state: HarvestState, rejoin: date | None) -> dict[str, str]:

@@ -1,13 +1,15 @@
-"""A polite OAI-PMH client.
+"""A polite client of arXiv, whose one rate limit covers OAI-PMH and the query API.
 
 The maintained clients hide the raw pages and the resumption token, which a harvest must keep, and
 do not pace their requests.
 """
 
+import re
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
+from typing import TypeVar
 from urllib.parse import parse_qs, unquote, urlencode
 
 from foreseal.builders.corpus.sources.arxiv import oai_error, oai_rows
@@ -17,11 +19,18 @@ from foreseal.support.dates import parse_day, parse_time, retry_seconds
 from foreseal.support.errors import IncompleteError, InputError
 from foreseal.support.retry import Outage, is_transient, retry
 
+T = TypeVar("T")
+
 INTERVAL = 3.0  # arXiv's limit, counted here from the end of one request to the start of the next
 TIMEOUT = 300.0
 TRIES = 8
 LONGEST_WAIT = 3600.0
+_ERROR = re.compile(rb"<error|/api/errors")
 _RESUME = "Run the same command later to resume."
+
+
+class NoService(IncompleteError):
+    """The server has nothing of the kind at that address."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +47,7 @@ class Page:
 
 
 class Client:
-    """Paces and retries requests to one server.
+    """Paces and retries requests. `url` is the OAI-PMH endpoint.
 
     `mark` records for a later run how long it must wait, and `wait` is what an earlier run left.
     """
@@ -52,29 +61,33 @@ class Client:
         return max(self._ready - time.monotonic(), 0)
 
     def list_records(self, arguments: Mapping[str, str]) -> Page:
-        address = f"{self._url}?{urlencode({'verb': 'ListRecords', **arguments})}"
+        return self.get(self._url, {"verb": "ListRecords", **arguments}, _page)
+
+    def get(self, url: str, arguments: Mapping[str, str], read: Callable[[bytes], T]) -> T:
+        """`read` raises ValueError or InputError for a reply that is worth asking for again."""
+        address = f"{url}?{urlencode(arguments)}"
         if (wait := self.wait) > LONGEST_WAIT:
             raise IncompleteError(
-                f"{self._url}: it asked us to wait; try again in {wait / 60:,.0f} minutes"
+                f"{url}: it asked us to wait; try again in {wait / 60:,.0f} minutes"
             )
         pauses = (INTERVAL * 2**n for n in range(TRIES - 1))
         try:
-            return retry(lambda: self._request(address), pauses, LONGEST_WAIT, self._hold)
+            return retry(lambda: self._request(address, read), pauses, LONGEST_WAIT, self._hold)
         except Outage as outage:
             self._hold(outage.asked)
-            raise IncompleteError(f"{self._url}: {outage}", _RESUME) from None
+            raise IncompleteError(f"{url}: {outage}", _RESUME) from None
 
     def _hold(self, seconds: float) -> None:
         self._ready = time.monotonic() + max(seconds, INTERVAL)
         self._mark(max(seconds, INTERVAL))
 
-    def _request(self, address: str) -> Page:
+    def _request(self, address: str, read: Callable[[bytes], T]) -> T:
         time.sleep(self.wait)
         self._mark(INTERVAL)
         try:
             reply = web.fetch(address, None, {}, timeout=TIMEOUT, limit=limits.DOCUMENT_BYTES)
-            if reply.status == 200 or (reply.status == 400 and b"<error" in reply.body):
-                return _page(reply.body)
+            if reply.status == 200 or (reply.status == 400 and _ERROR.search(reply.body)):
+                return read(reply.body)
         except (InputError, ValueError) as error:
             raise Outage(error) from None
         finally:
@@ -87,7 +100,8 @@ class Client:
         if is_transient(reply.status):
             raise Outage(failure, asked)
         self._hold(asked)
-        raise IncompleteError(f"{self._url}: {failure}", _RESUME)
+        error_kind = NoService if reply.status == 404 else IncompleteError
+        raise error_kind(f"{web.shown(address)}: {failure}", _RESUME)
 
 
 def _page(data: bytes) -> Page:

@@ -143,12 +143,15 @@ def _revision_warnings(census: Census, revised: Sequence[Revisions]) -> Iterator
     if (worst := max(revised, key=lambda each: each.revised)).revised:
         yield (
             f"{worst.revised:,} of the {worst.papers:,} papers before {worst.cutoff} carry text from on or "
-            "after it; --exclude-revised hides such papers from `search` and `run`"
+            "after it, so forecasters do not see them there; `foreseal harvest` fetches first versions"
         )
     if (worst := max(revised, key=lambda each: each.unannounced)).unannounced:
         yield (
             f"{counted(worst.unannounced, 'paper')} dated before {worst.cutoff} got an arXiv id, and so "
-            "became public, only from then on; --exclude-revised hides such papers"
+            "became public, only from then on; forecasters do not see them at that cutoff"
         )
     if unknown := sum(count for (_, text), count in census.by_revision.items() if not text):
-        yield f"{counted(unknown, 'paper')} had no text_date, so the text may be from after a cutoff"
+        yield (
+            f"{counted(unknown, 'paper')} had no text_date, so the text may be from after a cutoff; "
+            "past a round's deadline, a forecaster gets real papers like these only with --allow-later-text"
+        )

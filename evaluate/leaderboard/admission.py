@@ -1,29 +1,34 @@
 """Reading each entry by itself, so that an invalid one is refused and stops no other.
 
-A page publishes a plain submission only if it was scored, and a receipt only if it is sound and its
-round has answers. Anything else may be a secret forecast, or a file that a glob caught by mistake.
+A page publishes only the scored rows of a plain submission, and a receipt only if it is sound and
+its round has answers. Anything else may be a secret forecast, or a file that a glob caught by mistake.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from dataclasses import replace as with_changes
+from functools import cache, partial
 from pathlib import Path, PurePosixPath
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from foreseal.evaluate.amended import Scorer, score_entry
-from foreseal.evaluate.entries import Entry, read_entry
-from foreseal.evaluate.intervals import IntervalMethod, method_named
+from foreseal.evaluate.entries import Entry, is_scored, read_entry
+from foreseal.evaluate.intervals import IntervalMethod
 from foreseal.evaluate.leaderboard.judges import Judged
 from foreseal.evaluate.leaderboard.manifest import ENTRIES, JUDGMENTS, LeftOut, PageManifest, place
 from foreseal.evaluate.leaderboard.names import Claim, Right, allot
 from foreseal.evaluate.leaderboard.records import Entrant
 from foreseal.evaluate.leaderboard.rosters import Rosters
 from foreseal.evaluate.sheets import Scoring, Sheet
+from foreseal.release.amendments import as_ranked
 from foreseal.release.bundles import Files, is_receipt, under
+from foreseal.release.checksums import sha256
 from foreseal.release.folder import printable
 from foreseal.release.reader import Release
+from foreseal.release.submissions import canonical_rows
 from foreseal.release.trust.anchors import load_signers
 from foreseal.schemas.rounds import round_scope
 from foreseal.support.atomic import write_files
@@ -34,6 +39,8 @@ from foreseal.verify.forecasts import Examined
 from foreseal.verify.report import ForecastReport
 
 _STRAY = "these are not sound judgments of any entry here"
+_LATER_TEXT = "may have seen text from after the cutoff"
+_STILL_LOCKED = "it is time-locked and has forecasts for open questions, so it waits for the beacon"
 _BY_A_TEAM = "its judgments are signed by a team's key, which never counts as a judge's"
 
 
@@ -76,6 +83,8 @@ class Admission:
         manifest: What was handed in, and the options.
         paths: Where each input is now, by its place.
         signers: The allowed-signers file of the judges.
+        method: How intervals are made.
+        audited: The questions that count under some auditor's answers.
         scratch: An empty folder. Judgments are scored from copies of just what will be published.
     """
 
@@ -85,13 +94,16 @@ class Admission:
         manifest: PageManifest,
         paths: Mapping[str, Path],
         signers: StrPath | None,
+        method: IntervalMethod,
+        audited: Collection[str],
         scratch: Path,
     ) -> None:
         self._rosters, self._manifest, self._paths = rosters, manifest, paths
         self._release, self._scratch = rosters.release, scratch
         self._signers_file, self._signers = signers, load_signers(signers)
         self._judged: dict[str, tuple[str | None, Judged]] = {}
-        self._method = method_named(manifest.interval)
+        self._method, self._audited = method, audited
+        self._ranked = cache(partial(as_ranked, self._release))
         self.notes: dict[str, None] = {}
         judgments = [self._hand_in(JUDGMENTS, label) for label in manifest.judgments]
         for each in judgments:
@@ -126,6 +138,15 @@ class Admission:
         unpublished = (each for each in self._all if not each.files)
         return {each.place: LeftOut(each.name, str(each.refused)) for each in unpublished}
 
+    @property
+    def judged_as(self) -> dict[str, str]:
+        """The hash by which judgments name each plain submission that has any, by its place."""
+        judged = {about for about, _ in self._judged.values()} if self._manifest.format > 1 else ()
+        plain = (
+            (each.place, each.entry) for each in self._entries if each.files and not each.examined
+        )
+        return {where: entry.hash for where, entry in plain if entry and entry.hash in judged}
+
     def _hand_in(self, kind: str, label: str) -> _HandIn:
         where = place(kind, label)
         if left_out := self._manifest.left_out.get(where):
@@ -159,23 +180,64 @@ class Admission:
     def _keep(self, receipt: _HandIn, examined: Examined) -> None:
         report, receipt.examined = examined.report, examined
         is_forfeited = report.revealed == "forfeited"
-        if report.period in self._rosters.resolved and (examined.forecast or is_forfeited):
+        if self._is_still_locked(report):
+            receipt.refused = _STILL_LOCKED
+        elif report.period in self._rosters.resolved and (examined.forecast or is_forfeited):
             receipt.files, receipt.name = under(receipt.place, examined.files), receipt.label
         if is_forfeited:
             receipt.refused = f"it is forfeited: {report.findings[0]}"
+
+    def _is_still_locked(self, report: ForecastReport) -> bool:
+        """A receipt is published whole, so one that was revealed by hand waits for all its answers."""
+        if report.revealed != "hand" or self._manifest.format == 1:
+            return False
+        asked = self._release.scope(round_scope(str(report.period)))
+        return any(each.id not in self._release.answers for each in asked)
 
     def _score(self, each: _HandIn) -> None:
         if each.refused:
             return
         path, scope = each.path or Path(each.label), None if each.examined else self._manifest.scope
         with self._refusing(each):
-            each.entry = entry = public(read_entry)(
-                self._release, path, scope, self._manifest.allow_missing, (), examined=each.examined
+            entry = public(read_entry)(
+                self._release,
+                path,
+                scope,
+                self._manifest.allow_missing,
+                trust=(),
+                examined=each.examined,
+                by_column=self._manifest.format > 1,
             )
-            each.scorer = self._scorer(each, entry)
-            each.sheets = score_entry(self._release, entry, each.scorer, self._method).sheets
+            files = each.files
             if not each.examined:
-                each.files = {each.place: public(path.read_bytes)()}
+                entry, data = self._as_published(each.place, entry, path)
+                files = {self._manifest.rows_file(each.place): data}
+            each.entry, each.scorer = entry, self._scorer(each, entry)
+            sheets = score_entry(self._release, entry, each.scorer, self._method).sheets
+            cautions = (_LATER_TEXT,) if entry.submission.later_text else ()
+            each.sheets = [with_changes(s, cautions=cautions + s.cautions) for s in sheets]
+            each.files = files
+
+    def _as_published(self, where: str, entry: Entry, path: Path) -> tuple[Entry, bytes]:
+        """As much of a plain submission as the page holds, and so as much as it may score."""
+        if self._manifest.format == 1:
+            return entry, public(path.read_bytes)()
+        ranked, given = self._ranked(entry.scope), entry.submission
+
+        def counts(id: str) -> bool:
+            return is_scored(ranked, id) or is_scored(self._release, id) or id in self._audited
+
+        forecasts = {id: each for id, each in given.forecasts.items() if counts(id)}
+        if not forecasts:
+            raise InputError(
+                f"{path}: none of its forecasts is for a question with a public answer"
+            )
+        submission = with_changes(
+            given, forecasts=forecasts, missing=list(filter(counts, given.missing))
+        )
+        data = canonical_rows(ranked, submission, entry.questions)
+        hash = self._manifest.judged_as.get(where, entry.hash)
+        return with_changes(entry, submission=submission, hash=hash), data
 
     def _scorer(self, each: _HandIn, entry: Entry) -> Scorer:
         """What scores an entry once for each folder of judgments, or once if it has none."""
@@ -250,9 +312,14 @@ def _refuse_copies(entries: Sequence[_HandIn]) -> None:
     """Of the receipts of one commitment, the one that proves most stands."""
     first: dict[str | None, _HandIn] = {}
     sound = [(each.receipt, each) for each in entries if each.receipt is not None]
-    for receipt, each in sorted(sound, key=lambda pair: (pair[0].exit_code, pair[0].key is None)):
+    for receipt, each in sorted(sound, key=lambda pair: _weakness(pair[0])):
         if (original := first.setdefault(receipt.commitment, each)) is not each:
             each.refused, each.is_copy = f"it is a copy of {original.label}", True
+
+
+def _weakness(receipt: ForecastReport) -> tuple[int, bool]:
+    doubt = {"prospective": 0, "unregistered": 0, "unproven": 2}.get(str(receipt.timing), 1)
+    return doubt, receipt.key is None
 
 
 def _entrant(each: _HandIn, name: str) -> Entrant:
@@ -262,12 +329,15 @@ def _entrant(each: _HandIn, name: str) -> Entrant:
     known = {
         "file": each.place,
         "sha256": entry.hash if entry else None,
+        "later_text": True if entry and entry.submission.later_text else UNSET,
         "privileged": entry is not None and entry.submission.privileged,
         "missing": len(entry.submission.missing) if entry else 0,
     }
     entrant = replace(Entrant(name, each.refused), **known)
     if receipt is None:
-        return replace(entrant, scope=entry and entry.scope, timing="retrospective")
+        [(file, data)] = each.files.items()
+        scope = entry and entry.scope
+        return replace(entrant, file=file, sha256=sha256(data), scope=scope, timing="retrospective")
     return replace(
         entrant,
         scope=round_scope(str(receipt.period)),

@@ -9,17 +9,18 @@ from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
-from foreseal.evaluate.intervals import method_named
+from foreseal.evaluate.intervals import IntervalMethod, method_named
 from foreseal.evaluate.leaderboard import what_if
 from foreseal.evaluate.leaderboard.admission import Admission, Scored
 from foreseal.evaluate.leaderboard.boards import Tally
 from foreseal.evaluate.leaderboard.contest import Rules, chosen_metric
 from foreseal.evaluate.leaderboard.exports import exports
 from foreseal.evaluate.leaderboard.manifest import AUDITS, PageManifest, place
-from foreseal.evaluate.leaderboard.records import Correction, Leaderboard, OpenRound
+from foreseal.evaluate.leaderboard.records import IN_DOUBT, Correction, Leaderboard, OpenRound
 from foreseal.evaluate.leaderboard.render import render
 from foreseal.evaluate.leaderboard.rosters import Rosters
 from foreseal.evaluate.leaderboard.wording import Wording, wording_of
+from foreseal.evaluate.over_time import method_for
 from foreseal.release import layout
 from foreseal.release.amendments import amendments, as_ranked
 from foreseal.release.bundles import Files, under
@@ -28,14 +29,12 @@ from foreseal.release.reader import Release
 from foreseal.release.trust.anchors import load_signers
 from foreseal.release.trust.signatures import AUDIT_NAMESPACE, NAMESPACE
 from foreseal.release.trust.timestamps import Trust
-from foreseal.support import VERSION, canonical
+from foreseal.support import canonical
 from foreseal.support.errors import InputError, suggest
 from foreseal.support.paths import StrPath
 from foreseal.verify.audits import read_audit
 
 RESULTS = "results.json"
-
-IN_DOUBT = "The standings are in doubt: "
 
 
 @dataclass(frozen=True)
@@ -61,12 +60,15 @@ def assemble(
         release.scopes,
         manifest.scope and release.scope(manifest.scope),
     )
-    method, rosters = method_named(manifest.interval), Rosters(release, trust)
+    rosters, name = Rosters(release, trust), manifest.interval
+    method = method_named(name) if manifest.format == 1 else method_for(name, release)
     wording = wording_of(release)
     places = [place(AUDITS, label) for label in manifest.audits]
     audits = {where: read_audit(paths[where], release, signers) for where in places}
+    answers = (each for audit in audits.values() for each in audit.answers.values())
+    audited = {each.id for each in answers if release.protocol.is_scored(each)}
     with TemporaryDirectory() as scratch:
-        admission = Admission(rosters, manifest, paths, signers, Path(scratch))
+        admission = Admission(rosters, manifest, paths, signers, method, audited, Path(scratch))
         scored = admission.scored
         _require_known(manifest, scored)
         rules = Rules(
@@ -88,7 +90,7 @@ def assemble(
         entries=tuple(admission.entrants),
         unrevealed=rosters.unrevealed(admission.receipts),
         boards=tables.boards,
-        notes=tuple(dict.fromkeys((*_notes(wording), *admission.notes, *doubts))),
+        notes=tuple(dict.fromkeys((*_notes(wording, manifest, method), *admission.notes, *doubts))),
         overall=tables.overall,
         open_rounds=tuple(
             OpenRound(name, round.deadline, round.inbox) for name, round in rosters.open.items()
@@ -96,9 +98,9 @@ def assemble(
         amendments=tuple(Correction(a.version, a.reason, a.summary) for a in amendments(release)),
         audits=tuple(weighed),
         verified=manifest.verified,
-        tool_version=VERSION,
+        tool_version=manifest.tool_version,
     )
-    manifest = replace(manifest, left_out=admission.left_out, tool_version=VERSION)
+    manifest = replace(manifest, left_out=admission.left_out, judged_as=admission.judged_as)
     files = {
         layout.PAGE: canonical.document(manifest),
         RESULTS: canonical.document(results),
@@ -129,13 +131,33 @@ def _require_known(manifest: PageManifest, scored: Sequence[Scored]) -> None:
         raise InputError(f"--baseline: no scored entry is called {name!r}{suggest(name, names)}")
 
 
-def _notes(wording: Wording) -> Iterator[str]:
-    noun = wording.group_noun
-    yield (
-        f"Intervals are 95%, clustered by {noun}, and assume that {noun}s are independent. A "
-        f"difference is clear only if a sign-flip test over the {noun}s agrees. The sentences allow "
-        "for how many entered, and the columns do not."
+def _notes(wording: Wording, manifest: PageManifest, method: IntervalMethod) -> Iterator[str]:
+    noun, period = wording.group_noun, wording.period_noun
+    agreement = (
+        f"A difference is clear only if a sign-flip test over the {noun}s agrees. The sentences "
+        "allow for how many entered, and the columns do not."
     )
+    if method.times:
+        subject = "Intervals are 95%. They"
+        if not method.widens:
+            subject = (
+                f"Intervals are 95%, from resampling {noun}s alone. The words better and worse"
+            )
+        yield (
+            f"{subject} allow for dependence within a {noun}, within a {period}, and between "
+            f"{period}s that are near in time, in the order of their deadlines or else their names. "
+            f"They assume that {period}s far apart are independent. {agreement}"
+        )
+    else:
+        yield (
+            f"Intervals are 95%, clustered by {noun}, and assume that {noun}s are independent. "
+            f"{agreement}"
+        )
+    if manifest.format > 1:
+        yield (
+            f"A table of one {period} cannot show how {period}s differ, so what it calls clear "
+            "holds for those questions' time alone."
+        )
     yield "Only a prospective entry is shown to have existed before its outcome."
     yield from wording.release.protocol.notes(wording.release)
 
@@ -162,7 +184,7 @@ def _command(manifest: PageManifest) -> str:
         *(word for flag, value in options if value for word in (flag, value)),
         *trust,
         *["--allow-missing"] * manifest.allow_missing,
-        *["--verify"] * manifest.verified,
+        *["--verify"] * (manifest.verified and manifest.format == 1),
     ]
     verify = ["verify", "RELEASE", "--expect", "release", "--digest", manifest.release, *trust]
     again = ["leaderboard", "RELEASE", *words, "-o", "page"]

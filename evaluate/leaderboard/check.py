@@ -4,7 +4,7 @@
 2. Roots and signers come from the reader alone. A difference that other ones explain is not called
    forged, and leaves the check incomplete. They never explain another score.
 3. Any other difference in the results fails, whichever version made the page.
-4. The remaining files are compared only if this version made the page.
+4. The remaining files are compared only if this version can write them as that one did.
 5. No entry of a time-locked round may be absent. Where that cannot be told, the check is incomplete.
 """
 
@@ -15,7 +15,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from foreseal.evaluate.leaderboard.assemble import IN_DOUBT, RESULTS, Page, assemble, trusted
+from foreseal.evaluate.leaderboard.assemble import RESULTS, Page, assemble, trusted
 from foreseal.evaluate.leaderboard.manifest import FORMAT, PageManifest
 from foreseal.evaluate.leaderboard.records import Leaderboard
 from foreseal.release import layout
@@ -40,6 +40,12 @@ from foreseal.verify.steps import verify
 _TOLERANCE = 1e-10
 _LONG_NUMBER = re.compile(rb"(?<![\d.])(\d{1,20}\.\d{6,20}(?:e-?\d{1,3})?)")
 _MOST_SHOWN = 20
+# The formats and versions whose pages this version makes again word for word.
+_WRITERS = ((1, "0.2.0"), (FORMAT, VERSION))
+_OVERCLAIMS = (
+    "Its claims of better and worse: pages of format 1 did not allow for dependence between rounds, "
+    "and claimed too much; have the page made again"
+)
 # Words that a later version may put otherwise, for the same results.
 _PROSE = {
     *("command", "notes", "tool_version", "verdict", "warnings"),
@@ -89,6 +95,7 @@ def verify_page(
         checks=tuple(Check(step.name, step.status) for step in steps),
         findings=tuple(finding for step in steps for finding in step.findings),
         skipped=(),
+        identified_by=check.steps["identity"].identified_by,
         notes=tuple(note for step in steps for note in step.notes),
         not_checked=tuple(gap for step in steps for gap in step.not_checked),
     )
@@ -135,7 +142,9 @@ class _PageCheck:
         return self.step
 
     def _files(self, digest: str | None) -> tuple[Sealed, PageManifest]:
-        inventory = check_files(self.folder, self._begin("files"), False, False, self.workers)
+        inventory = check_files(
+            self.folder, self._begin("files"), False, False, self.workers, "page"
+        )
         sealed, self.digest = inventory.sealed, inventory.sealed.digest
         # `signers` are judges and auditors, who need not have signed the page itself.
         is_signed = any(name.endswith(".sig") for name in inventory.attestations)
@@ -178,7 +187,10 @@ class _PageCheck:
 
     def _results(self, sealed: Sealed, manifest: PageManifest, release: Release) -> Page:
         step = self._begin("results")
-        paths = {where: self.folder.root / where for where in manifest.places()}
+        paths = {}
+        for where in manifest.places():
+            rows = manifest.rows_file(where)
+            paths[where] = self.folder.root / (rows if rows in sealed.hashes else where)
         try:
             page = assemble(release, manifest, paths, self.anchors, self.signers)
         except InputError as error:
@@ -187,7 +199,7 @@ class _PageCheck:
         most = limits.DOCUMENT_BYTES + 2 * len(page.files[RESULTS])
         stated = parse_document(sealed.read(RESULTS, most), RESULTS, dict)
         made = canonical.parse_row(page.files[RESULTS], dict)
-        is_ours = manifest.tool_version == VERSION
+        is_ours = (manifest.format, manifest.tool_version) in _WRITERS
         if (others := list(self._other_trust(manifest))) and _trusting(stated) != _trusting(made):
             theirs, ours = _scores(stated), _scores(made)
             shared = {key: theirs[key] for key in theirs if key in ours}
@@ -196,6 +208,13 @@ class _PageCheck:
         _require_same(stated, made, is_ours)
         for gap in _locked_out(page.results, release):
             step.lacks(gap)
+        for gap in page.results.provisional if manifest.format > 1 else ():
+            step.lacks(gap)
+        if manifest.format == 1 and _spans_rounds(page.results):
+            # A page of a newer release must not get the older, bolder claims by posing as old.
+            is_of_its_time = release.dataset.tool_version.startswith(("0.1.", "0.2."))
+            step.not_checked.append(_OVERCLAIMS)
+            step.whole &= is_of_its_time
         step.not_checked += _on_trust(page.results, manifest)
         return page
 
@@ -212,7 +231,7 @@ class _PageCheck:
 
     def _rendering(self, sealed: Sealed, manifest: PageManifest, page: Page) -> None:
         step = self._begin("rendering")
-        if manifest.tool_version != VERSION:
+        if (manifest.format, manifest.tool_version) not in _WRITERS:
             raise IncompleteError(
                 f"The page's words and tables: Foreseal {manifest.tool_version} wrote them and this "
                 f"is {VERSION}, so only {RESULTS} was compared"
@@ -302,7 +321,7 @@ def _scores(results: Mapping[str, Any]) -> dict[str, Any]:
 
 def _locked_out(results: Leaderboard, release: Release) -> Iterator[str]:
     """Rule 5. With the beacon, every lock was opened, and so what is left is a matter of doubt."""
-    yield from (note for note in results.notes if note.startswith(IN_DOUBT))
+    yield from results.doubts
     for name, round in release.recipe.rounds.items():
         if round.reveals and (teams := results.unrevealed.get(name)):
             yield (
@@ -316,6 +335,10 @@ def _locked_out(results: Leaderboard, release: Release) -> Iterator[str]:
             for each in results.entries:
                 if (each.scope, each.timing) == (scope, "prospective") and each.name not in ranked:
                     yield f"{each.name} in the round {name}: it has no trusted judgments here"
+
+
+def _spans_rounds(results: Leaderboard) -> bool:
+    return any(len(each.by_period) > 1 for table in results.overall for each in table.standings)
 
 
 def _on_trust(results: Leaderboard, manifest: PageManifest) -> Iterator[str]:

@@ -52,8 +52,9 @@ Row = dict[str, Any]
 
 
 def exports(page: Leaderboard, manifest: PageManifest, wording: Wording) -> dict[str, bytes]:
+    results = _RESULTS if manifest.format == 1 else (*_RESULTS, "later_text")
     return {
-        "results.csv": _csv(page, _RESULTS, _result_rows(page)),
+        "results.csv": _csv(page, results, _result_rows(page)),
         "overall.csv": _csv(page, _OVERALL, _overall_rows(page)),
         "results.md": ("\n\n".join(_markdown(page, manifest, wording)) + "\n").encode(),
         layout.CARD: _SPACE.encode(),
@@ -62,20 +63,21 @@ def exports(page: Leaderboard, manifest: PageManifest, wording: Wording) -> dict
 
 def _csv(page: Leaderboard, header: Sequence[str], rows: Iterable[Row]) -> bytes:
     out, about = io.StringIO(), {"release": page.release, "synthetic": page.synthetic}
-    writer = csv.DictWriter(out, header, lineterminator="\n")
+    writer = csv.DictWriter(out, header, extrasaction="ignore", lineterminator="\n")
     writer.writeheader()
     writer.writerows({key: inert(cell) for key, cell in (row | about).items()} for row in rows)
     return visible(out.getvalue()).encode("utf-8-sig")
 
 
 def _result_rows(page: Leaderboard) -> Iterator[Row]:
-    timings = {(each.name, each.scope): each.timing for each in page.entries}
+    entrants = {(each.name, each.scope): each for each in page.entries}
     for board in page.boards:
         place = {key: getattr(board, key) for key in ("task", "scope", "group", "judge")}
         for each in board.standings:
             entry = place | {
                 "entry": each.entry,
-                "timing": timings[each.entry, board.scope],
+                "timing": entrants[each.entry, board.scope].timing,
+                "later_text": entrants[each.entry, board.scope].later_text is True,
                 "rank": each.rank,
                 "privileged": each.privileged,
                 "missing": each.missing,

@@ -10,6 +10,7 @@ from foreseal.evaluate.leaderboard.assemble import assemble, trusted
 from foreseal.evaluate.leaderboard.manifest import (
     AUDITS,
     ENTRIES,
+    FORMAT,
     JUDGMENTS,
     PageManifest,
     labelled,
@@ -19,7 +20,7 @@ from foreseal.evaluate.leaderboard.records import Leaderboard, Pairs
 from foreseal.release import layout
 from foreseal.release.checksums import format_sums, sha256
 from foreseal.release.folder import printable
-from foreseal.release.reader import Release, is_remote
+from foreseal.release.reader import is_remote
 from foreseal.release.trust.anchors import load_trust
 from foreseal.release.write_seal import require_unsealed
 from foreseal.support import VERSION, limits
@@ -45,9 +46,8 @@ def leaderboard(
     baseline: str | None = None,
     pairs: Pairs = "all",
     digest: str | None = None,
-    verify: bool = False,
 ) -> Leaderboard:
-    """Score submissions and receipts, and write a sealed page that holds them and their results.
+    """Verify a release, score entries on it, and write a sealed page with their scored rows.
 
     Args:
         release: A folder, or a Hub address.
@@ -64,14 +64,13 @@ def leaderboard(
         baseline: The entry against which relative skill is stated.
         pairs: Which paired differences the results hold: `all`, or those of the `leader`.
         digest: The release's digest, as you got it from a source that you trust.
-        verify: Verify the release in full first, which derives its answers again.
 
     Returns:
-        What `results.json` holds.
+        What `results.json` holds. Read its `exit_code`.
 
     Raises:
         CheckError: The release or an audit was changed, or the release is not the one expected.
-        IncompleteError: With `verify`, the release could not be verified in full.
+        IncompleteError: The release could not be verified in full.
         InputError: An option is wrong, there are too many entries, or `output` is taken.
     """
     if pairs not in get_args(Pairs):
@@ -81,15 +80,15 @@ def leaderboard(
         raise InputError(f"a page takes at most {limits.PAGE_ENTRIES:,} entries; make several")
     require_unsealed(Path(output))
     require_vacant(Path(output))
-    opened, anchors = open_for_scoring(release, digest, verify, trust), load_trust(trust)
+    opened, anchors = open_for_scoring(release, digest, True, trust), load_trust(trust)
     roots, signers_hash = trusted(anchors, signers)
     manifest = PageManifest(
-        format=1,
+        format=FORMAT,
         tool_version=VERSION,
         release=opened.digest,
         address=str(release) if is_remote(release) else None,
-        absent=() if is_remote(release) else _absent(opened),
-        verified=verify,
+        absent=(),
+        verified=True,
         entries=tuple(given[ENTRIES]),
         judgments=tuple(given[JUDGMENTS]),
         audits=tuple(given[AUDITS]),
@@ -123,7 +122,3 @@ def _inputs(paths: Sequence[StrPath]) -> dict[str, Path]:
 
 def _is_clutter(path: Path) -> bool:
     return layout.is_clutter(path.name) or path.parent.name == "__MACOSX"
-
-
-def _absent(release: Release) -> tuple[str, ...]:
-    return tuple(name for name in release.sealed.hashes if not release.sealed.locate(name).exists())

@@ -4,14 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal
+from typing import Final, Literal
+
+from msgspec import field
 
 from foreseal.evaluate.leaderboard.records import Pairs
 from foreseal.release.checksums import sha256
 from foreseal.release.folder import printable
 from foreseal.schemas.base import Digest, Line, Record, Sha256
 
-FORMAT = 1
+# Format 2 holds only an entry's scored rows, and its intervals allow for time.
+FORMAT: Final = 2
 ENTRIES, JUDGMENTS, AUDITS = "entries", "judgments", "audits"
 
 _PORTABLE = re.compile(
@@ -26,18 +29,19 @@ class LeftOut(Record, frozen=True):
     reason: str
 
 
-class PageManifest(Record, frozen=True, kw_only=True):
+class PageManifest(Record, frozen=True, kw_only=True, omit_defaults=True):
     """The inputs and options of `leaderboard`.
 
     `entries`, `judgments` and `audits` are labels: as much of each path as tells it from the others.
     `left_out` is by the place that its copy would have had. `absent` are the files that the maker's
-    copy of the release lacked.
+    copy of the release lacked, in format 1. `judged_as` gives, by its place, the hash by which
+    judgments name a submission, since the page holds other bytes of it.
 
     `roots` and `signers_hash` identify what the maker trusted, and `trust` and `signers` name those
     files. They explain a difference, and give a reader's check no trust.
     """
 
-    format: Literal[1]
+    format: Literal[1, 2]
     tool_version: Line
     release: Digest
     address: str | None
@@ -57,11 +61,19 @@ class PageManifest(Record, frozen=True, kw_only=True):
     roots: tuple[Sha256, ...]
     signers: str | None
     signers_hash: Sha256 | None
+    judged_as: dict[str, Sha256] = field(default_factory=dict)
 
     def places(self) -> dict[str, str]:
         """The label of each input, by the place of its copy."""
         kinds = {ENTRIES: self.entries, JUDGMENTS: self.judgments, AUDITS: self.audits}
         return {place(kind, label): label for kind, labels in kinds.items() for label in labels}
+
+    def rows_file(self, where: str) -> str:
+        """The file with the scored rows of the submission whose place is `where`."""
+        if self.format == 1 or where.endswith(".jsonl"):
+            return where
+        is_taken = f"{where}.jsonl".removeprefix(f"{ENTRIES}/") in self.entries
+        return where if is_taken else f"{where}.jsonl"
 
 
 def labelled(paths: Iterable[Path]) -> dict[str, Path]:

@@ -1,17 +1,37 @@
 """One metric's values for many entries at once, so that thousands of pairs cost little."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
 
-from foreseal.evaluate.intervals import Interval, IntervalMethod, student, t_quantile
+from foreseal.evaluate.intervals import Clusters, Interval, IntervalMethod, student, t_quantile
+from foreseal.evaluate.over_time import Spread, lasts, widened
 from foreseal.evaluate.sheets import Column, Lead
 from foreseal.evaluate.sign_flips import SIGNIFICANCE, is_beyond_luck
 from foreseal.schemas.protocol import Metric
 
 Floats = NDArray[np.float64]
+
+
+class _Sums:
+    """For each row of values, the total and the count under each of some sorted keys."""
+
+    def __init__(self, keys: NDArray[np.intp], values: Floats, has: NDArray[np.bool_]) -> None:
+        order = np.argsort(keys, kind="stable")
+        starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+        self.totals = np.add.reduceat(values[:, order], starts, axis=1)
+        self.counts = np.add.reduceat(has[:, order], starts, axis=1, dtype=np.int64)
+        self.sizes = self.counts.sum(axis=1)
+        self.means = self.totals.sum(axis=1) / self.sizes
+        self.clusters = np.count_nonzero(self.counts, axis=1)
+        squares = ((self.totals - self.counts * self.means[:, None]) ** 2).sum(axis=1)
+        self.variances = squares * self.clusters / np.maximum(self.clusters - 1, 1) / self.sizes**2
+
+    def of(self, row: int) -> Clusters:
+        pairs = zip(self.totals[row].tolist(), self.counts[row].tolist(), strict=True)
+        return [each for each in pairs if each[1]]
 
 
 class Grid:
@@ -27,7 +47,9 @@ class Grid:
         self.metric, self.method = metric, method
         ids = sorted(groups, key=groups.__getitem__)
         self.places = {id: place for place, id in enumerate(ids)}
-        self._starts = [self.places[next(part)] for _, part in groupby(ids, groups.__getitem__)]
+        numbers = {group: number for number, group in enumerate(sorted(set(groups.values())))}
+        self._groups = np.array([numbers[groups[id]] for id in ids], np.intp)
+        self._times = np.array([method.times.get(id, 0) for id in ids], np.intp)
 
     def rows(self, columns: Sequence[Column | None]) -> Floats:
         rows = np.full((len(columns), len(self.places)), np.nan)
@@ -45,37 +67,43 @@ class Grid:
         """
         shared = ~np.isnan(ours) & ~np.isnan(theirs)
         with np.errstate(invalid="ignore"):  # infinities, and pairs that share nothing
-            totals = np.add.reduceat(np.where(shared, ours - theirs, 0), self._starts, axis=1)
-            counts = np.add.reduceat(shared, self._starts, axis=1, dtype=np.int64)
-            means = totals.sum(axis=1) / counts.sum(axis=1)
-            intervals = list(self._intervals(totals, counts, means))
-        leads: list[Lead | None] = []
-        for pair, (mean, interval) in enumerate(zip(means.tolist(), intervals, strict=True)):
-            clear = (
-                interval is not None
-                and not interval[0] <= 0 <= interval[1]
-                and is_beyond_luck(totals[pair].tolist(), significance)
-            )
-            leads.append(Lead(mean, interval, clear))
-        sizes = counts.sum(axis=1).tolist()
-        return [lead if size else None for lead, size in zip(leads, sizes, strict=True)]
+            gaps = np.where(shared, ours - theirs, 0)
+            groups = _Sums(self._groups, gaps, shared)
+            spreads = list(self._spreads(gaps, shared, groups))
+        return [
+            self._lead(groups, pair, spread, significance) if groups.sizes[pair] else None
+            for pair, spread in enumerate(spreads)
+        ]
 
-    def _intervals(
-        self, totals: Floats, counts: NDArray[np.int64], means: Floats
-    ) -> Iterator[Interval | None]:
+    def _spreads(
+        self, gaps: Floats, shared: NDArray[np.bool_], groups: _Sums
+    ) -> Iterator[Spread | None]:
+        if np.ptp(self._times) == 0:
+            yield from [None] * len(gaps)
+            return
+        rounds = _Sums(self._times, gaps, shared)
+        cells = _Sums(self._groups * (self._times.max() + 1) + self._times, gaps, shared)
+        for pair in range(len(gaps)):
+            variances = float(groups.variances[pair]), float(cells.variances[pair])
+            spread = Spread(rounds.of(pair), int(groups.clusters[pair]), *variances)
+            yield spread if len(spread.rounds) > 1 else None
+
+    def _lead(self, groups: _Sums, pair: int, spread: Spread | None, significance: float) -> Lead:
+        mean = float(groups.means[pair])
+        if groups.clusters[pair] < 2 or not math.isfinite(mean):
+            return Lead(mean, None)
+        low, high = widened(self._of_groups(groups, pair), mean, spread, self.method)
         span = self.metric.highest - self.metric.lowest
-        groups = np.where(np.isfinite(means), np.count_nonzero(counts, axis=1), 0)
-        squares = ((totals - counts * means[:, None]) ** 2).sum(axis=1)
-        errors = np.sqrt(squares * groups / np.maximum(groups - 1, 1)) / counts.sum(axis=1)
-        figures = zip(groups.tolist(), means.tolist(), errors.tolist(), strict=True)
-        for pair, (size, mean, error) in enumerate(figures):
-            if size < 2:
-                yield None
-                continue
-            if self.method is student:
-                reach = t_quantile(size - 1) * error
-                low, high = mean - reach, mean + reach
-            else:
-                clusters = zip(totals[pair].tolist(), counts[pair].tolist(), strict=True)
-                low, high = self.method([each for each in clusters if each[1]])
-            yield max(low, -span), min(high, span)
+        clear = (
+            not low <= 0 <= high
+            and lasts(mean, spread, significance)
+            and is_beyond_luck(groups.totals[pair].tolist(), significance)
+        )
+        return Lead(mean, (max(low, -span), min(high, span)), clear)
+
+    def _of_groups(self, groups: _Sums, pair: int) -> Interval:
+        if self.method.of_groups is not student.of_groups:
+            return self.method(groups.of(pair))
+        mean, error = float(groups.means[pair]), math.sqrt(groups.variances[pair])
+        reach = t_quantile(int(groups.clusters[pair]) - 1) * error
+        return mean - reach, mean + reach

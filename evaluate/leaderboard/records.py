@@ -3,22 +3,26 @@
 from datetime import datetime
 from typing import Any, Literal
 
+from msgspec import UNSET, UnsetType
+
 from foreseal.evaluate.intervals import Interval
 from foreseal.evaluate.sheets import Calibration, Credit, Lead, Score
 from foreseal.release.trust.root import Root
 from foreseal.schemas.base import Record
 from foreseal.schemas.rounds import Timing
+from foreseal.support.errors import CheckError, IncompleteError
 
 Group = Literal["prospective", "not prospective", "self-judged"]
 RankedBy = Literal["relative skill", "mean paired difference"]
 Pairs = Literal["all", "leader"]
+IN_DOUBT = "The standings are in doubt: "
 
 
 class Entrant(Record, frozen=True):
     """One file or receipt. `refused` is the reason why it has no score.
 
     `file` is its copy in the page's folder. `root` is behind its stamp, and `roster_root` behind
-    that of its round's roster.
+    that of its round's roster. `later_text` is there only if the entry was allowed such text.
     """
 
     name: str
@@ -34,6 +38,7 @@ class Entrant(Record, frozen=True):
     file: str | None = None
     root: Root | None = None
     roster_root: Root | None = None
+    later_text: bool | UnsetType = UNSET
 
 
 class Amended(Record, frozen=True):
@@ -219,3 +224,30 @@ class Leaderboard(Record, frozen=True):
     amendments: tuple[Correction, ...] = ()
     verified: bool = False
     tool_version: str = ""
+
+    @property
+    def doubts(self) -> list[str]:
+        return [note for note in self.notes if note.startswith(IN_DOUBT)]
+
+    @property
+    def provisional(self) -> list[str]:
+        rounds = sorted({name for table in self.overall for name in table.provisional})
+        return [f"{name} is provisional: no beacon opened its time-locks" for name in rounds]
+
+    @property
+    def unsettled(self) -> list[str]:
+        """Why the standings cannot be taken as final."""
+        reasons = [*self.doubts, *self.provisional]
+        for each in self.entries:
+            if each.timing == "unproven":
+                reasons.append(f"no trusted stamp dates {each.name}; is --trust missing?")
+            elif each.timing == "unregistered" and each.roster_root is None:
+                reasons.append(f"{each.scope} has no roster with a trusted stamp")
+        return list(dict.fromkeys(reasons))
+
+    @property
+    def exit_code(self) -> int:
+        """One team's bad entry is that team's trouble, and the page says so. These are the page's."""
+        if self.entries and all(each.refused for each in self.entries):
+            return CheckError.exit_code
+        return IncompleteError.exit_code if self.unsettled else 0

@@ -32,7 +32,7 @@ def search(
     start_date: date | str | None = None,
     end_date: date | str | None = None,
     engine: str = "fast",
-    exclude_revised: bool = False,
+    allow_later_text: bool = False,
 ) -> SearchReport:
     """The `k` best papers of a field that are dated strictly before `cutoff`, by BM25.
 
@@ -45,7 +45,7 @@ def search(
         start_date: The first day of the results.
         end_date: Their last day. It cannot move the cutoff.
         engine: `fast`, or `reference` for rank-bm25 itself.
-        exclude_revised: Hide the papers whose text or announcement is from the cutoff or later.
+        allow_later_text: Also show text that is undated, or is from the cutoff or later.
 
     Returns:
         The papers, best first.
@@ -70,6 +70,7 @@ def search(
     if within.start >= within.end:
         raise InputError("--start-date is after --end-date, so no paper can match")
     opened = open_papers(release)
-    evidence = Evidence(opened, exclude_revised)
-    hits = ENGINES[engine](evidence.papers(field, day)).search(query, day, k, within)
-    return SearchReport(tuple(hits), opened.recipe.dataset.synthetic, evidence.warnings)
+    papers = Evidence(opened, allow_later_text).papers(field, day)
+    hits = ENGINES[engine](papers).search(query, day, k, within)
+    warnings = ("these results may hold text from after the cutoff",) if allow_later_text else ()
+    return SearchReport(tuple(hits), opened.recipe.dataset.synthetic, warnings)

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from foreseal.forecast.view import Prediction, View
 from foreseal.protocols.attention.answers import winners
@@ -21,15 +22,22 @@ History = Mapping[str, Masses]
 Rule = Callable[[RenderedQuestion, Sequence[Masses]], Prediction]
 
 
+class Counts(NamedTuple):
+    """A field's past: `exact` as the answers count it, and `known` without text from later."""
+
+    exact: History
+    known: History
+
+
 def uniform(question: RenderedQuestion) -> Prediction:
     return in_proportion(question, {})
 
 
-def with_exact_counts(rule: Rule) -> Callable[[RenderedQuestion, History], Prediction]:
-    def forecast(question: RenderedQuestion, history: History) -> Prediction:
+def with_exact_counts(rule: Rule) -> Callable[[RenderedQuestion, Counts], Prediction]:
+    def forecast(question: RenderedQuestion, counts: Counts) -> Prediction:
         if question.setting == "state":
-            return exact_state(question, history)
-        return rule(question, list(history.values())) if history else uniform(question)
+            return exact_state(question, counts.exact)
+        return rule(question, list(counts.known.values())) if counts.known else uniform(question)
 
     return forecast
 

@@ -17,8 +17,9 @@ from foreseal.forecast.view import Prediction
 from foreseal.protocols.attention import baselines
 from foreseal.protocols.attention.records import Question
 from foreseal.protocols.attention.rendering import RenderedQuestion
-from foreseal.protocols.attention.shares import Masses, by_period
+from foreseal.protocols.attention.shares import by_period
 from foreseal.protocols.attention.submissions import Forecast
+from foreseal.schemas.papers import Membership
 from foreseal.schemas.periods import window
 from foreseal.schemas.runs import Model, as_model
 from foreseal.support.errors import InputError, suggest
@@ -30,6 +31,7 @@ _FROM_EXACT_COUNTS = {
     "momentum": baselines.momentum,
     "ewma": baselines.ewma,
 }
+_NO_DATES = "without corpora/, nothing tells which labels are from later text, so all were counted"
 _FIRST_DAYS: dict[str, Callable[[date], date]] = {
     "closed": lambda cutoff: cutoff,
     "window": recent_start,
@@ -38,15 +40,18 @@ _FIRST_DAYS: dict[str, Callable[[date], date]] = {
 
 
 def baseline_runner(seen: Evidence, render: Render, name: str, /) -> Runner:
-    runner = partial(CodeRunner, seen.release, name, render=render, evidence=seen)
+    runner = partial(CodeRunner, seen.release, name, render=render)
     if name == "uniform":
         return runner(lambda: lambda question, _: baselines.uniform(question))
     if name == "search-count":
         return runner(lambda: baselines.search_count, sees=seen.view)
+    if seen.release.lacks_corpora:
+        seen = Evidence(seen.release, allow_later_text=True)
+        runner = partial(runner, later_text=True, warnings=(_NO_DATES,))
     if name == "trend-model":
-        return runner(partial(_trend_model, seen), sees=partial(_history, seen), privileged=True)
+        return runner(partial(_trend_model, seen), sees=partial(_counts, seen), privileged=True)
     forecast = baselines.with_exact_counts(_FROM_EXACT_COUNTS[name])
-    return runner(lambda: forecast, sees=partial(_history, seen), privileged=True)
+    return runner(lambda: forecast, sees=partial(_counts, seen), privileged=True)
 
 
 def agent_runner(
@@ -95,21 +100,28 @@ def agent_runner(
     )
 
 
-def _trend_model(seen: Evidence) -> Callable[[RenderedQuestion, baselines.History], Prediction]:
+def _trend_model(seen: Evidence) -> Callable[[RenderedQuestion, baselines.Counts], Prediction]:
     from foreseal.protocols.attention.trend_model import TrendModel
 
     fitted = cache(partial(TrendModel.at, seen))
 
-    def forecast(question: RenderedQuestion, history: baselines.History) -> Prediction:
+    def forecast(question: RenderedQuestion, counts: baselines.Counts) -> Prediction:
         if question.setting == "state":
-            return baselines.exact_state(question, history)
+            return baselines.exact_state(question, counts.exact)
         return fitted(question.cutoff).forecast(question)
 
     return forecast
 
 
-def _history(seen: Evidence, question: Question) -> dict[str, Masses]:
-    """The half-years that start within the corpus and have a covered paper, oldest first."""
-    periods = by_period(tally(seen.memberships(question.field, question.cutoff)))
+def _counts(seen: Evidence, question: Question) -> baselines.Counts:
     start = seen.release.recipe.corpus.start
-    return {each: periods[each] for each in sorted(periods) if window(each).start >= start}
+
+    def history(rows: list[Membership]) -> baselines.History:
+        """The half-years that start within the corpus and have a covered paper, oldest first."""
+        periods = by_period(tally(rows))
+        return {each: periods[each] for each in sorted(periods) if window(each).start >= start}
+
+    return baselines.Counts(
+        exact=history(seen.release.memberships(question.field, before=question.cutoff)),
+        known=history(seen.memberships(question.field, question.cutoff)),
+    )

@@ -46,8 +46,8 @@ def first_draft(
     if not (asked := located(sources) or located(table.sources, document.path.parent)):
         raise InputError(document.place(("questions",), "it names no sources; pass --source PATH"))
     tables = Tables({**table.columns, **columns}, encoding or table.encoding)
-    # Where answers are withheld, any column that the maintainer has not chosen may give one away.
-    kept = () if table.details is None and table.withhold else table.details
+    # A column that the maintainer has not chosen may be private, or give an answer away.
+    kept = table.details or ()
     intake = QuestionIntake(recipe, kept, table.type)
     tables.read(asked, QUESTION_KEYS, intake.take)
     tables.require_mapped(QUESTION_KEYS)
@@ -55,16 +55,17 @@ def first_draft(
     scopes = {ALL}.union(*{each.scopes for each in questions.values()})
     for problem in empty_scopes(recipe, scopes):
         raise InputError(document.place(("questions", "withhold"), problem))
-    for name in set(kept or ()) - set(intake.details):
+    for name in set(kept) - set(intake.details):
         message = f"no question has a value in the column {name!r}{suggest(name, intake.left_out)}"
         raise InputError(document.place(("questions", "details"), message))
-    known = read_answers(
-        tables, located(answers) or located(table.answers, document.path.parent), questions
-    )
+    answered = located(answers) or located(table.answers, document.path.parent)
+    known = read_answers(tables, answered, questions)
     rules = replace(recipe.questions, details=intake.details)
     if private is not None:
+        carried = [document.path.parent / name for name in recipe.dataset.files or ()]
+        withheld.require_not_carried(carried, answered or tables.with_answers, Path(private))
         rules, known = withheld.commit(rules, questions, known, Path(private))
-    warnings = tables.warnings + ([] if table.details is not None else left_out(intake))
+    warnings = tables.warnings + left_out(intake)
     return draft_of(replace(recipe, questions=rules), questions, known, warnings)
 
 
@@ -137,7 +138,7 @@ def read_answers(
 ) -> dict[str, Answer]:
     """The answers in `sources`, or else those that stand beside the questions."""
     intake, sources = AnswerIntake(questions, published), sources or tables.with_answers
-    tables.read(sources, ANSWER_KEYS, intake.take)
+    tables.read(sources, ANSWER_KEYS, intake.take, intake.decided)
     if sources:
         tables.require_mapped(ANSWER_KEYS)
     tables.warnings += [

@@ -11,16 +11,17 @@ from typing import Any, TypeVar, cast, get_args
 import msgspec
 
 from foreseal.protocols.questions import cells
+from foreseal.protocols.questions.columns import ChoiceColumn, NumberColumn
 from foreseal.protocols.questions.recipe import QuestionsRecipe
 from foreseal.protocols.questions.records import ALL, Answer, Question, Status, Type
 from foreseal.protocols.questions.rules import question_problems, stored_answer
-from foreseal.protocols.questions.tables import Row
+from foreseal.protocols.questions.tables import RIGHT_OPTION, Row
 from foreseal.schemas.base import NAME_PATTERN, NAME_RULE
 from foreseal.schemas.recipe import RoundName
 from foreseal.support import limits
 from foreseal.support.compare import differences
 from foreseal.support.dates import parse_time
-from foreseal.support.errors import excerpt, suggest
+from foreseal.support.errors import Problems, excerpt, suggest
 from foreseal.support.tables import column_key
 
 T = TypeVar("T")
@@ -28,10 +29,10 @@ T = TypeVar("T")
 
 @dataclass
 class QuestionIntake:
-    """Gathers questions. `kept` are the columns to keep as details, and None keeps them all."""
+    """Gathers questions. `kept` names the other columns to publish as details."""
 
     recipe: QuestionsRecipe
-    kept: Sequence[str] | None
+    kept: Sequence[str]
     usual_type: Type | None = None
     published: Mapping[str, Question] = field(default_factory=dict)
     new: dict[str, Question] = field(default_factory=dict)
@@ -97,9 +98,7 @@ class QuestionIntake:
             raise ValueError(f"the sources have more than the limit of {limits.COLUMNS:,} columns")
         if not " ".join(column.split()).isprintable():
             raise ValueError(f"the column {excerpt(column)} has a character that does not print")
-        known = self.details if self.kept is None else self.kept
-        same = (name for name in known if column_key(name) == column_key(column))
-        return next(same, " ".join(column.split()) if self.kept is None else None)
+        return next((name for name in self.kept if column_key(name) == column_key(column)), None)
 
 
 @dataclass
@@ -110,6 +109,30 @@ class AnswerIntake:
     published: Mapping[str, Answer] = field(default_factory=dict)
     new: dict[str, Answer] = field(default_factory=dict)
     _unknown: int = 0
+
+    def decided(self, rows: Iterator[Row], problems: Problems) -> Iterator[Row]:
+        """The rows of one file, with its answers read as their whole column is written."""
+        numbers, choices, waiting = NumberColumn(), ChoiceColumn(), []
+        for row in rows:
+            question, cell = self.questions.get(row.cells["id"]), row.cells.get("answer")
+            if RIGHT_OPTION in row.cells:
+                row.cells["answer"] = row.cells[RIGHT_OPTION]
+            elif question and question.type == "choice" and cell is not None:
+                choices.see(row.line, question, cell, row.kind)
+            if question and question.type == "number" and numbers.see(row.cells.get("answer")):
+                waiting.append(row)
+            else:
+                yield row
+        for row in waiting:
+            try:
+                row.cells["answer"] = numbers.read(row.cells["answer"], row.kind)
+            except ValueError as error:
+                problems.add(row.line, f"{row.cells['id']}: {error}")
+            else:
+                yield row
+        if doubt := choices.doubt():
+            mend = f"Write the options themselves, and name the column {RIGHT_OPTION}"
+            problems.add(doubt[0], f"{doubt[1]}. {mend}")
 
     def take(self, row: Row) -> None:
         """Raises ValueError with the cause. A row with no answer leaves its question as it is."""

@@ -11,11 +11,12 @@ from foreseal.protocols.questions import metrics, rules, submissions
 from foreseal.protocols.questions.recipe import QuestionsRecipe, RecipeFile
 from foreseal.protocols.questions.records import Answer, Question, SubmissionRow
 from foreseal.release.reader import Release
+from foreseal.release.submissions import Given
 from foreseal.schemas.audits import Recount
 from foreseal.schemas.data_tables import ANSWERS, QUESTIONS, Table
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.protocol import Metric
-from foreseal.support.errors import InputError
+from foreseal.support.errors import InputError, Problems
 from foreseal.support.paths import StrPath
 
 if TYPE_CHECKING:
@@ -163,6 +164,11 @@ class QuestionsProtocol(AssertedProtocol):
 
     def prediction_key(self, question: Question) -> str:
         return submissions.KEYS[question.type]
+
+    def by_column(
+        self, rows: Iterator[Given], questions: Mapping[str, Question], problems: Problems
+    ) -> Iterator[Given]:
+        return submissions.by_column(rows, questions, problems)
 
     def may_skip(self, recipe: QuestionsRecipe) -> bool:
         return recipe.questions.optional

@@ -28,7 +28,8 @@ class Question(Record, frozen=True, omit_defaults=True, gc=False):
     """One question, as it is published and as a forecaster is given it.
 
     Questions that are not independent share a `group`. `known_from` is the time from which the
-    outcome may be known, and `details` holds the source's other columns.
+    outcome may be known, and `details` holds the other columns that the recipe names. A forecaster
+    gets only those of them that `--show` names.
     """
 
     id: Id

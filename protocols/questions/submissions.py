@@ -1,18 +1,20 @@
 """A forecast: a probability of yes, one probability for each option, or one value for each level."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any
 
 from foreseal.protocols.questions import cells
+from foreseal.protocols.questions.columns import ChoiceColumn, NumberColumn
 from foreseal.protocols.questions.recipe import PLACES
 from foreseal.protocols.questions.records import Question
 from foreseal.protocols.questions.rules import option_named, stored_answer
+from foreseal.release.submissions import Given
 from foreseal.schemas.probabilities import BadPart, by_option, distribution, probability
 from foreseal.support import limits
-from foreseal.support.errors import excerpt
+from foreseal.support.errors import Problems, excerpt
 
 KEYS = {"binary": "p", "choice": "probabilities", "number": "quantiles"}
 # Every key under which a row may give a forecast. `option` and `quantile` gather a long table.
@@ -26,6 +28,34 @@ _NUMBERS = {float, int}
 
 Levels = tuple[float, ...]
 Forecast = float | tuple[float, ...]
+
+
+def by_column(
+    rows: Iterator[Given], questions: Mapping[str, Question], problems: Problems
+) -> Iterator[Given]:
+    """A file's rows, with its choices and quantiles read as their whole column is written."""
+    numbers, choices, waiting = NumberColumn(), ChoiceColumn(), []
+    for given in rows:
+        if "answer" in given.row and questions[given.id].type == "choice":
+            choices.see(given.line, questions[given.id], given.row["answer"], given.kind)
+        values: Any = given.row.get("quantiles", given.row.get("quantile"))
+        has_text = isinstance(values, dict) and str in set(map(type, values.values()))
+        if has_text and sum(map(numbers.see, values.values())):
+            waiting.append((given, values))
+        else:
+            yield given
+    for given, values in waiting:
+        for level, cell in values.items():
+            try:
+                values[level] = numbers.read(cell, given.kind)
+            except ValueError as error:
+                problems.add(given.part_lines.get(level, given.line), f"{given.id}: {error}")
+                break
+        else:
+            yield given
+    if doubt := choices.doubt():
+        mend = "Give the options themselves in the columns id, option and probability"
+        problems.add(doubt[0], f"{doubt[1]}. {mend}")
 
 
 def read_forecast(levels: Levels, question: Question, row: Mapping[str, Any]) -> Forecast:

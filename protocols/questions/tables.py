@@ -16,15 +16,26 @@ from foreseal.support.rows import NoHeader, read_rows
 from foreseal.support.tables import column_key
 
 QUESTION_KEYS: tuple[str, ...] = Question.__struct_fields__
-ANSWER_KEYS: tuple[str, ...] = Answer.__struct_fields__
+# A column of this name holds answers too, and says that each is an option and not its position.
+RIGHT_OPTION = "right_option"
+ANSWER_KEYS: tuple[str, ...] = (*Answer.__struct_fields__, RIGHT_OPTION)
 KEYS = tuple(dict.fromkeys((*QUESTION_KEYS, *ANSWER_KEYS)))
 
 
 class Row(NamedTuple):
-    """A row's cells that are not blank: ours by key, and the `others` by their own names."""
+    """A row's cells that are not blank: ours by key, and the `others` by their own names.
+
+    `kind` is the class that the file's reader gave it, which tells how the file was saved.
+    """
 
     cells: dict[str, Any]
     others: dict[str, Any]
+    line: int
+    kind: type
+
+
+# Gets all the rows of one file, and may change or delay them, or add problems.
+WholeFile = Callable[[Iterator[Row], Problems], Iterator[Row]]
 
 
 class _Layout(NamedTuple):
@@ -60,25 +71,39 @@ class Tables:
             )
 
     def read(
-        self, sources: Sequence[Source], keys: Sequence[str], take: Callable[[Row], None]
+        self,
+        sources: Sequence[Source],
+        keys: Sequence[str],
+        take: Callable[[Row], None],
+        whole_file: WholeFile = lambda rows, _: rows,
     ) -> None:
         """Hand each row to `take`, whose ValueErrors are raised together, by file and line."""
         for source in sources:
             for name, path in files_of(source, self.warnings).items():
-                problems, lines = Problems(name), dict[str, int]()
-                layout = lru_cache(partial(self._layout, source, name, keys))
-                for line, row in self._rows(name, path, keys):
+                problems = Problems(name)
+                for row in whole_file(self._own_rows(source, name, path, keys, problems), problems):
                     try:
-                        own = _arranged(row, layout)
-                        if (first := lines.setdefault(own.cells["id"], line)) != line:
-                            id = own.cells["id"]
-                            raise ValueError(f"{id} is repeated from line {first}; keep one")
-                        take(own)
+                        take(row)
                     except ValueError as error:
-                        problems.add(line, str(error))
+                        problems.add(row.line, str(error))
                 problems.raise_any()
-                if not lines:
-                    self.warnings.append(f"{name}: it has no rows")
+
+    def _own_rows(
+        self, source: Source, name: str, path: Path, keys: Sequence[str], problems: Problems
+    ) -> Iterator[Row]:
+        lines: dict[str, int] = {}
+        layout = lru_cache(partial(self._layout, source, name, keys))
+        for line, row in self._rows(name, path, keys):
+            try:
+                own = _arranged(line, row, layout)
+                if (first := lines.setdefault(own.cells["id"], line)) != line:
+                    raise ValueError(f"{own.cells['id']} is repeated from line {first}; keep one")
+            except ValueError as error:
+                problems.add(line, str(error))
+            else:
+                yield own
+        if not lines:
+            self.warnings.append(f"{name}: it has no rows")
 
     def require_mapped(self, keys: Sequence[str]) -> None:
         """Refuse a column name that no table had, since its key would silently be left empty."""
@@ -87,7 +112,7 @@ class Tables:
                 raise InputError(f"no table has the column {self.columns[key]!r}, named for {key}")
 
     def _rows(self, name: str, path: Path, keys: Sequence[str]) -> Iterator[tuple[int, Any]]:
-        wanted = ("answer", "status") if keys is ANSWER_KEYS else ("text",)
+        wanted = ("answer", "status", RIGHT_OPTION) if keys is ANSWER_KEYS else ("text",)
 
         @lru_cache
         def is_header(header: tuple[str, ...]) -> bool:
@@ -130,7 +155,8 @@ class Tables:
         ours = self._names(named, keys)
         taken = set(ours.values())
         # Answers that stand beside their questions must never be published as details.
-        if keys is QUESTION_KEYS and "answer" in (beside := self._names(named, ANSWER_KEYS)):
+        beside = self._names(named, ANSWER_KEYS)
+        if keys is QUESTION_KEYS and beside.keys() & {"answer", RIGHT_OPTION}:
             taken.update(beside.values())
             if source not in self.with_answers:
                 self.with_answers.append(source)
@@ -143,7 +169,9 @@ class Tables:
         return _Layout(ours, others if keys is QUESTION_KEYS else [])
 
 
-def _arranged(row: dict[str, Any] | str, layout: Callable[[tuple[str, ...]], _Layout]) -> Row:
+def _arranged(
+    line: int, row: dict[str, Any] | str, layout: Callable[[tuple[str, ...]], _Layout]
+) -> Row:
     if isinstance(row, str):
         raise ValueError(row)
     keys, others = layout(tuple(row))
@@ -151,4 +179,5 @@ def _arranged(row: dict[str, Any] | str, layout: Callable[[tuple[str, ...]], _La
     if "id" not in own:
         raise ValueError("this row has no id")
     own["id"] = cells.name(own["id"])
-    return Row(own, {name: row[name] for name in others if not cells.is_blank(row[name])})
+    rest = {name: row[name] for name in others if not cells.is_blank(row[name])}
+    return Row(own, rest, line, type(row))

@@ -71,6 +71,16 @@ def commit(
     return replace(rules, commitment=secret.digest()), public
 
 
+def require_not_carried(
+    carried: Iterable[Path], answer_sources: Iterable[Path | str], folder: Path
+) -> None:
+    """Refuse a release that would carry, among the maintainer's own files, what it withholds."""
+    secret = [each.resolve() for each in (*answer_sources, folder) if isinstance(each, Path)]
+    for path in carried:
+        if any(map(path.resolve().is_relative_to, secret)):
+            raise InputError(f"{path}: it holds withheld answers; take it out of dataset.files")
+
+
 def read_private(rules: Rules, folder: Path) -> Secret:
     """The folder's content, if it is what the release committed to."""
     if not rules.is_withholding:

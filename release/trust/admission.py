@@ -13,7 +13,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from foreseal.release.trust.receipts import Pledge, Register
@@ -32,11 +32,25 @@ class Objection:
     is_certain: bool = True
 
 
+@dataclass(frozen=True)
+class Candidate:
+    """A pledge without its files, and all that the rules ask of those."""
+
+    pledge: Pledge
+    size: int
+    lock_fault: str | None
+
+    @classmethod
+    def of(cls, pledge: Pledge) -> "Candidate":
+        size, fault = sum(map(len, pledge.files.values())), lock_fault(pledge.files, pledge.round)
+        return cls(replace(pledge, files={}, unchecked={}), size, fault)
+
+
 @dataclass
 class Admission:
-    """Each team's entry, and by their names the hand-ins refused. `disputes` are under rule 5."""
+    """The name of each team's entry, and the hand-ins refused. `disputes` are under rule 5."""
 
-    entered: dict[str, Pledge] = field(default_factory=dict)
+    entered: dict[str, str] = field(default_factory=dict)
     refused: dict[str, Objection] = field(default_factory=dict)
     disputes: list[str] = field(default_factory=list)
 
@@ -52,17 +66,22 @@ def name_holders(registers: Iterable[Register]) -> dict[str, str]:
 
 
 def admit(
-    pledges: Mapping[str, Pledge], period: str, signers: Signers | None, holders: Mapping[str, str]
+    candidates: Mapping[str, Candidate],
+    period: str,
+    signers: Signers | None,
+    holders: Mapping[str, str],
 ) -> Admission:
     """Apply the rules to hand-ins, by their names. `holders` are from the earlier rounds."""
     admission = Admission()
-    for name, pledge in pledges.items():
-        if objection := _objection(pledge, period, signers):
+    for name, each in candidates.items():
+        if objection := _objection(each, period, signers):
             admission.refused[name] = objection
-    sound = {name: each for name, each in pledges.items() if name not in admission.refused}
+    sound = {
+        name: each.pledge for name, each in candidates.items() if name not in admission.refused
+    }
     holders = {} if signers else {**_claims(sound.values()), **holders}
     teams: dict[str, dict[str, str]] = defaultdict(dict)
-    for name in sorted(sound, key=lambda name: (*_order(sound[name]), name)):
+    for name in sorted(sound, key=lambda name: (*_order(candidates[name]), name)):
         pledge, team = sound[name], sound[name].commitment.team
         if team in holders and holders[team] != (pledge.commitment.key or pledge.key):
             admission.refused[name] = Objection(f"the name {team} is held by {holders[team]}")
@@ -71,11 +90,12 @@ def admit(
     for team, copies in sorted(teams.items()):
         rivals = {name: sound[name] for name in copies.values()}
         _choose(team, rivals, signers is not None or team in holders, admission)
-    _make_room(admission, sound)
+    _make_room(admission, candidates)
     return admission
 
 
-def _objection(pledge: Pledge, period: str, signers: Signers | None) -> Objection | None:
+def _objection(candidate: Candidate, period: str, signers: Signers | None) -> Objection | None:
+    pledge = candidate.pledge
     if pledge.commitment.period != period:
         return Objection(f"it is for the round {pledge.commitment.period}")
     if pledge.claim and (
@@ -89,18 +109,14 @@ def _objection(pledge: Pledge, period: str, signers: Signers | None) -> Objectio
         return Objection(f"its time is unproven: {pledge.stamp.reason}", is_certain=False)
     if not pledge.is_timely:
         return Objection(f"its stamp proves only {spell_time(pledge.stamp.by)}, after the deadline")
-    fault = lock_fault(pledge.files, pledge.round) or reserved_problem(pledge.commitment.team)
+    fault = candidate.lock_fault or reserved_problem(pledge.commitment.team)
     return Objection(fault) if fault else None
 
 
-def _order(pledge: Pledge) -> tuple[datetime, bool, int]:
+def _order(candidate: Candidate) -> tuple[datetime, bool, int]:
     """By the team's clock. Anyone can hand in a copy, so a weakened or padded one comes last."""
-    root = pledge.stamp.root
-    return pledge.commitment.made, not (root and root.built_in), _size(pledge)
-
-
-def _size(pledge: Pledge) -> int:
-    return sum(map(len, pledge.files.values()))
+    root = candidate.pledge.stamp.root
+    return candidate.pledge.commitment.made, not (root and root.built_in), candidate.size
 
 
 def _claims(pledges: Iterable[Pledge]) -> dict[str, str]:
@@ -123,18 +139,16 @@ def _choose(team: str, rivals: Mapping[str, Pledge], are_signed: bool, into: Adm
         into.refused |= dict.fromkeys(rivals, Objection(reason))
     else:
         into.refused |= dict.fromkeys(earlier, Objection("the team signed a later commitment"))
-        into.entered[team] = rivals[last]
+        into.entered[team] = last
 
 
-def _make_room(admission: Admission, pledges: Mapping[str, Pledge]) -> None:
+def _make_room(admission: Admission, candidates: Mapping[str, Candidate]) -> None:
     """Rule 6. Going by size, a few swollen entries cannot crowd out the others."""
-    sizes = {team: _size(each) for team, each in admission.entered.items()}
+    sizes = {team: candidates[name].size for team, name in admission.entered.items()}
     room = limits.ROSTER_BYTES
     for team in sorted(sizes, key=lambda team: (sizes[team], team)):
         if (room := room - sizes[team]) < 0:
-            pledge = admission.entered.pop(team)
             reason = (
                 f"a roster holds {limits.spell(limits.ROSTER_BYTES)}, and smaller entries fill it"
             )
-            names = (name for name, each in pledges.items() if each is pledge)
-            admission.refused |= dict.fromkeys(names, Objection(reason))
+            admission.refused[admission.entered.pop(team)] = Objection(reason)

@@ -4,6 +4,8 @@
 2. The earliest valid stamp counts. Each valid one is shown with its root.
 3. Once one signature holds, the other signatures can only warn. The same goes for stamps.
 4. Until then, an invalid one fails the folder, and one that we cannot check leaves it incomplete.
+5. Anyone can add a file to `attestations/`. So where the verifier's digest pins the folder, an invalid
+   one can only warn, and so can a signature that cannot be checked and is not needed.
 """
 
 from dataclasses import dataclass, field
@@ -26,17 +28,22 @@ class Vouching:
     notes: list[str] = field(default_factory=list)
     asides: list[str] = field(default_factory=list)
     stamped_by: datetime | None = None
+    is_signed: bool = False
 
 
-def weigh(files: Files, sums: bytes, signers: Signers | None, trust: Trust) -> Vouching:
+def weigh(
+    files: Files, sums: bytes, signers: Signers | None, trust: Trust, is_pinned: bool = False
+) -> Vouching:
     """Apply the rules to the files of a folder's attestations."""
     vouching = Vouching()
-    _weigh_signatures(files, sums, signers, vouching)
-    _weigh_stamps(files, sums, trust, vouching)
+    _weigh_signatures(files, sums, signers, is_pinned, vouching)
+    _weigh_stamps(files, sums, trust, is_pinned, vouching)
     return vouching
 
 
-def _weigh_signatures(files: Files, sums: bytes, signers: Signers | None, into: Vouching) -> None:
+def _weigh_signatures(
+    files: Files, sums: bytes, signers: Signers | None, is_pinned: bool, into: Vouching
+) -> None:
     keys, invalid, claims = [], [], {}
     for name in (name for name in files if name.endswith(".sig")):
         try:
@@ -55,14 +62,15 @@ def _weigh_signatures(files: Files, sums: bytes, signers: Signers | None, into: 
             message = "no key in --signers has signed this release"
             message += f"; it is signed by {others}" if others else ""
             into.findings.append(Finding("signature", layout.ATTESTATIONS, message))
-    if keys:
+    into.is_signed = signers is not None and bool(keys)
+    if keys or (is_pinned and signers is None):
         into.notes += [f"Warning: {each}" for each in (*invalid, *claims)]
     else:
         into.findings += invalid
         into.gaps += claims
 
 
-def _weigh_stamps(files: Files, sums: bytes, trust: Trust, into: Vouching) -> None:
+def _weigh_stamps(files: Files, sums: bytes, trust: Trust, is_pinned: bool, into: Vouching) -> None:
     stamps = check_stamps(files, sums, trust)
     valid = sorted((s for s in stamps.values() if s.status == "valid"), key=lambda stamp: stamp.by)
     into.stamped_by = valid[0].by if valid else None
@@ -71,7 +79,7 @@ def _weigh_stamps(files: Files, sums: bytes, trust: Trust, into: Vouching) -> No
         for each in valid
     ]
     for name, each in stamps.items():
-        if valid and each.status != "valid":
+        if (valid and each.status != "valid") or (is_pinned and each.status == "invalid"):
             into.notes.append(f"Warning: {name}: {each.reason}")
         elif each.status == "invalid":
             into.findings.append(Finding("stamp", name, each.reason))

@@ -22,8 +22,8 @@ def forged(release):
     return release
 
 
-def test_verify_refuses_edited_answers(forged, forecast, cli):
-    result = cli("score", forged, forecast, "--verify")
+def test_edited_answers_are_refused_by_default(forged, forecast, cli):
+    result = cli("score", forged, forecast)
     assert (result.code, result.out) == (1, "")
     assert "references/answers.jsonl" in result.err
 
@@ -37,7 +37,23 @@ def test_the_digest_refuses_edited_answers(forged, pristine, forecast, cli):
 
 
 def test_a_report_says_whether_the_answers_were_derived_again(pristine, forecast, cli):
-    assert "not derived again" in cli("score", pristine, forecast).out
-    assert "its answers were derived again" in cli("score", pristine, forecast, "--verify").out
-    assert not foreseal.score(pristine, forecast).verified
-    assert foreseal.score(pristine, forecast, verify=True).verified
+    assert "not derived again" in cli("score", pristine, forecast, "--no-verify").out
+    assert "its answers were derived again" in cli("score", pristine, forecast).out
+    report = foreseal.score(pristine, forecast)
+    assert report.verified
+    assert not foreseal.score(pristine, forecast, digest=report.release).verified
+    assert foreseal.score(pristine, forecast, digest=report.release, verify=True).verified
+
+
+def test_a_leaderboard_refuses_edited_answers(forged, forecast, cli, tmp_path):
+    assert cli("leaderboard", forged, forecast, "-o", tmp_path / "page").code == 1
+    assert not (tmp_path / "page").exists()
+
+
+def test_a_slow_release_says_once_how_to_skip_its_verification(
+    pristine, forecast, cli, monkeypatch
+):
+    assert cli("score", pristine, forecast).err == ""
+    monkeypatch.setattr("foreseal.evaluate.entries._SLOW_BYTES", 1000)
+    assert cli("score", pristine, forecast, "--by", "field").err.count("--no-verify") == 1
+    assert cli("score", pristine, forecast, "--no-verify").err == ""

@@ -5,7 +5,7 @@ import math
 import pytest
 from pytest import approx
 
-from foreseal.evaluate.intervals import student
+from foreseal.evaluate.intervals import IntervalMethod, student
 from foreseal.evaluate.sheets import Column, Lead, Score, calibration, tabulate
 from foreseal.schemas.protocol import Metric
 
@@ -17,7 +17,7 @@ def column(values, ids="abcdefgh", groups="ABCDEFGH"):
 
 
 def giving(low, high):
-    return lambda clusters: (low, high)
+    return IntervalMethod(lambda clusters: (low, high))
 
 
 def test_a_mean_loses_nothing_to_rounding():

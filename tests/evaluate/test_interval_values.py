@@ -8,8 +8,10 @@ import pytest
 from pytest import approx
 
 from foreseal.evaluate import intervals, sign_flips
-from foreseal.evaluate.intervals import bootstrap, cluster, interval_of, student, t_quantile
+from foreseal.evaluate.intervals import bootstrap, cluster, student, t_quantile
+from foreseal.evaluate.sheets import Column
 from foreseal.evaluate.sign_flips import is_beyond_luck
+from foreseal.schemas.protocol import Metric
 from foreseal.support.errors import InputError
 
 
@@ -39,10 +41,11 @@ def test_an_interval_needs_two_fields_and_is_cut_to_the_range():
     def wide(clusters):
         return -clusters[0][0], clusters[1][0]
 
-    values = [("a", 5), ("b", 7)]
-    assert interval_of([("a", 5), ("a", 7)], wide) is None
-    assert interval_of(values, wide) == (-5, 7)
-    assert interval_of(values, wide, -1, 2) == (-1, 2)
+    def interval(groups, *limits):
+        column = Column(Metric("loss", True, *limits), "xy", groups, [5, 7])
+        return column.interval(intervals.IntervalMethod(wide))
+
+    assert (interval("aa"), interval("ab"), interval("ab", -1, 2)) == (None, (-5, 7), (-1, 2))
 
 
 @pytest.mark.parametrize("size", [9, 200])

@@ -28,10 +28,10 @@ def submission(pristine, tmp_path):
 
 
 def test_scoring_needs_no_corpus(release, submission, cli):
-    whole = cli("score", release, submission, "--json").json
+    whole = cli("score", release, submission, "--no-verify", "--json").json
     shutil.rmtree(release / "corpora")
     shutil.rmtree(release / "memberships")
-    assert cli("score", release, submission, "--json").json == whole
+    assert cli("score", release, submission, "--digest", whole["release"], "--json").json == whole
     assert whole.keys() >= {"release", "scope", "timing", "labels", "missing", "results"}
     assert (whole["scope"], whole["timing"], whole["labels"]) == (
         "extended",
@@ -50,7 +50,7 @@ def test_a_dropped_answer_is_never_scored_around(release, submission):
     edit_rows(release / "references/answers.jsonl", lambda rows: rows.pop(0))
     renew(release)
     with pytest.raises(foreseal.CheckError, match="no answer that fits"):
-        foreseal.score(release, submission)
+        foreseal.score(release, submission, verify=False)
 
 
 def test_csv_with_labels_scores_as_json_does(pristine, submission, tmp_path):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from foreseal.evaluate.intervals import student
+from foreseal.evaluate.intervals import IntervalMethod, student
 from foreseal.evaluate.leaderboard.matrix import Grid
 from foreseal.evaluate.leaderboard.skill import Skills, skills
 from foreseal.evaluate.sheets import Column, Lead
@@ -79,7 +79,7 @@ def spread(clusters):
 
 
 @pytest.mark.parametrize("significance", [0.05, 0.02])
-@pytest.mark.parametrize("method", [student, spread])
+@pytest.mark.parametrize("method", [student, IntervalMethod(spread)])
 def test_a_grid_gives_the_leads_that_columns_give(method, significance):
     ours = column("abcdefghi", 5, 6, 5, 7, 5, 6, 5, 8, 4)
     others = [
@@ -102,6 +102,6 @@ def test_a_grid_gives_the_leads_that_columns_give(method, significance):
 
 
 def test_an_interval_that_ends_at_zero_is_no_clear_lead():
-    grid = Grid(METRIC, GROUPS, lambda clusters: (-1, 0))
+    grid = Grid(METRIC, GROUPS, IntervalMethod(lambda clusters: (-1, 0)))
     [lead] = grid.leads(np.ones((1, 10)), np.full((1, 10), 2))
     assert lead == Lead(-1, (-1, 0), False)

@@ -45,8 +45,11 @@ def test_papers_from_the_cutoff_on_change_no_byte(pristine, tmp_path):
 def test_revised_text_is_counted_or_left_out(cli, tmp_path):
     revised = paper("revised", "2024-01-05", "fruit fig hindsight", text_date=CUTOFF)
     export = ["export", make_release(tmp_path, [*some_papers(), revised]), "--cutoff", CUTOFF, "-o"]
-    assert "of 1 of them is from the cutoff" in cli(*export, tmp_path / "kept").out
-    assert cli(*export, tmp_path / "out", "--exclude-revised", "--json").json["revised"] == 0
+    assert (
+        "of 1 of them is from the cutoff"
+        in cli(*export, tmp_path / "kept", "--allow-later-text").out
+    )
+    assert cli(*export, tmp_path / "out", "--json").json["revised"] == 0
     assert b"hindsight" not in b"".join(tree(tmp_path / "out").values())
 
 

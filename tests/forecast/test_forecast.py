@@ -221,6 +221,7 @@ def test_a_search_within_dates_keeps_its_scores_and_its_cutoff(pristine, cli):
         "[dataset]\nname = 'my recipe'\n",
         '{"id": "2401.00001", "date": "2024-01-01", "title": "A paper"}\n',
         '{"id": "q1", "p_gain": 0.5}\n',
+        '{"id": "q1", "p_gain": 0.5, "forecaster": "me"}\n',
         '{"id": "q1", "forecaster": "ewma", "my_note": "keep"}\n',
         '{"id": "q1", "forecaster": "ewma", "p_gain": 0.5}\nA note.\n',
         "id,option,probability\n",

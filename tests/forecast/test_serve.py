@@ -215,7 +215,7 @@ def test_the_real_client_answers_real_questions_over_stdio(cs_cl, tmp_path):
     part = {"cutoff": "2025-01-01", "where": {"field": ["code", "translation"]}}
     options = "--cutoff", "2025-01-01", "--where", "field=code", "--where", "field=translation"
     found = talk(
-        over_stdio(cs_cl, *options, "-o", tmp_path / "s"),
+        over_stdio(cs_cl, *options, "--allow-later-text", "-o", tmp_path / "s"),
         lambda client: answer_all(client, lambda question: question["directions"][0]["name"]),
     )
     assert all(

@@ -33,12 +33,12 @@ def record_path(release):
     return release / "lineage" / parent.removeprefix("sha256:") / "amendment.json"
 
 
-def resolve_further(release, output, *papers, until="2025-02-01", version="3"):
+def resolve_further(release, output, *papers, until="2025-02-01", version="3", **options):
     source = write_rows(
         output.with_suffix(".jsonl"),
         [paper(f"new{version}", f"{until[:4]}-01-15", "fruit"), *papers],
     )
-    foreseal.resolve(release, output, sources=[source], until=until, version=version)
+    foreseal.resolve(release, output, sources=[source], until=until, version=version, **options)
     return output
 
 

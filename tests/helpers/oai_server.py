@@ -11,15 +11,21 @@ from helpers.formats import oai
 
 
 @contextmanager
-def serve_oai(answer):
-    """`answer` takes the query and gives a page, or (status, headers, page). Yields the URL and a log."""
+def serve_oai(answer, api=lambda query: (404, {}, "")):
+    """`answer` takes the query and gives a page, or (status, headers, page). Yields the URL and a log.
+
+    `api` does the same for the query API, whose requests are not logged.
+    """
     log = []
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             query = dict(parse_qsl(urlsplit(self.path).query))
-            log.append((time.monotonic(), query))
-            reply = answer(query)
+            if self.path.startswith("/api/query?"):
+                reply = api(query)
+            else:
+                log.append((time.monotonic(), query))
+                reply = answer(query)
             status, headers, page = reply if isinstance(reply, tuple) else (200, {}, reply)
             body = page.encode() if isinstance(page, str) else page
             with suppress(ConnectionError):

@@ -49,6 +49,8 @@ def write_questions_recipe(folder, questions=None, answers=None, tail="", datase
     write_rows(folder / "answers.jsonl", answers_to(questions) if answers is None else answers)
     about = {"name": "quiz", "version": "1", "license": "cc0-1.0", "synthetic": True}
     usual = {"sources": ["questions.jsonl"], "answers": ["answers.jsonl"], "quantiles": LEVELS}
+    if any("region" in each for each in questions) and not rules.get("withhold"):
+        usual["details"] = ["region"]
     text = f"[dataset]\n{toml(about | (dataset or {}))}\n[questions]\n{toml(usual | rules)}\n{tail}"
     (folder / "recipe.toml").write_text(text, encoding="utf-8")
     return folder / "recipe.toml"

@@ -31,7 +31,12 @@ def test_the_whole_pipeline_runs_on_real_papers(model, embedder_files, tmp_path,
 
     shown(
         foreseal.mdf_labels(
-            release, work, until="2024-07-01", model=teacher, per_month=3 if SHORT else 6
+            release,
+            work,
+            until="2024-07-01",
+            model=teacher,
+            per_month=3 if SHORT else 6,
+            allow_later_text=True,
         )
     )
     rubrics = shown(foreseal.mdf_rubrics(release, work, model=teacher, samples=1 if SHORT else 3))
@@ -51,7 +56,12 @@ def test_the_whole_pipeline_runs_on_real_papers(model, embedder_files, tmp_path,
     assert str(ROOT) not in manifest + (checkpoint / "prior/adapter_config.json").read_text()
 
     foreseal.run(
-        release, "mdf", ideas := tmp_path / "ideas", checkpoint=checkpoint, from_cutoff="2024-07-01"
+        release,
+        "mdf",
+        ideas := tmp_path / "ideas",
+        checkpoint=checkpoint,
+        from_cutoff="2024-07-01",
+        allow_later_text=True,
     )
     [drafts] = (row["calls"] for row in read_rows(tmp_path / "ideas.run/transcripts.jsonl"))
     print(

@@ -16,7 +16,12 @@ pytestmark = needs_data
 
 
 def test_the_agent_searches_and_forecasts(model, cs_cl, tmp_path):
-    options = {"model": model, "limit": 2 if SHORT else 6, "search_budget": 1}
+    options = {
+        "model": model,
+        "limit": 2 if SHORT else 6,
+        "search_budget": 1,
+        "allow_later_text": True,
+    }
     report = foreseal.run(cs_cl, "agent", tmp_path / "s", **options)
     manifest = report.manifest
     print(
@@ -84,7 +89,9 @@ def test_the_strategies_and_the_judge_run_on_real_episodes(model, embedder_files
     for name in (
         ["topic-trend"] if SHORT else ["direct", "retrieval", "summary", "topic-trend", "memory"]
     ):
-        manifest = foreseal.run(release, name, tmp_path / name, model=writer, limit=1).manifest
+        manifest = foreseal.run(
+            release, name, tmp_path / name, model=writer, limit=1, allow_later_text=True
+        ).manifest
         rows = read_rows(tmp_path / name)
         print(
             f"\n{name}: {manifest.usage.calls} calls, ideas {[len(row['ideas']) for row in rows]}, missing {len(manifest.missing)}"

@@ -19,8 +19,8 @@ def round_of_ideas(ideas_server, tmp_path):
         foreseal.build(recipe, release := tmp_path / "release")
         ideas = write_rows(tmp_path / "s", [{"id": JULY, "ideas": [{"title": t} for t in titles]}])
         foreseal.judge(release, ideas, tmp_path / "j", scope=scope, **ideas_server.judging)
-        return lambda: foreseal.score(
-            release, ideas, scope=scope, judgments=[tmp_path / "j"], allow_missing=True
+        return lambda **options: foreseal.score(
+            release, ideas, scope=scope, judgments=[tmp_path / "j"], allow_missing=True, **options
         ).results["forecast/ideas"]
 
     return play
@@ -58,7 +58,7 @@ def test_a_round_of_ideas_is_not_scored_without_the_dates_of_its_papers(round_of
     score = round_of_ideas("2024-07-07T00:00:00Z", "k7x0=333")
     (tmp_path / "release/corpora/fruit.jsonl").unlink()
     with pytest.raises(foreseal.IncompleteError, match=r"corpora/fruit\.jsonl is absent"):
-        score()
+        score(verify=False)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_a_late_deadline_says_how_many_days_it_shows(deadline, days, cli, tmp_pa
     assert (scored.code, said in " ".join(scored.out.split())) == (0, bool(days))
 
 
-def test_a_paper_whose_id_was_issued_after_the_cutoff_can_be_hidden(tmp_path):
+def test_a_paper_whose_id_was_issued_after_the_cutoff_is_hidden(tmp_path):
     ids = ["2406.09999", "2407.09999", "cs/0406999", "PMC2407"]
     held = [paper(id, "2024-06-28", "fruit quince", text_date="2024-06-28") for id in ids]
     release = make_release(tmp_path, some_papers() + held)
@@ -85,5 +85,5 @@ def test_a_paper_whose_id_was_issued_after_the_cutoff_can_be_hidden(tmp_path):
         hits = foreseal.search(release, "quince", field="fruit", cutoff="2024-07-01", **options)
         return {hit.id for hit in hits.results}
 
-    assert found() == set(ids)
-    assert found(exclude_revised=True) == set(ids) - {"2407.09999"}
+    assert found(allow_later_text=True) == set(ids)
+    assert found() == set(ids) - {"2407.09999"}

@@ -7,7 +7,7 @@ import pytest
 from helpers.pledges import CLOSES, OPENED, pledge, public
 from helpers.proofs import NOON, OWN_SIGNER, SECOND, STRANGER, Key, token
 
-from foreseal.release.trust.admission import Admission, admit, name_holders
+from foreseal.release.trust.admission import Admission, Candidate, admit, name_holders
 from foreseal.release.trust.signatures import Signers
 from foreseal.schemas.rounds import RosterEntry
 from foreseal.support import limits
@@ -15,6 +15,14 @@ from foreseal.support import limits
 KEY, OTHER = Key(1), Key(2)
 SIGNERS = Signers(((KEY.fingerprint, "red"),), lapsed=frozenset({OTHER.fingerprint}))
 CLAIMED = {"commitment.json.sig": KEY.claim()}
+
+
+def admitted(pledges, *rules):
+    """As `admit`, with each team's pledge in the place of its name."""
+    admission = admit({name: Candidate.of(each) for name, each in pledges.items()}, *rules)
+    return replace(
+        admission, entered={team: pledges[name] for team, name in admission.entered.items()}
+    )
 
 
 def named(key, **options):
@@ -40,7 +48,7 @@ def reasons(admission):
     ],
 )  # fmt: skip
 def test_a_commitment_is_refused(files, rules, signers, end, is_certain):
-    admission = admit({"a": pledge(files, **rules)}, "r", signers, {})
+    admission = admitted({"a": pledge(files, **rules)}, "r", signers, {})
     assert (admission.entered, admission.disputes) == ({}, [])
     assert reasons(admission)["a"].endswith(end)
     assert admission.refused["a"].is_certain is is_certain
@@ -48,7 +56,7 @@ def test_a_commitment_is_refused(files, rules, signers, end, is_certain):
 
 def test_a_claim_that_nothing_rests_on_is_no_obstacle():
     only = pledge(public() | CLAIMED)
-    assert admit({"a": only}, "r", None, {}) == Admission({"red": only})
+    assert admitted({"a": only}, "r", None, {}) == Admission({"red": only})
 
 
 def test_a_weakened_or_padded_copy_of_a_commitment_is_not_the_one_entered():
@@ -56,13 +64,13 @@ def test_a_weakened_or_padded_copy_of_a_commitment_is_not_the_one_entered():
     padded = pledge(files | {"stamps/b.tsr": token(files["commitment.json"])})
     weakened = replace(pledge(public(authority=OWN_SIGNER)), files={})
     copies = {"a": weakened, "b": padded, "c": pledge(files)}
-    assert admit(copies, "r", None, {}) == Admission({"red": copies["c"]})
+    assert admitted(copies, "r", None, {}) == Admission({"red": copies["c"]})
 
 
 def test_a_new_name_goes_to_the_first_stamp_that_names_its_key():
     first, second = named(KEY, by=NOON - SECOND), named(OTHER)
     unnamed = pledge(public(by=OPENED, signed=OTHER))
-    admission = admit({"a": second, "b": first, "c": unnamed}, "r", None, {})
+    admission = admitted({"a": second, "b": first, "c": unnamed}, "r", None, {})
     assert admission.entered == {"red": first}
     assert reasons(admission) == dict.fromkeys("ac", f"the name red is held by {KEY.fingerprint}")
 
@@ -70,8 +78,8 @@ def test_a_new_name_goes_to_the_first_stamp_that_names_its_key():
 def test_a_name_stays_with_its_holder_unless_the_signers_say_otherwise():
     ours, theirs = named(KEY, by=OPENED), pledge(public(signed=OTHER))
     held = {"red": OTHER.fingerprint}
-    assert admit({"a": ours, "b": theirs}, "r", None, held).entered == {"red": theirs}
-    assert admit({"a": ours, "b": theirs}, "r", SIGNERS, held).entered == {"red": ours}
+    assert admitted({"a": ours, "b": theirs}, "r", None, held).entered == {"red": theirs}
+    assert admitted({"a": ours, "b": theirs}, "r", SIGNERS, held).entered == {"red": ours}
 
 
 def made(seconds, **options):
@@ -81,7 +89,7 @@ def made(seconds, **options):
 @pytest.mark.parametrize(("signers", "held"), [(SIGNERS, {}), (None, {"red": KEY.fingerprint})])
 def test_the_last_that_a_team_signed_counts_by_its_own_clock(signers, held):
     pledges = {"a": made(2, by=OPENED), "b": made(1), "c": made(1, private="1" * 64)}
-    admission = admit(pledges, "r", signers, held)
+    admission = admitted(pledges, "r", signers, held)
     assert (admission.entered, admission.disputes) == ({"red": pledges["a"]}, [])
     assert reasons(admission) == dict.fromkeys("bc", "the team signed a later commitment")
 
@@ -91,7 +99,7 @@ def test_the_last_that_a_team_signed_counts_by_its_own_clock(signers, held):
 )
 def test_no_choice_is_made_for_a_team(signers, last, cause):
     pledges = {"a": made(0), "b": made(1), "c": made(2), "d": made(last, private="1" * 64)}
-    admission = admit(pledges | {"e": pledge(public(period="s"))}, "r", signers, {})
+    admission = admitted(pledges | {"e": pledge(public(period="s"))}, "r", signers, {})
     assert (admission.entered, sorted(admission.refused)) == ({}, list("abcde"))
     assert reasons(admission)["d"].endswith(cause)
     dispute = f"{reasons(admission)['a']}; pass one of a, b, "
@@ -105,7 +113,7 @@ def test_the_largest_entries_give_way_when_the_roster_is_full(monkeypatch):
         team.upper(): replace(pledge(public(team)), files={"file": bytes(size)})
         for team, size in sizes.items()
     }
-    admission = admit(pledges | {"late": pledge(public(by=CLOSES))}, "r", None, {})
+    admission = admitted(pledges | {"late": pledge(public(by=CLOSES))}, "r", None, {})
     assert (list(admission.entered), list(admission.refused)) == (["box", "elm"], ["late", "ASH"])
     assert "smaller entries fill it" in reasons(admission)["ASH"]
 
@@ -123,3 +131,8 @@ def test_a_name_is_held_by_its_first_key_until_a_list_of_signers_gives_it_anothe
         register(1, void="late", red="void"),
     ]
     assert name_holders(registers) == {"red": "first", "blue": "first", "green": "given"}
+
+
+def test_a_candidate_keeps_no_file():
+    kept = Candidate.of(replace(pledge(public()), unchecked={"stamps/a.tsr": b"a"})).pledge
+    assert (kept.files, kept.unchecked) == ({}, {})

@@ -216,7 +216,7 @@ def test_a_folder_laid_out_like_raps_gets_its_corpora_checked_and_serves_as_a_so
     result = cli("verify", theirs)
     assert (result.code, result.out.split("\n")[0]) == (
         0,
-        "OK: folder, checksums and corpus records only",
+        "OK: folder, checksums and corpus records only; maker not identified",
     )
     assert "nothing can be derived" in result.out
     assert "not a Foreseal release" in cli("score", theirs, tmp_path / "s").err

@@ -206,7 +206,9 @@ def test_one_signature_that_holds_turns_the_others_into_warnings():
     assert alone.gaps == ["new.sig: its algorithm 'ssh-future' cannot be checked"]
     warnings = [f"Warning: {each}" for each in (*alone.findings, *alone.gaps)]
     named, unnamed = (weighed(s, red_sig=RED.sign(b"sums"), **others) for s in (SIGNERS, None))
-    assert named == Vouching(notes=[f"Signed by red with the key {RED.fingerprint}", *warnings])
+    assert named == Vouching(
+        notes=[f"Signed by red with the key {RED.fingerprint}", *warnings], is_signed=True
+    )
     assert unnamed == Vouching(notes=warnings, asides=unnamed.asides)
     assert RED.fingerprint in unnamed.asides[0]
 
@@ -260,3 +262,11 @@ def test_an_audit_is_independent_only_by_a_listed_key_that_is_no_organisers():
 def test_the_signature_of_a_release_does_not_pass_for_an_audits():
     found = ("signature", "audit.json.sig", "namespace")
     assert_broken(lambda: identify(b"m", RED.sign(b"m"), SIGNERS, []), found)
+
+
+def test_junk_beside_a_pinned_folder_only_warns_unless_a_signer_is_required():
+    junk = {"a.sig": b"junk", "a.tsr": b"junk"}
+    pinned = weigh(junk, b"sums", None, TRUST, is_pinned=True)
+    assert (pinned.findings, pinned.gaps, len(pinned.notes)) == ([], [], 2)
+    assert len(weigh(junk, b"sums", None, TRUST).findings) == 2
+    assert weigh(junk, b"sums", SIGNERS, TRUST, is_pinned=True).findings

@@ -161,13 +161,3 @@ def test_what_is_no_archive_has_no_files(data):
 
 def test_a_stray_zero_byte_does_not_make_a_table_binary():
     assert read("id,the value\na,b\0\n") == [(2, {"id": "a", "the value": "b\0"})]
-
-
-def test_a_point_that_may_group_thousands_is_warned_of_once(recwarn):
-    assert len(read("id,the value\na,1.250\n") + read("id;the value\na;0.250\nb;1.25\n")) == 3
-    assert not recwarn
-    assert len(read("id;the value\na;1.250\nb;2.500\nc;3\n")) == 3
-    [warning] = recwarn
-    assert str(warning.message).startswith(
-        "t:2: as a number, 1.250 is read as 1.25; if it means 1250"
-    )

@@ -51,13 +51,13 @@ def test_unreadable_manifests_do_not_turn_a_forged_release_into_a_folder(spoil, 
 
 
 @pytest.mark.parametrize("quick", [[], ["--quick"]])
-def test_expect_release_fails_one_whose_manifests_were_removed(quick, release, cli):
+def test_a_release_whose_manifests_were_removed_fails(quick, release, cli):
     assert cli("verify", release, "--expect", "release", *quick).code == 0
     forge(release)
     for name in MANIFESTS:
         (release / name).unlink()
     reseal(release)
-    assert cli("verify", release, *quick).code == 0
+    assert cli("verify", release, *quick).code == 1
     assert cli("verify", release, "--expect", "release", *quick).code == 1
 
 

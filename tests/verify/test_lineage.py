@@ -83,7 +83,7 @@ def test_late_and_revised_papers_change_nothing_that_was_published(open_release,
         paper("off-topic", "2098-03-01", "x"),
     ]
     papers += [paper("new", "2098-12-01", "fruit fig"), paper("other", "2099-06-01", "tools")]
-    report = resolve(open_release, tmp_path / "next", papers, "2099-07-01")
+    report = resolve(open_release, tmp_path / "next", papers, "2099-07-01", allow_gaps=True)
     before, after = (
         read_rows(each / "corpora/fruit.jsonl") for each in (open_release, tmp_path / "next")
     )
@@ -259,7 +259,14 @@ def test_imported_labels_apply_to_the_new_papers_only(tmp_path):
     foreseal.build(write_recipe(tmp_path, papers), tmp_path / "first", memberships=labels("fig"))
     with pytest.raises(foreseal.InputError, match="needs --memberships"):
         resolve(tmp_path / "first", tmp_path / "next", papers, "2025-07-01")
-    resolve(tmp_path / "first", tmp_path / "next", papers, "2025-07-01", memberships=labels("pear"))
+    resolve(
+        tmp_path / "first",
+        tmp_path / "next",
+        papers,
+        "2025-07-01",
+        memberships=labels("pear"),
+        allow_gaps=True,
+    )
     assert [row["directions"] for row in read_rows(tmp_path / "next/memberships/fruit.jsonl")] == [
         ["fig"],
         ["pear"],

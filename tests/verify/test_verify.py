@@ -230,7 +230,10 @@ def test_any_other_sealed_folder_gets_checksums_only(cli, tmp_path):
     (tmp_path / "dataset.json").write_text(json.dumps({"name": "theirs", "format": 7}))
     assert cli("seal", tmp_path).code == 0
     result = cli("verify", tmp_path)
-    assert (result.code, result.out.split("\n")[0]) == (0, "OK: folder, checksums only")
+    assert (result.code, result.out.split("\n")[0]) == (
+        0,
+        "OK: folder, checksums only; maker not identified",
+    )
 
 
 def test_a_file_name_cannot_drive_the_terminal(release, cli):

@@ -163,7 +163,9 @@ def test_a_paper_dropped_without_a_withdrawal_fails_even_if_it_is_declared(
 def test_dropping_or_rewording_the_record_later_fails(generations, spoil, mended, tmp_path):
     forged = resolve_further(mended, tmp_path / "later")
     if generations:
-        forged = resolve_further(forged, tmp_path / "latest", until="2026-02-01", version="4")
+        forged = resolve_further(
+            forged, tmp_path / "latest", until="2026-02-01", version="4", allow_gaps=True
+        )
     assert foreseal.verify(forged).verdict == "ok"
     spoil(forged / record_path(mended).relative_to(mended))
     renew(forged)
@@ -318,5 +320,7 @@ def test_publish_and_download_accept_a_withdrawal_and_tell_of_it(
 def test_publish_warns_of_a_version_that_is_there_with_another_digest(first, mended, pristine, hub):
     for tag, release in (("a", first), ("b", mended)):
         assert foreseal.publish(release, "lab/bench", tag=tag).warnings == ()
-    (warning,) = foreseal.publish(pristine, "lab/bench", tag="c", dry_run=True).warnings
+    (warning,) = foreseal.publish(
+        pristine, "lab/bench", tag="c", dry_run=True, replace=True
+    ).warnings
     assert warning.startswith("hf://datasets/lab/bench@a has this name and version too")

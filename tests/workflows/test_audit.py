@@ -40,7 +40,7 @@ def test_an_audit_lists_every_way_in_which_the_papers_differ(tmp_path, cli):
         "-o",
         tmp_path / "audit",
     )
-    assert (result.code, f"Omitted from the release ({len(omitted)})" in result.out) == (0, True)
+    assert (result.code, f"Omitted from the release ({len(omitted)})" in result.out) == (1, True)
     assert foreseal.verify(tmp_path / "audit")
     audit = read_audit(tmp_path / "audit", open_release(release), None)
     papers = audit.statement.papers

@@ -50,7 +50,7 @@ def second(tmp_path_factory):
             categories=["cs.CL"],
         ),
     ]
-    about = {"version": "2026.10", "name": 'no: "yes" \u2028 --- 😀', "citation": "@misc{x}"}
+    about = {"version": "2026.10", "description": 'no: "yes" \u2028 --- 😀', "citation": "@misc{x}"}
     return make_release(
         tmp_path_factory.mktemp("second"),
         papers,
@@ -268,7 +268,7 @@ def test_a_file_dropped_by_gitignore_leaves_no_tag(hub, published, second):
     repo, hub.gitignore_wins = hub.repos[REPO], True
     repo.commit(repo.files() | {".gitignore": (b"scopes.json\n", False)})
     with pytest.raises(foreseal.CheckError, match=r"scopes\.json differs"):
-        foreseal.publish(second, REPO, tag="v2")
+        foreseal.publish(second, REPO, tag="v2", replace=True)
     assert list(repo.tags) == ["v1"]
     foreseal.publish(second, REPO, tag="v2")
     assert contents(hub, "v2") == tree(second)
@@ -367,9 +367,12 @@ def test_a_download_without_corpora_is_enough_to_score(hub, published, pristine,
     )
     assert (result.code, result.json["verify"]["verdict"]) == (0, "incomplete")
     assert FRUIT not in hub.calls("get")
-    foreseal.run(tmp_path / "got", "ewma", tmp_path / "s")
-    assert foreseal.score(tmp_path / "got", tmp_path / "s") == foreseal.score(
-        pristine, tmp_path / "s"
+    assert foreseal.run(tmp_path / "got", "ewma", tmp_path / "s").later_text
+    with pytest.raises(foreseal.IncompleteError, match=r"lacks its corpora.*--digest"):
+        foreseal.score(tmp_path / "got", tmp_path / "s")
+    pinned = {"digest": published.digest}
+    assert foreseal.score(tmp_path / "got", tmp_path / "s", **pinned) == foreseal.score(
+        pristine, tmp_path / "s", **pinned
     )
 
 
@@ -425,8 +428,12 @@ def test_quick_on_the_hub_takes_the_servers_word_for_large_files_and_says_so(hub
 
 def test_a_hub_address_serves_wherever_a_release_is_read(hub, published, pristine, cli, tmp_path):
     address = f"hf://datasets/{REPO}@v1"
-    assert cli("run", address, "--forecaster", "ewma", "-o", tmp_path / "s").code == 0
-    assert foreseal.score(address, tmp_path / "s") == foreseal.score(pristine, tmp_path / "s")
+    assert cli("run", address, "--forecaster", "uniform", "-o", tmp_path / "s").code == 0
+    scores = [
+        foreseal.score(each, tmp_path / "s", digest=published.digest)
+        for each in (address, pristine)
+    ]
+    assert scores[0] == scores[1]
     assert FRUIT not in hub.calls("get")
     options = {"field": "fruit", "cutoff": "2024-01-01"}
     assert foreseal.search(address, "fig", **options) == foreseal.search(pristine, "fig", **options)
@@ -664,7 +671,7 @@ def test_xets_own_errors_are_the_hubs_failure(command, status, hub, published, t
     foreseal.seal(tmp_path / "data")
     hub.xet_hashes, hub.before["xet"] = True, failing(10**6, Refusal(status))
     arguments = {
-        "publish": [tmp_path / "data", REPO, "--tag", "v2"],
+        "publish": [tmp_path / "data", REPO, "--tag", "v2", "--replace"],
         "download": [REPO, "--revision", "v1", "-o", tmp_path / "got"],
     }
     xet = {

@@ -5,7 +5,7 @@ from importlib import import_module
 import pytest
 from helpers.agents import mock_model, search_then_answer
 from helpers.questions import make_questions_release
-from helpers.releases import ROOT, needs_data, read_rows
+from helpers.releases import ROOT, make_release, needs_data, read_rows
 
 import foreseal
 
@@ -114,7 +114,16 @@ def test_an_open_round_yields_a_submission_and_no_score(evaluate, open_release, 
 @needs_data
 def test_score_gives_inspects_numbers_on_real_questions(evaluate, cs_cl, tmp_path):
     part = {"field": ["code", "translation"], "period": ["2024H1", "2025H2"]}
-    log = evaluate(cs_cl, search_budget=1, **part)
+    log = evaluate(cs_cl, search_budget=1, allow_later_text=True, **part)
     assert_nothing_from_the_cutoff_on(log, cs_cl)
     assert foreseal.collect(cs_cl, log.location, tmp_path / "s").forecasts == 32
     assert_same_numbers(log, foreseal.score(cs_cl, tmp_path / "s", **part))
+
+
+def test_undated_text_is_refused_or_recorded(evaluate, tmp_path):
+    release = make_release(tmp_path, dataset={"synthetic": False})
+    with pytest.raises(foreseal.InputError, match="--allow-later-text"):
+        evaluate(release, **ONE)
+    log = evaluate(release, allow_later_text=True, **ONE)
+    foreseal.collect(release, log.location, tmp_path / "s")
+    assert read_rows(tmp_path / "s")[0]["later_text"] is True

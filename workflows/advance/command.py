@@ -9,7 +9,7 @@ from foreseal.release.reader import is_remote
 from foreseal.release.trust.anchors import load_signers, load_trust
 from foreseal.release.trust.ssh_keygen import fingerprint_of
 from foreseal.schemas.base import Record
-from foreseal.support.errors import InputError, public
+from foreseal.support.errors import CheckError, InputError, public
 from foreseal.support.paths import StrPath
 from foreseal.verify.forecasts import Examiner
 from foreseal.workflows.advance.entries import answer_entries, close_round, open_locks
@@ -26,6 +26,7 @@ class AdvanceReport(Record, frozen=True):
 
     `release` is where the newest release is now, and `open` has the deadlines that are still ahead.
     `closed` and `built` are the full reports of the rosters and releases that this run published.
+    `exit_code` is 1 if something was missed for good, such as a roster. The first `warnings` say what.
     """
 
     dry_run: bool
@@ -80,14 +81,15 @@ def advance_at(config: Path, now: datetime, dry_run: bool = False) -> AdvanceRep
             with job.attempt():
                 publish_page(job, head)
     deadlines = {name: each.deadline for name, each in head.rounds.items()} if head else {}
+    codes = [error.exit_code for error in job.failures] + [CheckError.exit_code for _ in job.losses]
     return AdvanceReport(
         dry_run=dry_run,
         release=head.location if head else None,
         open={name: deadline for name, deadline in deadlines.items() if deadline > now},
         steps=tuple(job.steps),
-        warnings=tuple(dict.fromkeys(job.warnings)),
+        warnings=tuple(dict.fromkeys((*job.losses, *job.warnings))),
         unfinished=tuple(line for error in job.failures for line in str(error).split("\n")),
-        exit_code=min((error.exit_code for error in job.failures), default=0),
+        exit_code=min(codes, default=0),
         closed=tuple(job.closed),
         built=tuple(job.built),
     )

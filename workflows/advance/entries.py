@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
 from foreseal.release import layout
+from foreseal.release.checksums import sha256
+from foreseal.release.trust.admission import Candidate
 from foreseal.release.trust.receipts import Pledge
 from foreseal.release.trust.request_beacon import obtain_beacon
 from foreseal.schemas import rounds
@@ -61,7 +63,7 @@ def _verdicts(job: Job, head: Head, new: Sequence[HandIn], keep: bool) -> dict[s
     verdicts, periods = {}, defaultdict(list)
     for each in new:
         if isinstance(pledge := pledge_of(each, head.examiner), Pledge):
-            periods[pledge.commitment.period].append((each, pledge))
+            periods[pledge.commitment.period].append((each, Candidate.of(pledge).pledge))
             if keep:
                 head.inbox.keep(each)
         else:
@@ -98,7 +100,8 @@ def _comment(request: Request, lines: Sequence[str]) -> str:
 
 def _reply_file(hand_in: HandIn) -> str:
     name = re.sub(r"[^\w.-]", "_", hand_in.name.rpartition("/")[2][:140], flags=re.ASCII)
-    return f"{REPLIES}/{name}.{hand_in.digest[:8]}.txt"
+    version = hand_in.digest or sha256(f"{hand_in.name} {hand_in.problem}".encode())
+    return f"{REPLIES}/{name}.{version[:8]}.txt"
 
 
 def close_round(job: Job, head: Head, period: str) -> None:
@@ -113,7 +116,7 @@ def close_round(job: Job, head: Head, period: str) -> None:
         return
     if job.now > times.closes:
         if head.release.is_open(period):
-            job.warnings.append(
+            job.losses.append(
                 f"{period} closed at {spell_time(times.closes)} without a roster, and none can count "
                 "now. Its stamps still prove each entry's time, but it can no longer be proved that "
                 "a team made only one: its entries score as unregistered, and not as prospective"

@@ -37,7 +37,10 @@ class Step(Record, frozen=True):
 
 @dataclass
 class Job:
-    """`now` decides what is due, and nothing else. `scratch` is gone when the run ends."""
+    """`now` decides what is due, and nothing else. `scratch` is gone when the run ends.
+
+    The next run takes up the `failures`. No run can make good the `losses`.
+    """
 
     config: Config
     home: Path
@@ -47,6 +50,7 @@ class Job:
     steps: list[Step] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     failures: list[ForesealError] = field(default_factory=list)
+    losses: list[str] = field(default_factory=list)
     closed: list[CloseReport] = field(default_factory=list)
     built: list[BuildReport] = field(default_factory=list)
 

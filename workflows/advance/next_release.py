@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import to_builtins
 from msgspec.structs import replace
 
+from foreseal.builders.assembly import AnsweredEarly
 from foreseal.builders.build import build
 from foreseal.builders.recipes import with_chain
 from foreseal.builders.report import BuildReport
@@ -42,7 +43,7 @@ def first_release(job: Job, releases: Releases) -> None:
 def next_release(job: Job, head: Head, releases: Releases) -> bool:
     """Resolve what has ended and open what is next. Returns whether a release was published."""
     parent = head.release
-    job.warnings += [
+    job.losses += [
         f"{name} was never opened, and its deadline has passed; remove it from the config"
         for name in missed(parent.recipe, job.config, job.now)
     ]
@@ -55,7 +56,11 @@ def next_release(job: Job, head: Head, releases: Releases) -> bool:
     if not job.dry_run:
         _fetch(job)
     folder = Path(mkdtemp(dir=job.scratch), "release")
-    report = (_from_papers if due.until else _from_tables)(job, head, due, folder)
+    try:
+        report = (_from_papers if due.until else _from_tables)(job, head, due, folder)
+    except AnsweredEarly as early:
+        job.warnings += [f"the next release waits: {each}" for each in early.problems]
+        return False
     if not report or not _is_news(job, parent, open_release(folder)):
         return False
     _publish(job, releases, folder, report, parent)
@@ -77,6 +82,8 @@ def _from_tables(job: Job, head: Head, due: Plan, folder: Path) -> BuildReport |
     if due.opens:
         try:
             return _resolve(job, head, due, folder)
+        except AnsweredEarly:
+            raise
         except InputError as error:
             job.warnings.append(f"{due.opens} cannot be opened yet: {error.problems[0]}")
     has_tables = job.found((*job.config.outcome.questions, *job.config.outcome.answers))

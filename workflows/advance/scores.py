@@ -6,7 +6,7 @@ from tempfile import mkdtemp
 
 from foreseal.evaluate.leaderboard.make import leaderboard
 from foreseal.release import layout
-from foreseal.release.bundles import Files, read_bundle
+from foreseal.release.bundles import Files, is_receipt, read_bundle
 from foreseal.release.checksums import sha256
 from foreseal.release.folder import hash_files, walk
 from foreseal.schemas import rounds
@@ -16,7 +16,8 @@ from foreseal.schemas.runs import LOCAL_EMBEDDER, Model
 from foreseal.support import VERSION, canonical, limits
 from foreseal.support.atomic import write_files
 from foreseal.workflows.advance.job import Head, Job
-from foreseal.workflows.advance.shelves import put_page
+from foreseal.workflows.advance.page_place import put_page
+from foreseal.workflows.rounds.hand_ins import from_path
 from foreseal.workflows.rounds.inbox import JUDGMENTS, RECEIPTS, REPLIES
 from foreseal.workflows.rounds.stores import open_store
 
@@ -75,6 +76,7 @@ def publish_page(job: Job, head: Head) -> None:
         for top in (RECEIPTS, JUDGMENTS)
     )
     entries, audits = job.found(job.config.entries), job.found(job.config.audits)
+    entries = [each for each in entries if not _awaits_answers(head, Path(each))]
     if not receipts and not entries:
         return
     auditors, store = job.maybe(job.config.auditors), head.inbox.store
@@ -96,10 +98,18 @@ def publish_page(job: Job, head: Head) -> None:
         job.warnings += [
             f"the page refuses {e.name}: {e.refused}" for e in page.entries if e.refused
         ]
+        if page.exit_code:
+            problems = page.unsettled or ["no entry was scored"]
+            job.losses += [f"the page: {each}" for each in problems]
         put_page(job.scratch / "page", place)
         sums = (job.scratch / "page" / layout.SUMS).read_bytes()
         store.write({_PAGE_NOTE: _note(inputs, sums)})
     job.did("page", None, place)
+
+
+def _awaits_answers(head: Head, entry: Path) -> bool:
+    period = from_path(entry).period if is_receipt(entry) else None
+    return period in head.rounds and head.release.is_open(str(period))
 
 
 def _note(inputs: str, sums: bytes) -> bytes:

@@ -1,14 +1,12 @@
-"""Where the releases and the page are published: in plain folders, or on the Hub."""
+"""Where the releases are published: in plain folders, or on the Hub."""
 
 import re
 import shutil
-from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from foreseal.release import layout
 from foreseal.release.reader import Release, is_remote, open_release
-from foreseal.support.atomic import STAGING_SUFFIX, new_folder
+from foreseal.support.atomic import new_folder
 from foreseal.support.errors import CheckError, InputError
 from foreseal.verify.steps import require_verified
 from foreseal.workflows.rounds.stores import hub_at
@@ -49,7 +47,7 @@ class Releases:
 
                 publish(folder, self._hub.repo, tag=tag, trust=trust)
             else:
-                require_verified(folder, digest=None, trust=trust)
+                require_verified(folder, opened=None, trust=trust)
                 _copy(folder, Path(self.place, tag))
         except (CheckError, InputError):
             if tag not in self._tags():
@@ -72,35 +70,6 @@ def generation(release: Release) -> int:
     """One for a first release, and one more for each ancestor."""
     copies = (name for name in release.sealed.hashes if name.startswith(f"{layout.LINEAGE}/"))
     return 1 + len({name.split("/")[1] for name in copies})
-
-
-def put_page(page: Path, place: str) -> None:
-    """Make a sealed page the whole content of a static Space, or of a folder."""
-    if is_remote(place):
-        from foreseal.workflows.publish import put_on_main
-
-        hub = hub_at(place)
-        if hub.kind != "space":
-            raise InputError(f"{place}: the page needs a Space; write hf://spaces/OWNER/NAME")
-        hub.create(private=False)
-        put_on_main(hub, page, "Update the leaderboard")
-        return
-    target = Path(place)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(STAGING_SUFFIX, f".{target.name}.old", target.parent) as bin:
-        if _is_page(target):  # any other folder is not ours to replace
-            with suppress(FileNotFoundError):
-                target.rename(Path(bin, "page"))
-        try:
-            _copy(page, target)
-        except InputError:
-            if not _is_page(target):  # if it is, another run has just put it there
-                raise
-
-
-def _is_page(folder: Path) -> bool:
-    has_files = all((folder / name).is_file() for name in (layout.SUMS, "index.html"))
-    return has_files and not (folder / ".git").exists()
 
 
 def _copy(folder: Path, target: Path) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from foreseal.release.bundles import Files, under
 from foreseal.release.checksums import sha256
-from foreseal.release.reader import open_release
+from foreseal.release.reader import Release, open_release
 from foreseal.release.trust.anchors import load_signers, load_trust
 from foreseal.release.trust.receipts import entry_of
 from foreseal.release.trust.request_stamps import obtain_stamps
@@ -88,13 +88,15 @@ def close(
 
     Raises:
         CheckError: The round has closed, or no commitment can be entered.
-        InputError: A path is wrong, or nothing shows which of a team's commitments counts.
+        InputError: A path is wrong, the deadline is still ahead, or nothing shows which of a team's
+            commitments counts.
         IncompleteError: No authority gave a stamp, or no commitment could be checked.
     """
     examiner = Examiner(open_release(release), load_trust(trust), load_signers(signers))
     period = round_in_time(examiner.release, round, attrgetter("closes"))
     if datetime.now(UTC) > (closes := examiner.release.recipe.rounds[period].closes):
         raise CheckError(f"{period} closed at {spell_time(closes)}; a roster would not count now")
+    _require_deadline_passed(examiner.release, period, datetime.now(UTC))
     paths = sorted(set(map(Path, several(receipts))))
     if bool(paths) == (inbox is not None):
         raise InputError("name either the receipts or --inbox")
@@ -144,6 +146,7 @@ def make_roster(
             f"the earliest stamp proves only {spell_time(by)}, after the round closed at "
             f"{spell_time(times.closes)}; no roster was written"
         )
+    _require_deadline_passed(release, period, by)  # this machine's clock may be fast
     files |= under(rounds.STAMPS, stamped.files)
     for team, each in sifted.entered.items():
         files |= under(f"{rounds.ENTRIES}/{team}", each.files)
@@ -164,6 +167,15 @@ def make_roster(
         key=signer,
         keyless=tuple(each.team for each in entries if not each.key),
     )
+
+
+def _require_deadline_passed(release: Release, period: str, now: datetime) -> None:
+    """An early roster shuts out teams that are still in time. A synthetic round may be rehearsed."""
+    deadline = release.recipe.rounds[period].deadline
+    if now < deadline and not release.recipe.dataset.synthetic:
+        raise InputError(
+            f"teams may enter {period} until {spell_time(deadline)}; close it after that deadline"
+        )
 
 
 def require_organiser(period: str, round: Round, key: str | None) -> None:

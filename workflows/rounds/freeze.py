@@ -15,7 +15,7 @@ from foreseal.release.bundles import under
 from foreseal.release.checksums import format_sums, sha256
 from foreseal.release.folder import hash_files, printable, walk
 from foreseal.release.reader import Release, open_release
-from foreseal.release.submissions import Submission, canonical_row, read_forecasts
+from foreseal.release.submissions import Submission, canonical_rows, read_forecasts
 from foreseal.release.trust import reveals
 from foreseal.release.trust.anchors import load_trust
 from foreseal.release.trust.request_stamps import obtain_stamps
@@ -176,12 +176,7 @@ def canonical_forecast(
     """A submission as a receipt holds it, and as it was read."""
     data = read_whole(byte_chunks(Path(submission)), submission)
     parsed = read_forecasts(release, data, submission, round_scope(period), encoding=encoding)
-    rows = (
-        canonical_row(release, each, parsed.forecasts[each.id], privileged=parsed.privileged)
-        for each in release.scope(round_scope(period))
-        if each.id in parsed.forecasts
-    )
-    return canonical.rows(rows), parsed
+    return canonical_rows(release, parsed, release.scope(round_scope(period))), parsed
 
 
 def _hashes(include: Sequence[StrPath]) -> dict[str, str]:

@@ -14,7 +14,7 @@ from itertools import islice
 
 from foreseal.release import layout
 from foreseal.release.amendments import voided_rounds
-from foreseal.release.bundles import ARCHIVES, Files, from_archive, under
+from foreseal.release.bundles import ARCHIVES, Files, under
 from foreseal.release.checksums import check_path
 from foreseal.release.folder import require_folder
 from foreseal.release.layout import ROSTERS, is_clutter, is_reserved
@@ -26,8 +26,15 @@ from foreseal.support import canonical, limits
 from foreseal.support.errors import IncompleteError, InputError
 from foreseal.support.paths import StrPath
 from foreseal.verify.forecasts import Examiner
-from foreseal.workflows.rounds.hand_ins import HandIn, belongs_in_public, require_small
-from foreseal.workflows.rounds.stores import FolderStore, HubStore, Store, open_store
+from foreseal.workflows.rounds.hand_ins import HandIn, belongs_in_public, require_small, unpacked
+from foreseal.workflows.rounds.stores import (
+    LONG_PATH,
+    FolderStore,
+    HubStore,
+    Store,
+    open_store,
+    unreadable,
+)
 
 # The inbox's folders. Entries may lie anywhere but in those after the first, which `advance` fills.
 ENTRIES = "entries"
@@ -37,6 +44,9 @@ REPLIES = "replies"
 _OURS = tuple(f"{name}/" for name in (ROSTERS, RECEIPTS, JUDGMENTS, REPLIES))
 # A path within a folder that `folder_of` named.
 _FILED = re.compile(rf"{ENTRIES}/(?P<period>[^/]+)/[^/]+-[0-9a-f]{{32}}/")
+
+
+_TOO_MANY = f"it was not read, since a pull request may hold {limits.HAND_INS_A_REQUEST} entries"
 
 
 @dataclass(frozen=True)
@@ -71,21 +81,27 @@ class Inbox:
         for request in self.requests(only_open):
             if request.failure and not skip_unfetched:
                 raise IncompleteError(f"pull request #{request.number}: {request.failure}")
-            unfetched = HandIn(f"#{request.number}", {}, f"#{request.number} could not be fetched")
+            unfetched = HandIn(f"#{request.number}", f"#{request.number} could not be fetched")
             proposed += [unfetched] if request.failure else request.hand_ins
         # Main is read last, since another command may be moving requests onto it.
         self.store = open_store(self.location)
+        passed_over = self.store.passed_over()
+        for shared in (ENTRIES, f"{ENTRIES}/{period}"):
+            if reason := passed_over.get(shared):
+                raise IncompleteError(
+                    f"{self.location}/{shared}: {reason}; it holds every team's entry, so mend that"
+                )
         found = [
-            each for each in (*self.kept([period]), *proposed) if period_of(each) in (period, None)
+            each for each in (*self.kept([period]), *proposed) if each.period in (period, None)
         ]
-        digests = sorted({each.digest for each in found if each.files})
+        digests = sorted({each.digest for each in found if each.digest})
         return found, InboxState(self.store.commit, tuple(digests))
 
     def kept(self, periods: Collection[str]) -> list[HandIn]:
         """The hand-ins in the inbox itself, but for those that are filed under other rounds."""
         filed = {name: _FILED.match(name) for name in self.store.sizes()}
         names = [name for name, ours in filed.items() if not ours or ours["period"] in periods]
-        return list(_hand_ins(self.store, names))
+        return [*_hand_ins(self.store, names), *_passed_over(self.store)]
 
     def requests(self, only_open: bool = True) -> Iterator[Request]:
         if not isinstance(self.store, HubStore) or not (main := self.store.snapshot):
@@ -95,8 +111,11 @@ class Inbox:
             try:
                 tree = head.snapshot.tree if head.snapshot else {}
                 new = [name for name, file in tree.items() if main.tree.get(name) != file]
-                found = islice(_hand_ins(head, new, f"#{number} "), limits.HAND_INS_A_REQUEST)
-                request = Request(number, str(head.commit), list(found))
+                found = _hand_ins(head, new, f"#{number} ")
+                taken = list(islice(found, limits.HAND_INS_A_REQUEST))
+                if extra := next(found, None):
+                    taken.append(HandIn(extra.name, _TOO_MANY))
+                request = Request(number, str(head.commit), taken)
             except InputError:  # its branch was deleted
                 request = Request(number)
             except (IncompleteError, OSError) as error:
@@ -121,7 +140,7 @@ class Inbox:
 
     def keep(self, hand_in: HandIn) -> bool:
         """File a hand-in in the inbox itself, as only the inbox's owner can on the Hub."""
-        return self.store.add(folder_of(hand_in), hand_in.files)
+        return self.store.add(folder_of(hand_in), hand_in.files())
 
     def hand_in(self, hand_in: HandIn) -> str:
         """Hand in as a team, unless that was done already. Returns where it is now."""
@@ -134,26 +153,14 @@ class Inbox:
             waiting = (
                 number for number, each in hub.requests(only_open=True).items() if each == title
             )
-            number = next(waiting, None) or hub.propose(title, under(folder, hand_in.files))
+            number = next(waiting, None) or hub.propose(title, under(folder, hand_in.files()))
             return f"pull request #{number} of {self.location}"
         return f"{str(self.location).rstrip('/')}/{folder}"
 
 
-def commitment_of(hand_in: HandIn) -> Commitment | None:
-    """What a hand-in claims, unchecked."""
-    try:
-        return canonical.parse_document(hand_in.files.get(rounds.COMMITMENT, b""), Commitment)
-    except ValueError:
-        return None
-
-
-def period_of(hand_in: HandIn) -> str | None:
-    return commitment.period if (commitment := commitment_of(hand_in)) else None
-
-
 def folder_of(hand_in: HandIn) -> str:
-    commitment = canonical.parse_document(hand_in.files[rounds.COMMITMENT], Commitment)
-    return f"{ENTRIES}/{commitment.period}/{commitment.team}-{hand_in.digest[:32]}"
+    commitment = canonical.parse_document(hand_in.files()[rounds.COMMITMENT], Commitment)
+    return f"{ENTRIES}/{commitment.period}/{commitment.team}-{str(hand_in.digest)[:32]}"
 
 
 def _hand_ins(store: Store, names: Collection[str], prefix: str = "") -> Iterator[HandIn]:
@@ -162,13 +169,17 @@ def _hand_ins(store: Store, names: Collection[str], prefix: str = "") -> Iterato
 
     def read(label: str, paths: dict[str, str]) -> Files:
         require_small(label, [sizes[path] for path in paths.values()])
+        if problem := next(filter(None, map(_name_problem, paths.values())), None):
+            raise InputError(problem)
         try:
             return {name: store.read(path) for name, path in paths.items()}
-        except PermissionError:  # one team's file must not hold up the round
-            raise InputError(f"{label}: the maintainer has no permission to read it") from None
+        except OSError as error:
+            if not isinstance(store, FolderStore):  # then the fault is this machine's
+                raise
+            raise InputError(unreadable(error)) from None
 
     def unpack(label: str, path: str) -> Files:
-        return from_archive(read(label, {path: path})[path], label, limits.HAND_IN_BYTES)
+        return unpacked(read(label, {path: path})[path], label)
 
     for path in sorted(filter(_may_hold_entry, names)):
         folder, name = posixpath.split(path)
@@ -177,20 +188,42 @@ def _hand_ins(store: Store, names: Collection[str], prefix: str = "") -> Iterato
         if belongs_in_public(name):
             parts[folder][name] = path
         elif name.lower().endswith(ARCHIVES):
-            yield HandIn.among(prefix + path, partial(unpack, prefix + path, path))
+            yield HandIn.among(label := _label(prefix + path), partial(unpack, label, path))
     for folder, paths in parts.items():
         if rounds.COMMITMENT in paths:
-            yield HandIn.among(prefix + folder, partial(read, prefix + folder, paths))
+            yield HandIn.among(label := _label(prefix + folder), partial(read, label, paths))
+
+
+def _passed_over(store: Store) -> Iterator[HandIn]:
+    """A refusal for each place that may hold an entry, and that could not be looked into."""
+    listed = store.sizes()
+    for path, reason in store.passed_over().items():
+        if f"{path}/".startswith(_OURS):
+            continue
+        receipt, last = posixpath.split(path)
+        # `freeze` lets only its owner read private/, and an entry does not need it.
+        if last != "private" or posixpath.join(receipt, "public", rounds.COMMITMENT) not in listed:
+            yield HandIn(_label(path), reason)
 
 
 def _may_hold_entry(path: str) -> bool:
-    """A name that some file system would refuse must not stop the others from being fetched."""
+    return not path.startswith(_OURS) and not is_clutter(path) and not is_reserved(path)
+
+
+def _name_problem(path: str) -> str | None:
+    """A name that some file system would refuse is never fetched."""
     try:
         check_path(path)
-    except ValueError:
-        return False
-    is_plain = path.isprintable() and len(path.encode()) <= limits.HAND_IN_PATH_BYTES
-    is_plain = is_plain and all(len(part.encode()) <= 200 for part in path.split("/"))
-    return (
-        is_plain and not path.startswith(_OURS) and not is_clutter(path) and not is_reserved(path)
-    )
+    except ValueError as error:
+        return str(error)
+    if not path.isprintable():
+        return "its path has a character that does not print"
+    has_long_part = any(len(part.encode()) > 200 for part in path.split("/"))
+    if has_long_part:
+        return "a name in its path is longer than the limit of 200 bytes"
+    return LONG_PATH if len(path.encode()) > limits.HAND_IN_PATH_BYTES else None
+
+
+def _label(path: str) -> str:
+    """A path as a report can show it."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in path)

@@ -58,6 +58,7 @@ def resolve(
     trust: Sequence[StrPath] = (),
     skip_invalid: bool = False,
     allow_recent: bool = False,
+    allow_gaps: bool = False,
     workers: int | None = None,
 ) -> BuildReport:
     """Verify a release, then make the next one, with the answers that are known by now.
@@ -84,6 +85,7 @@ def resolve(
         trust: Timestamp roots to trust, beside the built-in ones.
         skip_invalid: Report bad records of papers, and go on without them.
         allow_recent: Accept papers that arXiv may not have finished announcing.
+        allow_gaps: Accept sources in which no paper is dated for weeks on end.
         workers: How many processes to use.
 
     Returns:
@@ -91,7 +93,8 @@ def resolve(
 
     Raises:
         CheckError: The parent or a roster does not verify.
-        InputError: An input is unreadable, or would change what the parent published.
+        InputError: An input is unreadable or has a gap, answers a round that has not closed, or
+            would change what the parent published.
         IncompleteError: The parent could not be verified in full.
     """
     parent = open_release(release)
@@ -121,11 +124,12 @@ def resolve(
         private=private,
         skip_invalid=skip_invalid,
         allow_recent=allow_recent,
+        allow_gaps=allow_gaps,
         workers=workers,
     )
     require_unsealed(Path(output))
     require_vacant(Path(output))
-    require_verified(release, digest=parent.digest, trust=trust, workers=workers)
+    require_verified(release, opened=parent.digest, trust=trust, workers=workers)
     history = {**bequest(parent), **_rosters(parent, rosters, load_trust(trust))}
     with new_folder(Path(output)) as root:
         write_files(root, history)

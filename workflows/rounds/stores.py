@@ -5,6 +5,7 @@ Of two commands that add the same folder at once, exactly one does.
 
 import os
 import re
+import stat
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -15,6 +16,7 @@ from foreseal.release.bundles import Files, under
 from foreseal.release.layout import is_clutter
 from foreseal.release.reader import is_remote
 from foreseal.release.sealed import Broken
+from foreseal.support import limits
 from foreseal.support.atomic import STAGING_SUFFIX, new_folder, write_file, write_files
 from foreseal.support.errors import IncompleteError, InputError
 from foreseal.support.paths import StrPath
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
 
 _ADDRESS = re.compile(r"hf://?(?P<kind>dataset|space)s/(?P<repo>[^/@]+/[^/@]+)/?")
 _RACES = 5
+NO_PERMISSION = "the maintainer has no permission to read it"
+LONG_PATH = f"its path is longer than the limit of {limits.HAND_IN_PATH_BYTES} bytes"
 
 
 class Store(ABC):
@@ -38,6 +42,10 @@ class Store(ABC):
 
     @abstractmethod
     def sizes(self) -> Mapping[str, int]: ...
+
+    def passed_over(self) -> Mapping[str, str]:
+        """The paths that `sizes` could not list or look into, each with the reason."""
+        return {}
 
     @abstractmethod
     def read(self, name: str) -> bytes: ...
@@ -69,17 +77,34 @@ class FolderStore(Store):
         self.root.mkdir(parents=True, exist_ok=True)
 
     def sizes(self) -> Mapping[str, int]:
-        """Links are passed over, since an entrant's could point at any file of this machine."""
-        sizes = {}
-        for folder, inner, names in os.walk(self.root):
-            inner[:] = [
-                each for each in inner if each != ".git" and not each.endswith(STAGING_SUFFIX)
-            ]
-            for path in (Path(folder, name) for name in names if not name.endswith(STAGING_SUFFIX)):
-                name = path.relative_to(self.root).as_posix()
-                if path.is_file() and not path.is_symlink() and not is_clutter(name):
-                    sizes[name] = path.stat().st_size
-        return dict(sorted(sizes.items()))
+        return self._listing()[0]
+
+    def passed_over(self) -> Mapping[str, str]:
+        return self._listing()[1]
+
+    def _listing(self) -> tuple[dict[str, int], dict[str, str]]:
+        """Entrants write here, so nothing that they can put in may stop the listing."""
+        sizes, reasons = {}, {}
+        waiting = os.listdir(self.root) if self.root.is_dir() else []  # noqa: PTH208
+        while waiting:
+            name = waiting.pop()
+            if name.endswith(("/.git", STAGING_SUFFIX)) or is_clutter(name):
+                continue
+            try:
+                status = (self.root / name).lstat()
+                if len(os.fsencode(name)) > limits.HAND_IN_PATH_BYTES:
+                    reasons[name] = LONG_PATH
+                elif stat.S_ISDIR(status.st_mode):
+                    waiting += [f"{name}/{path.name}" for path in (self.root / name).iterdir()]
+                elif stat.S_ISREG(status.st_mode):
+                    sizes[name] = status.st_size
+                else:  # a link could point at any file of this machine
+                    reasons[name] = "it is a link or a device, and not a file or a folder"
+            except FileNotFoundError:  # it was moved meanwhile
+                continue
+            except OSError as error:
+                reasons[name] = unreadable(error)
+        return dict(sorted(sizes.items())), dict(sorted(reasons.items()))
 
     def read(self, name: str) -> bytes:
         return (self.root / name).read_bytes()
@@ -165,6 +190,12 @@ class HubStore(Store):
                 if self.commit == parent:
                     raise
         raise IncompleteError(f"{self.hub.repo}: others keep committing; run this again")
+
+
+def unreadable(error: OSError) -> str:
+    if isinstance(error, PermissionError):
+        return NO_PERMISSION
+    return f"it cannot be read: {error.strerror}"
 
 
 def open_store(location: StrPath) -> Store:

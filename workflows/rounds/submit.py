@@ -5,7 +5,6 @@ from operator import attrgetter
 from pathlib import Path
 
 from foreseal.release.bundles import read_receipt
-from foreseal.release.checksums import sha256
 from foreseal.release.reader import is_remote, open_release
 from foreseal.release.sealed import Broken
 from foreseal.release.trust.anchors import load_trust
@@ -15,7 +14,7 @@ from foreseal.schemas import rounds
 from foreseal.schemas.base import Record
 from foreseal.schemas.recipe import Round
 from foreseal.schemas.rounds import Commitment
-from foreseal.support.errors import ForesealError, InputError, excerpt, public
+from foreseal.support.errors import ForesealError, IncompleteError, InputError, excerpt, public
 from foreseal.support.paths import StrPath
 from foreseal.verify.forecasts import Examiner
 from foreseal.workflows.rounds.freeze import FreezeReport, canonical_forecast, freeze
@@ -35,6 +34,11 @@ class SubmitReport(Record, frozen=True):
     handed_in: str
     freeze: FreezeReport | None
     warnings: tuple[str, ...]
+
+    @property
+    def exit_code(self) -> int:
+        """A warning says that the entry will be refused, unless the maintainer's list allows it."""
+        return IncompleteError.exit_code if self.warnings else 0
 
 
 @public
@@ -121,7 +125,7 @@ def submit(
     holder, warnings = examiner.holders(period).get(team), []
     if holder not in (None, fingerprint_of(key)):
         warnings.append(f"the name {team} is held by the key {holder}; expect this to be refused")
-    commitment = sha256(hand_in.files[rounds.COMMITMENT])
+    commitment = str(hand_in.commitment)
     synthetic = opened.recipe.dataset.synthetic
     return SubmitReport(
         opened.digest, synthetic, team, period, commitment, place, frozen, tuple(warnings)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from foreseal.release.checksums import sha256
 from foreseal.release.reader import open_release
 from foreseal.release.sealed import Broken
 from foreseal.release.trust.anchors import load_signers, load_trust
@@ -17,6 +16,7 @@ from foreseal.verify.forecasts import Examiner
 from foreseal.verify.report import Judged, Verdict
 from foreseal.workflows.rounds.hand_ins import sift
 from foreseal.workflows.rounds.inbox import Inbox
+from foreseal.workflows.rounds.stores import NO_PERMISSION
 
 
 class RosterReport(Judged, frozen=True):
@@ -128,7 +128,7 @@ def _derived(
     # With part of what it read gone, another of a team's entries may have been the right one.
     wronged = unlisted(read) - (listed.keys() if gone else set())
     doubtful = unlisted(set(now.hand_ins)) - wronged
-    seen = {sha256(each.files.get(rounds.COMMITMENT, b"")) for each in hand_ins}
+    seen = {each.commitment for each in hand_ins}
     gaps = [
         f"{team} has a timely entry that the roster does not list; the inbox's history shows "
         "whether it came before the roster"
@@ -138,6 +138,11 @@ def _derived(
         f"the entry of {team} is not in the inbox" for team in listed if listed[team] not in seen
     ]
     gaps += [f"the inbox no longer has the hand-in {digest}" for digest in sorted(gone)]
+    gaps += [
+        f"{each.name} may be a timely entry, but you have no permission to read it"
+        for each in hand_ins
+        if each.problem == NO_PERMISSION
+    ]
     reasons = {each.team: f", saying: {each.reason}" for each in roster.refused}
     findings = tuple(
         Finding(

@@ -128,6 +128,12 @@ def read_judgments(
         rows = sealed.rows(EPISODES, JudgedEpisode)
         episodes = {row.id: row for row in rows}
         problems = ["an episode is judged twice"] if len(episodes) < len(rows) else []
+        # A page's copy of a submission has other bytes, so the hash alone does not show it whole.
+        problems += [
+            f"{each.id}: it has judged ideas, which the submission lacks"
+            for each in entry.questions
+            if each.id in episodes and not entry.submission.forecasts.get(each.id)
+        ]
         for episode, ideas in to_judge(release, entry):
             judged, answer = episodes.get(episode.id), release.answers[episode.id]
             found = list(_problems(judged, ideas, answer.targets))

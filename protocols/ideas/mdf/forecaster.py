@@ -10,7 +10,7 @@ import msgspec
 from foreseal.forecast.evidence import Evidence
 from foreseal.forecast.records import RunRecord, recent_share
 from foreseal.forecast.runner import Answered, Runner
-from foreseal.forecast.view import View
+from foreseal.forecast.view import UndatedText, View
 from foreseal.models.journal import Journal, open_journal, work_folder
 from foreseal.protocols.ideas.mdf import wording
 from foreseal.protocols.ideas.mdf.base import fetch_same
@@ -50,7 +50,7 @@ class Mdf(Runner):
         self._checkpoint, self._without = Checkpoint(Path(checkpoint)), sorted(set(without))
         self._manifest, self._memory = self._checkpoint.manifest, self._checkpoint.memory
         self.name = "-without-".join(["mdf", *self._without])
-        self._warnings, self._calls = self._checkpoint.warnings, 0
+        self.warnings, self._calls = self._checkpoint.warnings, 0
         if "reinforcement" in without:  # the utilities are that stage's work too
             self._memory = [msgspec.structs.replace(each, utility=0.0) for each in self._memory]
         elif "realization" not in self._manifest.stages:
@@ -65,10 +65,7 @@ class Mdf(Runner):
             )
         self._require_later_cutoffs()
         self._checkpoint.require_dates_of(evidence.release)
-
-    @property
-    def warnings(self) -> tuple[str, ...]:
-        return self._warnings + self._evidence.warnings
+        evidence.require_dated(episodes)
 
     def run(self, questions: Sequence[Episode], output: Path) -> Answered:
         rows, transcripts = [], []
@@ -86,7 +83,7 @@ class Mdf(Runner):
             "checkpoint": self._checkpoint.digest,
             "last_paper": str(self._manifest.last_paper),
             "without": self._without,
-            "exclude_revised": self._evidence.exclude_revised,
+            "allow_later_text": self._evidence.allow_later_text,
         }
         release, model = self._evidence.release.digest, self._manifest.base.name
         return Answered(
@@ -101,7 +98,7 @@ class Mdf(Runner):
         release, topic, cutoff = self._evidence.release, episode.field, episode.cutoff
         view = View(topic, cutoff, self._evidence.papers(topic, cutoff))
         # Leaving out the prior's score changes the ranking alone, so it shares the drafts.
-        changes = self._evidence.exclude_revised, [p for p in self._without if p != "prior"]
+        changes = not self._evidence.allow_later_text, [p for p in self._without if p != "prior"]
         context = (
             release.digest,
             self._checkpoint.digest,
@@ -134,7 +131,7 @@ class Mdf(Runner):
 
     def _require_later_cutoffs(self) -> None:
         last_paper, last_text = self._manifest.last_paper, self._manifest.last_text
-        limit = last_text if self._evidence.exclude_revised else last_paper
+        limit = last_paper if self._evidence.allow_later_text else last_text
         if early := [each for each in self._episodes if each.cutoff <= limit]:
             what = "paper" if limit == last_paper else "paper's text"
             raise InputError(
@@ -142,10 +139,12 @@ class Mdf(Runner):
                 f"forecast; pass --from-cutoff with a later day",
                 *(f"{each.id} has the cutoff {each.cutoff}" for each in early),
             )
-        if any(each.cutoff <= last_text for each in self._episodes):
-            self._warnings += (
-                f"training saw text that was revised as late as {last_text}, which is not before "
-                "every cutoff; `mdf labels --exclude-revised` prevents that",
+        seen = (paper for stage in self._manifest.stages.values() for paper in stage.papers)
+        is_accepted = all(self._evidence.accepts_undated(each.cutoff) for each in self._episodes)
+        if not is_accepted and any(paper.text_date is None for paper in seen):
+            raise UndatedText(
+                "the checkpoint was trained on undated text, which may be from after these cutoffs; "
+                "train it on dated text, or pass --allow-later-text"
             )
 
     @cached_property

@@ -59,7 +59,7 @@ def mdf_labels(
     model: str | Model,
     topics: Sequence[str] = (),
     per_month: int = 20,
-    exclude_revised: bool = False,
+    allow_later_text: bool = False,
     seed: int = 0,
 ) -> StageReport:
     """Have a model label earlier papers in hindsight, as the first stage of training.
@@ -71,7 +71,7 @@ def mdf_labels(
         model: The labelling model.
         topics: The topics to label. By default, all.
         per_month: The most papers of each topic and month.
-        exclude_revised: Hide the papers whose text or arXiv id is from `until` on.
+        allow_later_text: Also train on text that is undated, or is from `until` or later.
         seed: For drawing the papers.
 
     Returns:
@@ -84,7 +84,7 @@ def mdf_labels(
     work, chosen = Workspace(release, folder), as_model(model)
     require_positive(per_month=per_month)
     require_seed(seed)
-    limits = Limits(Evidence(work.release, exclude_revised), day_given("--until", until))
+    limits = Limits(Evidence(work.release, allow_later_text), day_given("--until", until))
     names = sorted(
         {work.release.codebook(each).id for each in several(topics) or work.recipe.fields}
     )
@@ -92,7 +92,7 @@ def mdf_labels(
         "until": str(limits.until),
         "topics": names,
         "per_month": per_month,
-        "exclude_revised": exclude_revised,
+        "exclude_revised": not allow_later_text,
         "seed": seed,
     }
     plan = work.plan(
@@ -100,6 +100,8 @@ def mdf_labels(
     )
 
     def make() -> Made:
+        for name in names:
+            limits.evidence.papers(name, limits.until)  # refuses undated text, for every stage
         cases = [case for name in names for case in _cases(limits, name, per_month, seed)]
         if not cases:
             raise InputError(
@@ -127,7 +129,6 @@ def mdf_labels(
             plan,
             results=results,
             usage=Usage.total(usages),
-            warnings=limits.evidence.warnings,
             papers=used(paper for case in cases for paper in (case.paper, *case.history)),
         )
         return record, {LABELS: canonical.rows(labels)}

@@ -101,7 +101,7 @@ class Workspace:
     def limits(self) -> "Limits":
         settings = self.finished("labels").record.settings
         until = date.fromisoformat(settings["until"])
-        return Limits(Evidence(self.release, settings["exclude_revised"]), until)
+        return Limits(Evidence(self.release, not settings["exclude_revised"]), until)
 
     def plan(
         self,
@@ -159,7 +159,7 @@ class Limits:
     until: date
 
     def papers(self, topic: str) -> list[Paper]:
-        return self.evidence.papers(topic, self.until)
+        return self.evidence.not_known_later(topic, self.until)
 
 
 def shuffled(papers: list[Paper], seed: int) -> list[Paper]:

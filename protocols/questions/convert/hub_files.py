@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 
 from foreseal.builders.documents import Document
 from foreseal.protocols.questions import cells
+from foreseal.protocols.questions.columns import NumberColumn
 from foreseal.protocols.questions.recipe import PLACES
 from foreseal.support.errors import InputError, Problems, suggest
-from foreseal.support.rows import NoHeader, read_rows
+from foreseal.support.rows import Cells, NoHeader, Row, read_rows
 from foreseal.support.tables import column_key
 
 NA = "NA"
@@ -182,7 +183,7 @@ def _each_row(
 
     problems = Problems(path)
     try:
-        for line, row in read_rows(path, is_header):
+        for line, row in _with_numbers_decided(read_rows(path, is_header)):
             try:
                 if isinstance(row, str):
                     raise ValueError(row)
@@ -193,6 +194,26 @@ def _each_row(
         needed = " or ".join(", ".join(form) for form in forms)
         raise InputError(f"{path}:1: this is not a table with the columns {needed}") from None
     problems.raise_any()
+
+
+def _with_numbers_decided(rows: Iterable[Row]) -> Iterator[Row]:
+    """Read the values as their whole column is written, in tables that hubs do not write."""
+    numbers, waiting = NumberColumn(), []
+    for line, row in rows:
+        if type(row) is Cells:
+            for written, name in _column_names(tuple(row)):
+                if name in ("value", *_OBSERVED) and numbers.see(row[written]):
+                    waiting.append((line, row, written))
+                    break
+            else:
+                yield line, row
+        else:
+            yield line, row
+    for line, row, written in waiting:
+        try:
+            yield line, row | {written: numbers.read(row[written], Cells)}
+        except ValueError as error:
+            yield line, str(error)
 
 
 @lru_cache(maxsize=64)

@@ -58,11 +58,12 @@ def convert(
     if invalid and not skip_invalid:
         raise InputError("some forecasts are invalid; mend them, or pass --skip-invalid", *invalid)
     answers = list(_answers(asked, Path(truth), provisional)) if truth else []
+    details = sorted({name for question in asked.values() for name in question.details})
     return Converted(
         name="hub",
         license="unknown",
         description="Converted from the files of a forecast hub.",
-        rules={"quantiles": levels, "optional": True},
+        rules={"quantiles": levels, "optional": True, "details": details},
         questions=sorted(asked.values(), key=lambda each: each.id),
         answers=sorted(answers, key=lambda row: row["id"]),
         submissions=submissions,

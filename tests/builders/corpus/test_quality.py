@@ -106,25 +106,27 @@ def test_excluding_revised_papers_is_as_if_they_were_not_there(cli, tmp_path):
         make_release(tmp_path / "b", REVISED[::3]),
     )
     search = ["saw hindsight", "--field", "tools", "--cutoff", "2024-01-01", "--json"]
-    found = cli("search", whole, *search, "--exclude-revised").json
+    found = cli("search", whole, *search).json
     assert (
         found["results"]
         == cli("search", without, *search).json["results"]
-        != cli("search", whole, *search).json["results"]
+        != cli("search", whole, *search, "--allow-later-text").json["results"]
     )
-    assert "no text_date" in found["warnings"][0]
     for forecaster in ("search-count", "ewma"):
         run = ["--forecaster", forecaster, "--question", "tools/forecast/shares/2024H1", "-o"]
         for name, arguments in {
-            "flag": [whole, "--exclude-revised"],
+            "hidden": [whole],
             "absent": [without],
-            "plain": [whole],
+            "shown": [whole, "--allow-later-text"],
         }.items():
             assert cli("run", *arguments, *run, tmp_path / name).code == 0
         assert (
-            read_rows(tmp_path / "flag")
+            read_rows(tmp_path / "hidden")
             == read_rows(tmp_path / "absent")
-            != read_rows(tmp_path / "plain")
+            != [
+                {k: v for k, v in row.items() if k != "later_text"}
+                for row in read_rows(tmp_path / "shown")
+            ]
         )
 
 

@@ -218,7 +218,9 @@ def test_other_columns_can_be_mapped_in_the_recipe_or_by_flag(cli, tmp_path):
         "--column",
         "date=first_seen",
     ]
-    assert cli("resolve", tmp_path / "out", *flags, "-o", tmp_path / "next").code == 0
+    assert (
+        cli("resolve", tmp_path / "out", *flags, "--allow-gaps", "-o", tmp_path / "next").code == 0
+    )
     assert read_rows(tmp_path / "next/corpora/fruit.jsonl")[1]["date"] == "2025-01-05"
 
 

@@ -119,7 +119,7 @@ def test_the_roster_is_checked_once_however_many_receipts_there_are(season, tmp_
     calls, check = [], receipts.check_roster
     monkeypatch.setattr(receipts, "check_roster", lambda *given: calls.append(1) or check(*given))
     season.page(tmp_path / "page")
-    assert len(calls) == len(ROUNDS)
+    assert len(calls) == 2 * len(ROUNDS)  # to verify the release, and to score
 
 
 def test_desktop_clutter_among_entries_is_overlooked(tmp_path):

@@ -1,21 +1,26 @@
-"""A page that an earlier version wrote must go on giving the same results. It is synthetic."""
+"""A page that an earlier version wrote must go on verifying, whole. They are synthetic."""
 
+import pytest
 from helpers.releases import ROOT
 
 import foreseal
-from foreseal.evaluate.leaderboard import assemble, check
 
 FROZEN = ROOT / "tests/frozen"
 
 
-def test_a_page_of_format_1_gives_its_results_again(monkeypatch):
-    for module in (assemble, check):  # its words may change; its figures may not
-        monkeypatch.setattr(module, "VERSION", "later")
+def test_a_page_of_format_1_verifies():
     report = foreseal.verify_page(
         FROZEN / "page-format-1",
         release=FROZEN / "format-1/release",
         trust=[FROZEN / "format-1/root.pem"],
     )
-    statuses = {each.name: each.status for each in report.checks}
-    assert [statuses[name] for name in ("files", "release", "results")] == ["ok"] * 3
-    assert (report.verdict, report.findings) == ("incomplete", ())
+    assert (report.verdict, report.checks[-1].name) == ("ok", "rendering")
+
+
+@pytest.mark.parametrize(
+    ("example", "overclaims"), [("page-format-1-rounds", True), ("page-format-2", False)]
+)
+def test_a_page_of_plain_entries_over_several_rounds_verifies(example, overclaims):
+    report = foreseal.verify_page(FROZEN / example / "page", release=FROZEN / example / "release")
+    assert (report.verdict, report.checks[-1].name) == ("ok", "rendering")
+    assert any("claimed too much" in each for each in report.not_checked) == overclaims

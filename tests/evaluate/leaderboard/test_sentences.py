@@ -110,10 +110,8 @@ def test_every_printed_verify_and_download_expects_a_release(tsa, tmp_path):
     assert all("--trust" in each for each in commands if each.startswith("verify"))
 
 
-def test_edited_answers_fail_with_digest_or_verify_and_the_page_says_which_it_was(
-    release, tmp_path
-):
-    digest = foreseal.leaderboard(release, [], tmp_path / "checked", verify=True).release
+def test_edited_answers_make_no_page(release, tmp_path):
+    digest = foreseal.leaderboard(release, [], tmp_path / "checked").release
     assert "The answers were derived again for this page" in words(tmp_path / "checked")
 
     def flip(answers):
@@ -122,12 +120,10 @@ def test_edited_answers_fail_with_digest_or_verify_and_the_page_says_which_it_wa
 
     edit_rows(release / "references/answers.jsonl", flip)
     renew(release)
-    for options in ({"digest": digest}, {"verify": True}):
+    for options in ({"digest": digest}, {}):
         with pytest.raises(foreseal.CheckError):
             foreseal.leaderboard(release, [], tmp_path / "page", **options)
-    assert not foreseal.leaderboard(release, [], tmp_path / "page").verified
-    assert "were not derived again" in words(tmp_path / "page")
-    assert foreseal.verify_page(tmp_path / "page", release=release).verdict == "failed"
+    assert not (tmp_path / "page").exists()
 
 
 def test_a_refusal_counts_its_missing_questions_once(twelve, tmp_path):

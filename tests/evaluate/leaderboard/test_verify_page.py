@@ -8,7 +8,7 @@ from helpers.pages import ROUNDS, Season, ranks, results_of, words, write_chance
 from helpers.releases import edit_json, faults, replace_in, reseal, write_rows
 
 import foreseal
-from foreseal.evaluate.leaderboard import assemble, check
+from foreseal.evaluate.leaderboard import check
 from foreseal.evaluate.leaderboard.rosters import Rosters
 
 
@@ -47,9 +47,9 @@ def test_an_honest_page_verifies_and_says_what_stays_on_trust(season, page, cli)
         "--trust",
         season.tsa.root,
     )
-    assert (done.code, done.out.splitlines()[0]) == (0, "OK: page")
+    assert (done.code, done.out.splitlines()[0]) == (0, "OK: page; maker not identified")
     assert "The refusal of 1 input" in done.out
-    assert "pass --release RELEASE" in " ".join(cli("verify", page).out.split())
+    assert "as --release RELEASE" in " ".join(cli("verify", page).out.split())
     assert cli("verify", page, "--release", season.release, "--quick").code == 2
 
 
@@ -124,8 +124,7 @@ def test_naming_a_root_that_nobody_has_excuses_no_edit(season, page):
 def test_another_versions_page_is_incomplete_but_its_numbers_are_still_checked(
     season, page, monkeypatch
 ):
-    for module in (assemble, check):
-        monkeypatch.setattr(module, "VERSION", "99.0")
+    monkeypatch.setattr(check, "_WRITERS", ())
     report = verdict(season, page)
     assert [(each.name, each.status) for each in report.checks[-2:]] == [
         ("results", "ok"),
@@ -136,14 +135,14 @@ def test_another_versions_page_is_incomplete_but_its_numbers_are_still_checked(
 
 
 def test_a_newer_format_is_incomplete(season, page):
-    edit_json(page / "page.json", lambda manifest: manifest.update(format=2, more=1))
+    edit_json(page / "page.json", lambda manifest: manifest.update(format=3, more=1))
     assert verdict(season, page).verdict == "incomplete"
 
 
-def test_a_page_made_from_part_of_a_release_verifies_against_the_whole(pristine, release, tmp_path):
-    shutil.rmtree(release / "memberships")
-    foreseal.leaderboard(release, [], tmp_path / "page")
-    assert foreseal.verify_page(tmp_path / "page", release=pristine).verdict == "ok"
+def test_no_page_is_made_from_part_of_a_release(release, tmp_path):
+    shutil.rmtree(release / "corpora")
+    with pytest.raises(foreseal.IncompleteError, match="lacks its corpora"):
+        foreseal.leaderboard(release, [], tmp_path / "page")
 
 
 @pytest.fixture(scope="module")
@@ -189,6 +188,8 @@ def test_without_the_beacon_standings_are_provisional_and_a_gap_is_never_ok(lock
     page, report = locked_page(locked, tmp_path / "page", "red", "cheat")
     assert (page.overall[0].provisional, report.verdict) == (("2099H1",), "incomplete")
     assert "these standings are provisional" in words(tmp_path / "page")
+    whole, report = locked_page(locked, tmp_path / "whole", "red", "rival", "cheat")
+    assert (whole.exit_code, report.verdict) == (3, "incomplete")
 
 
 @pytest.mark.parametrize(("answer", "ranking"), [("yes", "same"), ("no", "differs")])

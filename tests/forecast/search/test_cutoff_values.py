@@ -1,6 +1,6 @@
 """Exactly what search and the evidence show on either side of a cutoff."""
 
-from datetime import date
+from datetime import UTC, date, datetime
 from math import log
 from types import SimpleNamespace
 
@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from foreseal.forecast import evidence as module
 from foreseal.forecast.evidence import Evidence
 from foreseal.forecast.search.bm25 import Engine, FastEngine, Hit, ReferenceEngine
+from foreseal.forecast.view import UndatedText
 from foreseal.schemas.papers import Membership, Paper
 from foreseal.schemas.periods import Window
 from foreseal.support.errors import InputError
@@ -101,26 +103,74 @@ def test_the_best_are_found_wherever_they_lie(k):
     assert best(k, *scores) == sorted(range(2000), key=lambda n: -scores[n])[:k]
 
 
-def evidence(exclude_revised, **fields):
-    def papers(field, before):
+def evidence(allow_later_text, **fields):
+    def papers(field, before=date.max):
         return [each for each in fields[field] if each.date < before]
 
     def memberships(field, before):
         return [Membership(each.id, each.date, ("x",)) for each in papers(field, before)]
 
-    return Evidence(SimpleNamespace(papers=papers, memberships=memberships), exclude_revised)
+    recipe = SimpleNamespace(rounds={}, dataset=SimpleNamespace(synthetic=False))
+    release = SimpleNamespace(papers=papers, memberships=memberships, recipe=recipe)
+    return Evidence(release, allow_later_text)
 
 
-@pytest.mark.parametrize(("exclude_revised", "seen"), [(False, ["a", "b"]), (True, ["a"])])
-def test_a_text_revised_on_the_cutoff_is_hidden_with_its_labels(exclude_revised, seen):
-    shown = evidence(exclude_revised, f=[paper("a", 1, "", 4), paper("b", 1, "", 5), paper("c", 5)])
+@pytest.mark.parametrize(("allow_later_text", "seen"), [(True, ["a", "b"]), (False, ["a"])])
+def test_a_text_revised_on_the_cutoff_is_hidden_with_its_labels(allow_later_text, seen):
+    shown = evidence(
+        allow_later_text, f=[paper("a", 1, "", 4), paper("b", 1, "", 5), paper("c", 5)]
+    )
     view = shown.view(SimpleNamespace(field="f", cutoff=day(5)))
     assert (view.field, view.cutoff, ids(view.papers)) == ("f", day(5), seen)
     assert ids(shown.memberships("f", day(5))) == seen
-    assert shown.warnings == ()
 
 
-def test_one_undated_text_is_warned_of_whatever_is_read_next():
-    shown = evidence(True, f=[paper("a", 1)], g=[paper("b", 1, revised=1)])
-    assert [ids(shown.papers(each, day(5))) for each in "fg"] == [["a"], ["b"]]
-    assert "no text_date" in shown.warnings[0]
+def test_one_undated_text_refuses_its_own_field_and_days():
+    shown = evidence(
+        False, f=[paper("a", 1), paper("c", 3, revised=3)], g=[paper("b", 1, revised=1)]
+    )
+    with pytest.raises(UndatedText, match=r"1 of the 2 papers in f.*\nTo mend"):
+        shown.papers("f", day(5))
+    assert (ids(shown.papers("f", day(5), since=day(3))), ids(shown.papers("g", day(5)))) == (
+        ["c"],
+        ["b"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("today", "cutoff", "accepted"),
+    [(4, 5, True), (5, 5, True), (7, 5, True), (8, 5, False), (5, 6, True), (6, 6, False)],
+)
+def test_undated_text_is_shown_before_its_cutoff_and_up_to_a_rounds_deadline(
+    today, cutoff, accepted, monkeypatch
+):
+    clock = SimpleNamespace(now=lambda zone: datetime(2025, 1, today, tzinfo=zone))
+    monkeypatch.setattr(module, "datetime", clock)
+    shown = evidence(False)
+    shown.release.recipe.rounds = {"r": SimpleNamespace(deadline=datetime(2025, 1, 7, tzinfo=UTC))}
+    shown.release.recipe.window = {"r": Window(day(5), day(9))}.get
+    assert shown.accepts_undated(day(cutoff)) is accepted
+
+
+def test_undated_text_is_refused_ahead_and_in_a_view_only_when_read():
+    shown = evidence(False, f=[paper("a", 1), paper("c", 3, revised=3)])
+    question = SimpleNamespace(field="f", cutoff=day(5))
+    shown.require_dated([question], lambda cutoff: day(cutoff.day - 2))
+    with pytest.raises(UndatedText):
+        shown.require_dated([question])
+    view = shown.view(question)
+    assert (view.field, view.cutoff) == ("f", day(5))
+    with pytest.raises(UndatedText, match="1 of the 2 papers"):
+        _ = view.papers
+
+
+def test_a_label_without_its_paper_is_hidden():
+    shown = evidence(False, f=[])
+    shown.release.memberships = lambda field, before: [Membership("a", day(1), ("x",))]
+    assert shown.memberships("f", day(5)) == []
+
+
+def test_undated_text_is_shown_if_it_is_synthetic_or_asked_for():
+    asked, synthetic = evidence(True), evidence(False)
+    synthetic.release.recipe.dataset.synthetic = True
+    assert asked.accepts_undated(day(5)) and synthetic.accepts_undated(day(5))

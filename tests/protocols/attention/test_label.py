@@ -122,7 +122,12 @@ def test_in_a_round_the_labeller_is_fixed_and_only_new_papers_are_labelled(
         foreseal.label(tmp_path / "open", tmp_path / "more", model=server.model(), **new).rows == 1
     )
     foreseal.resolve(
-        tmp_path / "open", tmp_path / "next", version="2", memberships=tmp_path / "more", **new
+        tmp_path / "open",
+        tmp_path / "next",
+        version="2",
+        memberships=tmp_path / "more",
+        allow_gaps=True,
+        **new,
     )
     assert read_rows(tmp_path / "next/memberships/tools.jsonl") == [
         {"id": "d", "date": "2025-02-01", "directions": ["axe"]}

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 from pytest import approx
 
+from foreseal.evaluate.intervals import IntervalMethod
 from foreseal.protocols.ideas.judge.ratings import STRICT, credit, passes, read_reply, scores_in
 from foreseal.protocols.ideas.judge.records import (
     Candidate,
@@ -46,7 +47,9 @@ def episode(*ideas, field="f", month=1, titles=None, too_early=(), targets="pqrs
 
 def result(*episodes, knowledge=None):
     columns = columns_of((each, episode_values(each)) for each in episodes)
-    return ideas_result(episodes, columns, 7, lambda clusters: (0.25, 0.5), knowledge)
+    return ideas_result(
+        episodes, columns, 7, IntervalMethod(lambda clusters: (0.25, 0.5)), knowledge
+    )
 
 
 def test_a_reply_gives_its_scores_in_the_order_asked_however_they_are_spelt():

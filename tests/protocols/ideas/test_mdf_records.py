@@ -10,7 +10,7 @@ from datetime import date
 import pytest
 from helpers.ideas import JULY, monthly_papers, write_ideas_recipe
 from helpers.model_server import error
-from helpers.releases import ROOT, edit_json, read_rows, write_rows
+from helpers.releases import ROOT, edit_json, read_rows, replace_in, write_rows
 from helpers.training import SPLIT, UNTIL, scripted_teacher, teach
 
 import foreseal
@@ -204,12 +204,23 @@ def test_text_from_after_a_cutoff_is_named_refused_or_left_out(ideas_server, tmp
         for each in monthly_papers()
     ]
     foreseal.build(write_ideas_recipe(tmp_path, papers), release := tmp_path / "release")
-    checkpoint = checkpoint_without_weights(release, tmp_path / "a", ideas_server)
-    assert "revised as late as 2024-09-01" in ask(release, checkpoint).warnings[0]
+    clean = checkpoint_without_weights(release, tmp_path / "a", ideas_server)
+    assert not ask(release, clean).later_text
+    leaky = checkpoint_without_weights(release, tmp_path / "b", ideas_server, allow_later_text=True)
     with pytest.raises(foreseal.InputError, match="paper's text is dated 2024-09-01"):
-        ask(release, checkpoint, exclude_revised=True)
-    clean = checkpoint_without_weights(release, tmp_path / "b", ideas_server, exclude_revised=True)
-    assert ask(release, clean, exclude_revised=True).warnings == ()
+        ask(release, leaky)
+    assert ask(release, leaky, allow_later_text=True).later_text
+
+
+def test_real_undated_text_is_not_trained_on_unless_it_is_allowed(ideas_server, tmp_path):
+    recipe = write_ideas_recipe(tmp_path, monthly_papers())
+    replace_in(recipe, "synthetic = true", "synthetic = false")
+    foreseal.build(recipe, release := tmp_path / "release")
+    with pytest.raises(foreseal.InputError, match="--allow-later-text"):
+        checkpoint_without_weights(release, tmp_path / "a", ideas_server)
+    leaky = checkpoint_without_weights(release, tmp_path / "b", ideas_server, allow_later_text=True)
+    with pytest.raises(foreseal.InputError, match="trained on undated text"):
+        ask(release, leaky)
 
 
 def test_a_missing_checkpoint_memory_or_stage_is_an_error(ideas_release, ideas_server, tmp_path):

@@ -18,7 +18,7 @@ def test_it_makes_the_trip_and_serves_as_a_source(hub, tmp_path):
     foreseal.download("lab/quiz", tmp_path / "copy", revision="v1")
     assert tree(release).items() <= tree(tmp_path / "copy").items()
     address = "hf://datasets/lab/quiz@v1"
-    recipe = write_questions_recipe(tmp_path / "again", [], [])
+    recipe = write_questions_recipe(tmp_path / "again", [], [], details=["region"])
     built = foreseal.build(
         recipe, tmp_path / "rebuilt", sources=[address], answers=[f"{address}#answers"]
     )

@@ -29,7 +29,9 @@ FORECAST = """id,p,option,probability,quantile,value
 
 
 def build(folder, questions=QUESTIONS, answers=ANSWERS):
-    recipe = write_questions_recipe(folder, sources=["q"], quantiles=[0.75, 0.25])
+    recipe = write_questions_recipe(
+        folder, sources=["q"], quantiles=[0.75, 0.25], details=["place"]
+    )
     replace_in(recipe, "answers.jsonl", "a")
     for name, data in (("q", questions), ("a", answers)):
         (folder / name).write_bytes(data.encode() if isinstance(data, str) else data)
@@ -158,7 +160,11 @@ def test_a_number_has_one_stored_spelling(written, stored, tmp_path):
         ("01,yes", "01,1.5", "a:2: 01: '1.5' is not yes, no, or a fraction"),
         ('"[0,5]",final', "nine,final", "a:3: 1: 'nine' is not an option"),
         ('"[0,5]",final', ",final", "a:3: 1: it is final, but has no answer"),
-        ("1234.5", '"1,234"', "a:4: é: '1,234' is ambiguous; write 1234 or 1.234"),
+        (
+            "1234.5",
+            '"1,234"',
+            "a:4: é: '1,234' is ambiguous, and the rest of its column does not decide it; write 1234 or 1.2340",
+        ),
         ("1234.5", "NaN", "a:4: é: 'NaN' is not a finite number"),
         ("1234.5", "1e999", "a:4: é: .*beyond the limit"),
         ("provisional", "draft", "a:4: é: status: 'draft' is unknown"),
@@ -214,7 +220,9 @@ def test_other_column_names_and_answers_beside_their_questions(tmp_path):
     columns = (
         '[questions.columns]\nid = "key"\ntext = "prompt"\noptions = "choices"\nanswer = "label"\n'
     )
-    recipe = write_questions_recipe(tmp_path, tail=columns, sources=["q.csv"], type="choice")
+    recipe = write_questions_recipe(
+        tmp_path, tail=columns, sources=["q.csv"], type="choice", details=["scope"]
+    )
     recipe.write_text(recipe.read_text().replace('answers = ["answers.jsonl"]\n', ""))
     (tmp_path / "q.csv").write_text(table)
     built = foreseal.build(recipe, tmp_path / "release")

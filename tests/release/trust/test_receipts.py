@@ -24,6 +24,7 @@ from foreseal.verify.files import check_files
 from foreseal.verify.inheritance import open_rounds
 from foreseal.verify.report import Step
 from foreseal.workflows.demo.authority import CA
+from foreseal.workflows.rounds import close
 
 
 @pytest.fixture
@@ -95,7 +96,7 @@ def test_each_authority_of_a_release_is_shown_with_its_own_root(release, tsa, pu
         True,
     )
     step = Step("identity")
-    inventory = check_files(open_folder(release), Step("files"), True, False, 1)
+    inventory = check_files(open_folder(release), Step("files"), True, False, 1, "release")
     check_attestations(inventory, step, None, [tsa.root])
     assert step.stamped_by == report.stamped_by
 
@@ -165,12 +166,14 @@ def test_a_roster_that_lists_a_commitment_to_another_round(tsa, tmp_path):
         check_roster(read_bundle(roster), *rules)
 
 
-def test_a_stamp_from_before_its_release_can_have_existed(open_release, tsa, tmp_path):
+def test_a_stamp_from_before_its_release_can_have_existed(open_release, tsa, tmp_path, monkeypatch):
     real = shutil.copytree(open_release.parent, tmp_path / "real") / open_release.name
     edit_json(real / "recipe.json", lambda recipe: recipe["dataset"].update(synthetic=False))
     renew(real)
     with tsa.at("2098-12-01 00:00:00"):
         round = Round(real, tmp_path, tsa)
+    monkeypatch.setattr(close, "_require_deadline_passed", lambda *_: None)  # it is not 2099 yet
+    with tsa.at("2098-12-01 00:00:00"):
         round.close()
     assert round.judge().timing == "prospective"
     for file, path in (
@@ -217,7 +220,7 @@ def test_crlf_beside_a_signature(round, keys):
     signed = round.freeze("rsa", key=keys / "rsa")
     for file in (signed / "public/commitment.json.sig", *signed.glob("public/stamps/*.pem")):
         to_crlf(file)
-    assert round.judge(signed, signers=keys / "signers").verdict == "ok"
+    assert round.judge(signed, signers=keys / "signers").authenticated
     shutil.rmtree(signed / "public/stamps")
     to_crlf(signed / "public/commitment.json")
     assert faults(round.judge(signed)) == {("line-endings", "public/commitment.json")}

@@ -125,8 +125,9 @@ def test_papers_are_resolved_only_when_the_sources_are_there(setting, relay, tmp
     bench.submit("red", setting.forecast)
     assert kinds(bench.advance("2099-01-02 00:00:00")) == ["answer", "close"]
     for keep, cause in (
-        (lambda day: day < "2098-12-20", "may end too early"),
-        (lambda day: not day.startswith("2099-03"), "no paper of 2099-03"),
+        (lambda day: day < "2098-12-20", "have a gap"),
+        (lambda day: day < "2099-06", "may end too early"),
+        (lambda day: not day.startswith("2099-03"), "have a gap"),
     ):
         upstream(keep)
         assert cause in bench.advance("2099-06-18 00:00:00", code=3).unfinished[1]
@@ -224,10 +225,10 @@ def test_bad_pull_requests_are_answered_and_stop_nothing(on_hub, hub):
     assert on_hub.advance(DUE).closed[0].teams == ("red",)
     assert {each["status"] for each in repo.requests.values()} == {"closed"}
     verdicts = [
-        re.search(r"\n\n    [^:]*: (\w+)[^\n]*\n\n", each["comments"][0])[1]
+        re.search(r"\n\n    [^:]*: (\w+)", each["comments"][0])[1]
         for each in repo.requests.values()
     ]
-    assert verdicts == ["accepted", "it", "refused", "refused", "refused", "it", "refused"]
+    assert verdicts == ["accepted", "it", "refused", "refused", "refused", "refused", "refused"]
 
 
 @pytest.mark.slow
@@ -269,23 +270,24 @@ def test_an_outage_exits_3_loses_nothing_and_the_next_run_goes_on(on_hub, hub, r
 @pytest.mark.slow
 def test_a_beacon_that_has_stopped_holds_nothing_up_for_good(quiz, relay):
     receipt = quiz.enter("red")
-    quiz.advance(DUE)
+    quiz.configure(entries=[str(receipt)])
+    assert kinds(quiz.advance(DUE))[-1] != "page"  # the receipt waits for its answers
     quiz.decide()
     relay.reply = (404, b"")
-    quiz.configure(entries=[str(receipt)])
-    report = quiz.advance("2099-02-01 00:00:00")
-    assert (kinds(report), "overdue" in report.warnings[0]) == (["release", "page"], True)
+    report = quiz.advance("2099-02-01 00:00:00", code=1)
+    assert (kinds(report), "overdue" in report.warnings[1]) == (["release", "page"], True)
     assert b"provisional" in quiz.published()["page/index.html"]
 
 
 def test_a_first_run_after_the_close_says_what_can_no_longer_be_proved(quiz):
     quiz.enter("red")
-    report = quiz.advance(CLOSED)
+    report = quiz.advance(CLOSED, code=1)
     assert "can no longer be proved that a team made only one" in report.warnings[0]
     assert not report.closed
     quiz.decide()
-    quiz.advance(OPENED)
+    quiz.advance(OPENED, code=1)
     assert timings(quiz) == [("red", "unregistered")]
+    quiz.advance(LATER)  # the round is over, and there is nothing left to be told
 
 
 def test_a_config_that_cannot_work_says_so_before_anything_is_published(
@@ -306,7 +308,7 @@ def test_the_page_never_replaces_a_folder_of_other_things(quiz):
     quiz.decide()
     (quiz.home / "page").mkdir()
     (quiz.home / "page/notes.txt").write_text("mine")
-    assert "never overwritten" in quiz.advance(OPENED, code=2).unfinished[0]
+    assert "it holds notes.txt" in quiz.advance(OPENED, code=2).unfinished[0]
     assert tree(quiz.home / "page") == {"notes.txt": b"mine"}
 
 
@@ -378,7 +380,7 @@ def test_twice_at_once_on_folders(quiz, one_stamp_at_a_time):
         quiz.decide()
     assert not quiz.advance(OPENED).steps
     assert sorted(os.listdir(quiz.home / "releases")) == ["release-1", "release-2"]
-    assert foreseal.verify(quiz.home / "page", **quiz.setting.trust)
+    assert foreseal.verify_page(quiz.home / "page", release=quiz.release, **quiz.setting.trust)
     assert timings(quiz) == [("red", "prospective")]
 
 

@@ -50,7 +50,7 @@ def test_a_rostered_entry_whose_stamp_is_gone_puts_the_round_in_doubt(quiz, sett
     quiz.decide()
     with monkeypatch.context() as without_scruples:
         without_scruples.setattr(Register, "doubts", [])
-        quiz.advance(OPENED)
+        quiz.advance(OPENED, code=1)
     receipts = list((quiz.home / "inbox/receipts" / ROUND).iterdir())
     foreseal.leaderboard(quiz.release, receipts, page := quiz.home / "shown", **trust)
     assert "The standings are in doubt" in words(page)

@@ -200,7 +200,8 @@ def test_an_archive_that_climbs_out_or_unpacks_too_large_stops_nobody(locked):
     causes = {
         "climbs.zip": "leads out",
         "absolute.tar": "leads out",
-        "bomb.tgz": "limit of 16 MiB",
+        "bomb.tgz": "for a file of its size",
+        "link/commitment.json": "it is a link",
         "cut.zip": "damaged",
     }
     assert {name: cause in report.refused[name] for name, cause in causes.items()} == dict.fromkeys(

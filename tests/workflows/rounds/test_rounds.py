@@ -38,7 +38,7 @@ def test_an_honest_round_from_the_command_line(round, tsa, cli):
     trust = ["--trust", tsa.root]
     check = ["verify-forecast", round.receipt, "--release", round.release, "--json", *trust]
     result = cli(*check)
-    assert (result.code, result.json["timing"]) == (0, "unregistered")
+    assert (result.code, result.json["timing"]) == (3, "unregistered")
     result = cli("close", round.release, round.receipt / "public", "-o", round.roster, *tsa.flags)
     assert "not authenticated" in result.out
     result = cli(*check, "--roster", round.roster)

@@ -1,0 +1,95 @@
+"""What a publication would take from a repository's main branch that is not its own to take.
+
+A release replaces an earlier state of its own dataset, and a page an earlier page. Whatever someone
+else put there, or changed there, is not Foreseal's to delete.
+"""
+
+import re
+from collections.abc import Collection
+from contextlib import suppress
+
+from foreseal.release import layout
+from foreseal.release.checksums import normal_name
+from foreseal.release.folder import Folder, hash_file
+from foreseal.release.hub.remote_folder import HubFolder
+from foreseal.release.sealed import Broken, Sealed, parse_document, read_bounded
+
+# What the Hub puts into a new static Space, and a sentence of that page.
+_STARTER = ("index.html", layout.CARD, "style.css")
+_WELCOME = b"Welcome to your static Space!"
+
+
+def why_not_ours(
+    main: HubFolder, ours: Folder, deleted: Collection[str], changed: Collection[str]
+) -> tuple[str, list[str]] | None:
+    """Why some of the files that would go must stay, with their paths. None if all may go."""
+    going = sorted({*deleted, *changed})
+    (name, version), (other, other_version) = _identity(ours), _identity(main)
+    if not going:
+        return None
+    if name != other:
+        return f"main holds {f'the release {other!r}' if other else 'another dataset'}", going
+    if any(map(layout.is_history, deleted)) or _goes_back(main, ours, other_version, version):
+        return "main holds a later version, or one that this release does not descend from", going
+    if name is None and not all(map(layout.is_attestation, deleted)):
+        return "nothing shows that main holds an earlier version of this folder", going
+    # An upload that was cut short leaves files of the format that no seal lists yet.
+    unsure = [path for path in going if name is None or not _is_of_the_format(path)]
+    foreign = sorted(set(unsure) - as_sealed(main, unsure))
+    return ("main holds files that Foreseal did not write", foreign) if foreign else None
+
+
+def as_sealed(main: HubFolder, paths: Collection[str]) -> set[str]:
+    """Those of some files that are the seal, its attestations, or still as it lists them."""
+    try:
+        listed = Sealed(main.locate).hashes
+    except Broken:
+        return set()
+    names = {path: normal_name(path) for path in paths if normal_name(path) in listed}
+    fetched = main.locate_all([name for name in names.values() if not main.claimed_hash(name)])
+    same = {
+        path
+        for path, name in names.items()
+        if listed[name] == (main.claimed_hash(name) or hash_file(fetched[name]))
+    }
+    return same | {path for path in paths if path == layout.SUMS or layout.is_attestation(path)}
+
+
+def earlier_page(space: HubFolder, paths: Collection[str]) -> set[str]:
+    """Those of a Space's files that are of an earlier page, or are the Hub's own starter page."""
+    if space.has(_STARTER[0]) and _WELCOME in space.locate(_STARTER[0]).read_bytes():
+        return set(paths) & set(_STARTER)
+    if not space.has(layout.PAGE):
+        return set()
+    # An upload that was cut short leaves a page's files that no seal lists yet. It sends the
+    # manifest first, and the seal last.
+    is_cut_short = layout.PAGE not in as_sealed(space, [layout.PAGE])
+    of_a_page = {path for path in paths if layout.is_of_a_page(path) or layout.is_attestation(path)}
+    return of_a_page if is_cut_short else as_sealed(space, of_a_page)
+
+
+def _identity(folder: Folder) -> tuple[str | None, str]:
+    """The name and version of the release that a folder holds, if it holds one."""
+    with suppress(Broken):
+        data = read_bounded(folder.locate(layout.DATASET), layout.DATASET)
+        stated = parse_document(data, layout.DATASET, dict)
+        if stated.get("tool") == "foreseal":
+            return str(stated.get("name")), str(stated.get("version"))
+    return None, ""
+
+
+def _goes_back(main: Folder, ours: Folder, old: str, new: str) -> bool:
+    """Whether a version's numbers are lower than those on main, and it does not descend from that."""
+    before, after = ([int(number) for number in re.findall("[0-9]+", each)] for each in (old, new))
+    if not after or after >= before:
+        return False
+    with suppress(Broken):
+        return not ours.has(f"{layout.ancestor(Sealed(main.locate).digest)}/{layout.SUMS}")
+    return True
+
+
+def _is_of_the_format(path: str) -> bool:
+    """Whether only Foreseal writes such a file into a release. People edit the prose."""
+    is_data = path in (*layout.WRITTEN, layout.CORPUS_MANIFEST) and path not in layout.PROSE
+    is_bulk = path.startswith(layout.DATA_FOLDERS) and path.endswith((".json", ".jsonl"))
+    return is_data or is_bulk or layout.is_history(path) or layout.is_attestation(path)

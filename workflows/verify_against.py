@@ -1,0 +1,118 @@
+"""`verify PATH --release RELEASE`: the full check of whatever PATH is."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from foreseal.evaluate.leaderboard.check import verify_page
+from foreseal.release.bundles import is_receipt
+from foreseal.release.folder import LocalFolder
+from foreseal.release.reader import is_remote
+from foreseal.support.errors import InputError, public
+from foreseal.support.paths import StrPath
+from foreseal.verify.forecasts import verify_forecast
+from foreseal.verify.kinds import Kind, kind_of
+from foreseal.verify.report import Check, Verdict, VerifyReport
+from foreseal.verify.steps import verify
+from foreseal.workflows.rounds.verify_roster import verify_roster
+
+_WORST_FIRST: tuple[Verdict, ...] = ("failed", "incomplete", "ok")
+_NO_INBOX = "Whether it leaves anyone off: `foreseal verify-roster --inbox` shows that"
+
+
+@public
+def verify_against(
+    path: StrPath,
+    release: StrPath,
+    *,
+    digest: str | None = None,
+    signers: StrPath | None = None,
+    parents: Sequence[StrPath] = (),
+    trust: Sequence[StrPath] = (),
+    workers: int | None = None,
+) -> VerifyReport:
+    """Verify a release, and a page, receipt or roster of it. Only a page has a digest of its own."""
+    if (kind := _kind(path)) == "release":
+        raise InputError(f"{path}: this is a release itself, so leave out --release")
+    if kind not in ("receipt", "roster"):
+        return verify_page(
+            path,
+            release=release,
+            digest=digest,
+            signers=signers,
+            parents=parents,
+            trust=trust,
+            workers=workers,
+        )
+    base = verify(
+        release, digest=digest, expect="release", parents=parents, trust=trust, workers=workers
+    )
+    report = replace(
+        base,
+        kind=kind,
+        digest=None,
+        checks=(Check("release", base.verdict),),
+        findings=tuple(replace(each, path=f"the release/{each.path}") for each in base.findings),
+        notes=(f"Checked against the release {base.digest}",),
+        not_checked=tuple(f"Of the release: {each}" for each in base.not_checked),
+        excused=(),
+        identified_by=None,
+    )
+    if base.findings:
+        return report
+    check = _with_receipt if kind == "receipt" else _with_roster
+    report = check(report, path, release, signers, trust)
+    return replace(report, verdict=min(base.verdict, report.verdict, key=_WORST_FIRST.index))
+
+
+def _kind(path: StrPath) -> Kind:
+    if is_remote(path):
+        return "page"
+    if Path(path).is_file() and is_receipt(Path(path)):
+        return "receipt"
+    return kind_of(LocalFolder(Path(path)))
+
+
+def _with_receipt(
+    report: VerifyReport,
+    path: StrPath,
+    release: StrPath,
+    signers: StrPath | None,
+    trust: Sequence[StrPath],
+) -> VerifyReport:
+    own = verify_forecast(path, release=release, signers=signers, trust=trust)
+    notes = [f"Warning: {each}" for each in own.warnings]
+    if own.team:
+        timing = own.timing or f"{own.commitment_timing}, but its forecast is not here"
+        notes.insert(0, f"The entry of {own.team} for {own.period} is {timing}")
+    if own.root:
+        notes.append(f"Stamped by {own.authority} ({own.root})")
+    return replace(
+        report,
+        verdict=own.verdict,
+        checks=(*report.checks, Check("receipt", own.verdict)),
+        findings=own.findings,
+        notes=(*report.notes, *notes),
+        identified_by="signature" if signers and own.authenticated else None,
+    )
+
+
+def _with_roster(
+    report: VerifyReport,
+    path: StrPath,
+    release: StrPath,
+    signers: StrPath | None,
+    trust: Sequence[StrPath],
+) -> VerifyReport:
+    own = verify_roster([path], release=release, signers=signers, trust=trust)
+    names = ", ".join(own.teams) or "nobody"
+    teams = [f"The roster of {own.period} lists {names}"] if own.period else []
+    return replace(
+        report,
+        verdict=own.verdict,
+        checks=(*report.checks, Check("roster", own.verdict)),
+        findings=own.findings,
+        notes=(*report.notes, *teams),
+        not_checked=(*own.not_checked, _NO_INBOX, *report.not_checked),
+    )
