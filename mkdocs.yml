@@ -85,6 +85,7 @@ nav:
       - docs/format.md
       - docs/performance.md
   - Project:
+      - CHANGELOG.md
       - CONTRIBUTING.md
       - docs/development.md
       - SECURITY.md
