@@ -76,7 +76,8 @@ def verify(report: VerifyReport) -> Iterator[str]:
 
 def _extent(report: VerifyReport) -> str:
     ran = {check.name for check in report.checks if check.status != "skipped"}
-    if report.digest and ran <= {"files", "identity"} and (report or report.kind != "page"):
+    is_unsound_page = report.kind == "page" and report.verdict != "ok"
+    if report.digest and ran <= {"files", "identity"} and not is_unsound_page:
         return f"{report.kind}, checksums only"
     if report.kind == "folder" and "structure" in ran:
         return "folder, checksums and corpus records only"

@@ -4,10 +4,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-_MONTHS = (
-    *("january", "february", "march", "april", "may", "june", "july"),
-    *("august", "september", "october", "november", "december"),
-)
+from foreseal.support.dates import MONTHS
 
 
 def in_order(names: Collection[str]) -> list[str]:
@@ -36,7 +33,7 @@ def _date_parts(name: str) -> tuple[int, int, list[int]]:
     """The year and the month that is spelt out, each 0 if there is none, and the other numbers."""
     numbers = [int(each) for each in re.findall("[0-9]+", name)]
     words = re.findall("[a-z]{3,}", name.lower())
-    months = (n for n, month in enumerate(_MONTHS, 1) if any(map(month.startswith, words)))
+    months = (n for n, month in enumerate(MONTHS, 1) if any(map(month.startswith, words)))
     if year := next((each for each in numbers if 1900 <= each <= 2199), 0):
         numbers.remove(year)
     return year, next(months, 0), numbers

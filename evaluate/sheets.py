@@ -73,11 +73,9 @@ class Column:
         return math.fsum(self.values) / len(self.values) if math.isfinite(rough) else rough
 
     def interval(self, method: IntervalMethod) -> Interval | None:
-        """One group alone gives no interval."""
-        if not math.isfinite(self.mean) or len(groups := self._by(self.groups)) < 2:
+        if not (groups := self._clusters()):
             return None
-        low, high = widened(method(groups), self.mean, self._spread(method), method)
-        return max(low, self.metric.lowest), min(high, self.metric.highest)
+        return self._interval(method, groups, self._spread(method, groups))
 
     def score(self, method: IntervalMethod) -> Score:
         interval = self.interval(method)
@@ -102,12 +100,16 @@ class Column:
 
     def as_lead(self, method: IntervalMethod, significance: float = SIGNIFICANCE) -> Lead:
         """Sum up a column of paired differences."""
-        interval = self.interval(method)
-        if interval is None or interval[0] <= 0 <= interval[1]:
-            return Lead(self.mean, interval)
-        totals = [total for total, _ in self._by(self.groups)]
-        is_lasting = lasts(self.mean, self._spread(method), significance)
-        return Lead(self.mean, interval, is_lasting and is_beyond_luck(totals, significance))
+        if not (groups := self._clusters()):
+            return Lead(self.mean, None)
+        spread = self._spread(method, groups)
+        low, high = self._interval(method, groups, spread)
+        clear = (
+            not low <= 0 <= high
+            and lasts(self.mean, spread, significance)
+            and is_beyond_luck([total for total, _ in groups], significance)
+        )
+        return Lead(self.mean, (low, high), clear)
 
     def lead_over(
         self, other: "Column", method: IntervalMethod, significance: float = SIGNIFICANCE
@@ -117,12 +119,24 @@ class Column:
     def _by(self, keys: Iterable[object]) -> Clusters:
         return cluster(zip(keys, self.values, strict=True))
 
-    def _spread(self, method: IntervalMethod) -> Spread | None:
+    def _clusters(self) -> Clusters | None:
+        """By group. None where there is no interval: for one group alone, or an infinite mean."""
+        if not math.isfinite(self.mean) or len(groups := self._by(self.groups)) < 2:
+            return None
+        return groups
+
+    def _interval(
+        self, method: IntervalMethod, groups: Clusters, spread: Spread | None
+    ) -> Interval:
+        low, high = widened(method(groups), self.mean, spread, method)
+        return max(low, self.metric.lowest), min(high, self.metric.highest)
+
+    def _spread(self, method: IntervalMethod, groups: Clusters) -> Spread | None:
         """None unless the values are of two or more rounds."""
         times = [method.times[id] for id in self.ids] if method.times else []
         if len(set(times)) < 2:
             return None
-        groups, cells = self._by(self.groups), self._by(zip(self.groups, times, strict=True))
+        cells = self._by(zip(self.groups, times, strict=True))
         return Spread(
             self._by(times), len(groups), variance_of_mean(groups), variance_of_mean(cells)
         )

@@ -70,7 +70,10 @@ class Evidence:
             return View(question.field, question.cutoff, (), refusal.problems)
 
     def memberships(self, field: str, cutoff: date) -> list[Membership]:
-        rows = self.release.memberships(field, before=cutoff)
+        return self.known_labels(self.release.memberships(field, before=cutoff), field, cutoff)
+
+    def known_labels(self, rows: list[Membership], field: str, cutoff: date) -> list[Membership]:
+        """Those of a field's rows that are not made from later text."""
         if self.allow_later_text:
             return rows
         # A label follows from the text, so it leaks whatever the text does.

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 
 from foreseal.support.errors import InputError, excerpt
 
-_MONTHS = (
+MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july"),
     *("august", "september", "october", "november", "december"),
 )
@@ -79,7 +79,7 @@ def _midnight(text: str) -> datetime:
 def _month(word: str) -> int:
     if word.isdigit():
         return int(word)
-    for number, name in enumerate(_MONTHS, 1):
+    for number, name in enumerate(MONTHS, 1):
         if name.startswith(word):
             return number
     raise ValueError(f"{word!r} is not an English month")

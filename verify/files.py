@@ -15,7 +15,7 @@ from foreseal.release.folder import (
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.schemas.findings import Finding
 from foreseal.support.wording import counted
-from foreseal.verify.report import Step
+from foreseal.verify.report import Kind, Step
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Inventory:
 
 
 def check_files(
-    folder: Folder, step: Step, quick: bool, partial: bool, workers: int, kind: str
+    folder: Folder, step: Step, quick: bool, partial: bool, workers: int, kind: Kind
 ) -> Inventory:
     if not folder.has(layout.SUMS) and (mend := stray_sums(folder.names)):
         raise Broken(Finding("missing", layout.SUMS, f"there is no such file; {mend}"))

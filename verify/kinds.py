@@ -10,17 +10,17 @@ import re
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
 
 from foreseal.release import layout
+from foreseal.release.bundles import is_receipt
 from foreseal.release.folder import Folder
-from foreseal.release.reader import SmallFiles
+from foreseal.release.reader import SmallFiles, is_remote
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.schemas import rounds
 from foreseal.schemas.registry import built_in_names, find_protocol
 from foreseal.support import canonical, limits
-
-Kind = Literal["release", "page", "receipt", "roster", "folder"]
+from foreseal.support.paths import StrPath
+from foreseal.verify.report import Kind
 
 _PAGE_FILES = set(layout.PAGE_FILES)
 _PRIVATE_FILES = {rounds.FORECAST, rounds.PROVENANCE, rounds.SALT}
@@ -35,7 +35,7 @@ _FILES_TRIED = 100  # for a manifest under another name
 
 
 def kind_of(folder: Folder) -> Kind:
-    tops = {name.partition("/")[0] for name in folder.names}
+    tops = _tops_under(folder.names, "")
     if _is_release(folder):
         return "release"
     if (
@@ -49,6 +49,11 @@ def kind_of(folder: Folder) -> Kind:
     if any(_is_receipt(folder, part) for part in ("", "public/", "private/")):
         return "receipt"
     return "folder"
+
+
+def is_packed_receipt(location: StrPath) -> bool:
+    """The one kind that may be a file, and not a folder."""
+    return not is_remote(location) and Path(location).is_file() and is_receipt(Path(location))
 
 
 def wrapped(folder: Folder) -> list[str]:

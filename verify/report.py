@@ -10,6 +10,7 @@ from foreseal.schemas.findings import Finding
 from foreseal.schemas.rounds import Timing
 
 Verdict = Literal["ok", "failed", "incomplete"]
+Kind = Literal["release", "page", "receipt", "roster", "folder"]
 Identification = Literal["digest", "signature"]
 Status = Literal["ok", "failed", "incomplete", "skipped"]
 
@@ -39,7 +40,7 @@ class VerifyReport(Judged, frozen=True):
     `identified_by` is what shows who made it, if anything does.
     """
 
-    kind: Literal["release", "page", "receipt", "roster", "folder"]
+    kind: Kind
     digest: str | None
     synthetic: bool
     checks: tuple[Check, ...]

@@ -1,22 +1,20 @@
 """`verify`: the steps, in order."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Literal
 
 from foreseal.release import layout
-from foreseal.release.bundles import is_receipt
 from foreseal.release.checksums import parse_digest
 from foreseal.release.folder import printable, worker_count
-from foreseal.release.reader import Release, SmallFiles, is_remote, open_folder, open_release
+from foreseal.release.reader import Release, SmallFiles, open_folder, open_release
 from foreseal.release.sealed import Broken
 from foreseal.schemas.findings import Finding
 from foreseal.support.errors import IncompleteError, InputError, public, warn
 from foreseal.support.paths import StrPath, several
 from foreseal.verify.files import Inventory, check_files
 from foreseal.verify.identity import check_identity
-from foreseal.verify.kinds import Kind, kind_of, wrapped
-from foreseal.verify.report import Check, Step, VerifyReport, verdict_of
+from foreseal.verify.kinds import is_packed_receipt, kind_of, wrapped
+from foreseal.verify.report import Check, Kind, Step, VerifyReport, verdict_of
 
 _NEEDS_RELEASE = {
     "page": "Its numbers and words: this is a leaderboard, so pass its release as --release RELEASE",
@@ -66,7 +64,7 @@ def verify(
     workers = worker_count(workers)
     expected = parse_digest(digest) if digest is not None else None
     files, identity = Step("files", ran=True), Step("identity")
-    if not is_remote(release) and Path(release).is_file() and is_receipt(Path(release)):
+    if is_packed_receipt(release):
         return _needs_release("receipt", expect)
     folder = open_folder(release)
     kind = kind_of(folder)

@@ -23,10 +23,9 @@ def why_not_ours(
     main: HubFolder, ours: Folder, deleted: Collection[str], changed: Collection[str]
 ) -> tuple[str, list[str]] | None:
     """Why some of the files that would go must stay, with their paths. None if all may go."""
-    going = sorted({*deleted, *changed})
-    (name, version), (other, other_version) = _identity(ours), _identity(main)
-    if not going:
+    if not (going := sorted({*deleted, *changed})):
         return None
+    (name, version), (other, other_version) = _identity(ours), _identity(main)
     if name != other:
         return f"main holds {f'the release {other!r}' if other else 'another dataset'}", going
     if any(map(layout.is_history, deleted)) or _goes_back(main, ours, other_version, version):

@@ -6,14 +6,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from foreseal.evaluate.leaderboard.check import verify_page
-from foreseal.release.bundles import is_receipt
 from foreseal.release.folder import LocalFolder
 from foreseal.release.reader import is_remote
 from foreseal.support.errors import InputError, public
 from foreseal.support.paths import StrPath
 from foreseal.verify.forecasts import verify_forecast
-from foreseal.verify.kinds import Kind, kind_of
-from foreseal.verify.report import Check, Verdict, VerifyReport
+from foreseal.verify.kinds import is_packed_receipt, kind_of
+from foreseal.verify.report import Check, Kind, Verdict, VerifyReport
 from foreseal.verify.steps import verify
 from foreseal.workflows.rounds.verify_roster import verify_roster
 
@@ -69,7 +68,7 @@ def verify_against(
 def _kind(path: StrPath) -> Kind:
     if is_remote(path):
         return "page"
-    if Path(path).is_file() and is_receipt(Path(path)):
+    if is_packed_receipt(path):
         return "receipt"
     return kind_of(LocalFolder(Path(path)))
 

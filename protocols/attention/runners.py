@@ -121,7 +121,6 @@ def _counts(seen: Evidence, question: Question) -> baselines.Counts:
         periods = by_period(tally(rows))
         return {each: periods[each] for each in sorted(periods) if window(each).start >= start}
 
-    return baselines.Counts(
-        exact=history(seen.release.memberships(question.field, before=question.cutoff)),
-        known=history(seen.memberships(question.field, question.cutoff)),
-    )
+    every = seen.release.memberships(question.field, before=question.cutoff)
+    known = seen.known_labels(every, question.field, question.cutoff)
+    return baselines.Counts(exact=history(every), known=history(known))

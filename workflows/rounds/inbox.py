@@ -7,7 +7,7 @@ again between the check and the merge: the bytes that were checked are copied to
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -31,6 +31,7 @@ from foreseal.workflows.rounds.stores import (
     LONG_PATH,
     FolderStore,
     HubStore,
+    Listing,
     Store,
     open_store,
     unreadable,
@@ -85,23 +86,20 @@ class Inbox:
             proposed += [unfetched] if request.failure else request.hand_ins
         # Main is read last, since another command may be moving requests onto it.
         self.store = open_store(self.location)
-        passed_over = self.store.passed_over()
+        listing = self.store.listing()
         for shared in (ENTRIES, f"{ENTRIES}/{period}"):
-            if reason := passed_over.get(shared):
+            if reason := listing.passed_over.get(shared):
                 raise IncompleteError(
                     f"{self.location}/{shared}: {reason}; it holds every team's entry, so mend that"
                 )
-        found = [
-            each for each in (*self.kept([period]), *proposed) if each.period in (period, None)
-        ]
+        handed_in = *_kept(self.store, listing, [period]), *proposed
+        found = [each for each in handed_in if each.period in (period, None)]
         digests = sorted({each.digest for each in found if each.digest})
         return found, InboxState(self.store.commit, tuple(digests))
 
     def kept(self, periods: Collection[str]) -> list[HandIn]:
         """The hand-ins in the inbox itself, but for those that are filed under other rounds."""
-        filed = {name: _FILED.match(name) for name in self.store.sizes()}
-        names = [name for name, ours in filed.items() if not ours or ours["period"] in periods]
-        return [*_hand_ins(self.store, names), *_passed_over(self.store)]
+        return _kept(self.store, self.store.listing(), periods)
 
     def requests(self, only_open: bool = True) -> Iterator[Request]:
         if not isinstance(self.store, HubStore) or not (main := self.store.snapshot):
@@ -111,7 +109,7 @@ class Inbox:
             try:
                 tree = head.snapshot.tree if head.snapshot else {}
                 new = [name for name, file in tree.items() if main.tree.get(name) != file]
-                found = _hand_ins(head, new, f"#{number} ")
+                found = _hand_ins(head, head.sizes(), new, f"#{number} ")
                 taken = list(islice(found, limits.HAND_INS_A_REQUEST))
                 if extra := next(found, None):
                     taken.append(HandIn(extra.name, _TOO_MANY))
@@ -163,9 +161,17 @@ def folder_of(hand_in: HandIn) -> str:
     return f"{ENTRIES}/{commitment.period}/{commitment.team}-{str(hand_in.digest)[:32]}"
 
 
-def _hand_ins(store: Store, names: Collection[str], prefix: str = "") -> Iterator[HandIn]:
+def _kept(store: Store, listing: Listing, periods: Collection[str]) -> list[HandIn]:
+    filed = {name: _FILED.match(name) for name in listing.sizes}
+    names = [name for name, ours in filed.items() if not ours or ours["period"] in periods]
+    return [*_hand_ins(store, listing.sizes, names), *_passed_over(listing)]
+
+
+def _hand_ins(
+    store: Store, sizes: Mapping[str, int], names: Collection[str], prefix: str = ""
+) -> Iterator[HandIn]:
     """Each folder with a commitment, and each archive. Nothing too large is ever fetched."""
-    sizes, parts = store.sizes(), defaultdict[str, dict[str, str]](dict)
+    parts = defaultdict[str, dict[str, str]](dict)
 
     def read(label: str, paths: dict[str, str]) -> Files:
         require_small(label, [sizes[path] for path in paths.values()])
@@ -194,15 +200,15 @@ def _hand_ins(store: Store, names: Collection[str], prefix: str = "") -> Iterato
             yield HandIn.among(label := _label(prefix + folder), partial(read, label, paths))
 
 
-def _passed_over(store: Store) -> Iterator[HandIn]:
+def _passed_over(listing: Listing) -> Iterator[HandIn]:
     """A refusal for each place that may hold an entry, and that could not be looked into."""
-    listed = store.sizes()
-    for path, reason in store.passed_over().items():
+    for path, reason in listing.passed_over.items():
         if f"{path}/".startswith(_OURS):
             continue
         receipt, last = posixpath.split(path)
         # `freeze` lets only its owner read private/, and an entry does not need it.
-        if last != "private" or posixpath.join(receipt, "public", rounds.COMMITMENT) not in listed:
+        has_public = posixpath.join(receipt, "public", rounds.COMMITMENT) in listing.sizes
+        if last != "private" or not has_public:
             yield HandIn(_label(path), reason)
 
 

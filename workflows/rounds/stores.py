@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from foreseal.release.bundles import Files, under
 from foreseal.release.layout import is_clutter
@@ -31,6 +31,13 @@ NO_PERMISSION = "the maintainer has no permission to read it"
 LONG_PATH = f"its path is longer than the limit of {limits.HAND_IN_PATH_BYTES} bytes"
 
 
+class Listing(NamedTuple):
+    """Each file's size, and the reason for each path that could not be listed or looked into."""
+
+    sizes: Mapping[str, int]
+    passed_over: Mapping[str, str]
+
+
 class Store(ABC):
     """Files by their paths. `commit` pins what is read, where the place has commits."""
 
@@ -43,9 +50,8 @@ class Store(ABC):
     @abstractmethod
     def sizes(self) -> Mapping[str, int]: ...
 
-    def passed_over(self) -> Mapping[str, str]:
-        """The paths that `sizes` could not list or look into, each with the reason."""
-        return {}
+    def listing(self) -> Listing:
+        return Listing(self.sizes(), {})
 
     @abstractmethod
     def read(self, name: str) -> bytes: ...
@@ -77,12 +83,9 @@ class FolderStore(Store):
         self.root.mkdir(parents=True, exist_ok=True)
 
     def sizes(self) -> Mapping[str, int]:
-        return self._listing()[0]
+        return self.listing().sizes
 
-    def passed_over(self) -> Mapping[str, str]:
-        return self._listing()[1]
-
-    def _listing(self) -> tuple[dict[str, int], dict[str, str]]:
+    def listing(self) -> Listing:
         """Entrants write here, so nothing that they can put in may stop the listing."""
         sizes, reasons = {}, {}
         waiting = os.listdir(self.root) if self.root.is_dir() else []  # noqa: PTH208
@@ -104,7 +107,7 @@ class FolderStore(Store):
                 continue
             except OSError as error:
                 reasons[name] = unreadable(error)
-        return dict(sorted(sizes.items())), dict(sorted(reasons.items()))
+        return Listing(dict(sorted(sizes.items())), dict(sorted(reasons.items())))
 
     def read(self, name: str) -> bytes:
         return (self.root / name).read_bytes()

@@ -200,13 +200,8 @@ def _with_numbers_decided(rows: Iterable[Row]) -> Iterator[Row]:
     """Read the values as their whole column is written, in tables that hubs do not write."""
     numbers, waiting = NumberColumn(), []
     for line, row in rows:
-        if type(row) is Cells:
-            for written, name in _column_names(tuple(row)):
-                if name in ("value", *_OBSERVED) and numbers.see(row[written]):
-                    waiting.append((line, row, written))
-                    break
-            else:
-                yield line, row
+        if type(row) is Cells and (written := _undecided_column(row, numbers)):
+            waiting.append((line, row, written))
         else:
             yield line, row
     for line, row, written in waiting:
@@ -214,6 +209,13 @@ def _with_numbers_decided(rows: Iterable[Row]) -> Iterator[Row]:
             yield line, row | {written: numbers.read(row[written], Cells)}
         except ValueError as error:
             yield line, str(error)
+
+
+def _undecided_column(row: Cells, numbers: NumberColumn) -> str | None:
+    for written, name in _column_names(tuple(row)):
+        if name in ("value", *_OBSERVED) and numbers.see(row[written]):
+            return written
+    return None
 
 
 @lru_cache(maxsize=64)
