@@ -46,7 +46,7 @@ test-mdf: .venv/installed-mdf .models/smollm2-q8.gguf .models/hub .models/base
 	mv $@.partial $@
 
 .models/base: | .models/hub .venv/installed-mdf
-	HF_HUB_CACHE=.models/hub $(BIN)/python -c "from foreseal.protocols.ideas.mdf.base import fetch_base; fetch_base('HuggingFaceTB/SmolLM2-135M-Instruct', None)"
+	HF_HUB_CACHE=.models/hub $(BIN)/python -c "from foreseal.protocols.papers.ideas.mdf.base import fetch_base; fetch_base('HuggingFaceTB/SmolLM2-135M-Instruct', None)"
 	touch $@
 
 # PARTS picks among the benchmarks. Bytecode is written first, as any real install does.

@@ -17,8 +17,8 @@ from benchmarks.forecast_hub import require_same_figures, write_hub
 from benchmarks.pairs import HEADING, Pair, Peer, Timed, command, compare, timed, watch
 from benchmarks.searching import Searches
 from benchmarks.workload import PAPERS, Workload
-from foreseal.release.reader import open_papers
-from foreseal.schemas.papers import Paper
+from foreseal.protocols.papers.rules.paper import Paper
+from foreseal.protocols.papers.rules.release import open_papers
 from foreseal.support import canonical
 
 HERE, BIN = Path(__file__).parent, Path(sys.executable).parent

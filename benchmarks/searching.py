@@ -12,7 +12,7 @@ import tantivy
 from rank_bm25 import BM25Okapi
 
 from foreseal.forecast.search.bm25 import FastEngine
-from foreseal.schemas.papers import Paper
+from foreseal.protocols.papers.rules.paper import Paper
 from foreseal.support.tokens import tokens
 
 K = 10

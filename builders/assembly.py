@@ -1,60 +1,39 @@
 """From a protocol's draft to a sealed release."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping
 from datetime import UTC, datetime
 from itertools import islice
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from foreseal.builders.card.readme import Card, front_matter
-from foreseal.builders.evaluator import evaluator
+from foreseal.builders.building import Building
+from foreseal.builders.card.readme import front_matter
+from foreseal.builders.draft import Draft
 from foreseal.builders.report import BuildReport
 from foreseal.release import layout
 from foreseal.release.checksums import digest_of, format_sums, sha256
 from foreseal.release.folder import hash_files, walk
 from foreseal.release.reader import Release, SmallFiles
 from foreseal.release.sealed import Sealed
-from foreseal.schemas.amendments import PaperChange
 from foreseal.schemas.manifests import Evaluator, describe
-from foreseal.schemas.periods import spell_time
-from foreseal.schemas.protocol import Protocol
 from foreseal.schemas.recipe import Recipe, Scopes
 from foreseal.schemas.rounds import round_scope
+from foreseal.schemas.rules import Rules
+from foreseal.schemas.times import spell_time
 from foreseal.support import VERSION, canonical
 from foreseal.support.atomic import write_files
 from foreseal.support.errors import InputError
+from foreseal.verify.rows import draft_problems, empty_rounds
 
 _BY_ID = attrgetter("id")
-
-
-@dataclass(frozen=True)
-class Draft:
-    """What a protocol makes of a recipe. docs/protocols.md shows how to write one.
-
-    `files` are further files to write, and `hashes` those of files that the protocol has written
-    and hashed itself. `figures` are its part of the BuildReport. `papers` are those that an
-    amendment moves, and no file may hold its `withdrawn_texts`.
-    """
-
-    recipe: Recipe
-    questions: Sequence[Any]
-    answers: Sequence[Any]
-    card: Card = field(default_factory=Card)
-    warnings: Sequence[str] = ()
-    files: Mapping[str, bytes] = field(default_factory=dict)
-    hashes: Mapping[str, str] = field(default_factory=dict)
-    figures: Mapping[str, Any] = field(default_factory=dict)
-    papers: Sequence[PaperChange] = ()
-    withdrawn_texts: Mapping[str, str] = field(default_factory=dict)
 
 
 class AnsweredEarly(InputError):
     """A real round has answers, though it has not closed."""
 
 
-def assemble(root: Path, protocol: Protocol[Any], draft: Draft, parent: str | None) -> BuildReport:
+def assemble(root: Path, protocol: Rules, draft: Draft, parent: str | None) -> BuildReport:
     """Complete and seal a staging folder, which may hold bulk files and a lineage already."""
     recipe = draft.recipe
     questions, answers = sorted(draft.questions, key=_BY_ID), sorted(draft.answers, key=_BY_ID)
@@ -81,9 +60,11 @@ def assemble(root: Path, protocol: Protocol[Any], draft: Draft, parent: str | No
             layout.SCOPES: canonical.document(scopes),
         }
     )
+    if absent := [name for name in protocol.data_files(recipe) if name not in hashes]:
+        raise InputError(*(f"the protocol {protocol.name} made no {name}" for name in absent))
     data_files = {name: hashes[name] for name in (*layout.DATA_FILES, *protocol.data_files(recipe))}
     declared = None
-    if program := evaluator(protocol):
+    if program := Building.of(protocol).evaluator():
         write({layout.EVALUATOR: program})
         declared = Evaluator("score.py", hashes[layout.EVALUATOR])
     dataset = describe(protocol, recipe, data_files, parent, VERSION, declared)
@@ -101,7 +82,7 @@ def assemble(root: Path, protocol: Protocol[Any], draft: Draft, parent: str | No
         name for name in recipe.rounds if answered.isdisjoint(scopes.get(round_scope(name), ()))
     ]
     head_starts = [each for name in unanswered for each in protocol.head_start(recipe, name)]
-    return BuildReport(
+    return draft.report(
         digest=digest_of(sums),
         name=recipe.dataset.name,
         version=recipe.dataset.version,
@@ -109,27 +90,11 @@ def assemble(root: Path, protocol: Protocol[Any], draft: Draft, parent: str | No
         questions=len(questions),
         scopes={name: len(ids) for name, ids in scopes.items()},
         warnings=(*draft.warnings, *head_starts),
-        **draft.figures,
     )
 
 
-def draft_problems(
-    protocol: Protocol[Any], recipe: Recipe, questions: Collection[Any], answers: Collection[Any]
-) -> Iterator[str]:
-    """What no release may hold, whoever made it."""
-    by_id, ids = {each.id: each for each in answers}, {each.id for each in questions}
-    if not questions:
-        yield "there is no question"
-    if len(ids) < len(questions) or len(by_id) < len(answers):
-        yield "an id is repeated"
-    yield from (f"{id} has an answer, but is no question" for id in by_id if id not in ids)
-    for question in questions:
-        for problem in protocol.problems(recipe, question, by_id.get(question.id)):
-            yield f"{question.id}: {problem}"
-
-
 def _answered_early(
-    protocol: Protocol[Any], recipe: Recipe, scopes: Scopes, answers: Collection[Any]
+    protocol: Rules, recipe: Recipe, scopes: Scopes, answers: Collection[Any]
 ) -> Iterator[str]:
     """Teams could still enter with the outcome in hand. A synthetic round may be rehearsed."""
     now = datetime.now(UTC)
@@ -143,10 +108,3 @@ def _answered_early(
                 f"{name} closes at {spell_time(round.closes)}, and cannot have answers before then; "
                 "wait, or leave its answers out"
             )
-
-
-def empty_rounds(recipe: Recipe, scopes: Scopes) -> Iterator[str]:
-    """A round keeps exactly its questions, so one that opens with none could never be entered."""
-    for name in recipe.rounds:
-        if round_scope(name) not in scopes:
-            yield f"the round {name} has no question; give its name to some, as their `round`"

@@ -1,10 +1,12 @@
 """`build`: from a recipe and its sources to a sealed release."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Unpack
 
 from foreseal.builders.assembly import assemble
+from foreseal.builders.building import Building
 from foreseal.builders.documents import Document
+from foreseal.builders.options import BuildOptions
 from foreseal.builders.own_files import read_own_files
 from foreseal.builders.recipes import protocol_of
 from foreseal.builders.report import BuildReport
@@ -21,32 +23,15 @@ def build(
     recipe: StrPath,
     output: StrPath,
     *,
-    sources: Sequence[StrPath] = (),
-    columns: Mapping[str, str] | None = None,
-    encoding: str | None = None,
-    memberships: StrPath | None = None,
-    answers: Sequence[StrPath] = (),
-    private: StrPath | None = None,
     report: StrPath | None = None,
-    skip_invalid: bool = False,
-    allow_recent: bool = False,
-    workers: int | None = None,
+    **options: Unpack[BuildOptions],
 ) -> BuildReport:
     """Build a sealed release from a recipe.
 
     Args:
         recipe: A TOML recipe, or a release's `recipe.json`.
         output: A new or empty folder.
-        sources: Files, folders or Hub addresses that replace the recipe's own.
-        columns: For keys that the sources name otherwise, their names there.
-        encoding: That of any table which is not Unicode, such as `cp1251`.
-        memberships: Imported labels, in place of the directions' terms.
-        answers: Tables of answers that replace those of a recipe of questions.
-        private: The folder that gets its withheld answers, or that has them from an earlier build.
         report: A file in which to save the result as JSON.
-        skip_invalid: Report bad records of papers, and go on without them.
-        allow_recent: Accept papers that arXiv may not have finished announcing.
-        workers: How many processes to use.
 
     Returns:
         The release's digest, what it holds, and any warnings.
@@ -57,20 +42,9 @@ def build(
     """
     document = Document.read(Path(recipe))
     protocol = protocol_of(document)
-    make = with_options(
-        protocol.build,
-        f"the protocol {protocol.name}",
-        sources=sources,
-        columns=columns,
-        encoding=encoding,
-        memberships=memberships,
-        answers=answers,
-        private=private,
-        skip_invalid=skip_invalid,
-        allow_recent=allow_recent,
-        workers=workers,
-    )
+    make = with_options(Building.of(protocol).build, f"the protocol {protocol.name}", **options)
     require_unsealed(Path(output))
+    private = options.get("private")
     if private and Path(private).resolve().is_relative_to(Path(output).resolve()):
         raise InputError(f"{private}: withheld answers must lie outside the release")
     if report:

@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
-from foreseal.schemas.periods import spell_time
 from foreseal.schemas.published import schema
 from foreseal.schemas.recipe import Flaw, Key
+from foreseal.schemas.times import spell_time
 from foreseal.support import canonical, limits
 from foreseal.support.dates import parse_day, parse_time
 from foreseal.support.errors import InputError, excerpt, suggest

@@ -1,13 +1,12 @@
-"""The files of the maintainer's own that a recipe's `dataset.files` has a release carry."""
+"""The files beside a recipe that its release carries as they are."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import Any
 
 from foreseal.release import layout
 from foreseal.release.checksums import check_path, normal_name
-from foreseal.schemas.protocol import Protocol
 from foreseal.schemas.recipe import Recipe
+from foreseal.schemas.rules import Rules
 from foreseal.support import limits
 from foreseal.support.errors import InputError
 from foreseal.support.file_names import reserved_problem
@@ -21,27 +20,41 @@ _FOLDERS = (
 
 
 def read_own_files(
-    protocol: Protocol[Any], recipe: Recipe, source: Path, inherited: Collection[str] = ()
+    protocol: Rules, recipe: Recipe, source: Path, inherited: Collection[str] = ()
 ) -> dict[str, bytes]:
-    """Read them from beside the recipe file `source`. Those that are `inherited` may be absent there."""
-    taken = {
-        name.lower() for name in (*layout.WRITTEN, *protocol.notices, *protocol.data_files(recipe))
-    }
-    files, room = {}, limits.DOCUMENT_BYTES
-    for name in recipe.dataset.files or ():
-        path = source.parent / name
+    """Read `dataset.files` from beside the recipe `source`. The `inherited` may be absent there."""
+    reserved = (*protocol.notices, *protocol.data_files(recipe))
+    names = recipe.dataset.files or ()
+    return _read(names, source.parent, reserved, inherited, f"{source}: dataset.files")
+
+
+def read_data_files(protocol: Rules, recipe: Recipe, folder: Path) -> dict[str, bytes]:
+    """Read a plugin's `data_files` from the folder of its recipe."""
+    return _read(protocol.data_files(recipe), folder, (), (), f"[{protocol.name}]")
+
+
+def _read(
+    names: Iterable[str],
+    folder: Path,
+    reserved: Iterable[str],
+    inherited: Collection[str],
+    place: str,
+) -> dict[str, bytes]:
+    taken = {name.lower() for name in (*layout.WRITTEN, *reserved)}
+    room = limits.DOCUMENT_BYTES
+    files = {}
+    for name in names:
         if problem := _name_problem(name, taken):
-            raise InputError(f"{source}: dataset.files: {problem}")
+            raise InputError(f"{place}: {problem}")
         taken.add(name.lower())
-        if not path.is_file():
+        if not (path := folder / name).is_file():
             if name in inherited:
                 continue
-            raise InputError(
-                f"{source}: dataset.files: there is no file {name!r} beside the recipe"
-            )
-        if (room := room - path.stat().st_size) < 0:
+            raise InputError(f"{place}: there is no file {name!r} beside the recipe")
+        room -= path.stat().st_size
+        if room < 0:
             limit = limits.spell(limits.DOCUMENT_BYTES)
-            raise InputError(f"{source}: dataset.files: together they exceed the limit of {limit}")
+            raise InputError(f"{place}: together they exceed the limit of {limit}")
         files[name] = path.read_bytes()
     return files
 

@@ -3,23 +3,23 @@
 import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
 from foreseal.builders.documents import Document
 from foreseal.schemas.chains import Chain
-from foreseal.schemas.protocol import Protocol
 from foreseal.schemas.recipe import Recipe, RoundName, RoundTable
 from foreseal.schemas.registry import find_protocol, named_in, protocol_names
+from foreseal.schemas.rules import Rules
 from foreseal.support.errors import InputError
 from foreseal.support.file_names import reserved_problem
 
 RecipeT = TypeVar("RecipeT", bound=Recipe)
 
 
-def protocol_of(document: Document) -> Protocol[Any]:
+def protocol_of(document: Document) -> Rules:
     """The protocol whose table a recipe has."""
     if len(names := named_in(document.data)) != 1:
         tables = ", ".join(f"[{name}]" for name in protocol_names())
@@ -33,7 +33,7 @@ def is_published(document: Document) -> bool:
     return document.text.lstrip().startswith("{")
 
 
-def plain_recipe(document: Document, protocol: Protocol[Any]) -> Recipe:
+def plain_recipe(document: Document, protocol: Rules) -> Recipe:
     """Read a recipe whose own table is published as it is written."""
     bare = dataclasses.replace(document, data=document.data | {"rounds": {}})
     schema, kind = f"{protocol.name}-recipe", protocol.recipe_kind

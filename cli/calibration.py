@@ -93,7 +93,7 @@ def calibrate(
 
 
 def _calibrated(report: "foreseal.CalibrationReport", saved: Path | None) -> Iterator[str]:
-    from foreseal.builders.corpus.calibration import origin, spelled
+    from foreseal.protocols.papers.calibration.figures import origin, spelled
 
     yield origin(report.calibration)
     yield from describe.synthetic(report.synthetic)

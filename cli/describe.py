@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from foreseal.cli.terminal import few, fitted, table
+from foreseal.protocols.papers.reports import PaperBuildReport
 from foreseal.support.wording import counted
 
 if TYPE_CHECKING:
@@ -38,11 +39,11 @@ def build(report: BuildReport) -> Iterator[str]:
     yield f"Built {report.name} {report.version}"
     yield from synthetic(report.synthetic)
     yield report.digest
-    if report.fields:
+    if isinstance(report, PaperBuildReport):
         records = f"{report.records:,} corpus records ({report.papers:,} distinct papers)"
         yield f"{report.fields:,} fields, {records}"
     yield f"{report.questions:,} questions: {scopes}"
-    if intake := report.intake:
+    if isinstance(report, PaperBuildReport) and (intake := report.intake):
         yield f"Read {intake.read:,} source records, and merged {intake.merged:,} that share an id"
         for reason, count in intake.left_out.items():
             yield f"  left out: {count:,} {_LEFT_OUT[reason]}"

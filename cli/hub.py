@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
+from msgspec.structs import asdict
 from typer import Argument, Exit, Option, Typer
 
 import foreseal
 from foreseal.cli import describe, options
 from foreseal.cli.terminal import show
+from foreseal.protocols.papers.reports import PaperDiffReport
+from foreseal.schemas.amendments import Changes
 
 app = Typer()
 
@@ -109,6 +112,8 @@ def _compared(report: "foreseal.DiffReport") -> Iterator[str]:
     yield from describe.synthetic(report.synthetic)
     kinds = {"Files": report.files}
     if report.questions is not None:
+        if not isinstance(report, PaperDiffReport):
+            report = PaperDiffReport(**asdict(report), papers=Changes((), (), ()))
         yield from (f"old {report.old}", f"new {report.new}")
         yield from describe.section("Amendments", [str(each) for each in report.amendments])
         yield from describe.section("Papers withdrawn", report.withdrawn)
@@ -118,6 +123,7 @@ def _compared(report: "foreseal.DiffReport") -> Iterator[str]:
             "Papers that the old release omits from its own dates", report.omitted
         )
         yield from describe.section("Papers that one release declares late", report.late)
+        assert report.questions is not None
         kinds = {"Questions": report.questions}
         if report.papers is None:
             yield "The corpora differ, but some are absent, so the papers were not compared."

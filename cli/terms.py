@@ -12,7 +12,7 @@ from foreseal.cli.terminal import fitted, show, table
 from foreseal.support.wording import counted
 
 if TYPE_CHECKING:
-    from foreseal.builders.corpus.survey.records import FieldSurvey, TermSurvey
+    from foreseal.protocols.papers.survey.report import FieldSurvey, TermSurvey
 
 app = Typer()
 

@@ -48,7 +48,7 @@ def _story(report: "foreseal.DemoReport") -> Iterator[str]:
 
 def _steps(report: "foreseal.DemoReport") -> Iterator[str]:
     built, trend = report.build, report.score.results["forecast/trend"]
-    yield f"Built a benchmark of {built.questions:,} questions from {built.papers:,} papers."
+    yield f"Built a benchmark of {built.questions:,} questions from {built.papers:,} papers."  # type: ignore[attr-defined]
     yield f"Checked every hash, and derived every answer again: {VERDICTS[report.verify.verdict]}."
     yield (
         f"Scored a simple forecaster: {trend.accuracy:.0%} right, against "

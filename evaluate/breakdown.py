@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from foreseal.evaluate.entries import Entry
-from foreseal.evaluate.sheets import Scoring, Sheet
+from foreseal.evaluate.sheets import Scorecard, Sheet
 from foreseal.release.reader import Release
 from foreseal.release.slices import grouped
 from foreseal.release.write_seal import require_unsealed
@@ -41,7 +41,7 @@ def values_of(sheet: Sheet) -> dict[str, dict[str, float]]:
 
 
 def results_by(
-    key: str, release: Release, entry: Entry, whole: Scoring, score: Callable[[Entry], Scoring]
+    key: str, release: Release, entry: Entry, whole: Scorecard, score: Callable[[Entry], Scorecard]
 ) -> dict[str, dict[str, Any]]:
     """The results of the slice for each value of a key, if any of its questions is scored."""
     scored = {id for sheet in whole.sheets for id in values_of(sheet)}
@@ -65,7 +65,7 @@ def require_replaceable(path: Path) -> None:
             )
 
 
-def write_per_question(path: Path, release: Release, entry: Entry, scoring: Scoring) -> None:
+def write_per_question(path: Path, release: Release, entry: Entry, scoring: Scorecard) -> None:
     """One row for each question and judge: CSV if the name says so, and otherwise JSON Lines."""
     rows = [row for sheet in scoring.sheets for row in _rows(release, entry, sheet)]
     write_file(path, _as_csv(rows) if path.suffix.lower() == ".csv" else canonical.rows(rows))

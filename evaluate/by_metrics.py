@@ -11,7 +11,8 @@ import msgspec
 
 from foreseal.evaluate.entries import Entry
 from foreseal.evaluate.intervals import Interval, IntervalMethod
-from foreseal.evaluate.sheets import Column, Lead, Score, Scoring, Sheet, tabulate
+from foreseal.evaluate.scoring import Scoring
+from foreseal.evaluate.sheets import Column, Lead, Score, Scorecard, Sheet, tabulate
 from foreseal.release.reader import Release
 from foreseal.schemas.base import Record
 from foreseal.support.errors import InputError
@@ -61,12 +62,14 @@ class TaskTable:
         return Sheet(self.task, result, self.columns, self.scores, baselines, guess=self.no_skill)
 
 
-def score_by_metrics(release: Release, entry: Entry, method: IntervalMethod) -> Scoring:
+def score_by_metrics(release: Release, entry: Entry, method: IntervalMethod) -> Scorecard:
     sheets = []
     for table in task_tables(release, entry, release.answers, method):
-        names = (each.name for each in release.protocol.metrics(release.recipe, table.task))
+        names = (
+            each.name for each in Scoring.of(release.protocol).metrics(release.recipe, table.task)
+        )
         sheets.append(table.sheet(_result_kind(*names)(**table.figures)))
-    return Scoring(sheets)
+    return Scorecard(sheets)
 
 
 def task_tables(
@@ -93,7 +96,7 @@ def _table(
     method: IntervalMethod,
 ) -> TaskTable:
     protocol, recipe = release.protocol, release.recipe
-    metrics = protocol.metrics(recipe, task)
+    metrics = Scoring.of(protocol).metrics(recipe, task)
     answered = [each for each in questions if each.id in answers]
     due = [each for each in answered if protocol.is_scored(answers[each.id])]
     forecasts = dict(_forecasts(release, due, given))
@@ -101,7 +104,11 @@ def _table(
 
     def columns_of(pairs: Iterator[tuple[Any, Any]]) -> dict[str, Column]:
         rows = (
-            (q.id, protocol.group_of(q), protocol.values(recipe, q, answers[q.id], forecast))
+            (
+                q.id,
+                protocol.group_of(q),
+                Scoring.of(protocol).values(recipe, q, answers[q.id], forecast),
+            )
             for q, forecast in pairs
             if forecast is not None
         )

@@ -2,22 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from foreseal.release import layout
-from foreseal.release.amendments import as_ranked, voided_rounds
 from foreseal.release.bundles import is_receipt
 from foreseal.release.checksums import parse_digest, sha256
-from foreseal.release.reader import PaperRelease, Release, is_remote, open_release
+from foreseal.release.corrections import as_ranked, voided_rounds
+from foreseal.release.reader import Release, is_remote, open_release
 from foreseal.release.sealed import Broken
 from foreseal.release.slices import Slice, sliced
 from foreseal.release.submissions import Submission, read_forecasts
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.rounds import round_scope
 from foreseal.support import limits
-from foreseal.support.errors import IncompleteError, InputError, warn
+from foreseal.support.errors import InputError, warn
 from foreseal.support.paths import StrPath
 from foreseal.support.text import byte_chunks, read_whole
 from foreseal.verify.report import ForecastReport
@@ -56,11 +55,7 @@ def open_for_scoring(
     if verify:
         from foreseal.verify.steps import require_verified
 
-        if isinstance(release, PaperRelease) and release.lacks_corpora:
-            raise IncompleteError(
-                f"{location}: it lacks its corpora, so its answers cannot be derived again; download "
-                "it whole, or give `score` the digest that its maintainer announced as --digest"
-            )
+        release.require_verifiable(location)
         require_verified(location, opened=release.digest, digest=digest, trust=trust)
     return release
 
@@ -107,7 +102,7 @@ def read_entry(
             raise InputError(f"{round} was voided in version {record.version}: {record.reason}")
     release = as_ranked(release, scope)
     questions = sliced(release, release.scope(scope), part)
-    release.protocol.require_outcome(release, questions)
+    release.protocol.require_outcome(release.recipe, questions)
     submission = read_forecasts(
         release,
         data,
@@ -117,16 +112,11 @@ def read_entry(
         allow_missing=allow_missing,
         encoding=encoding,
         by_column=by_column,
-        needed=None if receipt or has_private_answers else partial(is_scored, release),
+        needed=None if receipt or has_private_answers else release.is_scored,
     )
     for note in submission.notes:
         warn(note)
     return Entry(scope, questions, submission, sha256(data), receipt)
-
-
-def is_scored(release: Release, id: str) -> bool:
-    """Whether a question has a published answer that counts."""
-    return id in release.answers and release.protocol.is_scored(release.answers[id])
 
 
 def _open_receipt(

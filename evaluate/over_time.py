@@ -20,8 +20,8 @@ from foreseal.evaluate.intervals import (
 )
 from foreseal.evaluate.period_order import in_order
 from foreseal.evaluate.sign_flips import SIGNIFICANCE
-from foreseal.release.amendments import amendments
 from foreseal.release.ancestors import ancestors
+from foreseal.release.corrections import amendments
 from foreseal.release.reader import Release
 
 

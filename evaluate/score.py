@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypedDict, Unpack
 
-from foreseal.evaluate.amended import AmendedScores, amended_scores, score_entry
+from foreseal.evaluate.amended_scores import AmendedScores, amended_scores, score_entry
 from foreseal.evaluate.breakdown import (
     require_replaceable,
     results_by,
@@ -15,12 +15,12 @@ from foreseal.evaluate.breakdown import (
 from foreseal.evaluate.entries import is_slow_to_verify, open_for_scoring, read_entry
 from foreseal.evaluate.intervals import method_named
 from foreseal.evaluate.over_time import method_for
-from foreseal.release.amendments import amendments, as_ranked
+from foreseal.evaluate.scoring import Scoring
 from foreseal.release.bundles import is_receipt
+from foreseal.release.corrections import amendments, as_ranked
 from foreseal.release.reader import Release
 from foreseal.release.slices import Slice, Where
 from foreseal.schemas.base import Record
-from foreseal.schemas.paper_recipe import Labels
 from foreseal.schemas.rounds import Timing, round_scope
 from foreseal.support import VERSION
 from foreseal.support.errors import InputError, public, warn
@@ -32,6 +32,22 @@ _SLOW = (
     "verifying the release first, which takes a while. To skip that, pass the digest that its "
     "maintainer announced as --digest, or pass --no-verify"
 )
+
+
+class ScoreOptions(TypedDict, total=False):
+    """What `score` hands to the protocol. One that has no use for an option refuses it.
+
+    Attributes:
+        judgments: Folders that `judge` wrote for this submission.
+        signers: An allowed-signers file of the judges' keys.
+        knowledge_date: A day at which to divide the judged episodes.
+        private: The folder of the release's withheld answers, to score on those too.
+    """
+
+    judgments: Sequence[StrPath]
+    signers: StrPath | None
+    knowledge_date: date | str | None
+    private: StrPath | None
 
 
 class ScoreReport(Record, frozen=True, kw_only=True):
@@ -48,7 +64,7 @@ class ScoreReport(Record, frozen=True, kw_only=True):
     synthetic: bool
     scope: str
     timing: Timing
-    labels: Labels = "asserted"
+    labels: Literal["derived", "asserted"] = "asserted"
     privileged: bool
     later_text: bool = False
     missing: int
@@ -82,10 +98,6 @@ def score(
     encoding: str | None = None,
     interval: str = "t",
     trust: Sequence[StrPath] = (),
-    judgments: Sequence[StrPath] = (),
-    signers: StrPath | None = None,
-    knowledge_date: date | str | None = None,
-    private: StrPath | None = None,
     digest: str | None = None,
     verify: bool | None = None,
     setting: Sequence[str] = (),
@@ -96,6 +108,7 @@ def score(
     where: Where | None = None,
     by: Sequence[str] = (),
     per_question: StrPath | None = None,
+    **options: Unpack[ScoreOptions],
 ) -> ScoreReport:
     """Score a submission on a scope, or a receipt on its round, from the published files alone.
 
@@ -107,10 +120,6 @@ def score(
         encoding: That of a submission which is not Unicode, such as `cp1251`.
         interval: `t` or `bootstrap`.
         trust: Timestamp roots to trust, beside the built-in ones.
-        judgments: Folders that `judge` wrote for this submission.
-        signers: An allowed-signers file of the judges' keys.
-        knowledge_date: A day at which to divide the judged episodes.
-        private: The folder of the release's withheld answers, to score on those too.
         digest: The release's digest, as you got it from a source that you trust.
         verify: Whether to verify the release in full first, which derives its answers again. By
             default it is, unless `digest` pins it.
@@ -143,12 +152,7 @@ def score(
             "a receipt is scored on its whole round, so --allow-missing does not apply"
         )
     scorer = with_options(
-        opened.protocol.score,
-        f"the protocol {opened.protocol.name}",
-        judgments=judgments,
-        signers=signers,
-        knowledge_date=knowledge_date,
-        private=private,
+        Scoring.of(opened.protocol).score, f"the protocol {opened.protocol.name}", **options
     )
     if per_question is not None:
         require_replaceable(Path(per_question))
@@ -161,7 +165,7 @@ def score(
         trust,
         encoding,
         part,
-        has_private_answers=private is not None,
+        has_private_answers=options.get("private") is not None,
     )
     scoring, ranked = score_entry(opened, entry, scorer, method), as_ranked(opened, entry.scope)
     slices = {

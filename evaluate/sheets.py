@@ -20,7 +20,7 @@ from foreseal.evaluate.intervals import (
 from foreseal.evaluate.over_time import Spread, lasts, widened
 from foreseal.evaluate.sign_flips import ROUNDING, SIGNIFICANCE, is_beyond_luck
 from foreseal.schemas.base import Record
-from foreseal.schemas.protocol import Metric
+from foreseal.schemas.metrics import Metric
 
 # For each tenth of probability: the mean forecast, how often it came true, and the count.
 Calibration = tuple[tuple[float, float, int], ...]
@@ -183,7 +183,7 @@ class Sheet:
 
 
 @dataclass(frozen=True)
-class Scoring:
+class Scorecard:
     """An entry's sheets: one for each task and judge. `details` are further keys of its ScoreReport."""
 
     sheets: Sequence[Sheet]

@@ -15,7 +15,7 @@ from typing import Any, Literal
 from msgspec.structs import asdict
 
 from foreseal.forecast.handout import Handout, read_form
-from foreseal.forecast.records import submission_bytes
+from foreseal.forecast.run_record import submission_bytes
 from foreseal.forecast.search.tool import SNIPPET
 from foreseal.models.journal import work_folder
 from foreseal.release.checksums import sha256

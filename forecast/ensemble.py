@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from foreseal.forecast.outputs import submission_path
-from foreseal.forecast.records import submission_bytes
+from foreseal.forecast.run_record import submission_bytes
 from foreseal.release.reader import Release, open_release
 from foreseal.release.submissions import Submission, canonical_row, parse_forecasts
 from foreseal.schemas.base import Record

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
-from foreseal.forecast.evidence import Evidence
+from foreseal.forecast.documents import Evidence
 from foreseal.forecast.handout import Handout
 from foreseal.models.prompts import Prompts
 from foreseal.release import layout
@@ -80,7 +80,9 @@ def export(
     with new_folder(Path(output)) as root:
         write_files(root, files)
         if handout.evidence and handout.cutoff:
-            fields = sorted({question.field for question in handout.questions.values()})
+            fields = sorted(
+                {opened.protocol.occasion(each)[1] for each in handout.questions.values()}
+            )
             papers, revised = _write_corpora(root, handout.evidence, fields, handout.cutoff)
     return ExportReport(
         release=opened.digest,
@@ -99,7 +101,7 @@ def _write_corpora(
 ) -> tuple[int, int]:
     written = revised = 0
     for field in fields:
-        papers = evidence.papers(field, cutoff)
+        papers = evidence.documents(field, cutoff)
         write_files(root, {layout.corpus(field): canonical.rows(papers)})
         written += len(papers)
         revised += sum(paper.is_revised_since(cutoff) for paper in papers)

@@ -5,10 +5,10 @@ from datetime import date
 from functools import lru_cache
 from typing import Any
 
-from foreseal.forecast.evidence import Evidence
+from foreseal.forecast.forecasting import Forecasting
 from foreseal.forecast.search.tool import SearchTool
 from foreseal.forecast.view import View
-from foreseal.release.reader import PaperRelease, Release
+from foreseal.release.reader import Release
 from foreseal.release.slices import Slice, Where, grouped, sliced
 from foreseal.support import canonical, limits
 from foreseal.support.errors import InputError, suggest
@@ -18,7 +18,7 @@ _INDEXES_KEPT = 16
 
 
 class Handout:
-    """Some questions of a release, by id. `evidence` is None if the release has no papers."""
+    """Some questions of a release, by id. `evidence` is None if the release has no documents."""
 
     def __init__(
         self,
@@ -30,9 +30,8 @@ class Handout:
         occasion = release.protocol.occasion
         ordered = sorted(questions, key=lambda each: (occasion(each), each.id))
         self.release, self.questions = release, {each.id: each for each in ordered}
-        self.evidence = (
-            Evidence(release, allow_later_text) if isinstance(release, PaperRelease) else None
-        )
+        self._forecasting = Forecasting.of(release.protocol)
+        self.evidence = self._forecasting.evidence(release, allow_later_text)
         if allow_later_text and not self.evidence:
             raise InputError("--allow-later-text does not apply to a release without papers")
         self.show = sorted(set(several(show)))
@@ -81,21 +80,17 @@ class Handout:
         return self.evidence is not None and self.evidence.allow_later_text
 
     def require_dated(self) -> None:
-        """For a reader who will get papers. Raises UndatedText."""
+        """For a reader who will get documents. Raises UndatedText."""
         if self.evidence:
             self.evidence.require_dated(self.questions.values())
 
     def has_later_text(self) -> bool:
         """Whether --allow-later-text would show anything that is otherwise hidden."""
-        return isinstance(self.release, PaperRelease) and any(
-            paper.is_revised_since(cutoff)
-            for field, cutoff in {(each.field, each.cutoff) for each in self.questions.values()}
-            for paper in self.release.papers(field, before=cutoff)
-        )
+        return self.evidence is not None and self.evidence.has_later_text(self.questions.values())
 
     def shown(self, question: Any) -> dict[str, Any]:
         """A question with its text, and the `form` of its forecast."""
-        protocol = self.release.protocol
+        protocol = self._forecasting
         shown = protocol.shown(self.release, question)
         if self.show:
             facets = protocol.facets(question)
@@ -103,10 +98,11 @@ class Handout:
         return shown | {"form": protocol.blank_forecast(self.release.recipe, question)}
 
     def search_tool(self, question: Any, budget: int, used: int) -> SearchTool:
-        return SearchTool(self._view(question.field, question.cutoff), budget, used)
+        cutoff, field = self.release.protocol.occasion(question)
+        return SearchTool(self._view(field, cutoff), budget, used)
 
     def _new_view(self, field: str, cutoff: date) -> View:
-        return View(field, cutoff, self.evidence.papers(field, cutoff) if self.evidence else ())
+        return View(field, cutoff, self.evidence.documents(field, cutoff) if self.evidence else ())
 
 
 def read_form(release: Release, question: Any, form: dict[str, Any]) -> Any:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from foreseal.forecast.outputs import submission_path
-from foreseal.forecast.records import RunRecord, read_manifest, save, submission_bytes
+from foreseal.forecast.run_record import RunRecord, read_manifest, save, submission_bytes
 from foreseal.models.journal import work_folder
 from foreseal.release.checksums import sha256
 from foreseal.schemas.base import Record

@@ -5,13 +5,14 @@ import re
 from collections.abc import Callable, Sequence
 from datetime import date
 from itertools import groupby
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from msgspec.structs import replace
 
 from foreseal.forecast.ask_code import OwnForecaster
+from foreseal.forecast.forecasting import Forecasting
 from foreseal.forecast.outputs import submission_path
-from foreseal.forecast.records import save, submission_bytes
+from foreseal.forecast.run_record import save, submission_bytes
 from foreseal.release.checksums import sha256
 from foreseal.release.reader import Release, open_release
 from foreseal.release.submissions import with_later_text
@@ -25,6 +26,40 @@ from foreseal.support.options import with_options
 from foreseal.support.paths import StrPath, several
 
 Occasion = Callable[[Any], tuple[date, str]]
+
+
+# These ask for nothing, so a forecaster that is no agent does not refuse them.
+_AGENT_DEFAULTS = (("evidence", "history"), ("search_budget", 5))
+
+
+class RunOptions(TypedDict, total=False):
+    """What `run` hands to the forecaster. One that has no use for an option refuses it.
+
+    Attributes:
+        allow_later_text: Also show text that is undated, or is from the cutoff or later.
+        show: The `details` of a question set that your own forecaster gets. By default, none.
+        model: The model, for a forecaster that calls one.
+        evidence: What the agent may search: `history` (the default), `window` or `closed`.
+        search_budget: The agent's searches for each question. By default, 5.
+        carry_forward: Have the agent estimate the recent state first.
+        embedder: The embedding model of the forecaster `retrieval`.
+        embed_url: The address of that model's server.
+        checkpoint: The trained models of the forecaster `mdf`, as `mdf seal` wrote them.
+        without: Parts of `mdf` to turn off.
+        base: Another home of the files of the checkpoint's base model.
+    """
+
+    allow_later_text: bool
+    show: Sequence[str]
+    model: str | Model | None
+    evidence: str
+    search_budget: int
+    carry_forward: bool
+    embedder: str | None
+    embed_url: str | None
+    checkpoint: StrPath | None
+    without: Sequence[str]
+    base: str | None
 
 
 class RunReport(Record, frozen=True):
@@ -55,17 +90,7 @@ def run(
     limit: int | None = None,
     shard: str | None = None,
     dry_run: bool = False,
-    allow_later_text: bool = False,
-    show: Sequence[str] = (),
-    model: str | Model | None = None,
-    evidence: str = "history",
-    search_budget: int = 5,
-    carry_forward: bool = False,
-    embedder: str | None = None,
-    embed_url: str | None = None,
-    checkpoint: StrPath | None = None,
-    without: Sequence[str] = (),
-    base: str | None = None,
+    **options: Unpack[RunOptions],
 ) -> RunReport:
     """Ask a forecaster a scope's questions, and write its submission.
 
@@ -79,17 +104,6 @@ def run(
         limit: Ask only the first so many.
         shard: Ask only part I of N, written `I/N`.
         dry_run: Only estimate the calls and tokens.
-        allow_later_text: Also show text that is undated, or is from the cutoff or later.
-        show: The `details` of a question set that your own forecaster gets. By default, none.
-        model: The model, for a forecaster that calls one.
-        evidence: What the agent may search: `history`, `window` or `closed`.
-        search_budget: The agent's searches for each question.
-        carry_forward: Have the agent estimate the recent state first.
-        embedder: The embedding model of `retrieval`.
-        embed_url: That model's server.
-        checkpoint: What `mdf_seal` wrote.
-        without: Parts of `mdf` to turn off.
-        base: Another home of its base model's files.
 
     Returns:
         What was asked, and for a model what it cost.
@@ -103,23 +117,11 @@ def run(
     whole = _in_order(_choose(opened, scope, several(questions)), occasion, from_cutoff, limit)
     asked = _share(whole, occasion, part)
     target = None if dry_run else submission_path(output, opened.protocol.forecast_keys)
-    make = with_options(
-        opened.protocol.runner,
-        f"the protocol {opened.protocol.name}",
-        allow_later_text=allow_later_text,
-        show=show,
-        model=model,
-        evidence=evidence != "history" and evidence,
-        search_budget=search_budget != 5 and search_budget,
-        carry_forward=carry_forward,
-        embedder=embedder,
-        embed_url=embed_url,
-        checkpoint=checkpoint,
-        without=without,
-        base=base,
-    )
+    chosen = {key: value for key, value in options.items() if (key, value) not in _AGENT_DEFAULTS}
+    forecasting = Forecasting.of(opened.protocol)
+    make = with_options(forecasting.runner, f"the protocol {forecasting.name}", **chosen)
     runner = make(opened, forecaster, asked)
-    later_text = allow_later_text or runner.later_text
+    later_text = options.get("allow_later_text", False) or runner.later_text
     report = RunReport(
         opened.digest,
         opened.recipe.dataset.synthetic,

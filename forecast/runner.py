@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from foreseal.forecast.records import RunRecord
+from foreseal.forecast.run_record import RunRecord
 from foreseal.schemas.runs import Estimate
 
 

@@ -5,9 +5,9 @@ from datetime import date
 from functools import cached_property
 from typing import Any, Protocol
 
+from foreseal.forecast.documents import DatedDocument
 from foreseal.forecast.search.bm25 import FastEngine, Hit
-from foreseal.schemas.papers import Paper
-from foreseal.schemas.periods import Window
+from foreseal.schemas.times import Window
 from foreseal.support.errors import InputError
 
 # What a forecaster returns for one question. Each protocol says what that is.
@@ -22,7 +22,7 @@ class View:
     """A field's papers before a cutoff. It keeps no later paper and no handle on the release."""
 
     def __init__(
-        self, field: str, cutoff: date, papers: Iterable[Paper], refusal: Sequence[str] = ()
+        self, field: str, cutoff: date, papers: Iterable[DatedDocument], refusal: Sequence[str] = ()
     ) -> None:
         self.field = field
         self.cutoff = cutoff
@@ -30,8 +30,8 @@ class View:
         self._refusal = refusal
 
     @property
-    def papers(self) -> tuple[Paper, ...]:
-        """Raises InputError if their text may be from after the cutoff."""
+    def papers(self) -> tuple[Any, ...]:
+        """Each is a `foreseal.Paper`. Raises InputError if their text may be from after the cutoff."""
         if self._refusal:
             raise UndatedText(*self._refusal)
         return self._papers

@@ -7,7 +7,6 @@ from foreseal.release import layout
 from foreseal.release.reader import Release, SmallFiles
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.schemas.findings import Finding
-from foreseal.support.errors import InputError, suggest
 
 
 def ancestors(release: Release) -> Iterator[Release]:
@@ -35,24 +34,3 @@ def _ancestor(release: Release, digest: str) -> Release:
         # Read them all now, so that any fault is reported under the copy's own path.
         _ = copy.dataset, copy.recipe, copy.questions, copy.scopes, copy.answers
     return copy
-
-
-def open_round(release: Release, period: str | None) -> str:
-    """The round that is meant: the one named, or else the only one that is open."""
-    from foreseal.release.amendments import voided_rounds  # which reads the ancestors
-
-    voided = voided_rounds(release)
-    if period in voided:
-        raise InputError(f"{period} was voided in version {voided[period].version}")
-    unresolved = [
-        each for each in release.recipe.rounds if release.is_open(each) and each not in voided
-    ]
-    if not unresolved:
-        raise InputError("the release has no open round")
-    if period is None and len(unresolved) > 1:
-        raise InputError(
-            f"several rounds are open; name one of {', '.join(unresolved)} with --round"
-        )
-    if period is not None and period not in unresolved:
-        raise InputError(f"{period} is not an open round{suggest(period, unresolved)}")
-    return period or unresolved[0]

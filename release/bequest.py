@@ -1,8 +1,8 @@
 """What a release hands on to its child, whether `resolve` or `amend` makes that."""
 
 from foreseal.release import layout
-from foreseal.release.amendments import own_files
 from foreseal.release.bundles import under
+from foreseal.release.corrections import own_files
 from foreseal.release.reader import Release
 from foreseal.support.errors import warn
 

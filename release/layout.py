@@ -1,6 +1,6 @@
 """Where things are in a release."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from foreseal.schemas.data_tables import ANSWERS as ANSWERS
 from foreseal.schemas.data_tables import QUESTIONS as QUESTIONS
@@ -14,8 +14,6 @@ CORPUS_MANIFEST = "corpus_manifest.json"
 CROISSANT = "croissant.json"
 CARD = "README.md"
 LICENSE = "LICENSE"
-NOTICE = "ARXIV_METADATA_NOTICE.md"
-OWN_NOTICE = "NOTICE.md"
 EVALUATOR = "score.py"
 # The papers that a change of rules took out of every corpus. Ancestors' hashes need their text.
 RETIRED = "retired.jsonl"
@@ -30,17 +28,12 @@ ATTESTATIONS = "attestations"
 LINEAGE = "lineage"
 ROSTERS = "rosters"
 
-# What a release keeps of each ancestor, and its list of the papers that came too late for that one.
+# What a release keeps of each ancestor.
 COPIED = (SUMS, DATASET, RECIPE, QUESTIONS, SCOPES, ANSWERS)
-LATE = "late.jsonl"
 AMENDMENT = "amendment.json"
 
 # Loaders take every file in these, so none may be there that the recipe does not call for.
 DATA_FOLDERS = ("codebooks/", "corpora/", "memberships/", "references/")
-
-
-def codebook(field: str) -> str:
-    return f"codebooks/{field}.json"
 
 
 def corpus(field: str) -> str:
@@ -49,10 +42,6 @@ def corpus(field: str) -> str:
 
 def is_corpus(path: str) -> bool:
     return path.startswith("corpora/") and path.endswith((".jsonl", ".jsonl.gz"))
-
-
-def memberships(field: str) -> str:
-    return f"memberships/{field}.jsonl"
 
 
 def ancestor(digest: str) -> str:
@@ -74,12 +63,6 @@ def roster(period: str) -> str:
 
 def is_history(path: str) -> bool:
     return path.startswith((f"{LINEAGE}/", f"{ROSTERS}/"))
-
-
-def paper_files(fields: Iterable[str]) -> list[str]:
-    """The data files that a release of papers adds."""
-    per_field = [path(field) for field in fields for path in (codebook, corpus, memberships)]
-    return [CORPUS_MANIFEST, *per_field]
 
 
 def has_our_layout(paths: Collection[str]) -> bool:

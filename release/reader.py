@@ -1,7 +1,6 @@
 """A release, read lazily: a command touches only the files that it needs, and each once."""
 
-from collections.abc import Iterator
-from datetime import date
+from datetime import datetime
 from functools import cache, cached_property
 from io import BytesIO
 from pathlib import Path
@@ -12,12 +11,10 @@ from foreseal.release.folder import Folder, LocalFolder
 from foreseal.release.sealed import Broken, Sealed, parse_document
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.manifests import RELEASE_FORMAT, Dataset, too_new
-from foreseal.schemas.paper_recipe import Codebook, PaperRecipe
-from foreseal.schemas.papers import Membership, Paper
-from foreseal.schemas.protocol import Protocol
 from foreseal.schemas.recipe import Recipe, Scopes
 from foreseal.schemas.registry import find_protocol, named_in
-from foreseal.schemas.rounds import LatePaper
+from foreseal.schemas.rounds import round_scope
+from foreseal.schemas.rules import Rules
 from foreseal.support import canonical, limits
 from foreseal.support.errors import IncompleteError, InputError, suggest
 from foreseal.support.paths import StrPath
@@ -76,7 +73,7 @@ class SmallFiles:
         about = self.stated[1].get("dataset")
         return isinstance(about, dict) and about.get("synthetic") is True
 
-    def protocol(self) -> Protocol[Any]:
+    def protocol(self) -> Rules:
         """Raises IncompleteError for a format or protocol that this installation cannot read."""
         dataset, recipe = self.stated
         if reason := too_new(dataset, RELEASE_FORMAT):
@@ -98,9 +95,8 @@ class SmallFiles:
 
     def open(self) -> "Release":
         protocol = self.protocol()
-        return (PaperRelease if issubclass(protocol.recipe_kind, PaperRecipe) else Release)(
-            self, protocol
-        )
+        kind: type[Release] = protocol.release_kind or Release
+        return kind(self, protocol)
 
     def _peek(self, name: str) -> dict[str, Any]:
         try:
@@ -112,7 +108,7 @@ class SmallFiles:
 class Release:
     """A sealed folder of ours. Its records are of the kinds that its protocol names."""
 
-    def __init__(self, files: SmallFiles, protocol: Protocol[Any]) -> None:
+    def __init__(self, files: SmallFiles, protocol: Rules) -> None:
         self.files, self.protocol = files, protocol
         self.sealed, self.digest = files.sealed, files.sealed.digest
 
@@ -150,44 +146,28 @@ class Release:
             raise Broken(Finding("schema", layout.SCOPES, message))
         return [self.questions[id] for id in ids]
 
+    def is_scored(self, id: str) -> bool:
+        """Whether a question has a published answer that counts."""
+        return id in self.answers and self.protocol.is_scored(self.answers[id])
+
     def is_open(self, round: str) -> bool:
-        return self.protocol.is_open(self, round)
+        """Whether it holds nothing of a round's outcome, so that a forecast may name it."""
+        # A faulty question may be made void while the round goes on with the others.
+        ids = self.scopes.get(round_scope(round), ())
+        awaits_an_answer = any(id not in self.answers for id in ids)
+        return awaits_an_answer and not any(map(self.is_scored, ids))
 
-
-class PaperRelease(Release):
-    """A release with corpora, which are read afresh each time since they are large."""
-
-    recipe: PaperRecipe
-
-    def codebook(self, field: str) -> Codebook:
-        for codebook in self.recipe.codebooks:
-            if codebook.id == field:
-                return codebook
-        raise InputError(f"the release has no field {field!r}{suggest(field, self.recipe.fields)}")
-
-    def papers(self, field: str, before: date = date.max) -> list[Paper]:
-        papers = self.sealed.rows(layout.corpus(self.codebook(field).id), Paper)
-        return [paper for paper in papers if paper.date < before]
-
-    def memberships(self, field: str, before: date = date.max) -> list[Membership]:
-        rows = self.sealed.rows(layout.memberships(self.codebook(field).id), Membership)
-        return [row for row in rows if row.date < before]
-
-    @property
-    def lacks_corpora(self) -> bool:
-        """Whether it was downloaded without them. A single lost file is damage instead."""
-        paths = (self.sealed.locate(layout.corpus(field)) for field in self.recipe.fields)
-        return not any(path.exists() for path in paths)
-
-    def retired_papers(self) -> list[Paper]:
-        return (
-            self.sealed.rows(layout.RETIRED, Paper) if layout.RETIRED in self.sealed.hashes else []
+    def not_before(self) -> datetime | None:
+        """The first moment at which it can honestly exist, if its contents tell."""
+        closings = (
+            round.closes
+            for name, round in self.recipe.rounds.items()
+            if any(map(self.is_scored, self.scopes.get(round_scope(name), ())))
         )
+        return max(closings, default=None)
 
-    def late_papers(self) -> Iterator[str]:
-        for name in self.sealed.hashes:
-            if name.startswith(f"{layout.LINEAGE}/") and name.endswith(f"/{layout.LATE}"):
-                yield from (row.id for row in self.sealed.rows(name, LatePaper))
+    def require_verifiable(self, location: StrPath) -> None:
+        """Raise IncompleteError if it was downloaded without the files that its answers need."""
 
 
 def is_remote(location: StrPath) -> bool:
@@ -213,12 +193,3 @@ def open_release(location: StrPath) -> Release:
     if not files.is_ours:
         raise InputError(f"{location}: this sealed folder is not a Foreseal release")
     return files.open()
-
-
-def open_papers(location: StrPath) -> PaperRelease:
-    """Open a release for a command that needs its papers."""
-    if not isinstance(release := open_release(location), PaperRelease):
-        raise InputError(
-            f"{location}: a release of the protocol {release.protocol.name} has no papers"
-        )
-    return release

@@ -11,6 +11,7 @@ from typing import Any
 from foreseal.release.reader import Release
 from foreseal.release.slices import Slice, sliced
 from foreseal.schemas.probabilities import BadPart
+from foreseal.schemas.rules import Given
 from foreseal.support import canonical, limits
 from foreseal.support.errors import InputError, Problems, excerpt, suggest
 from foreseal.support.rows import Cells, NoHeader, read_rows
@@ -33,20 +34,6 @@ class Submission:
     later_text: bool = False
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
-
-
-@dataclass
-class Given:
-    """What a file says about one question. `part_lines` places the parts that have a row each.
-
-    `kind` is the class that the file's reader gave the row, which tells how the file was saved.
-    """
-
-    id: str
-    line: int
-    row: dict[str, Any]
-    kind: type
-    part_lines: dict[str, int] = field(default_factory=dict)
 
 
 def read_forecasts(

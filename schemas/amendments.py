@@ -1,11 +1,10 @@
 """The record of a correction: why it was made, and exactly what it changed."""
 
 import datetime as dt
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from foreseal.schemas.base import Digest, Line, Name, Record
-from foreseal.schemas.papers import Membership, Paper
 from foreseal.schemas.recipe import RoundName
 from foreseal.support.errors import excerpt
 from foreseal.support.wording import counted
@@ -56,15 +55,6 @@ class PaperChange(Record, frozen=True):
     date: dt.date
     old: tuple[Name, ...] | None
     new: tuple[Name, ...] | None
-
-
-# The directions of each paper of one field's corpus, by its date and id.
-Placed = dict[tuple[dt.date, str], tuple[str, ...]]
-
-
-def directions_by_paper(papers: Iterable[Paper], memberships: Iterable[Membership]) -> Placed:
-    uncovered: Placed = {(each.date, each.id): () for each in papers}
-    return uncovered | {(each.date, each.id): each.directions for each in memberships}
 
 
 class Amendment(Record, frozen=True, kw_only=True):

@@ -1,10 +1,10 @@
 """`dataset.json` and `corpus_manifest.json`."""
 
-from typing import Any, Literal
+from typing import Literal
 
-from foreseal.schemas.base import Count, Digest, Line, Name, Record, Sha256
-from foreseal.schemas.protocol import Protocol
+from foreseal.schemas.base import Digest, Line, Record, Sha256
 from foreseal.schemas.recipe import Recipe, Round, RoundName
+from foreseal.schemas.rules import Rules
 
 FORMAT = 1
 # Since format 2 a release declares its evaluator, and may hold amendments and further recipe keys.
@@ -34,20 +34,8 @@ class Dataset(Record, frozen=True, omit_defaults=True):
     evaluator: Evaluator | None = None
 
 
-class CorpusEntry(Record, frozen=True):
-    field: Name
-    path: str
-    records: Count
-    bytes: Count
-    sha256: Sha256
-
-
-class CorpusManifest(Record, frozen=True):
-    corpora: tuple[CorpusEntry, ...]
-
-
 def describe(
-    protocol: Protocol[Any],
+    protocol: Rules,
     recipe: Recipe,
     files: dict[str, str],
     parent: str | None,

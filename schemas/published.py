@@ -11,9 +11,7 @@ import msgspec
 from foreseal.schemas.advance import Config
 from foreseal.schemas.amendments import Amendment
 from foreseal.schemas.audits import Statement
-from foreseal.schemas.calibration import Calibration
 from foreseal.schemas.chains import Chain
-from foreseal.schemas.harvest import HarvestState
 from foreseal.schemas.manifests import Dataset
 from foreseal.schemas.recipe import Scopes
 from foreseal.schemas.registry import built_in_names, find_protocol, protocol_names
@@ -27,10 +25,8 @@ _GENERIC: dict[str, Any] = {
     "audit": Statement,
     "chain": Chain,
     "amendment": Amendment,
-    "calibration": Calibration,
     "commitment": Commitment,
     "dataset": Dataset,
-    "harvest": HarvestState,
     "provenance": Provenance,
     "roster": Roster,
     "run-manifest": RunManifest,

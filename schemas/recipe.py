@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 
 from foreseal.schemas.base import Line, Name, Record, Sha256, whole
 from foreseal.schemas.chains import Chain
-from foreseal.schemas.periods import spell_time
+from foreseal.schemas.times import spell_time
 from foreseal.support import limits
 from foreseal.support.errors import InputError, suggest
 
@@ -120,6 +120,10 @@ class Recipe(_Rounds, frozen=True):
     usual_close: ClassVar[timedelta] = timedelta(hours=6)
     # The metrics that `dataset.rank_by` may name. If none is listed, it is not checked.
     ranking_metrics: ClassVar[tuple[str, ...]] = ()
+    # A protocol's own keys that not even an amendment can change.
+    fixed_keys: ClassVar[tuple[tuple[str, ...], ...]] = ()
+    # What a recipe says of itself, on which no score depends.
+    descriptive_keys: ClassVar[tuple[tuple[str, ...], ...]] = (("dataset",),)
 
     @property
     def not_before(self) -> datetime | None:

@@ -1,6 +1,5 @@
 """The records of prospective rounds: commitments, their provenance, and rosters."""
 
-import datetime as dt
 from typing import Any, Literal
 
 from foreseal.schemas.base import Digest, Line, Name, Record, Sha256
@@ -87,13 +86,6 @@ class Roster(Record, frozen=True, omit_defaults=True):
     entries: tuple[RosterEntry, ...]
     refused: tuple[Refusal, ...]
     inbox: InboxState | None = None
-
-
-class LatePaper(Record, frozen=True):
-    """A paper that belongs before an ancestor's `until`, but arrived after that was released."""
-
-    id: str
-    date: dt.date
 
 
 def round_scope(period: str) -> str:

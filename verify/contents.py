@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from foreseal.release import layout
-from foreseal.release.amendments import voided_questions
+from foreseal.release.corrections import voided_questions
 from foreseal.release.reader import Release
 from foreseal.release.sealed import Broken
 from foreseal.schemas.findings import Finding

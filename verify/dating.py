@@ -5,13 +5,13 @@ from datetime import UTC, datetime
 from foreseal.release import layout
 from foreseal.release.reader import Release
 from foreseal.schemas.findings import Finding
-from foreseal.schemas.periods import spell_time
+from foreseal.schemas.times import spell_time
 from foreseal.verify.report import Step
 
 
 def check_dating(release: Release, identity: Step) -> None:
     """Hold a release's contents against its earliest valid stamp, and against the clock."""
-    if (earliest := release.protocol.not_before(release)) is None:
+    if (earliest := release.not_before()) is None:
         return
     claim = f"it tells what happened up to {spell_time(earliest)}"
     if identity.stamped_by is not None and identity.stamped_by < earliest:

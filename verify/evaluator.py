@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from foreseal.builders.evaluator import shipped_hashes
 from foreseal.release import layout
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.manifests import Dataset
+from foreseal.schemas.registry import built_in_names
 from foreseal.support import VERSION
+from foreseal.verify.checking import Checking
 from foreseal.verify.contents import Contents
 
 _FIRST_WITH_ONE = [0, 2]
-_NEVER_SHIPPED = Finding("mismatch", layout.EVALUATOR, "Foreseal never shipped this; do not run it")
 _CODE = re.compile(
     r"\.(py[cowzd]?|pth|ipynb|so|dylib|dll|exe|sh|bat|cmd|ps1|js|r|jl|pl|rb|pkl|pickle)$",
     re.IGNORECASE,
@@ -22,13 +22,20 @@ def check_evaluator(contents: Contents, dataset: Dataset) -> Iterator[Finding]:
     """People are told to run `score.py`, so one that we do not know is never `ok`."""
     protocol, hashes = contents.release.protocol, contents.release.sealed.hashes
     listed, step = hashes.get(layout.EVALUATOR), contents.structure
-    is_ours = listed in shipped_hashes(protocol)
+    shipped = Checking.of(protocol).evaluator_hashes()
+    is_ours = listed in shipped
+    maker = "Foreseal" if protocol.name in built_in_names() else protocol.package
+    never_shipped = Finding(
+        "mismatch", layout.EVALUATOR, f"{maker} never shipped this; do not run it"
+    )
     if dataset.evaluator is None:
         is_old = dataset.format == 1 and _numbers(dataset.tool_version) < _FIRST_WITH_ONE
-        if protocol.evaluator_packages and not is_old:
+        # A plugin may have gained its evaluator in a later version.
+        is_current = dataset.protocol_version == protocol.version
+        if shipped and is_current and not is_old:
             yield Finding("schema", layout.DATASET, "it must declare its evaluator, and does not")
         elif not is_ours and _poses_as_ours(contents):
-            yield _NEVER_SHIPPED
+            yield never_shipped
     elif contents.has(layout.EVALUATOR):
         if listed != dataset.evaluator.sha256:
             message = f"it is not the one that {layout.DATASET} declares; do not run it"
@@ -39,7 +46,7 @@ def check_evaluator(contents: Contents, dataset: Dataset) -> Iterator[Finding]:
                 f"{dataset.tool_version}, so upgrade foreseal, and do not run it until then"
             )
         elif not is_ours:
-            yield _NEVER_SHIPPED
+            yield never_shipped
     step.notes += [
         f"Warning: {name} is code, and not Foreseal's; read it before you run it"
         for name in sorted(filter(_CODE.search, hashes))

@@ -9,8 +9,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from foreseal.release import layout
-from foreseal.release.amendments import as_ranked
 from foreseal.release.bundles import Files, Receipt, read_bundle, read_receipt, unwrapped, within
+from foreseal.release.corrections import as_ranked
 from foreseal.release.reader import Release, open_release
 from foreseal.release.sealed import Broken
 from foreseal.release.submissions import read_forecasts

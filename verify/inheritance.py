@@ -7,15 +7,15 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from foreseal.release import layout
-from foreseal.release.amendments import amendment_of, amendments, voided_rounds
 from foreseal.release.ancestors import ancestors
+from foreseal.release.corrections import amendment_of, amendments, voided_rounds
 from foreseal.release.reader import Release
 from foreseal.release.sealed import Broken
 from foreseal.release.trust.receipts import Opening
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.rounds import round_scope
 from foreseal.support.compare import differences
-from foreseal.verify.amendments import amendment_findings
+from foreseal.verify.declared_changes import amendment_findings
 
 T = TypeVar("T")
 

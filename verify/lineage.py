@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 
 from foreseal.release import layout
-from foreseal.release.amendments import amendments
 from foreseal.release.ancestors import ancestors
 from foreseal.release.bundles import within
+from foreseal.release.corrections import amendments
 from foreseal.release.reader import Release
 from foreseal.release.sealed import Broken
 from foreseal.release.trust.receipts import Register
 from foreseal.release.trust.timestamps import Trust, check_stamps
 from foreseal.schemas import rounds
 from foreseal.schemas.findings import Finding
-from foreseal.schemas.periods import spell_time
+from foreseal.schemas.times import spell_time
 from foreseal.support.errors import IncompleteError
 from foreseal.support.wording import counted
+from foreseal.verify.checking import Checking
 from foreseal.verify.contents import Contents
 from foreseal.verify.forecasts import published_roster
 from foreseal.verify.inheritance import open_rounds
@@ -27,10 +28,9 @@ def check_lineage(contents: Contents, trust: Trust) -> None:
     try:
         line = list(ancestors(release))
         for ancestor in line:
-            if (
-                ancestor.protocol is release.protocol
-            ):  # if not, the recipes differ, which is a finding
-                step.findings += release.protocol.check_descent(contents, ancestor)
+            # Under another protocol the recipes differ, which is a finding of its own.
+            if ancestor.protocol is release.protocol:
+                step.findings += Checking.of(release.protocol).check_descent(contents, ancestor)
             step.notes.append(
                 f"Descends from {ancestor.digest} (version {ancestor.dataset.version})"
             )

@@ -6,10 +6,10 @@ from fnmatch import fnmatch
 from itertools import zip_longest
 from pathlib import Path
 
-from foreseal.builders.card.croissant import croissant
-from foreseal.builders.card.tables import card_metadata
 from foreseal.release import layout
 from foreseal.release.folder import printable
+from foreseal.release.loaders.croissant import croissant
+from foreseal.release.loaders.header import card_metadata
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.recipe import Recipe
 from foreseal.support.compare import differences

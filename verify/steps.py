@@ -9,6 +9,7 @@ from foreseal.release.folder import printable, worker_count
 from foreseal.release.reader import Release, SmallFiles, open_folder, open_release
 from foreseal.release.sealed import Broken
 from foreseal.schemas.findings import Finding
+from foreseal.schemas.registry import built_in_names, find_protocol
 from foreseal.support.errors import IncompleteError, InputError, public, warn
 from foreseal.support.paths import StrPath, several
 from foreseal.verify.files import Inventory, check_files
@@ -137,13 +138,16 @@ def _check_other(kind: Kind, inventory: Inventory, files: Step, quick: bool) -> 
     if kind != "folder":
         files.not_checked.append(_NEEDS_RELEASE[kind])
         files.whole &= quick
-    elif not quick and layout.resembles_release(inventory.sealed.hashes):
-        from foreseal.verify.corpus.foreign import check_foreign
+        return []
+    structure = Step("structure")
+    if not quick and layout.resembles_release(inventory.sealed.hashes):
+        from foreseal.verify.checking import Checking
 
-        check_foreign(inventory, structure := Step("structure"))
+        for name in built_in_names():
+            Checking.of(find_protocol(name)).check_lookalike(inventory, structure)
+    if structure.ran:
         return [structure]
-    else:
-        files.not_checked.append("The contents: checksums only, as this is not a Foreseal release")
+    files.not_checked.append("The contents: checksums only, as this is not a Foreseal release")
     return []
 
 
@@ -169,6 +173,7 @@ def _check_release(
     is_signed: bool,
 ) -> None:
     # Each import waits until its step is due: --quick needs none, and a first release no lineage.
+    from foreseal.verify.checking import Checking
     from foreseal.verify.contents import Contents
     from foreseal.verify.dating import check_dating
     from foreseal.verify.structure import check_structure
@@ -195,7 +200,7 @@ def _check_release(
         for finding in check_structure(contents, contents.recipe):
             structure.findings.append(finding)
         protocol = release.protocol
-        protocol.check(contents)
+        Checking.of(protocol).check(contents)
         derivation.notes.append(f"Checked by {protocol.package}, as the protocol {protocol.name}")
     if contents.is_whole:
         check_dating(release, identity)

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from foreseal.release import layout
-from foreseal.release.amendments import own_files
+from foreseal.release.corrections import own_files
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.manifests import describe
 from foreseal.schemas.recipe import Recipe
@@ -50,6 +50,8 @@ def check_structure(contents: Contents, recipe: Recipe) -> Iterator[Finding]:
         yield from check_evaluator(contents, dataset)
         if dataset.format == 1 and not dataset.evaluator:
             expected = replace(expected, format=1)
+        if 1 <= dataset.protocol_version < protocol.version:
+            expected = replace(expected, protocol_version=dataset.protocol_version)
         for difference in differences(dataset, expected, "the release"):
             yield Finding("schema", layout.DATASET, difference)
     if extra := sorted(own_files(release).keys() - set(recipe.dataset.files or ())):

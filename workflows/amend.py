@@ -4,21 +4,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import Unpack
 
-from foreseal.builders.assembly import Draft, assemble
+from foreseal.builders.assembly import assemble
+from foreseal.builders.building import Building
+from foreseal.builders.draft import Draft
+from foreseal.builders.options import AmendOptions
 from foreseal.builders.own_files import read_own_files
 from foreseal.builders.report import BuildReport
 from foreseal.release import layout
-from foreseal.release.amendments import own_files, rule_changes
 from foreseal.release.ancestors import ancestors
 from foreseal.release.bequest import bequest
 from foreseal.release.checksums import sha256
+from foreseal.release.corrections import own_files, rule_changes
 from foreseal.release.folder import walk
 from foreseal.release.reader import Release, open_release
 from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas.amendments import Amendment, changes
 from foreseal.schemas.base import Record
-from foreseal.schemas.papers import split_id
 from foreseal.schemas.rounds import round_scope
 from foreseal.support import canonical, limits
 from foreseal.support.atomic import new_folder, require_vacant, write_files
@@ -52,17 +55,9 @@ def amend(
     *,
     version: str,
     reason: str,
-    withdraw: Sequence[str] = (),
     void: Sequence[str] = (),
-    answers: Sequence[StrPath] = (),
-    recipe: StrPath | None = None,
-    sources: Sequence[StrPath] = (),
-    columns: Mapping[str, str] | None = None,
-    encoding: str | None = None,
-    memberships: StrPath | None = None,
     trust: Sequence[StrPath] = (),
-    skip_invalid: bool = False,
-    workers: int | None = None,
+    **options: Unpack[AmendOptions],
 ) -> AmendReport:
     """Verify a release, then make a child that corrects it and records every change.
 
@@ -71,17 +66,8 @@ def amend(
         output: A new or empty folder.
         version: The new release's version.
         reason: Why it is corrected. The record and the card show this.
-        withdraw: The ids of papers whose text must go, for good.
         void: Questions that are to count for nobody, or open rounds to call off.
-        answers: Tables of answers that replace those of a question set.
-        recipe: A recipe with the mended rules. The release keeps its own dates and rounds.
-        sources: Papers that the release lacks, or mended questions of a question set.
-        columns: For keys that the sources name otherwise, their names there.
-        encoding: That of any table which is not Unicode, such as `cp1251`.
-        memberships: Imported labels for all the papers, in place of the release's.
         trust: Timestamp roots to trust, beside the built-in ones.
-        skip_invalid: Report bad records of papers, and go on without them.
-        workers: How many processes to use.
 
     Returns:
         The new release's digest and warnings, and the record of the amendment.
@@ -94,34 +80,23 @@ def amend(
     parent = open_release(release)
     protocol, reason = parent.protocol, _line("--reason", reason)
     version = _new_version(parent, version)
-    papers, (questions, rounds) = _paper_ids(withdraw), _void_ids(parent, several(void))
+    questions, rounds = _void_ids(parent, several(void))
     make = with_options(
-        protocol.amend,
-        f"the protocol {protocol.name}",
-        withdraw=papers,
-        void=questions,
-        answers=answers,
-        recipe=recipe,
-        sources=sources,
-        columns=columns,
-        encoding=encoding,
-        memberships=memberships,
-        skip_invalid=skip_invalid,
-        workers=workers,
+        Building.of(protocol).amend, f"the protocol {protocol.name}", void=questions, **options
     )
     require_unsealed(Path(output))
     require_vacant(Path(output))
-    require_verified(release, opened=parent.digest, trust=trust, workers=workers)
+    require_verified(release, opened=parent.digest, trust=trust, workers=options.get("workers"))
     with new_folder(Path(output)) as root:
         own = own_files(parent)
         write_files(root, {name: data for name, data in bequest(parent).items() if name not in own})
         draft = make(parent, version, root)
-        files = _carried(parent, draft, recipe)
+        files = _carried(parent, draft, options.get("recipe"))
         record = Amendment(
             parent=parent.digest,
             version=version,
             reason=reason,
-            withdrawn=papers,
+            withdrawn=tuple(draft.withdrawn),
             voided_questions=questions,
             voided_rounds=rounds,
             rules=rule_changes(parent.recipe, draft.recipe),
@@ -129,7 +104,7 @@ def amend(
             answers=changes(parent.answers, {each.id: each for each in draft.answers}),
             scopes=changes(parent.scopes, protocol.scopes(draft.recipe, draft.questions)),
             files=changes(own, {name: sha256(data) for name, data in files.items()}),
-            papers=tuple(draft.papers),
+            papers=tuple(draft.moved),
         )
         if not record.summary:
             raise InputError("nothing would change; `foreseal amend --help` lists the corrections")
@@ -137,7 +112,7 @@ def amend(
             f"{layout.ancestor(parent.digest)}/{name}": b"" for name in protocol.history_files
         }
         write_files(root, files | {layout.amendment(parent.digest): canonical.document(record)})
-        warnings = [*([_STILL_ON_THE_HUB] if papers else []), *draft.warnings]
+        warnings = [*([_STILL_ON_THE_HUB] if draft.withdrawn else []), *draft.warnings]
         built = assemble(root, protocol, replace(draft, warnings=warnings), parent.digest)
         if refused := [each.message for each in changes_since(open_release(root), parent)]:
             raise InputError("this amendment is refused", *refused)
@@ -158,13 +133,6 @@ def _new_version(parent: Release, version: str) -> str:
     if version in (each.dataset.version for each in (parent, *ancestors(parent))):
         raise InputError(f"this lineage has a version {version!r} already; choose a new one")
     return version
-
-
-def _paper_ids(given: Sequence[str]) -> tuple[str, ...]:
-    try:
-        return tuple(sorted({split_id(each)[0] for each in several(given)}))
-    except ValueError as error:
-        raise InputError(f"--withdraw: {error}") from None
 
 
 def _void_ids(parent: Release, given: Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:

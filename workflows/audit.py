@@ -1,12 +1,14 @@
 """`audit`: find a release's answers again from one's own sources, and state what differs."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Unpack
 
 from msgspec import to_builtins
 
-from foreseal.release.amendments import voided_questions
+from foreseal.builders.building import Building
+from foreseal.builders.options import AuditOptions
+from foreseal.release.corrections import voided_questions
 from foreseal.release.reader import Release, open_release
 from foreseal.release.trust.signatures import AUDIT_NAMESPACE
 from foreseal.release.trust.ssh_keygen import fingerprint_of, make_signature
@@ -39,14 +41,8 @@ def audit(
     release: StrPath,
     output: StrPath,
     *,
-    sources: Sequence[StrPath] = (),
-    answers: Sequence[StrPath] = (),
-    columns: Mapping[str, str] | None = None,
-    encoding: str | None = None,
-    memberships: StrPath | None = None,
     key: StrPath | None = None,
-    skip_invalid: bool = False,
-    workers: int | None = None,
+    **options: Unpack[AuditOptions],
 ) -> AuditReport:
     """Compare a release with your own sources, and write a sealed statement of every difference.
 
@@ -56,14 +52,7 @@ def audit(
     Args:
         release: A folder, or a Hub address.
         output: A new or empty folder.
-        sources: Your own papers, over all of the release's dates.
-        answers: Your own answers, where the maintainer supplies them.
-        columns: For keys that your files name otherwise, their names there.
-        encoding: That of any table which is not Unicode, such as `cp1251`.
-        memberships: Your own labels, if the release's were imported.
         key: A private SSH key, which signs the statement.
-        skip_invalid: Report bad records of papers, and go on without them.
-        workers: How many processes to use.
 
     Returns:
         The statement, and the digest of its folder.
@@ -73,17 +62,8 @@ def audit(
         InputError: A source is unreadable, or gives none of the release's answers.
     """
     opened = open_release(release)
-    find = with_options(
-        opened.protocol.audit,
-        f"the protocol {opened.protocol.name}",
-        sources=sources,
-        answers=answers,
-        columns=columns,
-        encoding=encoding,
-        memberships=memberships,
-        skip_invalid=skip_invalid,
-        workers=workers,
-    )
+    protocol = opened.protocol
+    find = with_options(Building.of(protocol).audit, f"the protocol {protocol.name}", **options)
     fingerprint = None if key is None else fingerprint_of(key)  # fails before the long part
     require_unsealed(Path(output))
     with new_folder(Path(output)) as root:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from foreseal.forecast.handout import read_form
 from foreseal.forecast.outputs import submission_path
-from foreseal.forecast.records import submission_bytes
+from foreseal.forecast.run_record import submission_bytes
 from foreseal.models.answers import answer_in
 from foreseal.release.reader import Release, open_release
 from foreseal.release.submissions import canonical_row

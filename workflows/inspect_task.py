@@ -22,6 +22,7 @@ from msgspec import to_builtins
 from foreseal.evaluate.breakdown import values_of
 from foreseal.evaluate.entries import Entry, open_for_scoring
 from foreseal.evaluate.intervals import student
+from foreseal.evaluate.scoring import Scoring
 from foreseal.forecast.handout import Handout
 from foreseal.forecast.search.tool import RESULTS, require_budget
 from foreseal.models import dialogue
@@ -186,10 +187,10 @@ def per_question(release: str, digest: str) -> Scorer:
 
 
 def _values(release: Release, question: Any, submission: Submission) -> dict[str, float]:
-    release.protocol.require_outcome(release, [question])
+    release.protocol.require_outcome(release.recipe, [question])
     entry = Entry(release.protocol.default_scope, [question], submission, hash="", receipt=None)
     return {
         f"{sheet.task}/{name}": value
-        for sheet in release.protocol.score(release, entry, student).sheets
+        for sheet in Scoring.of(release.protocol).score(release, entry, student).sheets
         for name, value in values_of(sheet).get(question.id, {}).items()
     }

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 
 from foreseal.release import layout
-from foreseal.release.amendments import amendment_of, amendments
 from foreseal.release.ancestors import ancestors
+from foreseal.release.corrections import amendment_of, amendments
 from foreseal.release.reader import Release
 from foreseal.schemas.amendments import Amendment, changes
 from foreseal.support.markdown import escape

@@ -1,22 +1,23 @@
 """The files of a release that describe it: the card, the licence and Croissant."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from importlib.resources import files
-from string import Template
-
-from foreseal.builders.card.croissant import croissant
 from foreseal.builders.card.examples import example
 from foreseal.builders.card.history import changes_section
 from foreseal.builders.card.rounds import rounds_section
-from foreseal.builders.card.tables import card_metadata
+from foreseal.builders.draft import Card
 from foreseal.release import layout
-from foreseal.release.amendments import own_files
+from foreseal.release.corrections import own_files
+from foreseal.release.loaders.croissant import croissant
+from foreseal.release.loaders.header import card_metadata
 from foreseal.release.reader import Release
+from foreseal.schemas.registry import built_in_names
 from foreseal.support import canonical, markdown
+from foreseal.support.templates import template
 from foreseal.support.text import visible
 
 _SYNTHETIC = "**Synthetic data.** It was generated, and scores on it say nothing about the world."
+_OUR_EVALUATOR_PRINTS = (
+    "prints each metric's mean with a 95% interval. It takes `--scope NAME` and `--json`."
+)
 _FILES = {
     layout.EVALUATOR: "The evaluator, which needs only Python",
     layout.RETIRED: "Papers that a change of rules took out of every corpus",
@@ -25,25 +26,12 @@ _FILES = {
 }
 
 
-@dataclass(frozen=True)
-class Card:
-    """A protocol's part of the card, as Markdown. `files` describes its own files by their paths.
-
-    `guide` follows the example of a question, and tells how to write a submission.
-    """
-
-    about: str = ""
-    files: Mapping[str, str] = field(default_factory=dict)
-    sections: str = ""
-    guide: str = ""
-
-
 def front_matter(release: Release, card: Card) -> dict[str, bytes]:
     """Describe a release that has all its other files."""
     protocol, recipe, listed = release.protocol, release.recipe, release.sealed.hashes
     about, repository = recipe.dataset, recipe.dataset.repository or "OWNER/NAME"
     opening = (
-        _SYNTHETIC * about.synthetic,
+        _SYNTHETIC if about.synthetic else "",
         markdown.escape(about.description),
         f"Its home is <{about.homepage}>." if about.homepage else "",
         card.about,
@@ -59,13 +47,14 @@ def front_matter(release: Release, card: Card) -> dict[str, bytes]:
         f"This benchmark ranks entries by {markdown.escape(about.rank_by)}."
         if about.rank_by
         else "",
-        _scoring(release),
+        _scoring(release, card.scoring_flags),
         rounds_section(release),
         card.sections,
     )
     notices = [name for name in protocol.notices if name in listed]
     text = template(
         "card.md",
+        __package__,
         metadata=card_metadata(protocol, recipe, listed),
         title=markdown.escape(f"{about.name} {about.version}"),
         body="\n\n".join(each.strip() for each in (*opening, *body) if each),
@@ -76,7 +65,7 @@ def front_matter(release: Release, card: Card) -> dict[str, bytes]:
         terms=" and ".join(f"`{name}`" for name in (layout.LICENSE, *notices)),
         citation=f"\n## Citation\n\n{markdown.fenced(about.citation)}\n" if about.citation else "",
     )
-    terms = template("license.txt", name=visible(about.name), license=about.license)
+    terms = template("license.txt", __package__, name=visible(about.name), license=about.license)
     return {
         layout.CARD: text.encode(),
         layout.CROISSANT: canonical.document(croissant(protocol, recipe, release.dataset.files)),
@@ -84,19 +73,15 @@ def front_matter(release: Release, card: Card) -> dict[str, bytes]:
     }
 
 
-def template(file: str, package: str = __package__, /, **values: object) -> str:
-    """A file of a package's `templates/`, filled in."""
-    return Template(template_text(file, package)).substitute(values)
-
-
-def template_text(file: str, package: str) -> str:
-    return (files(package) / "templates" / file).read_text(encoding="utf-8")
-
-
-def _scoring(release: Release) -> str:
-    flags = release.protocol.scoring_flags
-    alone = template("score-alone.md", flags=flags) if release.dataset.evaluator else ""
-    return template("score.md", alone=alone, flags=flags, tool_version=release.dataset.tool_version)
+def _scoring(release: Release, flags: str) -> str:
+    alone = ""
+    if release.dataset.evaluator:
+        is_built_in = release.protocol.name in built_in_names()
+        prints = _OUR_EVALUATOR_PRINTS if is_built_in else "prints the scores."
+        alone = template("score-alone.md", __package__, flags=flags, prints=prints)
+    return template(
+        "score.md", __package__, alone=alone, flags=flags, tool_version=release.dataset.tool_version
+    )
 
 
 def _file_rows(release: Release, card: Card) -> str:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from foreseal.release.amendments import voided_rounds
+from foreseal.release.corrections import voided_rounds
 from foreseal.release.reader import Release
-from foreseal.schemas.periods import spell_time
 from foreseal.schemas.rounds import round_scope
+from foreseal.schemas.times import spell_time
 from foreseal.support import markdown
 
 _ABOUT = (

@@ -14,18 +14,19 @@ from pathlib import Path, PurePosixPath
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from foreseal.evaluate.amended import Scorer, score_entry
-from foreseal.evaluate.entries import Entry, is_scored, read_entry
+from foreseal.evaluate.amended_scores import Scorer, score_entry
+from foreseal.evaluate.entries import Entry, read_entry
 from foreseal.evaluate.intervals import IntervalMethod
 from foreseal.evaluate.leaderboard.judges import Judged
 from foreseal.evaluate.leaderboard.manifest import ENTRIES, JUDGMENTS, LeftOut, PageManifest, place
 from foreseal.evaluate.leaderboard.names import Claim, Right, allot
-from foreseal.evaluate.leaderboard.records import Entrant
+from foreseal.evaluate.leaderboard.results import Entrant
 from foreseal.evaluate.leaderboard.rosters import Rosters
-from foreseal.evaluate.sheets import Scoring, Sheet
-from foreseal.release.amendments import as_ranked
+from foreseal.evaluate.scoring import Scoring
+from foreseal.evaluate.sheets import Scorecard, Sheet
 from foreseal.release.bundles import Files, is_receipt, under
 from foreseal.release.checksums import sha256
+from foreseal.release.corrections import as_ranked
 from foreseal.release.folder import printable
 from foreseal.release.reader import Release
 from foreseal.release.submissions import canonical_rows
@@ -156,7 +157,7 @@ class Admission:
         return _HandIn(label, where, name, path)
 
     def _stage(self, folder: _HandIn) -> None:
-        if folder.path and (about := self._release.protocol.judged_entry(folder.path)):
+        if folder.path and (about := Scoring.of(self._release.protocol).judged_entry(folder.path)):
             with self._refusing(folder):
                 self._judged[folder.place] = about, (judged := public(Judged.read)(folder.path))
                 write_files(self._scratch / folder.place, judged.files)
@@ -225,7 +226,7 @@ class Admission:
         ranked, given = self._ranked(entry.scope), entry.submission
 
         def counts(id: str) -> bool:
-            return is_scored(ranked, id) or is_scored(self._release, id) or id in self._audited
+            return ranked.is_scored(id) or self._release.is_scored(id) or id in self._audited
 
         forecasts = {id: each for id, each in given.forecasts.items() if counts(id)}
         if not forecasts:
@@ -245,9 +246,9 @@ class Admission:
         folders = [where for where, (about, _) in self._judged.items() if about == entry.hash]
         scorers = [self._judged_by(folder, own) for folder in folders]
 
-        def score(release: Release, entry: Entry, method: IntervalMethod) -> Scoring:
+        def score(release: Release, entry: Entry, method: IntervalMethod) -> Scorecard:
             sheets: dict[object, Sheet] = {}
-            for scorer, cautions in scorers or [(release.protocol.score, ())]:
+            for scorer, cautions in scorers or [(Scoring.of(release.protocol).score, ())]:
                 scoring = scorer(release, entry, method)
                 self.notes |= dict.fromkeys(scoring.details.get("notes", ()))
                 for sheet in scoring.sheets:
@@ -256,7 +257,7 @@ class Admission:
                             f"it was judged twice by {sheet.judge}; pass one of those folders"
                         )
                     sheets[footing] = with_changes(sheet, cautions=cautions + sheet.cautions)
-            return Scoring(list(sheets.values()))
+            return Scorecard(list(sheets.values()))
 
         return score
 
@@ -267,7 +268,7 @@ class Admission:
             self._signers, self._team_keys, self._rosters.teams | names
         )
         scorer = with_options(
-            protocol.score,
+            Scoring.of(protocol).score,
             f"the protocol {protocol.name}",
             judgments=[self._scratch / folder],
             signers=None if by_a_team else self._signers_file,

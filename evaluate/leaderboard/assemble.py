@@ -16,15 +16,16 @@ from foreseal.evaluate.leaderboard.boards import Tally
 from foreseal.evaluate.leaderboard.contest import Rules, chosen_metric
 from foreseal.evaluate.leaderboard.exports import exports
 from foreseal.evaluate.leaderboard.manifest import AUDITS, PageManifest, place
-from foreseal.evaluate.leaderboard.records import IN_DOUBT, Correction, Leaderboard, OpenRound
 from foreseal.evaluate.leaderboard.render import render
+from foreseal.evaluate.leaderboard.results import IN_DOUBT, Correction, Leaderboard, OpenRound
 from foreseal.evaluate.leaderboard.rosters import Rosters
-from foreseal.evaluate.leaderboard.wording import Wording, wording_of
+from foreseal.evaluate.leaderboard.wording import Wording
 from foreseal.evaluate.over_time import method_for
+from foreseal.evaluate.scoring import Scoring
 from foreseal.release import layout
-from foreseal.release.amendments import amendments, as_ranked
 from foreseal.release.bundles import Files, under
 from foreseal.release.checksums import sha256
+from foreseal.release.corrections import amendments, as_ranked
 from foreseal.release.reader import Release
 from foreseal.release.trust.anchors import load_signers
 from foreseal.release.trust.signatures import AUDIT_NAMESPACE, NAMESPACE
@@ -62,7 +63,7 @@ def assemble(
     )
     rosters, name = Rosters(release, trust), manifest.interval
     method = method_named(name) if manifest.format == 1 else method_for(name, release)
-    wording = wording_of(release)
+    wording = Scoring.of(release.protocol).wording(release)
     places = [place(AUDITS, label) for label in manifest.audits]
     audits = {where: read_audit(paths[where], release, signers) for where in places}
     answers = (each for audit in audits.values() for each in audit.answers.values())
@@ -159,7 +160,7 @@ def _notes(wording: Wording, manifest: PageManifest, method: IntervalMethod) -> 
             "holds for those questions' time alone."
         )
     yield "Only a prospective entry is shown to have existed before its outcome."
-    yield from wording.release.protocol.notes(wording.release)
+    yield from Scoring.of(wording.release.protocol).notes(wording.release)
 
 
 def _command(manifest: PageManifest) -> str:

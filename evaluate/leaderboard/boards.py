@@ -9,7 +9,7 @@ from typing import Any, get_args
 from foreseal.evaluate.leaderboard.admission import Scored
 from foreseal.evaluate.leaderboard.contest import Contender, Field, Footing, Rules, means_by
 from foreseal.evaluate.leaderboard.matrix import Grid
-from foreseal.evaluate.leaderboard.records import (
+from foreseal.evaluate.leaderboard.results import (
     Board,
     Difference,
     Entrant,
@@ -20,6 +20,7 @@ from foreseal.evaluate.leaderboard.records import (
     TeamStanding,
 )
 from foreseal.evaluate.leaderboard.rosters import Rosters, own_roots
+from foreseal.evaluate.scoring import Scoring
 from foreseal.evaluate.sheets import Sheet
 from foreseal.release.reader import Release
 from foreseal.schemas.rounds import round_scope
@@ -81,7 +82,7 @@ class Tally:
         return Tally(scored, self._rosters, answers, self.rules)
 
     def _place(self, footing: Footing, scope: str = "") -> tuple[Any, ...]:
-        task = self._rosters.release.protocol.task_order(footing.task)
+        task = Scoring.of(self._rosters.release.protocol).task_order(footing.task)
         return get_args(Group).index(footing.group), footing.roots, scope, footing.judge or "", task
 
     def _questions(self, task: str, scope: str) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from typing import Any
 
 from foreseal.evaluate.leaderboard.assemble import RESULTS, Page, assemble, trusted
 from foreseal.evaluate.leaderboard.manifest import FORMAT, PageManifest
-from foreseal.evaluate.leaderboard.records import Leaderboard
+from foreseal.evaluate.leaderboard.results import Leaderboard
 from foreseal.release import layout
 from foreseal.release.checksums import parse_digest
 from foreseal.release.folder import LocalFolder, worker_count

@@ -13,15 +13,16 @@ import numpy as np
 from foreseal.evaluate.intervals import IntervalMethod
 from foreseal.evaluate.leaderboard import verdicts
 from foreseal.evaluate.leaderboard.matrix import Floats, Grid
-from foreseal.evaluate.leaderboard.records import Group
+from foreseal.evaluate.leaderboard.results import Group
 from foreseal.evaluate.leaderboard.skill import skills
 from foreseal.evaluate.leaderboard.verdicts import Margin
 from foreseal.evaluate.leaderboard.wording import Wording
+from foreseal.evaluate.scoring import Scoring
 from foreseal.evaluate.sheets import Column, Lead, Score, Sheet
 from foreseal.evaluate.sign_flips import SIGNIFICANCE
 from foreseal.release.ancestors import ancestors
 from foreseal.release.reader import Release
-from foreseal.schemas.protocol import Metric
+from foreseal.schemas.metrics import Metric
 
 LEAST_PARTICIPATION = 0.75
 
@@ -193,7 +194,9 @@ class Field:
         return None
 
     def _saw_answers(self, contender: Contender) -> bool:
-        return contender.privileged and self.protocol.privilege_is_answer(self.footing.task)
+        return contender.privileged and Scoring.of(self.protocol).privilege_is_answer(
+            self.footing.task
+        )
 
     def _scores(self, contender: Contender, ranking: Column | None) -> dict[str, Score]:
         if contender.forfeits:  # any other score would leave out the rounds that it kept back

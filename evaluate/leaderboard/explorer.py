@@ -6,9 +6,10 @@ from typing import Any
 from foreseal.evaluate.leaderboard.admission import Scored
 from foreseal.evaluate.leaderboard.boards import Tally
 from foreseal.evaluate.leaderboard.contest import worst
-from foreseal.evaluate.leaderboard.records import Board, Standing, TeamStanding
+from foreseal.evaluate.leaderboard.results import Board, Standing, TeamStanding
 from foreseal.evaluate.leaderboard.titles import Table, footing_of, id_of, metrics_of, title_of
-from foreseal.evaluate.leaderboard.wording import Wording, wording_of
+from foreseal.evaluate.leaderboard.wording import Wording
+from foreseal.evaluate.scoring import Scoring
 from foreseal.evaluate.sheets import Column, Sheet
 from foreseal.schemas.rounds import round_scope
 from foreseal.support import canonical
@@ -48,7 +49,7 @@ def _inert(json: str) -> str:
 
 def _questions(tally: Tally, task: str, scope: str) -> Iterator[tuple[Any, ...]]:
     release = tally.answers(scope)
-    protocol, wording = release.protocol, wording_of(release)
+    protocol, wording = release.protocol, Scoring.of(release.protocol).wording(release)
     for id, question in tally.questions(task, scope).items():
         asked, group = wording.question(question, release.answers[id]), protocol.group_of(question)
         shared = "" if group == id else wording.group(group)

@@ -8,12 +8,12 @@ from typing import Any
 from foreseal.evaluate.leaderboard import instructions, titles
 from foreseal.evaluate.leaderboard.figures import figure, span, timing
 from foreseal.evaluate.leaderboard.manifest import PageManifest
-from foreseal.evaluate.leaderboard.records import Entrant, Leaderboard
+from foreseal.evaluate.leaderboard.results import Entrant, Leaderboard
 from foreseal.evaluate.leaderboard.titles import Table
 from foreseal.evaluate.leaderboard.wording import Wording
 from foreseal.evaluate.sheets import Score
 from foreseal.release import layout
-from foreseal.schemas.periods import spell_time
+from foreseal.schemas.times import spell_time
 from foreseal.support import markdown
 from foreseal.support.spreadsheets import inert
 from foreseal.support.text import visible

@@ -3,7 +3,7 @@
 import math
 
 from foreseal.evaluate.intervals import Interval
-from foreseal.evaluate.leaderboard.records import Entrant
+from foreseal.evaluate.leaderboard.results import Entrant
 from foreseal.evaluate.leaderboard.rosters import own_roots
 from foreseal.evaluate.sheets import Lead
 from foreseal.schemas.rounds import Timing

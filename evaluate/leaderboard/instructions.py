@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from foreseal.evaluate.leaderboard.manifest import PageManifest
-from foreseal.evaluate.leaderboard.records import AuditResult, Leaderboard, OpenRound
+from foreseal.evaluate.leaderboard.results import AuditResult, Leaderboard, OpenRound
 from foreseal.evaluate.leaderboard.verdicts import listed
 from foreseal.release.reader import Release
 from foreseal.schemas.rounds import round_scope

@@ -16,7 +16,7 @@ from foreseal.evaluate.leaderboard.manifest import (
     labelled,
     place,
 )
-from foreseal.evaluate.leaderboard.records import Leaderboard, Pairs
+from foreseal.evaluate.leaderboard.results import Leaderboard, Pairs
 from foreseal.release import layout
 from foreseal.release.checksums import format_sums, sha256
 from foreseal.release.folder import printable

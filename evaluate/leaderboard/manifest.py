@@ -8,7 +8,7 @@ from typing import Final, Literal
 
 from msgspec import field
 
-from foreseal.evaluate.leaderboard.records import Pairs
+from foreseal.evaluate.leaderboard.results import Pairs
 from foreseal.release.checksums import sha256
 from foreseal.release.folder import printable
 from foreseal.schemas.base import Digest, Line, Record, Sha256

@@ -10,7 +10,7 @@ from foreseal.evaluate.intervals import Clusters, Interval, IntervalMethod, stud
 from foreseal.evaluate.over_time import Spread, lasts, widened
 from foreseal.evaluate.sheets import Column, Lead
 from foreseal.evaluate.sign_flips import SIGNIFICANCE, is_beyond_luck
-from foreseal.schemas.protocol import Metric
+from foreseal.schemas.metrics import Metric
 
 Floats = NDArray[np.float64]
 

@@ -15,11 +15,11 @@ from foreseal.evaluate.leaderboard.boards import Tally
 from foreseal.evaluate.leaderboard.contest import chosen_metric
 from foreseal.evaluate.leaderboard.explorer import explorer_data
 from foreseal.evaluate.leaderboard.manifest import PageManifest
-from foreseal.evaluate.leaderboard.records import Board, Leaderboard, Overall
+from foreseal.evaluate.leaderboard.results import Board, Leaderboard, Overall
 from foreseal.evaluate.leaderboard.titles import Table
-from foreseal.evaluate.leaderboard.wording import wording_of
+from foreseal.evaluate.scoring import Scoring
 from foreseal.evaluate.sheets import Lead, Score
-from foreseal.schemas.periods import spell_time
+from foreseal.schemas.times import spell_time
 from foreseal.support.text import visible
 from foreseal.support.wording import counted
 
@@ -61,7 +61,7 @@ def render(page: Leaderboard, manifest: PageManifest, tally: Tally) -> str:
         release=release,
         wording=wording,
         tables=tables,
-        tasks=sorted({each.task for each in tables}, key=release.protocol.task_order),
+        tasks=sorted({each.task for each in tables}, key=Scoring.of(release.protocol).task_order),
         colours={name: place % _COLOURS for place, name in enumerate(names)},
         summed_up={titles.footing_of(each) for each in tables if isinstance(each, Overall)},
         titles=titles,
@@ -102,7 +102,9 @@ def _example(tally: Tally, table: Table) -> tuple[str, str]:
     scope = next(each for each in table.scopes if tally.questions(table.task, each))
     id, question = next(iter(tally.questions(table.task, scope).items()))
     release = tally.answers(scope)
-    return id, wording_of(release).question(question, release.answers[id]).text
+    return id, Scoring.of(release.protocol).wording(release).question(
+        question, release.answers[id]
+    ).text
 
 
 def _gaps(table: Table, key: str) -> list[Gap | None]:

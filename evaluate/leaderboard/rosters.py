@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from foreseal.release.amendments import voided_rounds
 from foreseal.release.bundles import Receipt
+from foreseal.release.corrections import voided_rounds
 from foreseal.release.reader import Release
 from foreseal.release.trust.receipts import Pledge
 from foreseal.release.trust.reveals import OWN_CHAIN, has_own_chain

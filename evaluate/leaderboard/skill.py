@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foreseal.evaluate.leaderboard.matrix import Floats
-from foreseal.evaluate.leaderboard.records import RankedBy
+from foreseal.evaluate.leaderboard.results import RankedBy
 from foreseal.evaluate.sign_flips import ROUNDING
 
 Flags = NDArray[np.bool_]

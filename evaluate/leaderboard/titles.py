@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from foreseal.evaluate.leaderboard.contest import Footing
-from foreseal.evaluate.leaderboard.records import Board, Group, Overall, Placing, TeamStanding
+from foreseal.evaluate.leaderboard.results import Board, Group, Overall, Placing, TeamStanding
 from foreseal.evaluate.leaderboard.verdicts import listed
 from foreseal.evaluate.leaderboard.wording import Term, Wording
 from foreseal.release.checksums import sha256

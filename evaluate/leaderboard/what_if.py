@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from foreseal.evaluate.leaderboard.admission import Scored
 from foreseal.evaluate.leaderboard.boards import Tables, Tally
-from foreseal.evaluate.leaderboard.records import Amended, AuditResult, Board, Overall
+from foreseal.evaluate.leaderboard.results import Amended, AuditResult, Board, Overall
 from foreseal.evaluate.leaderboard.titles import Table, id_of, shown, title_of
 from foreseal.evaluate.leaderboard.verdicts import listed
 from foreseal.evaluate.sheets import Sheet

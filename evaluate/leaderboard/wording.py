@@ -88,10 +88,6 @@ class Wording:
         yield from ()
 
 
-def wording_of(release: Release) -> Wording:
-    return release.protocol.wording(release) or Wording(release)
-
-
 def percent(chance: float) -> str:
     """A chance to the nearest percent, which looks certain only if it is."""
     if 0 < chance < 0.01:

@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from foreseal.forecast.documents import DatedDocument
 from foreseal.schemas.base import Record
-from foreseal.schemas.papers import Paper
-from foreseal.schemas.periods import Window
+from foreseal.schemas.times import Window
 from foreseal.support.errors import InputError
 from foreseal.support.tokens import tokens
 
@@ -41,7 +41,7 @@ class Hit(Record, frozen=True):
 class Engine:
     """Subclasses score; the cutoff and the ranking are the same for all."""
 
-    def __init__(self, papers: Sequence[Paper]) -> None:
+    def __init__(self, papers: Sequence[DatedDocument]) -> None:
         self._papers = sorted(papers, key=lambda paper: (paper.date, paper.id))
         self._days = [paper.date for paper in self._papers]
 
@@ -105,7 +105,7 @@ class _Statistics:
 class FastEngine(Engine):
     """One index for every cutoff: in date order, a cutoff is a prefix of each posting list."""
 
-    def __init__(self, papers: Sequence[Paper]) -> None:
+    def __init__(self, papers: Sequence[DatedDocument]) -> None:
         from foreseal.forecast.search.index import Index  # Arrow takes long to import
 
         super().__init__(papers)

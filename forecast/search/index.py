@@ -13,9 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from foreseal.builders.corpus.letters import BORDER, SPACE, TEXTS_AT_ONCE, letters_of
+from foreseal.forecast.documents import DatedDocument
 from foreseal.release.folder import worker_count
-from foreseal.schemas.papers import Paper
+from foreseal.support.letters import BORDER, SPACE, TEXTS_AT_ONCE, letters_of
 
 Ints = NDArray[np.integer[Any]]
 
@@ -41,7 +41,7 @@ class _Segment(NamedTuple):
 
 
 class Index:
-    def __init__(self, papers: Sequence[Paper]) -> None:
+    def __init__(self, papers: Sequence[DatedDocument]) -> None:
         with ThreadPoolExecutor(worker_count(None)) as pool:
             starts = range(0, len(papers) or 1, SEGMENT)
             self._segments = list(pool.map(lambda at: _segment(papers, at), starts))
@@ -76,7 +76,7 @@ class Index:
         return np.concatenate(texts, dtype=np.intp), np.concatenate(counts)
 
 
-def _segment(papers: Sequence[Paper], first: int) -> _Segment:
+def _segment(papers: Sequence[DatedDocument], first: int) -> _Segment:
     words, numbers, lengths = _tokenise([paper.text for paper in papers[first : first + SEGMENT]])
     kind: Any = np.int32 if (len(words) + 1) * SEGMENT < 2**31 else np.int64  # which sorts slower
     pairs = numbers.astype(kind) * SEGMENT + np.repeat(np.arange(len(lengths), dtype=kind), lengths)

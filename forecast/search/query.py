@@ -2,10 +2,10 @@
 
 from datetime import date
 
-from foreseal.forecast.evidence import Evidence
+from foreseal.forecast.forecasting import Forecasting
 from foreseal.forecast.search.bm25 import ENGINES, Hit
 from foreseal.forecast.search.tool import days_between
-from foreseal.release.reader import open_papers
+from foreseal.release.reader import open_release
 from foreseal.schemas.base import Record
 from foreseal.support.dates import parse_day
 from foreseal.support.errors import InputError, public, suggest
@@ -69,8 +69,11 @@ def search(
         raise InputError(f"--start-date and --end-date: {error}") from None
     if within.start >= within.end:
         raise InputError("--start-date is after --end-date, so no paper can match")
-    opened = open_papers(release)
-    papers = Evidence(opened, allow_later_text).papers(field, day)
-    hits = ENGINES[engine](papers).search(query, day, k, within)
+    opened = open_release(release)
+    if not (evidence := Forecasting.of(opened.protocol).evidence(opened, allow_later_text)):
+        raise InputError(
+            f"{release}: a release of the protocol {opened.protocol.name} has no papers"
+        )
+    hits = ENGINES[engine](evidence.documents(field, day)).search(query, day, k, within)
     warnings = ("these results may hold text from after the cutoff",) if allow_later_text else ()
     return SearchReport(tuple(hits), opened.recipe.dataset.synthetic, warnings)

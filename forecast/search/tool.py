@@ -7,7 +7,7 @@ from typing import Any
 
 from foreseal.forecast.search.bm25 import Hit
 from foreseal.forecast.view import View
-from foreseal.schemas.periods import Window
+from foreseal.schemas.times import Window
 from foreseal.support import canonical, limits
 from foreseal.support.dates import parse_day
 from foreseal.support.errors import InputError

@@ -1,1 +1,3 @@
 """The questions protocol: a maintainer's own binary, choice and number questions."""
+
+PROTOCOLS = {"questions": __name__}

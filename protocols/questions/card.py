@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import get_args
 
-from foreseal.builders.card.readme import Card, template
+from foreseal.builders.draft import Card
 from foreseal.protocols.questions.recipe import QuestionsRecipe
 from foreseal.protocols.questions.records import Answer, Question, Status
 from foreseal.support import markdown
+from foreseal.support.templates import template
 
 
 def card(recipe: QuestionsRecipe, questions: Sequence[Question], answers: Sequence[Answer]) -> Card:

@@ -10,7 +10,7 @@ from string import ascii_uppercase
 
 from foreseal.protocols.questions import cells
 from foreseal.protocols.questions.records import Question
-from foreseal.protocols.questions.rules import option_named
+from foreseal.protocols.questions.validity import option_named
 from foreseal.support.errors import excerpt
 from foreseal.support.tables import Cells, CommaCells
 

@@ -8,8 +8,8 @@ from typing import cast
 
 from msgspec.structs import replace
 
-from foreseal.builders.assembly import Draft
 from foreseal.builders.documents import Document
+from foreseal.builders.draft import Draft
 from foreseal.builders.recipes import is_published, with_rounds
 from foreseal.protocols.questions import withheld
 from foreseal.protocols.questions.card import card
@@ -19,13 +19,13 @@ from foreseal.protocols.questions.recipe import (
     QuestionsRecipe,
     QuestionsTable,
     RecipeFile,
-    Rules,
+    Settings,
 )
 from foreseal.protocols.questions.records import ALL, Answer, Question, Type
-from foreseal.protocols.questions.rules import empty_scopes
 from foreseal.protocols.questions.tables import ANSWER_KEYS, QUESTION_KEYS, Tables, located
+from foreseal.protocols.questions.validity import empty_scopes
 from foreseal.release.reader import Release
-from foreseal.schemas.periods import spell_time
+from foreseal.schemas.times import spell_time
 from foreseal.support.errors import InputError, suggest
 from foreseal.support.paths import StrPath
 
@@ -122,7 +122,7 @@ def read_recipe(document: Document) -> tuple[QuestionsRecipe, QuestionsTable]:
         file = document.convert("questions-recipe-toml", RecipeFile)
         table = file.questions
         levels = tuple(sorted(round(each, PLACES) for each in table.quantiles))
-        rules = Rules(levels, table.optional, (), tuple(sorted(set(table.withhold))))
+        rules = Settings(levels, table.optional, (), tuple(sorted(set(table.withhold))))
         recipe = with_rounds(QuestionsRecipe(file.dataset, rules, rounds={}), file.rounds, document)
     # The commitment comes later, so its absence is no flaw yet.
     if flaws := list(replace(recipe, questions=replace(rules, withhold=())).flaws()):

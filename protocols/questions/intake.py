@@ -14,8 +14,8 @@ from foreseal.protocols.questions import cells
 from foreseal.protocols.questions.columns import ChoiceColumn, NumberColumn
 from foreseal.protocols.questions.recipe import QuestionsRecipe
 from foreseal.protocols.questions.records import ALL, Answer, Question, Status, Type
-from foreseal.protocols.questions.rules import question_problems, stored_answer
 from foreseal.protocols.questions.tables import RIGHT_OPTION, Row
+from foreseal.protocols.questions.validity import question_problems, stored_answer
 from foreseal.schemas.base import NAME_PATTERN, NAME_RULE
 from foreseal.schemas.recipe import RoundName
 from foreseal.support import limits

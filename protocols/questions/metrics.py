@@ -13,7 +13,7 @@ from foreseal.protocols.questions import cells
 from foreseal.protocols.questions.recipe import PLACES
 from foreseal.protocols.questions.records import Question
 from foreseal.protocols.questions.submissions import Levels
-from foreseal.schemas.protocol import Metric
+from foreseal.schemas.metrics import Metric
 
 _LOG, _ACCURACY = Metric("log", True, 0), Metric("accuracy", False, 0, 1)
 METRICS = {

@@ -17,7 +17,7 @@ Levels = Annotated[tuple[Level, ...], Meta(max_length=limits.QUANTILES)]
 PLACES = 9
 
 
-class Rules(Record, frozen=True, omit_defaults=True):
+class Settings(Record, frozen=True, omit_defaults=True):
     """`details` names the columns that were kept.
 
     `commitment` is the digest of the answers of the scopes in `withhold`. Once those answers are
@@ -43,7 +43,7 @@ class Rules(Record, frozen=True, omit_defaults=True):
 class QuestionsRecipe(Recipe, frozen=True):
     """Every rule of a release of questions."""
 
-    questions: Rules
+    questions: Settings
 
     ranking_metrics: ClassVar = ("brier", "log", "accuracy", "rps", "wis", "ae_median")
 

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, cast
@@ -11,13 +11,18 @@ from typing import Any, cast
 from foreseal.evaluate.by_metrics import MetricsResult, TaskTable, task_tables
 from foreseal.evaluate.entries import Entry
 from foreseal.evaluate.intervals import IntervalMethod
-from foreseal.evaluate.sheets import Calibration, Score, Scoring, Sheet, calibration
+from foreseal.evaluate.leaderboard.wording import Wording
+from foreseal.evaluate.scoring import Scoring
+from foreseal.evaluate.sheets import Calibration, Score, Scorecard, Sheet, calibration
+from foreseal.protocols.questions import metrics
 from foreseal.protocols.questions.metrics import coverage
-from foreseal.protocols.questions.recipe import QuestionsRecipe, Rules
+from foreseal.protocols.questions.recipe import QuestionsRecipe, Settings
 from foreseal.protocols.questions.records import NO, YES, Answer, Question
+from foreseal.protocols.questions.rules import QuestionsRules
 from foreseal.protocols.questions.withheld import read_private
 from foreseal.release.ancestors import ancestors
 from foreseal.release.reader import Release
+from foreseal.schemas.metrics import Metric
 from foreseal.support.errors import InputError
 from foreseal.support.paths import StrPath
 
@@ -74,7 +79,7 @@ class NumberResult(QuestionsResult, frozen=True):
 
 def score_questions(
     release: Release, entry: Entry, method: IntervalMethod, private: StrPath | None
-) -> Scoring:
+) -> Scorecard:
     rules, answers = cast(QuestionsRecipe, release.recipe).questions, release.answers
     if private is not None:
         answers = answers | read_private(rules, Path(private)).answers
@@ -87,11 +92,11 @@ def score_questions(
         _sheet(release, rules, answers, table)
         for table in task_tables(release, entry, answers, method)
     ]
-    return Scoring(sheets, {"notes": (_LEAK,)} if private is not None else {})
+    return Scorecard(sheets, {"notes": (_LEAK,)} if private is not None else {})
 
 
 def _sheet(
-    release: Release, rules: Rules, answers: Mapping[str, Answer], table: TaskTable
+    release: Release, rules: Settings, answers: Mapping[str, Answer], table: TaskTable
 ) -> Sheet:
     states = _states(release, rules, answers, table)
     figures: dict[str, Any] = table.figures | states
@@ -110,7 +115,7 @@ def _sheet(
 
 
 def _states(
-    release: Release, rules: Rules, answers: Mapping[str, Answer], table: TaskTable
+    release: Release, rules: Settings, answers: Mapping[str, Answer], table: TaskTable
 ) -> dict[str, int]:
     unanswered = [each for each in table.questions if each.id not in answers]
     withheld = sum(map(rules.commits_to, unanswered)) if rules.is_withholding else 0
@@ -152,3 +157,42 @@ def _chances(question: Question, answer: str | None, forecast: Any) -> Iterator[
         yield from zip(forecast, (option == answer for option in question.options), strict=True)
     elif answer in (YES, NO):
         yield forecast, answer == YES
+
+
+class QuestionsScoring(QuestionsRules, Scoring):
+    def metrics(self, recipe: QuestionsRecipe, task: str) -> Sequence[Metric]:
+        return metrics.METRICS[task.partition("/")[2]]
+
+    def values(
+        self, recipe: QuestionsRecipe, question: Question, answer: Answer, forecast: Any
+    ) -> Mapping[str, float]:
+        return metrics.values(recipe.questions.quantiles, question, str(answer.answer), forecast)
+
+    def score(
+        self,
+        release: Release,
+        entry: Entry,
+        method: IntervalMethod,
+        *,
+        private: StrPath | None = None,
+    ) -> Scorecard:
+        return score_questions(release, entry, method, private)
+
+    def wording(self, release: Release) -> Wording:
+        from foreseal.protocols.questions.wording import QuestionsWording
+
+        return QuestionsWording(release)
+
+    def notes(self, release: Release) -> Sequence[str]:
+        notes = ["The maintainer asserts the answers. A void question is scored for nobody."]
+        if any(each.status == "provisional" for each in release.answers.values()):
+            notes.append("Some answers are provisional, so these scores may change.")
+        if withheld := release.recipe.questions.withhold:  # type: ignore[attr-defined]
+            notes.append(
+                f"The maintainer knew the answers of {', '.join(withheld)} from the start, and "
+                "withheld them. They count here only once a release has published them."
+            )
+        return notes
+
+
+PART = QuestionsScoring()

@@ -10,9 +10,9 @@ from foreseal.protocols.questions import cells
 from foreseal.protocols.questions.columns import ChoiceColumn, NumberColumn
 from foreseal.protocols.questions.recipe import PLACES
 from foreseal.protocols.questions.records import Question
-from foreseal.protocols.questions.rules import option_named, stored_answer
-from foreseal.release.submissions import Given
+from foreseal.protocols.questions.validity import option_named, stored_answer
 from foreseal.schemas.probabilities import BadPart, by_option, distribution, probability
+from foreseal.schemas.rules import Given
 from foreseal.support import limits
 from foreseal.support.errors import Problems, excerpt
 

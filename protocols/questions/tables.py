@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from foreseal.builders.corpus.sources.locations import Source, files_of, locate
+from foreseal.builders.locations import Source, files_of, locate
 from foreseal.protocols.questions import cells
 from foreseal.protocols.questions.records import Answer, Question
 from foreseal.support.errors import InputError, Problems, suggest

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from foreseal.protocols.questions.recipe import Rules
+from foreseal.protocols.questions.recipe import Settings
 from foreseal.protocols.questions.records import Answer, Question
 from foreseal.release import layout
 from foreseal.release.checksums import digest_of, format_sums, sha256
@@ -43,13 +43,16 @@ class Secret:
         return digest_of(self.files()[layout.SUMS])
 
 
-def committed_ids(rules: Rules, questions: Iterable[Question]) -> list[str]:
+def committed_ids(rules: Settings, questions: Iterable[Question]) -> list[str]:
     return [each.id for each in questions if rules.commits_to(each)]
 
 
 def commit(
-    rules: Rules, questions: Mapping[str, Question], answers: Mapping[str, Answer], folder: Path
-) -> tuple[Rules, dict[str, Answer]]:
+    rules: Settings,
+    questions: Mapping[str, Question],
+    answers: Mapping[str, Answer],
+    folder: Path,
+) -> tuple[Settings, dict[str, Answer]]:
     """Put the withheld answers into `folder`, unless it has them. Returns what may be published."""
     ids = committed_ids(rules, questions.values())
     hidden = {id: answers[id] for id in ids if id in answers}
@@ -81,7 +84,7 @@ def require_not_carried(
             raise InputError(f"{path}: it holds withheld answers; take it out of dataset.files")
 
 
-def read_private(rules: Rules, folder: Path) -> Secret:
+def read_private(rules: Settings, folder: Path) -> Secret:
     """The folder's content, if it is what the release committed to."""
     if not rules.is_withholding:
         raise InputError("--private does not apply, since this release withholds no answer")
@@ -93,7 +96,7 @@ def read_private(rules: Rules, folder: Path) -> Secret:
 
 
 def require_untouched(
-    rules: Rules,
+    rules: Settings,
     questions: Mapping[str, Question],
     published: Mapping[str, Answer],
     new: Mapping[str, Answer],
@@ -107,7 +110,7 @@ def require_untouched(
 
 
 def revelation_problem(
-    rules: Rules, ids: Sequence[str], answers: Mapping[str, Answer]
+    rules: Settings, ids: Sequence[str], answers: Mapping[str, Answer]
 ) -> str | None:
     """What is wrong with the answers of the release that first publishes those of `ids`."""
     found = {id: answers[id] for id in ids if id in answers}

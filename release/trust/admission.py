@@ -19,7 +19,7 @@ from datetime import datetime
 from foreseal.release.trust.receipts import Pledge, Register
 from foreseal.release.trust.reveals import lock_fault
 from foreseal.release.trust.signatures import Signers
-from foreseal.schemas.periods import spell_time
+from foreseal.schemas.times import spell_time
 from foreseal.support import limits
 from foreseal.support.file_names import reserved_problem
 

@@ -16,7 +16,7 @@ from foreseal.release.bundles import Files
 from foreseal.release.trust.signatures import Signers, Uncheckable, signing_key
 from foreseal.release.trust.timestamps import Trust, check_stamps
 from foreseal.schemas.findings import Finding
-from foreseal.schemas.periods import spell_time
+from foreseal.schemas.times import spell_time
 
 
 @dataclass

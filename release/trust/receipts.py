@@ -42,9 +42,9 @@ from foreseal.schemas import rounds
 from foreseal.schemas.chains import Beacon
 from foreseal.schemas.findings import Code, Finding
 from foreseal.schemas.manifests import too_new
-from foreseal.schemas.periods import spell_time
 from foreseal.schemas.recipe import Round
 from foreseal.schemas.rounds import Commitment, Provenance, Roster, RosterEntry, Timing
+from foreseal.schemas.times import spell_time
 from foreseal.support import canonical
 from foreseal.support.errors import IncompleteError
 

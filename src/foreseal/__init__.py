@@ -15,29 +15,29 @@ if TYPE_CHECKING:
     from foreseal.builders.build import build as build
     from foreseal.builders.init import init as init
     from foreseal.builders.report import BuildReport as BuildReport
-    from foreseal.protocols.ideas.results import IdeasResult as IdeasResult
-    from foreseal.protocols.ideas.judge.command import JudgeReport as JudgeReport
-    from foreseal.protocols.ideas.judge.command import judge as judge
-    from foreseal.workflows.calibration.commands import sample as sample
-    from foreseal.workflows.calibration.commands import SampleReport as SampleReport
-    from foreseal.workflows.calibration.commands import calibrate as calibrate
-    from foreseal.workflows.calibration.commands import CalibrationReport as CalibrationReport
-    from foreseal.builders.corpus.survey.records import TermsReport as TermsReport
-    from foreseal.builders.corpus.survey.command import terms as terms
+    from foreseal.protocols.papers.ideas.results import IdeasResult as IdeasResult
+    from foreseal.protocols.papers.ideas.judge.judging import JudgeReport as JudgeReport
+    from foreseal.protocols.papers.ideas.judge.judging import judge as judge
+    from foreseal.protocols.papers.calibration.calibrating import sample as sample
+    from foreseal.protocols.papers.calibration.calibrating import SampleReport as SampleReport
+    from foreseal.protocols.papers.calibration.calibrating import calibrate as calibrate
+    from foreseal.protocols.papers.calibration.calibrating import CalibrationReport as CalibrationReport
+    from foreseal.protocols.papers.survey.report import TermsReport as TermsReport
+    from foreseal.protocols.papers.survey.survey import terms as terms
     from foreseal.evaluate.leaderboard.check import verify_page as verify_page
     from foreseal.evaluate.leaderboard.make import leaderboard as leaderboard
-    from foreseal.evaluate.leaderboard.records import Leaderboard as Leaderboard
-    from foreseal.protocols.attention.scoring import TaskResult as TaskResult
+    from foreseal.evaluate.leaderboard.results import Leaderboard as Leaderboard
+    from foreseal.protocols.papers.attention.scoring import TaskResult as TaskResult
     from foreseal.evaluate.score import ScoreReport as ScoreReport
     from foreseal.evaluate.score import score as score
     from foreseal.forecast.search.bm25 import Hit as Hit
-    from foreseal.protocols.ideas.mdf.hindsight import mdf_labels as mdf_labels
-    from foreseal.protocols.ideas.mdf.rubrics import mdf_rubrics as mdf_rubrics
-    from foreseal.protocols.ideas.mdf.prior import mdf_prior as mdf_prior
-    from foreseal.protocols.ideas.mdf.realization import mdf_realization as mdf_realization
-    from foreseal.protocols.ideas.mdf.checkpoint import mdf_seal as mdf_seal
-    from foreseal.protocols.ideas.mdf.checkpoint import CheckpointReport as CheckpointReport
-    from foreseal.protocols.ideas.mdf.stages import StageReport as StageReport
+    from foreseal.protocols.papers.ideas.mdf.hindsight import mdf_labels as mdf_labels
+    from foreseal.protocols.papers.ideas.mdf.rubrics import mdf_rubrics as mdf_rubrics
+    from foreseal.protocols.papers.ideas.mdf.prior import mdf_prior as mdf_prior
+    from foreseal.protocols.papers.ideas.mdf.realization import mdf_realization as mdf_realization
+    from foreseal.protocols.papers.ideas.mdf.checkpoint import mdf_seal as mdf_seal
+    from foreseal.protocols.papers.ideas.mdf.checkpoint import CheckpointReport as CheckpointReport
+    from foreseal.protocols.papers.ideas.mdf.stages import StageReport as StageReport
     from foreseal.evaluate.check import check as check
     from foreseal.evaluate.check import CheckReport as CheckReport
     from foreseal.forecast.export import export as export
@@ -55,11 +55,11 @@ if TYPE_CHECKING:
     from foreseal.forecast.search.query import SearchReport as SearchReport
     from foreseal.forecast.search.query import search as search
     from foreseal.forecast.view import Forecaster as Forecaster
-    from foreseal.protocols.ideas.records import RenderedEpisode as RenderedEpisode
-    from foreseal.protocols.attention.rendering import RenderedQuestion as RenderedQuestion
+    from foreseal.protocols.papers.ideas.records import RenderedEpisode as RenderedEpisode
+    from foreseal.protocols.papers.attention.rendering import RenderedQuestion as RenderedQuestion
     from foreseal.forecast.view import View as View
-    from foreseal.release.diff import DiffReport as DiffReport
-    from foreseal.release.diff import diff as diff
+    from foreseal.builders.report import DiffReport as DiffReport
+    from foreseal.builders.diff import diff as diff
     from foreseal.release.write_seal import SealReport as SealReport
     from foreseal.release.write_seal import seal as seal
     from foreseal.support.errors import CheckError as CheckError
@@ -67,7 +67,7 @@ if TYPE_CHECKING:
     from foreseal.support.errors import IncompleteError as IncompleteError
     from foreseal.support.errors import InputError as InputError
     from foreseal.schemas.findings import Finding as Finding
-    from foreseal.schemas.papers import Paper as Paper
+    from foreseal.protocols.papers.rules.paper import Paper as Paper
     from foreseal.schemas.published import schema as schema
     from foreseal.schemas.runs import Model as Model
     from foreseal.verify.forecasts import verify_forecast as verify_forecast
@@ -90,23 +90,23 @@ if TYPE_CHECKING:
     from foreseal.workflows.download import download as download
     from foreseal.workflows.rounds.freeze import FreezeReport as FreezeReport
     from foreseal.workflows.rounds.freeze import freeze as freeze
-    from foreseal.builders.corpus.harvest import HarvestReport as HarvestReport
-    from foreseal.builders.corpus.harvest import harvest as harvest
-    from foreseal.protocols.attention.labeller.command import LabelReport as LabelReport
-    from foreseal.protocols.attention.labeller.command import label as label
+    from foreseal.protocols.papers.harvest.harvest import HarvestReport as HarvestReport
+    from foreseal.protocols.papers.harvest.harvest import harvest as harvest
+    from foreseal.protocols.papers.attention.labeller.labelling import LabelReport as LabelReport
+    from foreseal.protocols.papers.attention.labeller.labelling import label as label
     from foreseal.workflows.publish import PublishReport as PublishReport
     from foreseal.workflows.publish import publish as publish
-    from foreseal.protocols.asserted import Protocol as Protocol
+    from foreseal.protocols.plugin import Protocol as Protocol
     from foreseal.schemas.base import Record as Record
     from foreseal.schemas.recipe import Recipe as Recipe
-    from foreseal.builders.assembly import Draft as Draft
-    from foreseal.schemas.protocol import Metric as Metric
+    from foreseal.builders.draft import Draft as Draft
+    from foreseal.schemas.metrics import Metric as Metric
     from foreseal.protocols.questions.records import Question as Question
     from foreseal.protocols.questions.scoring import BinaryResult as BinaryResult
     from foreseal.protocols.questions.scoring import ChoiceResult as ChoiceResult
     from foreseal.protocols.questions.scoring import NumberResult as NumberResult
-    from foreseal.protocols.questions.convert.command import ConvertReport as ConvertReport
-    from foreseal.protocols.questions.convert.command import convert as convert
+    from foreseal.protocols.questions.convert.conversion import ConvertReport as ConvertReport
+    from foreseal.protocols.questions.convert.conversion import convert as convert
     from foreseal.workflows.rounds.submit import SubmitReport as SubmitReport
     from foreseal.workflows.rounds.submit import submit as submit
     from foreseal.workflows.rounds.reveal import RevealReport as RevealReport
@@ -115,37 +115,37 @@ if TYPE_CHECKING:
     from foreseal.workflows.rounds.verify_roster import verify_roster as verify_roster
     from foreseal.workflows.audit import AuditReport as AuditReport
     from foreseal.workflows.audit import audit as audit
-    from foreseal.workflows.advance.command import AdvanceReport as AdvanceReport
-    from foreseal.workflows.advance.command import advance as advance
+    from foreseal.workflows.advance.advancing import AdvanceReport as AdvanceReport
+    from foreseal.workflows.advance.advancing import advance as advance
     from foreseal.workflows.rounds.resolve import resolve as resolve
 
 _HOMES = {
     "build": "builders.build",
     "init": "builders.init",
     "BuildReport": "builders.report",
-    "IdeasResult": "protocols.ideas.results",
-    "JudgeReport": "protocols.ideas.judge.command",
-    "judge": "protocols.ideas.judge.command",
-    "sample": "workflows.calibration.commands",
-    "SampleReport": "workflows.calibration.commands",
-    "calibrate": "workflows.calibration.commands",
-    "CalibrationReport": "workflows.calibration.commands",
-    "TermsReport": "builders.corpus.survey.records",
-    "terms": "builders.corpus.survey.command",
+    "IdeasResult": "protocols.papers.ideas.results",
+    "JudgeReport": "protocols.papers.ideas.judge.judging",
+    "judge": "protocols.papers.ideas.judge.judging",
+    "sample": "protocols.papers.calibration.calibrating",
+    "SampleReport": "protocols.papers.calibration.calibrating",
+    "calibrate": "protocols.papers.calibration.calibrating",
+    "CalibrationReport": "protocols.papers.calibration.calibrating",
+    "TermsReport": "protocols.papers.survey.report",
+    "terms": "protocols.papers.survey.survey",
     "verify_page": "evaluate.leaderboard.check",
     "leaderboard": "evaluate.leaderboard.make",
-    "Leaderboard": "evaluate.leaderboard.records",
-    "TaskResult": "protocols.attention.scoring",
+    "Leaderboard": "evaluate.leaderboard.results",
+    "TaskResult": "protocols.papers.attention.scoring",
     "ScoreReport": "evaluate.score",
     "score": "evaluate.score",
     "Hit": "forecast.search.bm25",
-    "mdf_labels": "protocols.ideas.mdf.hindsight",
-    "mdf_rubrics": "protocols.ideas.mdf.rubrics",
-    "mdf_prior": "protocols.ideas.mdf.prior",
-    "mdf_realization": "protocols.ideas.mdf.realization",
-    "mdf_seal": "protocols.ideas.mdf.checkpoint",
-    "CheckpointReport": "protocols.ideas.mdf.checkpoint",
-    "StageReport": "protocols.ideas.mdf.stages",
+    "mdf_labels": "protocols.papers.ideas.mdf.hindsight",
+    "mdf_rubrics": "protocols.papers.ideas.mdf.rubrics",
+    "mdf_prior": "protocols.papers.ideas.mdf.prior",
+    "mdf_realization": "protocols.papers.ideas.mdf.realization",
+    "mdf_seal": "protocols.papers.ideas.mdf.checkpoint",
+    "CheckpointReport": "protocols.papers.ideas.mdf.checkpoint",
+    "StageReport": "protocols.papers.ideas.mdf.stages",
     "check": "evaluate.check",
     "CheckReport": "evaluate.check",
     "export": "forecast.export",
@@ -163,11 +163,11 @@ _HOMES = {
     "SearchReport": "forecast.search.query",
     "search": "forecast.search.query",
     "Forecaster": "forecast.view",
-    "RenderedEpisode": "protocols.ideas.records",
-    "RenderedQuestion": "protocols.attention.rendering",
+    "RenderedEpisode": "protocols.papers.ideas.records",
+    "RenderedQuestion": "protocols.papers.attention.rendering",
     "View": "forecast.view",
-    "DiffReport": "release.diff",
-    "diff": "release.diff",
+    "DiffReport": "builders.report",
+    "diff": "builders.diff",
     "SealReport": "release.write_seal",
     "seal": "release.write_seal",
     "CheckError": "support.errors",
@@ -175,7 +175,7 @@ _HOMES = {
     "IncompleteError": "support.errors",
     "InputError": "support.errors",
     "Finding": "schemas.findings",
-    "Paper": "schemas.papers",
+    "Paper": "protocols.papers.rules.paper",
     "schema": "schemas.published",
     "Model": "schemas.runs",
     "verify_forecast": "verify.forecasts",
@@ -198,23 +198,23 @@ _HOMES = {
     "download": "workflows.download",
     "FreezeReport": "workflows.rounds.freeze",
     "freeze": "workflows.rounds.freeze",
-    "HarvestReport": "builders.corpus.harvest",
-    "harvest": "builders.corpus.harvest",
-    "LabelReport": "protocols.attention.labeller.command",
-    "label": "protocols.attention.labeller.command",
+    "HarvestReport": "protocols.papers.harvest.harvest",
+    "harvest": "protocols.papers.harvest.harvest",
+    "LabelReport": "protocols.papers.attention.labeller.labelling",
+    "label": "protocols.papers.attention.labeller.labelling",
     "PublishReport": "workflows.publish",
     "publish": "workflows.publish",
-    "Protocol": "protocols.asserted",
+    "Protocol": "protocols.plugin",
     "Record": "schemas.base",
     "Recipe": "schemas.recipe",
-    "Draft": "builders.assembly",
-    "Metric": "schemas.protocol",
+    "Draft": "builders.draft",
+    "Metric": "schemas.metrics",
     "Question": "protocols.questions.records",
     "BinaryResult": "protocols.questions.scoring",
     "ChoiceResult": "protocols.questions.scoring",
     "NumberResult": "protocols.questions.scoring",
-    "ConvertReport": "protocols.questions.convert.command",
-    "convert": "protocols.questions.convert.command",
+    "ConvertReport": "protocols.questions.convert.conversion",
+    "convert": "protocols.questions.convert.conversion",
     "SubmitReport": "workflows.rounds.submit",
     "submit": "workflows.rounds.submit",
     "RevealReport": "workflows.rounds.reveal",
@@ -223,8 +223,8 @@ _HOMES = {
     "verify_roster": "workflows.rounds.verify_roster",
     "AuditReport": "workflows.audit",
     "audit": "workflows.audit",
-    "AdvanceReport": "workflows.advance.command",
-    "advance": "workflows.advance.command",
+    "AdvanceReport": "workflows.advance.advancing",
+    "advance": "workflows.advance.advancing",
     "resolve": "workflows.rounds.resolve",
 }
 __all__ = sorted(_HOMES)

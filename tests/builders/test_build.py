@@ -251,7 +251,7 @@ def test_the_starter_recipe_builds(cli, tmp_path):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr("foreseal.builders.corpus.spool._GROUPS_PER_BATCH", 7)
+    monkeypatch.setattr("foreseal.protocols.papers.corpus.spool._GROUPS_PER_BATCH", 7)
 
 
 def test_workers_that_take_turns_write_the_bytes_of_one_batch(pristine, small_batches, tmp_path):
@@ -265,7 +265,7 @@ def test_a_batch_that_fails_passes_its_turn_on(small_batches, tmp_path, monkeypa
     def members(self, texts):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("foreseal.builders.corpus.terms.TermRules.members", members)
+    monkeypatch.setattr("foreseal.protocols.papers.rules.terms.TermRules.members", members)
     with pytest.raises(foreseal.IncompleteError, match="No space left"):
         foreseal.build(write_recipe(tmp_path / "inputs"), tmp_path / "release", workers=3)
     assert [path.name for path in tmp_path.iterdir()] == ["inputs"]

@@ -36,9 +36,10 @@ from helpers.releases import (
 )
 
 import foreseal
-from foreseal.builders.evaluator import evaluator, shipped_hashes
+from foreseal.builders.building import Building
 from foreseal.release.checksums import sha256 as hash_of
 from foreseal.schemas.registry import built_in_names, find_protocol
+from foreseal.verify.checking import Checking
 
 ANSWERS = "references/answers.jsonl"
 
@@ -67,12 +68,12 @@ def attention_forecasts(release, path, seed=0):
 def test_the_evaluator_that_we_write_is_listed_as_shipped(name):
     """After a change, add the new hash to the protocol's score.sha256. Never remove one."""
     protocol = find_protocol(name)
-    assert hash_of(evaluator(protocol)) in shipped_hashes(protocol)
+    assert hash_of(Building.of(protocol).evaluator()) in Checking.of(protocol).evaluator_hashes()
 
 
 @pytest.mark.parametrize("name", built_in_names())
 def test_the_evaluator_is_sound_python_3_9(name, tmp_path):
-    (path := tmp_path / "score.py").write_bytes(evaluator(find_protocol(name)))
+    (path := tmp_path / "score.py").write_bytes(Building.of(find_protocol(name)).evaluator())
     rules = "--isolated --no-cache --target-version py39 --select F,E9,E501 --line-length 110"
     done = subprocess.run(
         [sys.executable, "-m", "ruff", "check", *rules.split(), path], capture_output=True

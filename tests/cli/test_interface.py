@@ -37,7 +37,7 @@ def test_every_public_name_loads_is_typed_and_is_in_the_manual():
         (ROOT / "docs/api.md").read_text(),
     )
     for name in foreseal.__all__:
-        assert getattr(foreseal, name).__name__ == {"Protocol": "AssertedProtocol"}.get(name, name)
+        assert getattr(foreseal, name).__name__ == name
         assert f"import {name} as {name}" in source
         assert f"`{name}" in manual
 

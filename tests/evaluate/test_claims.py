@@ -12,7 +12,7 @@ from foreseal.evaluate import sign_flips
 from foreseal.evaluate.intervals import bootstrap, student
 from foreseal.evaluate.sheets import Column
 from foreseal.evaluate.sign_flips import is_beyond_luck
-from foreseal.schemas.protocol import Metric
+from foreseal.schemas.metrics import Metric
 
 
 def column(groups):

@@ -7,7 +7,7 @@ from pytest import approx
 
 from foreseal.evaluate.intervals import IntervalMethod, student
 from foreseal.evaluate.sheets import Column, Lead, Score, calibration, tabulate
-from foreseal.schemas.protocol import Metric
+from foreseal.schemas.metrics import Metric
 
 METRIC = Metric("m", False, 1, 4)
 

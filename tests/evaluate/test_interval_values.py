@@ -11,7 +11,7 @@ from foreseal.evaluate import intervals, sign_flips
 from foreseal.evaluate.intervals import bootstrap, cluster, student, t_quantile
 from foreseal.evaluate.sheets import Column
 from foreseal.evaluate.sign_flips import is_beyond_luck
-from foreseal.schemas.protocol import Metric
+from foreseal.schemas.metrics import Metric
 from foreseal.support.errors import InputError
 
 

@@ -15,7 +15,7 @@ from foreseal.evaluate.intervals import student
 from foreseal.evaluate.over_time import method_for
 from foreseal.evaluate.sheets import Column
 from foreseal.release.reader import open_release
-from foreseal.schemas.protocol import Metric
+from foreseal.schemas.metrics import Metric
 
 GAIN, ROUNDS, TRIALS = Metric("gain", lower_is_better=False), 26, 2000
 

@@ -11,7 +11,7 @@ from foreseal.evaluate.leaderboard.contest import Contender, Field, Footing, Rul
 from foreseal.evaluate.leaderboard.rosters import Owed
 from foreseal.evaluate.sheets import Column, Lead, Score, Sheet
 from foreseal.release.trust.root import Root
-from foreseal.schemas.protocol import Metric
+from foreseal.schemas.metrics import Metric
 
 LOSS, HIT, LOG = Metric("loss", True, 0, 1), Metric("hit", False, 0, 1), Metric("log", True, 0)
 PROTOCOL = Stub(

@@ -10,7 +10,7 @@ from foreseal.evaluate.intervals import IntervalMethod, student
 from foreseal.evaluate.leaderboard.matrix import Grid
 from foreseal.evaluate.leaderboard.skill import Skills, skills
 from foreseal.evaluate.sheets import Column, Lead
-from foreseal.schemas.protocol import Metric
+from foreseal.schemas.metrics import Metric
 
 
 @pytest.fixture(autouse=True)

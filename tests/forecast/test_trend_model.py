@@ -8,8 +8,8 @@ from scipy.optimize import minimize
 from scipy.stats import norm
 
 import foreseal
-from foreseal.protocols.attention import trend_model
-from foreseal.protocols.attention.trend_model import Months, TrendModel, project
+from foreseal.protocols.papers.attention import trend_model
+from foreseal.protocols.papers.attention.trend_model import Months, TrendModel, project
 
 SAW = "tools/forecast/trend/2024H1/saw"
 

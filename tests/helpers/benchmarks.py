@@ -6,7 +6,7 @@ import sys
 from datetime import datetime
 
 import foreseal
-from foreseal.workflows.advance.command import advance_at
+from foreseal.workflows.advance.advancing import advance_at
 from helpers.questions import (
     ROUND,
     ROUND_TABLE,
@@ -22,7 +22,7 @@ IN_FOLDERS = {"releases": "releases", "inbox": "inbox", "page": "page"}
 HUB_INBOX = 'inbox = "hf://datasets/org/entries"\n'
 _RUN = """
 import datetime, pathlib, sys
-from foreseal.workflows.advance.command import advance_at
+from foreseal.workflows.advance.advancing import advance_at
 report = advance_at(pathlib.Path(sys.argv[1]), datetime.datetime.fromisoformat(sys.argv[2]))
 print(*report.unfinished)
 sys.exit(report.exit_code)

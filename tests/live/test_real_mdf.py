@@ -16,7 +16,7 @@ BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 def test_the_whole_pipeline_runs_on_real_papers(model, embedder_files, tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     if SHORT:
-        monkeypatch.setattr("foreseal.protocols.ideas.mdf.inference.SAMPLES", 8)
+        monkeypatch.setattr("foreseal.protocols.papers.ideas.mdf.inference.SAMPLES", 8)
     (tmp_path / "recipe.toml").write_text(
         f'[dataset]\nname = "cs-cl"\nversion = "1"\nlicense = "cc0-1.0"\n[corpus]\nfrom = 2024-0{4 if SHORT else 1}-01\nuntil = 2024-11-01\n'
         f'[ideas]\ntopics = [{json.dumps(str(DATA / "recipes/cs-cl/codebooks/summarization.toml"))}]\nfirst_cutoff = "2024-06"\nlast_cutoff = "2024-07"\n'

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 import foreseal
 from foreseal.models.embedding import nearest, open_embedder
-from foreseal.protocols.ideas.submissions import check_ideas
+from foreseal.protocols.papers.ideas.submissions import check_ideas
 from foreseal.release.reader import open_release
 
 pytest_plugins = ["llama"]

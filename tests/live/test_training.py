@@ -18,12 +18,12 @@ from tokenizers import ByteLevelBPETokenizer
 from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
 
 import foreseal
-from foreseal.protocols.ideas.mdf import prior, realization
-from foreseal.protocols.ideas.mdf.checkpoint import Checkpoint
-from foreseal.protocols.ideas.mdf.stages import Workspace
-from foreseal.protocols.ideas.mdf.weights import Policies
-from foreseal.protocols.ideas.mdf.wording import idea_text, prior_chat
-from foreseal.protocols.ideas.records import Idea
+from foreseal.protocols.papers.ideas.mdf import prior, realization
+from foreseal.protocols.papers.ideas.mdf.checkpoint import Checkpoint
+from foreseal.protocols.papers.ideas.mdf.stages import Workspace
+from foreseal.protocols.papers.ideas.mdf.weights import Policies
+from foreseal.protocols.papers.ideas.mdf.wording import idea_text, prior_chat
+from foreseal.protocols.papers.ideas.records import Idea
 
 TEMPLATE = "{% for m in messages %}<{{ m.role }}>{{ m.content }}<end>{% endfor %}{% if add_generation_prompt %}<assistant>{% endif %}"
 IDEAS = [
@@ -182,7 +182,7 @@ def test_a_second_command_may_not_train_in_the_same_folder(
         foreseal.mdf_prior(ideas_release, tmp_path, base=home[0] / "toy")
 
     shutil.copytree(home[0] / "work/labels", tmp_path / "labels")
-    monkeypatch.setattr("foreseal.protocols.ideas.mdf.tuning.load", train)
+    monkeypatch.setattr("foreseal.protocols.papers.ideas.mdf.tuning.load", train)
     with pytest.raises(foreseal.IncompleteError, match="another command is training"):
         train()
 

@@ -14,6 +14,7 @@ from jsonschema import Draft202012Validator
 import foreseal
 from foreseal.evaluate.entries import read_entry
 from foreseal.evaluate.intervals import student
+from foreseal.evaluate.scoring import Scoring
 from foreseal.release.reader import open_release
 from foreseal.release.submissions import canonical_row, read_forecasts
 from foreseal.schemas.registry import find_protocol, protocol_names
@@ -111,7 +112,7 @@ def test_score_and_leaderboard_give_the_means_of_one_table(example, ideas_server
         options = {"judgments": [tmp_path / "j"]}
     release = open_release(example.release)
     entry = read_entry(release, example.submission, None, False, ())
-    sheets = example.protocol.score(release, entry, student, **options).sheets
+    sheets = Scoring.of(example.protocol).score(release, entry, student, **options).sheets
     results = foreseal.score(example.release, example.submission, **options).results
     boards = foreseal.leaderboard(
         example.release, [example.submission], tmp_path / "page", **options

@@ -13,11 +13,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import foreseal
-from foreseal.builders.corpus.memberships import ImportedLabels
-from foreseal.builders.corpus.recipes import read_recipe
-from foreseal.builders.corpus.sources.columns import Columns
-from foreseal.builders.corpus.sources.formats import read_file
 from foreseal.builders.documents import Document
+from foreseal.protocols.papers.corpus.memberships import ImportedLabels
+from foreseal.protocols.papers.corpus.recipes import read_recipe
+from foreseal.protocols.papers.sources.columns import Columns
+from foreseal.protocols.papers.sources.formats import read_file
 from foreseal.release.checksums import parse_sums
 from foreseal.release.trust.signatures import parse_signers
 from foreseal.support.dates import parse_time

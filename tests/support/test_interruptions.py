@@ -13,13 +13,13 @@ from helpers.oai_server import one_a_page, serve_oai
 from helpers.releases import all_papers, paper, some_papers, tree, write_recipe
 
 import foreseal
-from foreseal.builders.corpus import oai
+from foreseal.protocols.papers.harvest import oai
 
 # Dies at the n-th operation on files under a folder, which a clock could never aim at.
 MORTAL = """
 import os, resource, signal, sys
 folder, step, room = sys.argv.pop(1), int(sys.argv.pop(1)), int(sys.argv.pop(1))
-import foreseal.builders.corpus.oai as oai
+import foreseal.protocols.papers.harvest.oai as oai
 oai.INTERVAL = 0
 def hook(event, arguments):
     global step

@@ -99,7 +99,7 @@ IMPATIENT = """
 import os, signal, sys, time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import Event
-from foreseal.builders.corpus.sources.columns import Columns
+from foreseal.protocols.papers.sources.columns import Columns
 from foreseal.cli import main
 from foreseal.support import packing
 

@@ -4,7 +4,7 @@ import pytest
 from helpers.releases import faults, make_open_release, make_release
 
 import foreseal
-from foreseal.builders.corpus import drafts
+from foreseal.protocols.papers.corpus import drafts
 
 REAL = {"synthetic": False}
 

@@ -5,13 +5,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from foreseal.builders.corpus.terms import TermRules
-from foreseal.schemas.paper_recipe import Codebook, Corpus, Direction
-from foreseal.schemas.papers import Membership, Paper
+from foreseal.protocols.papers.checks import sound_slices
+from foreseal.protocols.papers.checks.rows import FIRST, LAST
+from foreseal.protocols.papers.checks.slicing import Slice
+from foreseal.protocols.papers.rules.paper import Membership, Paper
+from foreseal.protocols.papers.rules.recipe import Codebook, Corpus, Direction
+from foreseal.protocols.papers.rules.terms import TermRules
 from foreseal.support import canonical, limits
-from foreseal.verify.corpus import sound_slices
-from foreseal.verify.corpus.rows import FIRST, LAST
-from foreseal.verify.corpus.slices import Slice
 
 DIRECTIONS = Direction("x", "X", "", ("xylem",)), Direction("y", "Y", "", ("yeast",))
 BOOKS = [Codebook(id=id, name=id, terms=(id,), directions=DIRECTIONS) for id in ("oak", "elm")]

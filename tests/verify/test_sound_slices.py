@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import foreseal
-from foreseal.verify.corpus import scan, slices
-from foreseal.verify.corpus.normal_form import are_normal, is_normal
+from foreseal.protocols.papers.checks import scan
+from foreseal.protocols.papers.checks import slicing as slices
+from foreseal.protocols.papers.checks.normal_form import are_normal, is_normal
 
 EDITS = [
     (b"A study", b"A  study"),

@@ -7,13 +7,13 @@ from types import SimpleNamespace as Stub
 import pytest
 from msgspec.structs import replace
 
+from foreseal.protocols.papers.checks import derivation
+from foreseal.protocols.papers.rules.paper import LatePaper
 from foreseal.release.sealed import Broken
 from foreseal.release.trust.receipts import Opening
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.recipe import About, Recipe, Round
-from foreseal.schemas.rounds import LatePaper
 from foreseal.verify import dating, inheritance
-from foreseal.verify.corpus import derivation
 from foreseal.verify.report import Step
 
 NOON, SECOND = datetime(2025, 1, 1, 12, tzinfo=UTC), timedelta(seconds=1)

@@ -5,7 +5,7 @@ import pytest
 from helpers.releases import edit_json, edit_rows, faults, renew, replace_in, reseal, sha256, tree
 
 import foreseal
-from foreseal.verify.corpus import slices
+from foreseal.protocols.papers.checks import slicing as slices
 
 ANSWERS, FRUIT, LABELS = (
     "references/answers.jsonl",

@@ -8,7 +8,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 import foreseal
-from foreseal.protocols.questions import amended
+from foreseal.protocols.questions import amended_draft as amended
 from foreseal.schemas.recipe import Recipe
 
 ROUND = "[rounds.A]\ndeadline = 2099-01-13T23:00:00Z\n"

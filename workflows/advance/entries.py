@@ -11,7 +11,7 @@ from foreseal.release.trust.admission import Candidate
 from foreseal.release.trust.receipts import Pledge
 from foreseal.release.trust.request_beacon import obtain_beacon
 from foreseal.schemas import rounds
-from foreseal.schemas.periods import spell_time
+from foreseal.schemas.times import spell_time
 from foreseal.support import canonical
 from foreseal.support.errors import CheckError, IncompleteError
 from foreseal.workflows.advance.job import Head, Job

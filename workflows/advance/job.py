@@ -12,7 +12,7 @@ from typing import Literal
 from foreseal.builders.documents import Document
 from foreseal.builders.report import BuildReport
 from foreseal.release import layout
-from foreseal.release.amendments import voided_rounds
+from foreseal.release.corrections import voided_rounds
 from foreseal.release.reader import Release, is_remote
 from foreseal.release.trust.receipts import Register
 from foreseal.schemas import rounds

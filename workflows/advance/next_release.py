@@ -10,18 +10,18 @@ from msgspec.structs import replace
 
 from foreseal.builders.assembly import AnsweredEarly
 from foreseal.builders.build import build
+from foreseal.builders.building import Building, Plan
 from foreseal.builders.recipes import with_chain
 from foreseal.builders.report import BuildReport
 from foreseal.release import layout
 from foreseal.release.ancestors import ancestors
 from foreseal.release.reader import Release, open_release
 from foreseal.release.trust.ssh_keygen import fingerprint_of
-from foreseal.schemas.paper_recipe import PaperRecipe
-from foreseal.schemas.periods import month_of, spell_time
+from foreseal.schemas.times import spell_time
 from foreseal.support.atomic import write_files
 from foreseal.support.errors import IncompleteError, InputError
 from foreseal.workflows.advance.job import Head, Job
-from foreseal.workflows.advance.schedule import Plan, missed, plan
+from foreseal.workflows.advance.schedule import missed, plan
 from foreseal.workflows.advance.shelves import Releases, generation
 from foreseal.workflows.attest import sign
 from foreseal.workflows.rounds.close import require_organiser
@@ -47,17 +47,17 @@ def next_release(job: Job, head: Head, releases: Releases) -> bool:
         f"{name} was never opened, and its deadline has passed; remove it from the config"
         for name in missed(parent.recipe, job.config, job.now)
     ]
-    if not (due := plan(parent.recipe, job.config, job.now)):
+    if not (due := plan(parent, job.config, job.now)):
         return False
     if job.dry_run and due.until:
         opening = f"; opens {due.opens}" if due.opens else ""
-        job.did("release", None, f"the papers before {due.until}{opening}")
+        job.did("release", None, due.holds + opening)
         return False
     if not job.dry_run:
         _fetch(job)
     folder = Path(mkdtemp(dir=job.scratch), "release")
     try:
-        report = (_from_papers if due.until else _from_tables)(job, head, due, folder)
+        report = (_from_sources if due.until else _from_tables)(job, head, due, folder)
     except AnsweredEarly as early:
         job.warnings += [f"the next release waits: {each}" for each in early.problems]
         return False
@@ -67,12 +67,13 @@ def next_release(job: Job, head: Head, releases: Releases) -> bool:
     return not job.dry_run
 
 
-def _from_papers(job: Job, head: Head, due: Plan, folder: Path) -> BuildReport | None:
+def _from_sources(job: Job, head: Head, due: Plan, folder: Path) -> BuildReport | None:
     try:
         report = _resolve(job, head, due, folder)
-        _require_complete(head.release, report, due)
+        assert due.until
+        Building.of(head.release.protocol).require_complete(head.release.recipe, report, due.until)
     except InputError as error:
-        waits = f"a release of the papers before {due.until} is due, and waits for its sources"
+        waits = f"a release of {due.holds} is due, and waits for its sources"
         raise IncompleteError(waits, *error.problems) from None
     return report
 
@@ -120,17 +121,6 @@ def _table_options(job: Job) -> dict[str, Any]:
         "memberships": job.maybe(outcome.memberships),
         "skip_invalid": outcome.skip_invalid,
     }
-
-
-def _require_complete(parent: Release, report: BuildReport, due: Plan) -> None:
-    """What the sources lack is lost to the lineage for good, and nobody is here to read a warning."""
-    assert isinstance(parent.recipe, PaperRecipe) and report.intake and report.quality and due.until
-    if not report.intake.left_out.get("too_late"):
-        raise InputError(f"they hold no paper from {due.until} or later, so they may end too early")
-    after, before = month_of(parent.recipe.corpus.until), month_of(due.until)
-    for month, papers in report.quality.months.items():
-        if after <= month < before and not papers:
-            raise InputError(f"they hold no paper of {month}; if that is right, `resolve` by hand")
 
 
 def _is_news(job: Job, parent: Release, child: Release) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from foreseal.evaluate.leaderboard.make import leaderboard
+from foreseal.evaluate.scoring import Scoring
 from foreseal.release import layout
 from foreseal.release.bundles import Files, is_receipt, read_bundle
 from foreseal.release.checksums import sha256
@@ -48,12 +49,10 @@ def judge_entries(job: Job, head: Head, period: str) -> None:
 
 
 def _judgments(job: Job, head: Head, rules: Round, server: JudgeServer, receipt: str) -> Files:
-    from foreseal.protocols.ideas.judge.command import judge
-
     settings = {"model": rules.judge, **(rules.judge_settings or {})}
     model = Model(settings.pop("model"), server.base_url, **settings)
     folder = Path(mkdtemp(dir=job.scratch), "judgments")
-    judge(
+    Scoring.of(head.release.protocol).judge(
         head.location,
         _local(job, head, receipt),
         folder,

@@ -12,17 +12,18 @@ from typing import TypeVar
 from foreseal.builders.report import BuildReport
 from foreseal.evaluate.score import ScoreReport, score
 from foreseal.forecast.run import run
+from foreseal.protocols.papers.rules.paper import Paper
+from foreseal.protocols.papers.rules.periods import window
 from foreseal.release import layout
 from foreseal.schemas.base import Record
-from foreseal.schemas.papers import Paper
-from foreseal.schemas.periods import midnight, spell_time, window
 from foreseal.schemas.rounds import round_scope
+from foreseal.schemas.times import midnight, spell_time
 from foreseal.support import canonical
 from foreseal.support.atomic import write_files
 from foreseal.support.errors import CheckError
 from foreseal.verify.forecasts import verify_forecast
 from foreseal.verify.report import ForecastReport
-from foreseal.workflows.advance.command import AdvanceReport, advance_at
+from foreseal.workflows.advance.advancing import AdvanceReport, advance_at
 from foreseal.workflows.demo import authority
 from foreseal.workflows.demo.chain import OwnChain
 from foreseal.workflows.rounds.close import CloseReport

@@ -11,6 +11,7 @@ from foreseal.builders.report import BuildReport
 from foreseal.evaluate.leaderboard.make import leaderboard
 from foreseal.evaluate.score import ScoreReport, score
 from foreseal.forecast.run import run
+from foreseal.protocols.papers.synthetic import write_inputs
 from foreseal.release import layout
 from foreseal.release.checksums import sha256
 from foreseal.release.reader import open_release
@@ -24,7 +25,6 @@ from foreseal.verify.report import VerifyReport
 from foreseal.verify.steps import verify
 from foreseal.workflows.demo.question_set import DemoQuestions, play_questions
 from foreseal.workflows.demo.round import DemoRound, play_round
-from foreseal.workflows.demo.synthetic import write_inputs
 
 # Far enough ahead that the round is open whenever the demo runs.
 _ROUND = "2099H1"

@@ -18,9 +18,9 @@ from foreseal.release.trust.timestamps import roots_of
 from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas import rounds
 from foreseal.schemas.base import Record
-from foreseal.schemas.periods import spell_time
 from foreseal.schemas.recipe import Round
 from foreseal.schemas.rounds import InboxState, Roster
+from foreseal.schemas.times import spell_time
 from foreseal.support import canonical
 from foreseal.support.atomic import new_folder, require_vacant, write_files
 from foreseal.support.errors import CheckError, IncompleteError, InputError, public

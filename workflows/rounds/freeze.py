@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from foreseal.builders.recipes import read_chain
-from foreseal.forecast.records import read_manifest
+from foreseal.forecast.run_record import read_manifest
 from foreseal.release import layout
 from foreseal.release.bundles import under
 from foreseal.release.checksums import format_sums, sha256
@@ -25,8 +25,8 @@ from foreseal.release.trust.timestamps import roots_of
 from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas import rounds
 from foreseal.schemas.base import NAME_PATTERN, NAME_RULE, Record
-from foreseal.schemas.periods import spell_time
 from foreseal.schemas.rounds import Commitment, Provenance, round_scope
+from foreseal.schemas.times import spell_time
 from foreseal.support import VERSION, canonical
 from foreseal.support.atomic import new_folder, write_files
 from foreseal.support.errors import CheckError, InputError, public

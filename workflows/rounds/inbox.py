@@ -13,9 +13,9 @@ from functools import partial
 from itertools import islice
 
 from foreseal.release import layout
-from foreseal.release.amendments import voided_rounds
 from foreseal.release.bundles import ARCHIVES, Files, under
 from foreseal.release.checksums import check_path
+from foreseal.release.corrections import voided_rounds
 from foreseal.release.folder import require_folder
 from foreseal.release.layout import ROSTERS, is_clutter, is_reserved
 from foreseal.release.sealed import Broken

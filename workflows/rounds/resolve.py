@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
 from pathlib import Path
+from typing import Unpack
 
 import msgspec
 from msgspec.structs import replace
 
 from foreseal.builders.assembly import assemble
+from foreseal.builders.building import Building
+from foreseal.builders.options import ResolveOptions
 from foreseal.builders.recipes import with_chain
 from foreseal.builders.report import BuildReport
 from foreseal.release import layout
@@ -21,8 +24,8 @@ from foreseal.release.trust.receipts import Register, check_roster, require_one_
 from foreseal.release.trust.timestamps import Trust
 from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas import rounds
-from foreseal.schemas.periods import spell_time
 from foreseal.schemas.recipe import About, Recipe, RoundName, RoundTable
+from foreseal.schemas.times import spell_time
 from foreseal.support.atomic import new_folder, require_vacant, write_files
 from foreseal.support.dates import parse_day, parse_time
 from foreseal.support.errors import CheckError, IncompleteError, InputError, public
@@ -40,15 +43,8 @@ def resolve(
     output: StrPath,
     *,
     version: str,
-    sources: Sequence[StrPath] = (),
     until: date | str | None = None,
-    columns: Mapping[str, str] | None = None,
-    encoding: str | None = None,
     rosters: Sequence[StrPath] = (),
-    memberships: StrPath | None = None,
-    questions: Sequence[StrPath] = (),
-    answers: Sequence[StrPath] = (),
-    private: StrPath | None = None,
     open: str | None = None,
     deadline: datetime | str | None = None,
     closes: datetime | str | None = None,
@@ -56,10 +52,7 @@ def resolve(
     embedder: str | None = None,
     rules: Mapping[str, object] | None = None,
     trust: Sequence[StrPath] = (),
-    skip_invalid: bool = False,
-    allow_recent: bool = False,
-    allow_gaps: bool = False,
-    workers: int | None = None,
+    **options: Unpack[ResolveOptions],
 ) -> BuildReport:
     """Verify a release, then make the next one, with the answers that are known by now.
 
@@ -67,15 +60,8 @@ def resolve(
         release: The parent: a folder, or a Hub address.
         output: A new or empty folder.
         version: The new release's version.
-        sources: New papers.
         until: The first day for which the sources are not complete.
-        columns: For keys that the sources name otherwise, their names there.
-        encoding: That of any table which is not Unicode, such as `cp1251`.
         rosters: What `close` wrote, to be published with the release.
-        memberships: Labels for the new papers, if the release's were imported.
-        questions: Tables of questions to add to a question set.
-        answers: Tables of answers to add to it.
-        private: The folder of its withheld answers, which are then published.
         open: The name of a round to open.
         deadline: When that round's forecasts are due.
         closes: When its roster is due.
@@ -83,10 +69,6 @@ def resolve(
         embedder: The model that will find the judge's candidates.
         rules: Its other keys, such as `inbox` or `reveals`. By default, as the last round's.
         trust: Timestamp roots to trust, beside the built-in ones.
-        skip_invalid: Report bad records of papers, and go on without them.
-        allow_recent: Accept papers that arXiv may not have finished announcing.
-        allow_gaps: Accept sources in which no paper is dated for weeks on end.
-        workers: How many processes to use.
 
     Returns:
         The new release's digest, what it holds, and any warnings.
@@ -112,24 +94,10 @@ def resolve(
     if problems := [message for _, message in recipe.flaws()]:
         raise InputError(*problems)
     protocol = parent.protocol
-    make = with_options(
-        protocol.resolve,
-        f"the protocol {protocol.name}",
-        sources=sources,
-        columns=columns,
-        encoding=encoding,
-        memberships=memberships,
-        questions=questions,
-        answers=answers,
-        private=private,
-        skip_invalid=skip_invalid,
-        allow_recent=allow_recent,
-        allow_gaps=allow_gaps,
-        workers=workers,
-    )
+    make = with_options(Building.of(protocol).resolve, f"the protocol {protocol.name}", **options)
     require_unsealed(Path(output))
     require_vacant(Path(output))
-    require_verified(release, opened=parent.digest, trust=trust, workers=workers)
+    require_verified(release, opened=parent.digest, trust=trust, workers=options.get("workers"))
     history = {**bequest(parent), **_rosters(parent, rosters, load_trust(trust))}
     with new_folder(Path(output)) as root:
         write_files(root, history)

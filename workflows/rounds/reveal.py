@@ -14,7 +14,7 @@ from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas import rounds
 from foreseal.schemas.base import Record
 from foreseal.schemas.chains import Beacon
-from foreseal.schemas.periods import spell_time
+from foreseal.schemas.times import spell_time
 from foreseal.support import canonical
 from foreseal.support.atomic import new_folder, require_vacant, write_file, write_files
 from foreseal.support.errors import IncompleteError, InputError, public

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from foreseal.release.amendments import voided_rounds
-from foreseal.release.ancestors import open_round
+from foreseal.release.corrections import open_round, voided_rounds
 from foreseal.release.reader import Release
 from foreseal.schemas.recipe import Round
 

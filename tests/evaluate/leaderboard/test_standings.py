@@ -16,10 +16,10 @@ from foreseal.evaluate.intervals import METHODS, student
 from foreseal.evaluate.leaderboard.contest import Contender, Field, Footing, Rules
 from foreseal.evaluate.leaderboard.matrix import Grid
 from foreseal.evaluate.leaderboard.skill import skills
-from foreseal.evaluate.leaderboard.wording import wording_of
+from foreseal.evaluate.scoring import Scoring
 from foreseal.evaluate.sheets import Column, Sheet
 from foreseal.release.reader import open_release
-from foreseal.schemas.protocol import Metric
+from foreseal.schemas.metrics import Metric
 
 NAN, INF = math.nan, math.inf
 BRIER = Metric("brier", lower_is_better=True, lowest=0, highest=1)
@@ -124,7 +124,7 @@ def test_in_simulation_withholding_never_gains_and_one_answer_moves_no_rank(metr
     draw, rounds = random.Random(metric.name), [f"r{n}-" for n in range(8)]
     asked = [question for round in rounds for question in yes_or_no(3, round)]
     release = open_release(make_questions_release(tmp_path, asked, []))
-    rules = Rules(wording_of(release), student, None, None)
+    rules = Rules(Scoring.of(release.protocol).wording(release), student, None, None)
     footing = Footing("questions/binary", "prospective", None, ())
     sign = 1 if metric.lower_is_better else -1
 

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from foreseal.forecast import evidence as module
-from foreseal.forecast.evidence import Evidence
 from foreseal.forecast.search.bm25 import Engine, FastEngine, Hit, ReferenceEngine
 from foreseal.forecast.view import UndatedText
-from foreseal.schemas.papers import Membership, Paper
-from foreseal.schemas.periods import Window
+from foreseal.protocols.papers import evidence as module
+from foreseal.protocols.papers.evidence import PaperEvidence
+from foreseal.protocols.papers.rules.paper import Membership, Paper
+from foreseal.schemas.times import Window
 from foreseal.support.errors import InputError
 
 
@@ -112,7 +112,7 @@ def evidence(allow_later_text, **fields):
 
     recipe = SimpleNamespace(rounds={}, dataset=SimpleNamespace(synthetic=False))
     release = SimpleNamespace(papers=papers, memberships=memberships, recipe=recipe)
-    return Evidence(release, allow_later_text)
+    return PaperEvidence(release, allow_later_text)
 
 
 @pytest.mark.parametrize(("allow_later_text", "seen"), [(True, ["a", "b"]), (False, ["a"])])

@@ -198,6 +198,6 @@ def test_not_even_a_declared_amendment_can_swap_the_commitment(home, monkeypatch
         rules = replace(parent.recipe.questions, commitment=f"sha256:{'0' * 64}")
         return replace(parent.recipe, questions=rules)
 
-    monkeypatch.setattr("foreseal.protocols.questions.amended._recipe", swapping)
+    monkeypatch.setattr("foreseal.protocols.questions.amended_draft._recipe", swapping)
     foreseal.amend(home / "release", tmp_path / "forged", version="2", reason="A slip")
     assert "does not keep to one commitment" in said(tmp_path / "forged")

@@ -17,7 +17,7 @@ from helpers.locked import Relay, Setting, public_line
 from helpers.releases import DATA, needs_data, read_rows, replace_in, toml, write_rows
 
 import foreseal
-from foreseal.release.reader import open_papers
+from foreseal.protocols.papers.rules.release import open_papers
 
 pytestmark = [needs_data, pytest.mark.slow]
 

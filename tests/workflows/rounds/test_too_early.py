@@ -13,8 +13,8 @@ from helpers.questions import (
 from helpers.releases import make_release, paper, some_papers, write_rows
 
 import foreseal
-from foreseal.builders.corpus.holes import require_no_hole
-from foreseal.schemas.periods import Window
+from foreseal.protocols.papers.corpus.holes import require_no_hole
+from foreseal.schemas.times import Window
 
 REAL = {"synthetic": False}  # the data is made up all the same
 

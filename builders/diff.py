@@ -1,0 +1,117 @@
+"""`diff`: what changed between two releases, and whether scores on them can be compared."""
+
+from collections.abc import Collection, Mapping
+
+from msgspec.structs import replace
+
+from foreseal.builders.building import Building
+from foreseal.builders.report import DiffReport
+from foreseal.release import layout
+from foreseal.release.corrections import amendments
+from foreseal.release.folder import Folder, hash_files
+from foreseal.release.reader import Release, SmallFiles, open_folder
+from foreseal.release.sealed import Broken, Sealed
+from foreseal.schemas.amendments import changes
+from foreseal.schemas.findings import Finding
+from foreseal.support.compare import differences
+from foreseal.support.errors import public
+from foreseal.support.paths import StrPath
+from foreseal.support.wording import counted
+
+
+@public
+def diff(old: StrPath, new: StrPath) -> DiffReport:
+    """Compare two releases by their content, or any two folders by their files.
+
+    Args:
+        old: A folder, or a Hub address. To audit a release, this is the release.
+        new: Another. To audit a release, this is your own build from its recipe.
+
+    Returns:
+        What was added, removed and changed, and on which scopes scores can be compared.
+
+    Raises:
+        InputError: There is no such folder.
+        CheckError: A release's file does not hash as listed.
+    """
+    folders = open_folder(old), open_folder(new)
+    hashes = [_hashes(folder) for folder in folders]
+    releases = [_release(*each) for each in zip(folders, hashes, strict=True)]
+    files = changes(*hashes)
+    if releases[0] and releases[1]:
+        absent = (
+            releases[0].sealed.hashes.keys() - hashes[0]
+            | releases[1].sealed.hashes.keys() - hashes[1]
+        )
+        return replace(_compare(releases[0], releases[1], absent), files=files)
+    summary = "The folders' files differ." if files else "The folders hold the same files."
+    return DiffReport("folder", summary, files)
+
+
+def _hashes(folder: Folder) -> dict[str, str]:
+    """The files' real hashes, and not those of a manifest. For large ones, the Hub's word is taken."""
+    names = {name for name in folder.names - {layout.SUMS} if not layout.is_attestation(name)}
+    claims = {name: claim for name in names if (claim := folder.claimed_hash(name))}
+    paths = folder.locate_all(names - claims.keys())
+    return claims | hash_files({name: path for name, path in paths.items() if path.is_file()})
+
+
+def _release(folder: Folder, hashes: Mapping[str, str]) -> Release | None:
+    if not folder.has(layout.SUMS) or not (files := SmallFiles(Sealed(folder.locate))).is_ours:
+        return None
+    for name, listed in files.sealed.hashes.items():
+        if hashes.get(name, listed) != listed:
+            place = folder.origin or folder.locate(layout.SUMS).parent
+            raise Broken(
+                Finding("mismatch", f"{place}/{name}", "it is damaged; run `foreseal verify`")
+            )
+    return files.open()
+
+
+def _compare(old: Release, new: Release, absent: Collection[str]) -> DiffReport:
+    questions, answers = changes(old.questions, new.questions), changes(old.answers, new.answers)
+    flipped = tuple(
+        id
+        for id in answers.changed
+        if old.protocol.outcome(old.answers[id]) != new.protocol.outcome(new.answers[id])
+    )
+    moved = {*questions.changed, *flipped, *answers.added, *answers.removed}
+    same_protocol = old.protocol is new.protocol
+    same_meaning = same_protocol and old.protocol.meaning(old.recipe) == new.protocol.meaning(
+        new.recipe
+    )
+    scopes = tuple(
+        name
+        for name, ids in old.scopes.items()
+        if same_meaning and new.scopes.get(name) == ids and moved.isdisjoint(ids)
+    )
+    old_rules = replace(old.recipe, dataset=new.recipe.dataset)
+    report = DiffReport(
+        kind="release",
+        summary="",
+        files=changes(old.sealed.hashes, new.sealed.hashes),
+        old=old.digest,
+        new=new.digest,
+        synthetic=old.recipe.dataset.synthetic or new.recipe.dataset.synthetic,
+        comparable=len(scopes) == len(old.scopes),
+        comparable_scopes=scopes,
+        questions=questions,
+        answers=answers,
+        flipped=flipped,
+        rules=tuple(differences(new.recipe, old_rules, "the old")),
+        amendments=tuple(each for each in amendments(new) if each not in amendments(old)),
+    )
+    report = replace(report, summary=_summary(report, same_meaning))
+    return Building.of(new.protocol).compare(old, new, report, absent)
+
+
+def _summary(report: DiffReport, same_meaning: bool) -> str:
+    if report.comparable:
+        return "Scores are comparable: every old scope has the same questions and answers."
+    if not same_meaning:
+        return "Scores are not comparable: the rules that say what a question is about differ."
+    cause = "the questions, or which of them are answered, differ"
+    if report.flipped:
+        cause = f"{counted(len(report.flipped), 'answer')} flipped"
+    but = f", except on {', '.join(report.comparable_scopes)}" if report.comparable_scopes else ""
+    return f"Scores are not comparable{but}: {cause}."

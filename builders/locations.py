@@ -1,0 +1,96 @@
+"""From what a user names as a source (a file, a glob, a folder, a Hub address) to its files."""
+
+import glob
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from foreseal.release import layout
+from foreseal.release.folder import Folder, LocalFolder, explain_mismatch, hash_files
+from foreseal.release.reader import is_remote, open_folder
+from foreseal.release.sealed import Broken, Sealed
+from foreseal.schemas.findings import Finding
+from foreseal.support.errors import InputError
+from foreseal.support.file_names import lies_beside_data
+
+# A local path, or a Hub address.
+Source = Path | str
+
+# What else lies beside the data in the folders that tools write.
+_NOT_DATA = re.compile(
+    rf"(?:^|/)(?:{layout.ATTESTATIONS}(?:/|$)|"
+    r"(?:croissant|dataset_infos?|dataset_dict|state|harvest)\.json$)"
+)
+
+
+def expand(
+    pattern: str, folder: Path, is_other: Callable[[str], bool] = lies_beside_data
+) -> list[Path]:
+    """What a path or a glob names. A wildcard passes over whatever `is_other` accepts."""
+    if (folder / pattern).exists():  # a name may hold brackets without being a pattern
+        return [folder / pattern]
+    pattern = pattern.replace("\\", "/")
+    fixed = re.split(r"[*?\[]", pattern)[0].rfind("/") + 1  # folders that are named outright
+    names = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
+    return [
+        folder / name for name in sorted(names) if not is_other(name[fixed:].replace(os.sep, "/"))
+    ]
+
+
+def locate(pattern: str, folder: Path) -> list[Source]:
+    """Nothing, if nothing matches."""
+    return [pattern] if is_remote(pattern) else list(expand(pattern, folder, _holds_no_data))
+
+
+def _holds_no_data(name: str) -> bool:
+    return lies_beside_data(name) or bool(_NOT_DATA.search(name))
+
+
+def files_of(source: Source, notes: list[str]) -> dict[str, Path]:
+    """Each file of data that a source holds, on this machine, by the name that messages give it."""
+    if isinstance(source, Path):
+        return (
+            _in_folder(LocalFolder(source), str(source), None)
+            if source.is_dir()
+            else {str(source): source}
+        )
+    from foreseal.builders.hub_configs import config_files
+
+    address, _, config = source.partition("#")
+    folder = open_folder(address)
+    if folder.origin != address:
+        notes.append(f"{address} can move; to repeat this build, name {folder.origin}")
+    is_release = layout.resembles_release(folder.names) and not config
+    return _in_folder(folder, address, None if is_release else config_files(folder, config or None))
+
+
+def _in_folder(folder: Folder, place: str, chosen: set[str] | None) -> dict[str, Path]:
+    """A folder's files of data. If it is sealed, they must all be there and hash as listed."""
+    with Broken.inside(place):
+        listed = Sealed(folder.locate).hashes if folder.has(layout.SUMS) else {}
+        names = folder.names | listed.keys()
+        if chosen is None and layout.resembles_release(names):
+            chosen = set(filter(layout.is_corpus, listed or names))
+        else:
+            chosen = {
+                name for name in (names if chosen is None else chosen) if not _holds_no_data(name)
+            }
+        if deeper := [name for name in chosen if name.endswith(f"/{layout.CORPUS_MANIFEST}")]:
+            inner = min(deeper).rpartition("/")[0]
+            raise InputError(f"{place}: it holds a release in {inner}; name {place}/{inner} itself")
+        if absent := sorted(name for name in chosen if not folder.has(name)):
+            raise Broken(
+                *(Finding("missing", name, "it is listed, but is not there") for name in absent)
+            )
+        paths = folder.locate_all(sorted(chosen))
+        if special := [name for name, path in paths.items() if not path.is_file()]:
+            raise Broken(
+                *(Finding("mismatch", name, "it is not a regular file") for name in special)
+            )
+        for name, hash in hash_files(
+            {name: paths[name] for name in chosen & listed.keys()}
+        ).items():
+            if hash != listed[name]:
+                raise Broken(explain_mismatch(name, paths[name], listed[name], hash))
+    return {f"{place}/{name}": path for name, path in paths.items()}

@@ -1,0 +1,48 @@
+"""The forecasters of research attention, and what they are shown."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from foreseal.forecast.runner import Runner
+from foreseal.protocols.papers.attention.records import Question
+from foreseal.protocols.papers.attention.rendering import RenderedQuestion, render
+from foreseal.protocols.papers.attention.rules import AttentionRules
+from foreseal.protocols.papers.evidence import PaperEvidence
+from foreseal.protocols.papers.forecasting import PaperForecasting
+from foreseal.protocols.papers.rules.release import PaperRelease
+
+
+class AttentionForecasting(AttentionRules, PaperForecasting):
+    forecasters = (
+        "uniform",
+        "base-rate",
+        "momentum",
+        "ewma",
+        "trend-model",
+        "search-count",
+        "agent",
+    )
+
+    def blank_forecast(self, recipe: Any, question: Question) -> dict[str, Any]:
+        labels = [f"D{place}" for place, _ in enumerate(question.directions, 1)]
+        blank = None if question.task == "trend" else dict.fromkeys(labels)
+        return {self.prediction_key(question): blank}
+
+    def render(self, release: PaperRelease, question: Question) -> RenderedQuestion:
+        return render(question, release.codebook(question.field))
+
+    def built_in_runner(
+        self, evidence: PaperEvidence, name: str, questions: Sequence[Any]
+    ) -> Callable[..., Runner]:
+        from foreseal.protocols.papers.attention.runners import agent_runner, baseline_runner
+
+        shown = partial(self.render, evidence.release)
+        return (
+            partial(agent_runner, evidence, shown)
+            if name == "agent"
+            else partial(baseline_runner, evidence, shown, name)
+        )
+
+
+PART = AttentionForecasting()

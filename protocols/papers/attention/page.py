@@ -1,0 +1,127 @@
+"""What a leaderboard says of attention questions, and its charts of what happened."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from foreseal.evaluate.leaderboard.wording import Asked, Chart, Term, Wording, percent
+from foreseal.protocols.papers.attention.records import SHARES_SHOWN, Answer, Question
+from foreseal.protocols.papers.attention.shares import by_period
+from foreseal.protocols.papers.attention.submissions import Forecast
+from foreseal.protocols.papers.rules import paper_layout
+from foreseal.protocols.papers.rules.census import tally
+from foreseal.protocols.papers.rules.periods import shift, window
+from foreseal.protocols.papers.rules.recipe import Codebook
+from foreseal.protocols.papers.rules.release import PaperRelease
+from foreseal.protocols.papers.wording import kind_of_papers
+from foreseal.support import progress
+
+_TASKS = {
+    "trend": Term("Up or down", "Does one direction's share of papers rise or fall?"),
+    "comparison": Term("Fastest riser", "Which of a field's directions gains the most share?"),
+    "shares": Term("Order of shares", "In what order of size do a field's directions end up?"),
+}
+_SETTINGS = {
+    "forecast": "Entries answer from the papers before that half-year.",
+    "state": "This is a control, not a forecast: entries may read that half-year's own papers.",
+}
+_METRICS = {
+    "spearman": Term(
+        "Rank correlation",
+        "How well an entry's order of the directions matches the true one (Spearman): "
+        "1 is the same order, and 0 is no relation.",
+    ),
+    "decisive_accuracy": Term(
+        "Decisive accuracy",
+        "Accuracy on the changes that are too large to be sampling noise. "
+        "It selects on the outcome, so it never ranks.",
+    ),
+}
+_GUESSES = {
+    "uniform": Term("even guess", "The same chance for every option."),
+    "best constant": Term(
+        "best fixed guess",
+        "One and the same forecast for every question, picked in hindsight to score best.",
+    ),
+}
+
+
+class AttentionWording(Wording):
+    group_noun, period_noun = "field", "half-year"
+    release: PaperRelease
+
+    def about(self) -> str:
+        papers = kind_of_papers(self.release)
+        return (
+            "This benchmark asks where research goes next. Each field of "
+            f"{papers} is split into directions, and entries forecast which directions take a "
+            "larger share of the field's papers from one half-year to the next."
+        )
+
+    def task(self, task: str) -> Term:
+        setting, kind = task.split("/")
+        name = _TASKS[kind].name + ", in hindsight" * (setting == "state")
+        return Term(name, f"{_TASKS[kind].meaning} {_SETTINGS[setting]}")
+
+    def metric(self, name: str) -> Term:
+        return _METRICS.get(name) or super().metric(name)
+
+    def guess(self, name: str) -> Term:
+        return _GUESSES[name]
+
+    def group(self, group: str) -> str:
+        return self.release.codebook(group).name
+
+    def question(self, question: Question, answer: Answer) -> Asked:
+        book = self.release.codebook(question.field)
+        known = {each.id: each.name for each in book.directions}
+        names = tuple(known[id] for id in question.directions)
+        moves = {
+            each.direction: f"{_share(each.earlier)} to {_share(each.later)}"
+            for each in answer.shares
+        }
+        span = f"from {shift(question.period, -1)} to {question.period}"
+        if question.task == "trend":
+            text = f"In {book.name}, does the share of {names[0]} rise {span}?"
+            word = "Yes" if "gain" in answer.accepted else "No"
+            return Asked(text, f"{word}: {moves[question.directions[0]]}", ("Chance of a rise",))
+        if question.task == "comparison":
+            text = f"In {book.name}, which gains the most share {span}: {' or '.join(names)}?"
+            return Asked(text, "; ".join(f"{known[d]}: {moves[d]}" for d in answer.accepted), names)
+        by_size = sorted(answer.shares, key=lambda each: -Fraction(each.later or 0))
+        return Asked(
+            f"In {book.name}, what share does each direction have in {question.period}?",
+            ", ".join(f"{known[each.direction]} {_share(each.later)}" for each in by_size),
+            names,
+        )
+
+    def forecast(self, question: Question, forecast: Forecast) -> Sequence[str]:
+        return [percent(each) for each in forecast[: len(question.directions)]]
+
+    def charts(self) -> Iterator[Chart]:
+        release = self.release
+        with progress.track("Counting shares", len(release.recipe.fields)) as advance:
+            for book in release.recipe.codebooks:
+                if release.sealed.locate(paper_layout.memberships(book.id)).exists():
+                    yield self._shares(book)
+                advance(1)
+
+    def _shares(self, book: Codebook) -> Chart:
+        recipe, masses = self.release.recipe, by_period(tally(self.release.memberships(book.id)))
+        periods = tuple(
+            period
+            for period in sorted(masses)
+            if window(period).start >= recipe.corpus.start and recipe.has_ended(period)
+        )
+        shares = {
+            each: tuple(round(100 * float(masses[p].share(each.id)), 1) for p in periods)
+            for each in book.directions
+        }
+        largest = sorted(shares, key=lambda each: (-sum(shares[each]), each.id))[:SHARES_SHOWN]
+        lines: dict[str, tuple[float | None, ...]] = {}
+        for each in largest:
+            lines[f"{each.name} ({each.id})" if each.name in lines else each.name] = shares[each]
+        return Chart(book.name, "Share of papers, %", periods, lines)
+
+
+def _share(ratio: str | None) -> str:
+    return f"{float(Fraction(ratio or 0)):.1%}"

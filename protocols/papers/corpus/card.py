@@ -1,0 +1,149 @@
+"""What the card says of a release's papers: how many there are, their labels and their quality."""
+
+from collections.abc import Iterator
+
+from foreseal.builders.draft import Card
+from foreseal.protocols.papers.calibration.figures import card_section
+from foreseal.protocols.papers.corpus.quality import THIN
+from foreseal.protocols.papers.reports import Quality
+from foreseal.protocols.papers.rules import paper_layout
+from foreseal.protocols.papers.rules.census import Census, notice_files
+from foreseal.protocols.papers.rules.recipe import PaperRecipe
+from foreseal.support import markdown
+from foreseal.support.templates import template
+
+_LISTED = 100  # fields
+_FILES = {
+    "corpora/": "Each field's papers, sorted by date and id. Fields overlap",
+    "memberships/": "The directions of each paper that has any",
+    "codebooks/": "The names and scopes of the directions",
+}
+
+
+def paper_card(
+    own: Card, recipe: PaperRecipe, census: Census, quality: Quality, questions: int, scored: int
+) -> Card:
+    """A protocol's `own` part of the card, with what every release of papers adds."""
+    corpus = recipe.corpus
+    dates = (
+        f"Its papers were first submitted from {corpus.start} up to before {corpus.until} (UTC)."
+    )
+    counts = markdown.table(
+        ("Fields", "Distinct papers", "Corpus records", "Questions", "Scored"),
+        [(len(recipe.fields), census.papers, census.records.total(), questions, scored)],
+    )
+    labels = f" {_labels(recipe)}" if recipe.has_directions else ""
+    if measured := card_section(recipe):
+        labels += f"\n\n{measured.strip()}"
+    sections = template(
+        "papers.md",
+        "foreseal.protocols.papers",
+        fields=_fields(recipe),
+        labels=labels,
+        quality="\n\n".join(_paragraphs(quality)),
+    )
+    return Card(
+        f"{own.about.strip()}\n\n{dates}\n\n{counts}",
+        _FILES,
+        sections,
+        own.guide,
+        own.scoring_flags,
+    )
+
+
+def notices(recipe: PaperRecipe, census: Census) -> dict[str, bytes]:
+    """The notices that these papers call for, by their file names."""
+    texts = {}
+    if paper_layout.NOTICE in notice_files(recipe, census):
+        name = "synthetic-notice.md" if recipe.dataset.synthetic else "notice.md"
+        texts[paper_layout.NOTICE] = template(name, "foreseal.protocols.papers")
+    if recipe.corpus.notice:
+        texts[paper_layout.OWN_NOTICE] = (
+            f"# Notice on the records\n\n{markdown.fenced(recipe.corpus.notice)}\n"
+        )
+    return {name: text.encode() for name, text in texts.items()}
+
+
+def _fields(recipe: PaperRecipe) -> str:
+    books = recipe.codebooks
+    header = ("Id", "Name", "Core", "Directions")[: 3 + recipe.has_directions]
+    rows = [
+        (
+            book.id,
+            book.name,
+            "yes" * book.core,
+            "; ".join(f"{d.name} ({d.id})" for d in book.directions),
+        )
+        for book in books[:_LISTED]
+    ]
+    more = f"\n\n`codebooks/` has all {len(books):,}." if books[_LISTED:] else ""
+    return markdown.table(header, (row[: len(header)] for row in rows)) + more
+
+
+def _labels(recipe: PaperRecipe) -> str:
+    if recipe.labels == "derived":
+        return (
+            "A paper's directions were **derived** by term rules, which `recipe.json` holds in full "
+            "and `foreseal verify` applies again. A term match is not a judgment of what a paper is "
+            "about."
+        )
+    origin = "The release does not record who or what made them."
+    if labeller := recipe.labeller:
+        how = {"model": "model-labelled, by", "people": "labelled by people:", "other": "made by"}
+        origin = f"They are {how[labeller.kind]} {markdown.escape(labeller.name)}."
+    return (
+        f"A paper's directions were imported, so they are **asserted**. {origin} `foreseal verify` "
+        "checks that the answers follow from them, but cannot derive them."
+    )
+
+
+def _paragraphs(quality: Quality) -> Iterator[str]:
+    if quality.warnings:
+        yield "\n".join(
+            f"- {markdown.escape(each[0].upper() + each[1:])}." for each in quality.warnings
+        )
+    yield "Distinct papers per month:"
+    months = [f"{month:02}" for month in range(1, 13)]
+    years = dict.fromkeys(month[:4] for month in quality.months)
+    yield markdown.table(
+        ("Year", *months),
+        ((year, *(quality.months.get(f"{year}-{m}", "") for m in months)) for year in years),
+    )
+    yield from _coverage(quality)
+    yield (
+        "A paper's text can be from a later version than its date, which a date filter cannot see. "
+        "And a paper that was submitted before a cutoff may have been announced only after it. "
+        "Foreseal shows a forecaster none of these at that cutoff, but the files here hold them all."
+    )
+    yield markdown.table(
+        (
+            "Cutoff",
+            "Papers before it",
+            "With text from on or after it",
+            "With text of unknown date",
+            "Not yet announced",
+        ),
+        (
+            (each.cutoff, each.papers, each.revised, each.unknown, each.unannounced)
+            for each in quality.revised
+        ),
+    )
+
+
+def _coverage(quality: Quality) -> Iterator[str]:
+    rows = []
+    for name, each in quality.coverage.items():
+        thin = ", ".join(
+            f"{one.period}: {one.covered}" for one in quality.thin if one.field == name
+        )
+        cover = (
+            ()
+            if each.covered is None
+            else (each.covered, f"{each.covered / (each.papers or 1):.0%}", thin)
+        )
+        rows.append((name, each.papers, *cover))
+    if len(rows[0]) > 2:
+        yield f"A covered paper has a direction. A thin window has fewer than {THIN} such papers."
+    yield markdown.table(
+        ("Field", "Papers", "Covered", "Coverage", "Thin windows")[: len(rows[0])], rows
+    )

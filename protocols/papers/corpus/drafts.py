@@ -1,0 +1,146 @@
+"""From a recipe of papers and its sources to the draft of a release."""
+
+import typing
+from collections.abc import Container, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from foreseal.builders.documents import Document
+from foreseal.builders.draft import Card, Draft
+from foreseal.protocols.papers.corpus.card import notices, paper_card
+from foreseal.protocols.papers.corpus.gather import Gathered, extend, gather, too_recent
+from foreseal.protocols.papers.corpus.intake import Inputs, named_sources
+from foreseal.protocols.papers.corpus.memberships import ImportedLabels
+from foreseal.protocols.papers.corpus.quality import assess
+from foreseal.protocols.papers.corpus.recipes import read_recipe
+from foreseal.protocols.papers.reports import PaperBuildReport
+from foreseal.protocols.papers.rules import paper_layout
+from foreseal.protocols.papers.rules.calibration_fit import misfits
+from foreseal.protocols.papers.rules.census import Census, DerivedField
+from foreseal.protocols.papers.rules.paper import CorpusEntry, CorpusManifest
+from foreseal.protocols.papers.rules.recipe import Codebook, PaperRecipe
+from foreseal.protocols.papers.rules.release import PaperRelease
+from foreseal.release import layout
+from foreseal.release.corrections import voided_questions
+from foreseal.release.folder import hash_files, walk, worker_count
+from foreseal.support import canonical
+from foreseal.support.errors import InputError
+from foreseal.support.paths import StrPath
+
+
+class Deriving(typing.Protocol):
+    """What a draft needs of its protocol."""
+
+    def derive_field(self, recipe: Any, codebook: Codebook, census: Census) -> DerivedField: ...
+    def about(self, answers: Sequence[Any]) -> Card: ...
+
+
+def first_draft(
+    protocol: Deriving,
+    document: Document,
+    root: Path,
+    *,
+    sources: Sequence[StrPath] = (),
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    memberships: StrPath | None = None,
+    skip_invalid: bool = False,
+    allow_recent: bool = False,
+    workers: int | None = None,
+) -> Draft:
+    labels = ImportedLabels.at(Path(memberships)) if memberships else None
+    authored = read_recipe(document, "asserted" if labels else "derived")
+    recipe = authored.recipe.with_labels("asserted", labels.labeller) if labels else authored.recipe
+    files = named_sources(sources) if sources else authored.located_sources()
+    if problem := too_recent(recipe, files, allow_recent):
+        raise InputError(authored.place(("corpus", "until"), problem))
+    mapping = {**authored.columns, **(columns or {})}
+    encoding = encoding or authored.encoding
+    inputs = Inputs(files, mapping, labels, skip_invalid, worker_count(workers), encoding)
+    draft = draft_of(protocol, root, gather(root, recipe, inputs), inputs.workers)
+    for problem in misfits(recipe, draft.hashes):
+        raise InputError(authored.place(("corpus", "calibrations"), problem))
+    return draft
+
+
+def next_draft(
+    protocol: Deriving,
+    parent: PaperRelease,
+    recipe: PaperRecipe,
+    root: Path,
+    *,
+    sources: Sequence[StrPath] = (),
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    memberships: StrPath | None = None,
+    skip_invalid: bool = False,
+    allow_recent: bool = False,
+    allow_gaps: bool = False,
+    workers: int | None = None,
+) -> Draft:
+    if not sources:
+        raise InputError("name the new papers with --source")
+    files = named_sources(sources)
+    if problem := too_recent(recipe, files, allow_recent):
+        raise InputError(problem)
+    labels = ImportedLabels.at(Path(memberships)) if memberships else None
+    if (labels is None) != (recipe.labels == "derived"):
+        need = "takes no --memberships" if labels else "needs --memberships for the new papers"
+        raise InputError(f"the release's labels are {recipe.labels}, so it {need}")
+    if labels and labels.labeller != recipe.labeller:
+        raise InputError(f"{memberships}: its labeller is not the one that the release names")
+    inputs = Inputs(files, columns or {}, labels, skip_invalid, worker_count(workers), encoding)
+    gathered = extend(root, parent, recipe, inputs, allow_gaps)
+    return draft_of(protocol, root, gathered, inputs.workers, voided_questions(parent))
+
+
+def draft_of(
+    protocol: Deriving, root: Path, gathered: Gathered, workers: int, void: Container[str] = ()
+) -> Draft:
+    """The draft of the corpora under `root`. The questions of `void` count for nobody."""
+    recipe, census = gathered.recipe, gathered.census
+    fields = [protocol.derive_field(recipe, book, census) for book in recipe.codebooks]
+    questions = [each for field in fields for each in field.questions]
+    answers = [each for field in fields for each in field.answers]
+    answers = [each.voided() if each.id in void else each for each in answers]
+    hashes = hash_files({name: root / name for name in walk(root)}, workers)
+    corpora = tuple(
+        CorpusEntry(name, path, census.records[name], (root / path).stat().st_size, hashes[path])
+        for name, path in ((name, layout.corpus(name)) for name in recipe.fields)
+    )
+    files = {
+        paper_layout.codebook(field.entry.id): canonical.document(field.entry) for field in fields
+    }
+    files |= {
+        layout.CORPUS_MANIFEST: canonical.document(CorpusManifest(corpora)),
+        **notices(recipe, census),
+    }
+    quality, scored = (
+        assess(recipe, census, questions),
+        [each for each in answers if not each.unscored],
+    )
+    unasked = [
+        f"{period} ends after `until` and is not a round, so it has no questions"
+        for period in recipe.periods
+        if not recipe.has_ended(period) and period not in recipe.rounds
+    ]
+    return Draft(
+        recipe,
+        questions,
+        answers,
+        card=paper_card(
+            protocol.about(scored), recipe, census, quality, len(questions), len(scored)
+        ),
+        warnings=(*gathered.warnings, *unasked, *quality.warnings),
+        files=files,
+        hashes=hashes,
+        report=partial(
+            PaperBuildReport,
+            fields=len(fields),
+            papers=census.papers,
+            records=census.records.total(),
+            intake=gathered.intake,
+            quality=quality,
+        ),
+    )

@@ -1,0 +1,80 @@
+"""The inference rule: sample triples, write an idea for each, blend their scores, keep five."""
+
+from collections.abc import Iterable, Sequence
+from typing import Protocol
+
+from foreseal.forecast.view import View
+from foreseal.protocols.papers.ideas.mdf.artifacts import Triple
+from foreseal.protocols.papers.ideas.mdf.wording import (
+    IDEA_TOKENS,
+    TRIPLE_TOKENS,
+    Chat,
+    evidence_for,
+    idea_text,
+    prior_chat,
+    read_idea,
+    read_triple,
+    realization_chat,
+)
+from foreseal.protocols.papers.ideas.records import MOST_IDEAS, Idea
+from foreseal.schemas.base import Record
+from foreseal.schemas.runs import Retrieved
+from foreseal.support.tokens import tokens
+
+SAMPLES, TEMPERATURE, PRIOR_WEIGHT, MOST_ALIKE = 16, 0.8, 0.4, 0.8
+
+
+class Writer(Protocol):
+    def write(
+        self, policy: str, chats: Sequence[Chat], tokens: int, temperature: float, seed: int
+    ) -> list[str]: ...
+
+    def likelihood(self, policy: str, chat: Chat, reply: str) -> float: ...
+
+
+class Draft(Record, frozen=True):
+    """One sample. It stops at the reply that could not be read, and then has no `idea`."""
+
+    replies: tuple[str, ...]
+    evidence: tuple[Retrieved, ...] = ()
+    idea: Idea | None = None
+    prior: float = 0.0
+    realization: float = 0.0
+
+
+def draft(
+    writer: Writer, topic: str, view: View, memory: Sequence[Triple], seed: int
+) -> list[Draft]:
+    asking = prior_chat(topic, view.cutoff, memory)
+    said = writer.write("prior", [asking] * SAMPLES, TRIPLE_TOKENS, TEMPERATURE, seed)
+    read = [(reply, read_triple(reply)) for reply in said]
+    sound = [(reply, triple, evidence_for(view, triple)) for reply, triple in read if triple]
+    chats = [realization_chat(topic, triple, papers) for _, triple, papers in sound]
+    written = writer.write("realization", chats, IDEA_TOKENS, TEMPERATURE, seed)
+    drafts = []
+    for (first, triple, papers), chat, second in zip(sound, chats, written, strict=True):
+        evidence = tuple(Retrieved(paper.id, paper.date) for paper in papers)
+        if (idea := read_idea(second)) is None:
+            drafts.append(Draft((first, second), evidence))
+            continue
+        # What is scored is what would be submitted, without whatever else the reply held.
+        prior = writer.likelihood("prior", asking, triple.text)
+        realization = writer.likelihood("realization", chat, idea_text(idea))
+        drafts.append(Draft((first, second), evidence, idea, prior, realization))
+    return drafts + [Draft((reply,)) for reply, triple in read if not triple]
+
+
+def choose(drafts: Iterable[Draft], prior_weight: float = PRIOR_WEIGHT) -> tuple[Idea, ...]:
+    def score(each: Draft) -> float:
+        return prior_weight * each.prior + (1 - prior_weight) * each.realization
+
+    kept: list[Idea] = []
+    for idea in (each.idea for each in sorted(drafts, key=score, reverse=True) if each.idea):
+        if all(_jaccard(idea, other) <= MOST_ALIKE for other in kept):
+            kept.append(idea)
+    return tuple(kept[:MOST_IDEAS])
+
+
+def _jaccard(one: Idea, other: Idea) -> float:
+    ours, theirs = set(tokens(one.text)), set(tokens(other.text))
+    return len(ours & theirs) / len(ours | theirs) if ours | theirs else float(one == other)

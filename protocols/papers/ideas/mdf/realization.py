@@ -1,0 +1,206 @@
+"""`mdf realization`: reinforcement from a triple and its evidence to an idea."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from functools import cache
+from statistics import fmean
+from typing import Any, get_args
+
+from msgspec.structs import replace
+
+from foreseal.forecast.view import View
+from foreseal.models import dialogue
+from foreseal.models.client import connect
+from foreseal.models.embedding import open_embedder
+from foreseal.protocols.papers.ideas.mdf import rewards, wording
+from foreseal.protocols.papers.ideas.mdf.artifacts import (
+    OUTCOMES,
+    RUBRICS,
+    Gate,
+    Hindsight,
+    Outcome,
+    Rubric,
+    Stage,
+    used,
+)
+from foreseal.protocols.papers.ideas.mdf.base import fetch_same
+from foreseal.protocols.papers.ideas.mdf.prior import shared_settings
+from foreseal.protocols.papers.ideas.mdf.rewards import Grader, pass_gates
+from foreseal.protocols.papers.ideas.mdf.stages import (
+    Made,
+    StageReport,
+    Workspace,
+    require_positive,
+    require_seed,
+)
+from foreseal.protocols.papers.ideas.mdf.wording import Chat, evidence_for, realization_chat
+from foreseal.protocols.papers.rules.paper import Paper
+from foreseal.schemas.base import Record
+from foreseal.schemas.runs import Model, Usage, as_model, model_settings
+from foreseal.support import canonical
+from foreseal.support.atomic import write_file
+from foreseal.support.errors import InputError, public
+from foreseal.support.paths import StrPath
+
+BETA, TEMPERATURE = 0.001, 0.8
+NOTHING_LEARNED = "no idea earned more than another of its group, so the policy learned nothing"
+
+
+@dataclass(frozen=True)
+class Example:
+    """`number` is the label's row. `later` runs from its month to the end of training."""
+
+    number: int
+    label: Hindsight
+    chat: Chat
+    history: tuple[Paper, ...]
+    later: list[Paper]
+    rubric: Rubric | None
+
+    def outcome(self, grader: Grader, step: int, reply: str) -> Outcome:
+        operator = self.label.triple.operator
+        idea = pass_gates(reply, operator, lambda text: grader.closest(text, self.history))
+        if isinstance(idea, str):
+            return Outcome(step, self.number, reply, idea, 0.0)
+        if self.rubric is None:
+            return Outcome(step, self.number, reply, "no_rubric", 0.0)
+        reward = grader.score(idea.text, self.rubric.criteria, self.later)
+        return Outcome(step, self.number, reply, None, reward)
+
+
+class _Step(Record, frozen=True):
+    outcomes: list[Outcome]
+    usage: Usage
+    unread: int
+
+
+@public
+def mdf_realization(
+    release: StrPath,
+    folder: StrPath,
+    *,
+    model: str | Model,
+    steps: int | None = None,
+    generations: int = 8,
+    rate: float = 1e-5,
+    gates_only: bool = False,
+    base: str | None = None,
+    embed_url: str | None = None,
+    seed: int = 0,
+) -> StageReport:
+    """Train a model by reinforcement (GRPO) to turn a label into an idea that the rubrics reward.
+
+    Args:
+        release: A release of ideas: a folder, or a Hub address.
+        folder: The training folder, which all stages share.
+        model: The judge that validated the rubrics.
+        steps: Training steps. By default, one pass over the labels.
+        generations: Ideas that are compared in each group.
+        rate: The learning rate.
+        gates_only: Run although no rubric was validated, to show how ideas fare at the gates.
+        base: Another home of the prior's base model.
+        embed_url: The server of the rubrics' embedder.
+        seed: For sampling.
+
+    Returns:
+        The stage's record. A stage that is finished already is not run again.
+
+    Raises:
+        InputError: A setting is invalid, or the folder lacks an earlier stage or has other settings.
+        IncompleteError: A model's server failed.
+    """
+    work, chosen = Workspace(release, folder), as_model(model)
+    require_positive(steps=steps, rate=rate)
+    require_seed(seed)
+    if generations < 2:
+        raise InputError("--generations must be at least 2, since ideas are compared in groups")
+    rubrics, tuned = work.finished("rubrics").record, work.finished("prior").record.base
+    if any(rubrics.settings[key] != value for key, value in model_settings(chosen).items()):
+        stated = {key: rubrics.settings[key] for key in model_settings(chosen)}
+        raise InputError(f"the rubrics hold only for the judge that validated them: {stated}")
+    settings = {
+        "steps": steps,
+        "generations": generations,
+        "rate": rate,
+        "beta": BETA,
+        "sampling_temperature": TEMPERATURE,
+        "embedder": rubrics.settings["embedder"],
+        "seed": seed,
+    }
+    settings |= shared_settings() | model_settings(chosen)
+    prompts = wording.PROMPTS.hashes | rewards.PROMPTS.hashes | dialogue.PROMPTS.hashes
+    plan = work.plan("realization", settings, prompts, "labels", "rubrics", base=tuned)
+
+    def make() -> Made | None:
+        assert tuned is not None
+        asked, files = examples(work, gates_only), fetch_same(tuned, base)
+        from foreseal.protocols.papers.ideas.mdf.tuning import Job, process, tune_realization
+
+        job = Job(tuned.name, files, work.scratch(plan), settings)
+        with (
+            connect(chosen, work.journal("realization") / str(process()), plan.release) as client,
+            open_embedder(settings["embedder"], embed_url, client) as vectors,
+        ):
+            client.hold_to_one_model(", ".join(rubrics.usage.served) or None)
+
+            def reward(step: int, numbers: list[int], replies: list[str]) -> list[float]:
+                grader, pairs = Grader(client, vectors), zip(numbers, replies, strict=True)
+                found = [asked[number].outcome(grader, step, reply) for number, reply in pairs]
+                # A step that is taken again after a resume replaces its own record.
+                path = job.scratch / f"steps/{step:09}-{process():04}.json"
+                write_file(path, canonical.row(_Step(found, grader.usage, grader.unread)))
+                return [each.reward for each in found]
+
+            adapter = tune_realization(job, [each.chat for each in asked], reward)
+        if not adapter:
+            return None
+        paths = sorted(job.scratch.glob("steps/*.json"))
+        record, outcomes = _summary(
+            plan, [canonical.parse_row(p.read_bytes(), _Step) for p in paths]
+        )
+        papers = used(paper for each in asked for paper in (*each.history, *each.later))
+        return replace(record, papers=papers), adapter | {OUTCOMES: canonical.rows(outcomes)}
+
+    return work.complete(plan, make)
+
+
+def examples(work: Workspace, gates_only: bool) -> list[Example]:
+    valid = {r.topic: r for r in work.finished("rubrics").rows(RUBRICS, Rubric) if r.valid}
+    papers_of, view_of = cache(work.limits.papers), cache(lambda t, day: View(t, day, papers_of(t)))
+    found = []
+    for number, label in enumerate(work.labels):
+        rubric = valid.get(label.topic)
+        # A rubric was shown to hold from its split on, and for no earlier month.
+        if label.cutoff >= rubric.split if rubric else gates_only and not valid:
+            view, name = view_of(label.topic, label.cutoff), work.release.codebook(label.topic).name
+            chat = realization_chat(name, label.triple, evidence_for(view, label.triple))
+            later = papers_of(label.topic)[len(view.papers) :]
+            found.append(Example(number, label, chat, view.papers, later, rubric))
+    if not found:
+        raise InputError(
+            "no label has a validated rubric, so every reward would be zero; remake the rubrics "
+            "with a stronger model, pass --gates-only, or seal now and run --without reinforcement"
+        )
+    return found
+
+
+def _summary(plan: Stage, steps: list[_Step]) -> tuple[Stage, list[Outcome]]:
+    outcomes = [each for step in steps for each in step.outcomes]
+    by_step = defaultdict(list)
+    for each in outcomes:
+        by_step[each.step].append(each.reward)
+    failed = Counter(each.failed for each in outcomes)
+    results: dict[str, Any] = {
+        "ideas": len(outcomes),
+        **{f"failed_{gate}": failed[gate] for gate in get_args(Gate)},
+        "no_rubric": failed["no_rubric"],
+        "graded": failed[None],
+        "unread": sum(step.unread for step in steps),
+        "groups_with_signal": sum(len({o.reward for o in step.outcomes}) > 1 for step in steps),
+        "reward_by_step": [fmean(each) for each in by_step.values()],
+    }
+    warnings = [] if results["groups_with_signal"] else [NOTHING_LEARNED]
+    if not failed[None] + failed["no_rubric"]:
+        warnings.insert(0, "no idea passed the gates")
+    usage = Usage.total(step.usage for step in steps)
+    return replace(plan, results=results, usage=usage, warnings=tuple(warnings)), outcomes

@@ -1,0 +1,142 @@
+"""`terms`: from a recipe to a survey of its term rules, and its page."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from importlib.resources import files
+from pathlib import Path
+
+from foreseal.builders.documents import Document
+from foreseal.protocols.papers.corpus.intake import Inputs, named_sources
+from foreseal.protocols.papers.corpus.recipes import read_recipe
+from foreseal.protocols.papers.rules.paper import Paper
+from foreseal.protocols.papers.rules.recipe import Codebook
+from foreseal.protocols.papers.survey.cache import Cache
+from foreseal.protocols.papers.survey.concerns import concerns
+from foreseal.protocols.papers.survey.fields import Surveyor
+from foreseal.protocols.papers.survey.reading import read_papers
+from foreseal.protocols.papers.survey.report import FieldSurvey, TermsReport
+from foreseal.release.checksums import sha256
+from foreseal.release.folder import worker_count
+from foreseal.release.write_seal import require_unsealed
+from foreseal.schemas.times import Window
+from foreseal.support import canonical
+from foreseal.support.atomic import write_file
+from foreseal.support.dates import day_given
+from foreseal.support.errors import InputError, public, suggest
+from foreseal.support.paths import StrPath, several
+from foreseal.support.wording import counted
+
+_PAGE_OPENS = b"<!doctype html><!-- foreseal terms -->"
+
+
+@public
+def terms(
+    recipe: StrPath,
+    output: StrPath | None = None,
+    *,
+    fields: Sequence[str] = (),
+    until: date | str | None = None,
+    sources: Sequence[StrPath] = (),
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    skip_invalid: bool = False,
+) -> TermsReport:
+    """Report what each term of a recipe matches, and what its terms miss.
+
+    Args:
+        recipe: A recipe of papers, in TOML or as a release's `recipe.json`.
+        output: A file for the report as one offline page. It may replace an earlier such page.
+        fields: The fields to report on. By default, all.
+        until: Read the papers before this day. By default it is the first cutoff, so that tuning
+            a codebook cannot fit the outcome.
+        sources: Files, folders or Hub addresses that replace the recipe's own.
+        columns: For keys that the sources name otherwise, their names there.
+        encoding: That of sources that are not Unicode.
+        skip_invalid: Go on without bad records.
+
+    Returns:
+        Each field with its terms and directions, and warnings of likely mistakes.
+
+    Raises:
+        InputError: The recipe or a source is unreadable, no paper is in range, or `output` is taken.
+    """
+    authored = read_recipe(Document.read(Path(recipe)), "derived")
+    rules, chosen = authored.recipe, several(fields)
+    for name in set(chosen) - set(rules.fields):
+        raise InputError(f"{recipe}: it has no field {name!r}{suggest(name, rules.fields)}")
+    if output:
+        _require_free(Path(output))
+    cutoff = rules.window(rules.periods[0]).start
+    end = min(day_given("--until", until) if until else cutoff, rules.corpus.until)
+    inputs = Inputs(
+        named_sources(sources) or authored.located_sources(),
+        {**authored.columns, **(columns or {})},
+        None,
+        skip_invalid,
+        worker_count(None),
+        encoding or authored.encoding,
+    )
+    cache = Cache(Path(recipe))
+    reading = read_papers(rules, Window(rules.corpus.start, end), inputs, cache)
+    papers = [paper for paper in reading.papers if until or not paper.is_revised_since(cutoff)]
+    if not papers:
+        raise InputError(
+            f"no paper has a date and a text from {rules.corpus.start} to before {end}; "
+            "check the sources and categories, or pass --until"
+        )
+    books = [book for book in rules.codebooks if book.id in (chosen or rules.fields)]
+    surveys = _surveys(books, papers, reading.inputs, cache)
+    warnings = [*reading.warnings, *(each for field in surveys for each in concerns(field))]
+    if end > cutoff:
+        warnings.insert(
+            0, f"this reads past the first cutoff, {cutoff}, so tuning on it can fit the outcome"
+        )
+    about, revised = rules.dataset, len(reading.papers) - len(papers)
+    report = TermsReport(
+        about.name,
+        about.synthetic,
+        rules.corpus.start,
+        end,
+        len(papers),
+        revised,
+        surveys,
+        tuple(warnings),
+    )
+    if output:
+        write_file(Path(output), _PAGE_OPENS + _page(report).encode())
+    return report
+
+
+def _surveys(
+    books: Sequence[Codebook], papers: Sequence[Paper], inputs: str, cache: Cache
+) -> tuple[FieldSurvey, ...]:
+    """Only the fields whose codebooks have changed, or whose papers have, are surveyed again."""
+    known = cache.load("fields", dict[str, tuple[str, FieldSurvey]]) or {}
+    basis = sha256(canonical.row((inputs, [paper.id for paper in papers])))
+    keys = {book.id: sha256(canonical.row((basis, book))) for book in books}
+    if changed := [
+        book for book in books if book.id not in known or known[book.id][0] != keys[book.id]
+    ]:
+        surveyor = Surveyor(changed, papers)
+        known |= {book.id: (keys[book.id], surveyor.field(book)) for book in changed}
+        cache.keep("fields", known)
+    return tuple(known[book.id][1] for book in books)
+
+
+def _require_free(path: Path) -> None:
+    require_unsealed(path)
+    if path.exists():
+        with path.open("rb") as file:
+            if file.read(len(_PAGE_OPENS)) not in (_PAGE_OPENS, b""):
+                raise InputError(
+                    f"{path}: this exists and is not a page of terms; choose a new path"
+                )
+
+
+def _page(report: TermsReport) -> str:
+    from jinja2 import Environment, StrictUndefined
+
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    environment.filters |= {"counted": counted, "number": "{:,}".format, "percent": "{:.0%}".format}
+    source = (files(__package__) / "templates/terms.html").read_text(encoding="utf-8")
+    return environment.from_string(source).render(report=report)

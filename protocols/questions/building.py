@@ -1,0 +1,86 @@
+"""Making, resolving, amending and auditing a question set."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from foreseal.builders.building import Building
+from foreseal.builders.documents import Document
+from foreseal.builders.draft import Draft
+from foreseal.builders.evaluator import framed_evaluator
+from foreseal.builders.starters import copy_starters
+from foreseal.protocols.questions.amended_draft import amended_draft
+from foreseal.protocols.questions.drafts import first_draft, next_draft, read_answers
+from foreseal.protocols.questions.recipe import QuestionsRecipe
+from foreseal.protocols.questions.rules import QuestionsRules
+from foreseal.protocols.questions.tables import Tables, located
+from foreseal.release.reader import Release
+from foreseal.schemas.audits import Recount
+from foreseal.support.errors import InputError
+from foreseal.support.paths import StrPath
+
+
+class QuestionsBuilding(QuestionsRules, Building):
+    def init(self, folder: Path) -> list[Path]:
+        return copy_starters(__package__, folder, "recipe.toml", "questions.csv", "answers.csv")
+
+    def build(
+        self,
+        document: Document,
+        root: Path,
+        *,
+        sources: Sequence[StrPath] = (),
+        answers: Sequence[StrPath] = (),
+        columns: Mapping[str, str] = {},
+        encoding: str | None = None,
+        private: StrPath | None = None,
+    ) -> Draft:
+        return first_draft(document, sources, answers, columns, encoding, private)
+
+    def resolve(
+        self,
+        parent: Release,
+        recipe: QuestionsRecipe,
+        root: Path,
+        *,
+        questions: Sequence[StrPath] = (),
+        answers: Sequence[StrPath] = (),
+        columns: Mapping[str, str] = {},
+        encoding: str | None = None,
+        private: StrPath | None = None,
+    ) -> Draft:
+        return next_draft(parent, recipe, questions, answers, columns, encoding, private)
+
+    def amend(
+        self,
+        parent: Release,
+        version: str,
+        root: Path,
+        *,
+        recipe: StrPath | None = None,
+        sources: Sequence[StrPath] = (),
+        answers: Sequence[StrPath] = (),
+        void: Sequence[str] = (),
+        columns: Mapping[str, str] = {},
+        encoding: str | None = None,
+    ) -> Draft:
+        tables = Tables(columns, encoding)
+        return amended_draft(parent, version, recipe, sources, answers, void, tables)
+
+    def audit(
+        self,
+        release: Release,
+        scratch: Path,
+        *,
+        answers: Sequence[StrPath] = (),
+        columns: Mapping[str, str] = {},
+        encoding: str | None = None,
+    ) -> Recount:
+        if not answers:
+            raise InputError("name your own table of answers with --answers FILE")
+        return Recount(read_answers(Tables(columns, encoding), located(answers), release.questions))
+
+    def evaluator(self) -> bytes:
+        return framed_evaluator(__package__)
+
+
+PART = QuestionsBuilding()

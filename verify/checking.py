@@ -1,0 +1,70 @@
+"""The part of a protocol that `verify` asks."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any
+
+from foreseal.release import layout
+from foreseal.release.sealed import Broken
+from foreseal.schemas.findings import Finding
+from foreseal.schemas.registry import Part
+from foreseal.support.errors import InputError
+from foreseal.verify.contents import Contents
+from foreseal.verify.files import Inventory
+from foreseal.verify.report import Step
+from foreseal.verify.rows import check_rows
+
+# A release's questions and its answers.
+Derived = tuple[Iterable[Any], Iterable[Any]]
+
+
+class Checking(Part):
+    module = "checking"
+
+    def derive(self, recipe: Any, files: Mapping[str, bytes]) -> Derived | None:
+        """The questions and answers that follow from the recipe's `data_files`, given by name.
+
+        It is None where the maintainer asserts the answers. Raises ValueError for bad data.
+        """
+        return None
+
+    def check(self, contents: Contents) -> None:
+        """Record whatever does not follow from the published files."""
+        check_rows(contents)
+        release = contents.release
+        names = self.data_files(release.recipe)
+        if not contents.sound.issuperset(names):  # step 3 has said which, and what that leaves open
+            return
+        try:
+            files = {name: release.sealed.read(name) for name in names}
+            derived = self.derive(release.recipe, files)
+            if derived is None:
+                gap = "That the answers are true: the maintainer asserts them"
+                contents.derivation.not_checked.append(gap)
+            else:
+                _compare(contents, *derived)
+        except (ValueError, InputError, Broken) as error:
+            message = f"no answers can be derived from its files: {error}"
+            contents.derivation.findings.append(Finding("derivation", layout.RECIPE, message))
+
+    def check_descent(self, contents: Contents, ancestor: Any) -> Iterator[Finding]:
+        """What has moved since an ancestor, beyond the recipe, questions, scopes and answers."""
+        yield from ()
+
+    def check_lookalike(self, inventory: Inventory, step: Step) -> None:
+        """Check another project's folder that has this protocol's file names, and set `step.ran`."""
+
+    def evaluator_hashes(self) -> Collection[str]:
+        """The SHA-256 of every `score.py` that this protocol has ever put into a release."""
+        return ()
+
+
+def _compare(contents: Contents, questions: Iterable[Any], answers: Iterable[Any]) -> None:
+    for name, published, rows in (
+        (layout.QUESTIONS, contents.questions, list(questions)),
+        (layout.ANSWERS, contents.answers, list(answers)),
+    ):
+        derived = {row.id: row for row in rows}
+        if len(derived) < len(rows):
+            raise ValueError("an id is repeated")
+        if published is not None:
+            contents.compare(name, published, derived)
