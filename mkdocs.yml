@@ -49,40 +49,38 @@ nav:
   - Concepts:
       - docs/glossary.md
       - docs/trust.md
-  - Make a release:
+  - Release a benchmark:
       - docs/questions.md
       - docs/convert.md
-      - docs/building.md
-      - docs/terms.md
-      - docs/calibration.md
-      - docs/sources.md
-      - docs/files.md
       - docs/hub.md
       - docs/amend.md
+      - docs/protocols.md
+  - Run a contest:
       - docs/maintainer.md
-      - docs/advance.md
       - docs/leaderboard.md
-      - docs/standings.md
-  - Check one:
-      - docs/verify.md
-      - docs/evaluator.md
-      - docs/auditor.md
-      - docs/receipts.md
-  - Forecast:
+  - Take part:
       - docs/forecasting.md
       - docs/agents.md
-      - docs/slices.md
-      - docs/models.md
-      - docs/trend-model.md
-      - docs/mdf.md
-  - Protocols:
-      - docs/attention.md
-      - docs/ideas.md
-      - docs/protocols.md
+  - Check someone's work:
+      - docs/verify.md
+      - docs/auditor.md
+      - docs/deciding-code.md
+  - Benchmarks made from papers:
+      - docs/papers/building.md
+      - docs/papers/sources.md
+      - docs/papers/terms.md
+      - docs/papers/calibration.md
+      - docs/papers/attention.md
+      - docs/papers/forecasting.md
+      - docs/papers/ideas.md
+      - docs/papers/mdf.md
+      - docs/papers/models.md
+      - docs/papers/rounds.md
   - Reference:
       - docs/commands.md
       - docs/api.md
       - docs/format.md
+      - docs/files.md
       - docs/performance.md
   - Project:
       - CHANGELOG.md
