@@ -19,7 +19,7 @@ from foreseal.cli.contents import ROLES
 
 COMMANDS = dict(get_command(app).commands)
 COMMANDS |= {f"mdf_{name}": each for name, each in COMMANDS.pop("mdf").commands.items()}
-MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def test_every_command_is_a_function_even_after_its_subpackage_is_imported():

@@ -115,4 +115,4 @@ def test_the_manuals_figures_on_real_papers(cs_cl, tmp_path):
     trend = foreseal.score(cs_cl, tmp_path / "s").results["forecast/trend"]
     low, high = trend.lead["brier"].interval
     row = f"| {trend.brier:.3f} | {trend.best_constant['brier']:.3f} | {low:+.3f} to {high:+.3f} |"
-    assert row in (ROOT / "docs/trend-model.md").read_text()
+    assert row in (ROOT / "docs/papers/forecasting.md").read_text()

@@ -1,4 +1,4 @@
-"""The built-in forecasters. docs/forecasting.md states their formulas; none is tuned on answers."""
+"""The built-in forecasters. docs/papers/forecasting.md has their formulas; none is tuned on answers."""
 
 import math
 from collections import Counter

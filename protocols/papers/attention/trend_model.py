@@ -2,7 +2,7 @@
 
 A direction's monthly share is a damped trend, seen through the sampling noise of that month's
 papers. That gives a normal distribution for the next change. A probit regression on earlier
-half-years, of all fields together, then calibrates it. docs/trend-model.md has the details.
+half-years, of all fields together, then calibrates it. docs/papers/forecasting.md has the details.
 """
 
 import math

@@ -40,7 +40,7 @@ Made = tuple[Stage, dict[str, bytes]]
 
 
 class StageReport(Record, frozen=True):
-    """`reused` is true if the stage was finished already. `results` are in docs/mdf.md."""
+    """`reused` is true if the stage was finished already. `results` are in docs/papers/mdf.md."""
 
     stage: StageName
     digest: str
