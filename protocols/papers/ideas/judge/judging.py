@@ -15,7 +15,8 @@ from foreseal.models.embedding import open_embedder
 from foreseal.models.journal import work_folder
 from foreseal.protocols.papers.calibration.figures import read_calibration
 from foreseal.protocols.papers.ideas.judge.judgments import CANDIDATES, EPISODES, JudgmentsManifest
-from foreseal.protocols.papers.ideas.judge.one_episode import PROMPTS, Docket, Judge, match_prompt
+from foreseal.protocols.papers.ideas.judge.one_episode import Docket, Judge, match_prompt
+from foreseal.protocols.papers.ideas.judge.prompts import PROMPTS
 from foreseal.protocols.papers.ideas.judge.read_sealed import (
     departures,
     fixed_rounds,

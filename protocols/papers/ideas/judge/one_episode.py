@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from foreseal.models.client import Client
 from foreseal.models.dialogue import Dialogue, NoAnswer, record_of, user
 from foreseal.models.embedding import LONGEST_TEXT, Embedder, nearest
-from foreseal.models.prompts import Prompts
 from foreseal.models.server import must_fit
 from foreseal.protocols.papers.ideas.judge.clusters import cluster_labels
 from foreseal.protocols.papers.ideas.judge.judgments import (
@@ -21,13 +20,12 @@ from foreseal.protocols.papers.ideas.judge.judgments import (
     Rating,
     RawReply,
 )
+from foreseal.protocols.papers.ideas.judge.prompts import PROMPTS
 from foreseal.protocols.papers.ideas.judge.ratings import scores_in
 from foreseal.protocols.papers.ideas.judge.read_sealed import idea_hash
 from foreseal.protocols.papers.ideas.records import Idea
 from foreseal.protocols.papers.rules.paper import Paper
 from foreseal.schemas.runs import Usage
-
-PROMPTS = Prompts(__package__, "match", "generality")
 
 
 @dataclass(frozen=True)

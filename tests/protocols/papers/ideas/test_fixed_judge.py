@@ -5,7 +5,7 @@ from helpers.ideas import monthly_papers, write_ideas_recipe
 from helpers.releases import faults, renew, sha256, tree
 
 import foreseal
-from foreseal.protocols.papers.ideas.judge.one_episode import PROMPTS
+from foreseal.protocols.papers.ideas.judge.prompts import PROMPTS
 from foreseal.release.reader import open_release
 
 
