@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
 
 from foreseal.support.errors import InputError, excerpt
 
@@ -16,25 +17,21 @@ _TIME = re.compile(
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 # Milliseconds since 1970, as pandas writes a time. From 1980 on, they are like no other spelling.
 _EPOCH = re.compile(r"(3[2-9]\d{10}|[4-9]\d{11}|[1-3]\d{12})(?:\.0)?", re.ASCII)
-_SPELLINGS = [
-    re.compile(spelling, re.ASCII)
-    for spelling in (
-        r"(?P<year>\d{4})[-/. ](?P<month>\d\d?|[a-z]{3,9})[-/. ](?P<day>\d\d?)",
-        r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
-        r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[-/ ]?(?P<month>[a-z]{3,9})[-/., ]*(?P<year>\d{4})",
-        r"(?P<month>[a-z]{3,9})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{4})",
-        r"(?P<one>\d\d?)[-/.](?P<other>\d\d?)[-/.](?P<year>\d{4})",
-    )
-]
+_ISO_DAY = re.compile(r"[12]\d{3}-\d\d-\d\d")
+# A year, a month and a day, in some order. dateutil would make up a missing part or a century.
+_MONTH_NAME = "|".join(f"{month[:3]}[a-z]*" for month in MONTHS)
+_WHOLE_DAY = re.compile(
+    rf"""  [12]\d\d\d  (\d\d\d\d | [-/. ] (\d\d?|{_MONTH_NAME}) [-/. ] \d\d?)
+    | \d\d? (st|nd|rd|th)? [-/. ]* ({_MONTH_NAME}) [-/., ]*  [12]\d\d\d
+    | ({_MONTH_NAME}) [-/. ]+ \d\d? (st|nd|rd|th)? [-/., ]+  [12]\d\d\d
+    | (?P<either_order> \d\d? [-/.] \d\d? [-/.]  [12]\d\d\d)""",
+    re.ASCII | re.VERBOSE,
+)
+_REMEMBERED = 16_384  # spellings: a table has few days, and dateutil is slow
 
 
 def parse_day(value: object) -> date:
     """The UTC day of a date or a time. Raises ValueError with the cause."""
-    if isinstance(value, str) and len(value) == 10 and value[0] in "12" and value[7] == "-":
-        try:
-            return date.fromisoformat(value)
-        except ValueError:
-            pass
     return parse_time(value).date()
 
 
@@ -50,39 +47,35 @@ def parse_time(value: object) -> datetime:
     text = str(value) if isinstance(value, date) or type(value) in (int, float) else value
     if not isinstance(text, str) or len(text) > 80:
         raise ValueError(f"{excerpt(value)} is not a date; write it as YYYY-MM-DD")
-    if epoch := _EPOCH.fullmatch(text.strip()):
-        return datetime.fromtimestamp(int(epoch[1]) // 1000, UTC)
-    text = _WEEKDAY.sub("", " ".join(text.lower().split()))
-    time = _TIME.search(text)
     try:
-        moment = _midnight(text[: time.start()] if time else text)
-        return _at(moment, time) if time else moment
+        return _time(text)
     except (ValueError, OverflowError) as error:
         raise ValueError(f"{value!r} cannot be read ({error}); write it as YYYY-MM-DD") from None
 
 
+@lru_cache(_REMEMBERED)
+def _time(text: str) -> datetime:
+    if epoch := _EPOCH.fullmatch(text.strip()):
+        return datetime.fromtimestamp(int(epoch[1]) // 1000, UTC)
+    text = _WEEKDAY.sub("", " ".join(text.lower().split()))
+    # The time of day is not left to dateutil, which takes GMT+3 for three hours behind UTC.
+    time = _TIME.search(text)
+    return _at(_midnight(text[: time.start()]), time) if time else _midnight(text)
+
+
+@lru_cache(_REMEMBERED)
 def _midnight(text: str) -> datetime:
-    parts = next((m.groupdict() for s in _SPELLINGS if (m := s.fullmatch(text))), None)
-    if parts is None:
+    if not (shape := _WHOLE_DAY.fullmatch(text)):
         raise ValueError("it is not a whole date with a four-digit year")
-    if "one" in parts:
-        month, day = sorted((int(parts["one"]), int(parts["other"])))
-        if month != day and day <= 12:
-            raise ValueError("it is ambiguous: either number could be the month")
-    else:
-        month, day = _month(parts["month"]), int(parts["day"])
-    if parts["year"][0] not in "12":
-        raise ValueError("its year is out of range")
-    return datetime(int(parts["year"]), month, day, tzinfo=UTC)
+    if _ISO_DAY.fullmatch(text):  # so that our own files never need the import
+        return datetime.fromisoformat(text).replace(tzinfo=UTC)
+    from dateutil.parser import parse
 
-
-def _month(word: str) -> int:
-    if word.isdigit():
-        return int(word)
-    for number, name in enumerate(MONTHS, 1):
-        if name.startswith(word):
-            return number
-    raise ValueError(f"{word!r} is not an English month")
+    spaced = " ".join(re.findall(rf"\d+|{_MONTH_NAME}", text))  # or 2024.3 would be a fraction
+    day = parse(spaced)
+    if shape["either_order"] and day != parse(spaced, dayfirst=True):
+        raise ValueError("it is ambiguous: either number could be the month")
+    return day.replace(tzinfo=UTC)
 
 
 def _at(midnight: datetime, time: re.Match[str]) -> datetime:

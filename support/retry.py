@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
@@ -26,13 +26,25 @@ def retry(
 
     It gives up early if the server asks for more than `longest` seconds, or `wait` returns true.
     """
-    for pause in pauses:
-        try:
-            return attempt()
-        except Outage as outage:
-            if outage.asked > longest or (wait or time.sleep)(max(pause, outage.asked)):
-                raise
-    return attempt()
+    import tenacity
+
+    planned = list(pauses)
+
+    def may_pass(error: BaseException) -> bool:
+        return isinstance(error, Outage) and error.asked <= longest
+
+    def sit_out(state: Any) -> None:
+        outage = state.outcome.exception()
+        if (wait or time.sleep)(max(planned[state.attempt_number - 1], outage.asked)):
+            raise outage
+
+    return tenacity.Retrying(
+        retry=tenacity.retry_if_exception(may_pass),
+        stop=tenacity.stop_after_attempt(len(planned) + 1),
+        before_sleep=sit_out,
+        sleep=lambda seconds: None,  # tenacity's own sleep cannot end the attempts
+        reraise=True,
+    )(attempt)
 
 
 def is_transient(status: int) -> bool:
