@@ -12,11 +12,10 @@ from foreseal.support import limits
 T = TypeVar("T")
 
 _ENCODER = msgspec.json.Encoder()
-_encode = _ENCODER.encode
 
 
 def row(record: object) -> bytes:
-    return _encode(record) + b"\n"
+    return _ENCODER.encode(record) + b"\n"
 
 
 def rows(records: Iterable[object]) -> bytes:
@@ -24,7 +23,7 @@ def rows(records: Iterable[object]) -> bytes:
 
 
 def document(record: object) -> bytes:
-    return msgspec.json.format(_encode(record), indent=2) + b"\n"
+    return msgspec.json.format(_ENCODER.encode(record), indent=2) + b"\n"
 
 
 @cache
@@ -78,13 +77,17 @@ def too_deep() -> ValueError:
     return ValueError(f"nested deeper than the limit of {limits.NESTING} levels")
 
 
+def repeated_key(key: str) -> ValueError:
+    return ValueError(f"the key {key!r} is repeated; keep one")
+
+
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found = dict(pairs)
     if len(found) < len(pairs):
         seen = set()
         for key, _ in pairs:
             if key in seen:
-                raise ValueError(f"the key {key!r} is repeated; keep one")
+                raise repeated_key(key)
             seen.add(key)
     return found
 

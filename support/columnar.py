@@ -16,9 +16,8 @@ import pyarrow.parquet as pq
 
 from foreseal.support import limits
 from foreseal.support.errors import InputError
-from foreseal.support.json_rows import Row
 from foreseal.support.packing import Unpacked, damage_named, read_whole, too_large
-from foreseal.support.tables import check_names
+from foreseal.support.tables import Row, check_names
 
 Choose = Callable[[list[str]], list[str]]
 
@@ -33,8 +32,10 @@ class _Room:
     """What one file may still grow by. `longest` is the length of the longest text so far."""
 
     def __init__(self, name: str, size: int) -> None:
-        self.name, self.allowed = name, limits.unpacked(size)
-        self._used = self.longest = 0
+        self.name = name
+        self.allowed = limits.unpacked(size)
+        self.longest = 0
+        self._used = 0
 
     def require(self, size: int) -> None:
         if size > self.allowed:
@@ -93,7 +94,8 @@ class _Room:
 
 def columnar_rows(file: Unpacked, kind: str, choose: Choose) -> Iterator[Row]:
     """The rows of a file, with the columns that `choose` picks from all their names."""
-    name, numbers = file.name, count(1)
+    name = file.name
+    numbers = count(1)
     source = (
         pa.OSFile(str(file.path)) if file.path else pa.BufferReader(read_whole(file.chunks, name))
     )
@@ -116,8 +118,8 @@ def _parquet_batches(source: Any, room: _Room, choose: Choose) -> Iterator[Any]:
     parquet = pq.ParquetFile(source)
     groups = list(map(parquet.metadata.row_group, range(parquet.num_row_groups)))
     room.require(sum(group.total_byte_size for group in groups))
-    check_names(names := parquet.schema_arrow.names, room.name)
-    wanted = choose(names)
+    check_names(parquet.schema_arrow.names, room.name)
+    wanted = choose(parquet.schema_arrow.names)
     prefixes = tuple(f"{name}." for name in wanted)
     leaves = {
         leaf.path: (leaf, [group.column(place) for group in groups])
@@ -131,7 +133,8 @@ def _parquet_batches(source: Any, room: _Room, choose: Choose) -> Iterator[Any]:
             for chunk in chunks
         )
     )
-    rows, measured = _ROWS_AT_ONCE, _Room(room.name, source.size())
+    rows = _ROWS_AT_ONCE
+    measured = _Room(room.name, source.size())
     for path, (leaf, chunks) in leaves.items():
         if leaf.physical_type != "BYTE_ARRAY":
             continue
@@ -147,7 +150,8 @@ def _parquet_batches(source: Any, room: _Room, choose: Choose) -> Iterator[Any]:
                 probe = _Room(room.name, source.size())
                 for batch in islice(coded.iter_batches(_ROWS_AT_ONCE, [group], [path]), 1):
                     probe.take(batch)
-                if not 0 < probe.longest * chunk.num_values * len(leaves) <= room.allowed:
+                at_most = probe.longest * chunk.num_values * len(leaves)
+                if not 0 < at_most <= room.allowed:
                     for batch in coded.read_row_group(group, [path]).to_batches():
                         measured.take(batch)
     yield from parquet.iter_batches(rows, columns=wanted)

@@ -1,26 +1,30 @@
-"""The one way of reading a table, in whichever form it was saved. Forms are told by content."""
+"""The table reader. `read_rows` tells a file's form by its content, and hands it to one parser.
+
+The parsers are `json_rows`, `tables` for delimited text, `columnar` and `workbooks`.
+"""
 
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from io import BytesIO
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 from foreseal.support import limits
 from foreseal.support.errors import InputError
-from foreseal.support.json_rows import Row as Row
-from foreseal.support.json_rows import array_rows, object_rows, opens_array, opens_lines, parse_line
-from foreseal.support.json_tables import rows_within
+from foreseal.support.json_rows import document_rows, parse_line
 from foreseal.support.packing import Unpacked, read_whole, unpack_one
 from foreseal.support.tables import Cells as Cells
-from foreseal.support.tables import EmptyRows, IsHeader, column_key, delimited_rows, too_empty
+from foreseal.support.tables import EmptyRows, HeaderSearch, IsHeader, delimited_rows, too_empty
 from foreseal.support.tables import NoHeader as NoHeader
-from foreseal.support.text import as_text, decode, line_blocks, lines
+from foreseal.support.tables import Row as Row
+from foreseal.support.text import as_text, decode, line_blocks
 
 _COLUMNAR = {b"PAR1": "Parquet", b"ARROW1\0": "Feather", b"\xff\xff\xff\xff": "Arrow"}
 _STRAY_ZEROS = 3  # some exports leave one after a text
 _WEB_PAGE = re.compile(r"(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)", re.IGNORECASE)
+_OPENS_ARRAY = re.compile(r'\s*\[\s*[{\[\]"]')  # and not a title in brackets
+_OPENS_OBJECT = re.compile(r'\s*\{|(?:[^\n]{0,200}\n){1,4}\{ ?"')  # perhaps under a stray comment
 
 
 def read_rows(
@@ -40,7 +44,7 @@ def read_rows(
         is_header: Given column keys, whether they are the table's. It finds the header under a
             title, the sheet of a workbook, and the table within a JSON object. Rows of JSON need
             not satisfy it.
-        encoding: That of a text file which is not Unicode.
+        encoding: The file's encoding, used only if it is text and is not Unicode.
         data: The file's bytes, if they are in memory. `path` then only names it.
         notes: Gains a warning if the file is not read as Unicode. By default it is an
             `InputWarning`.
@@ -64,8 +68,9 @@ def binary_rows(
     """The rows of a workbook, or of the columns that `choose` picks from Parquet or Arrow."""
 
     def checked(names: list[str]) -> list[str]:
-        if not is_header(keys := [column_key(name) for name in names]):
-            raise NoHeader(file.name, [(1, keys)])
+        search = HeaderSearch(file.name, is_header)
+        if not search.accepts(1, names):
+            raise search.failure()
         return choose(names)
 
     if file.is_workbook:
@@ -107,19 +112,22 @@ class Text:
 
     @classmethod
     def of(cls, file: Unpacked, encoding: str | None, notes: list[str] | None) -> "Text":
-        chunks, seen = as_text(file.chunks, file.name, encoding, notes), b""
+        chunks = as_text(file.chunks, file.name, encoding, notes)
+        seen = b""
         for chunk in chunks:
             seen += chunk
-            if len(seen) > limits.LINE_BYTES and seen.isspace():
+            is_too_long = len(seen) > limits.LINE_BYTES
+            if is_too_long and seen.isspace():
                 raise too_empty(file.name)
-            if len(seen) > limits.LINE_BYTES or (len(seen) > 1000 and b"\n" in seen.strip()):
+            if is_too_long or (len(seen) > 1000 and b"\n" in seen.strip()):
                 break
         text = cls(file.name, seen.strip(), chain([seen], chunks))
         if _WEB_PAGE.match(text.start):
             raise InputError(
                 f"{file.name}: this is a web page, perhaps a server's error; fetch it again"
             )
-        if "\0" in text.start.partition("\n")[0] or text.start.count("\0") > _STRAY_ZEROS:
+        first_line = text.start.partition("\n")[0]
+        if "\0" in first_line or text.start.count("\0") > _STRAY_ZEROS:
             raise InputError(f"{file.name}: this is binary data, of a kind that holds no table")
         if text.start.startswith("```"):
             raise InputError(
@@ -135,34 +143,17 @@ class Text:
     @property
     def is_json_lines(self) -> bool:
         """Whether it has an object on each line, rather than one in all or objects that span lines."""
-        first_end = self.head.find(b"\n")
-        if first_end < 0 or not opens_lines(self.start):
-            return False
-        first = self.head[:first_end].rstrip()
-        return not (first.startswith(b"{") and first.endswith((b"{", b"[", b",", b":")))
+        first, line_end, _ = self.head.partition(b"\n")
+        spans_lines = first.startswith(b"{") and first.rstrip().endswith((b"{", b"[", b",", b":"))
+        return bool(line_end and _OPENS_OBJECT.match(self.start)) and not spans_lines
 
     def rows(self, is_header: IsHeader) -> Iterator[Row]:
-        if not self.head:
-            return iter(())
         if self.is_json_lines:
-            return self._line_rows()
-        if opens_array(self.start):
-            return array_rows(self._whole_json())
-        if opens_lines(self.start):
-            return self._object_rows(is_header)
-        return delimited_rows(lines(self.chunks, self.name), self.name, is_header)
-
-    def _line_rows(self) -> Iterator[Row]:
-        empty = EmptyRows(self.name)
-        for first, block in line_blocks(self.chunks, self.name):
-            yield from block_rows(block, first, empty)
-
-    def _object_rows(self, is_header: IsHeader) -> Iterator[Row]:
-        rows = object_rows(self._whole_json())
-        first = list(islice(rows, 2))
-        if len(first) == 1 and isinstance(document := first[0][1], dict):
-            return rows_within(document, is_header) or iter(first)
-        return chain(first, rows)
-
-    def _whole_json(self) -> str:
-        return whole_json(read_whole(self.chunks, self.name), self.name)
+            empty = EmptyRows(self.name)
+            for first, block in line_blocks(self.chunks, self.name):
+                yield from block_rows(block, first, empty)
+        elif _OPENS_ARRAY.match(self.start) or _OPENS_OBJECT.match(self.start):
+            text = whole_json(read_whole(self.chunks, self.name), self.name)
+            yield from document_rows(text, is_header)
+        elif self.head:
+            yield from delimited_rows(self.chunks, self.name, is_header)

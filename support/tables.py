@@ -1,4 +1,4 @@
-"""Tables as spreadsheets save them: any usual delimiter, a title above, empty rows."""
+"""What every form of table shares (rows, headers and cells), and the parser of delimited text."""
 
 import ast
 import csv
@@ -13,13 +13,15 @@ from typing import Any
 
 from foreseal.support import canonical, limits
 from foreseal.support.errors import InputError
-from foreseal.support.json_rows import Row
+from foreseal.support.text import decode, line_blocks
 
 _DELIMITERS = ",;\t|"
 _ADJACENT = re.compile(r"""'\s+'(?!')""")
 _LONGEST_PRINTED = 65_536  # Python's parser is far slower than JSON's
 HEADER_WITHIN = 50
 
+# A row's line, and its values by column name or the reason why it cannot be read.
+Row = tuple[int, dict[str, Any] | str]
 # Whether a row, given as column keys, is the header.
 IsHeader = Callable[[list[str]], bool]
 
@@ -33,11 +35,12 @@ class CommaCells(Cells):
 
 
 class NoHeader(InputError):
-    """No row was taken for the header. `tried` has the line and column keys of each candidate."""
+    """A table in which no row is the header. `tried` has each candidate's line and column keys."""
 
     def __init__(self, name: object, tried: Iterable[tuple[int, list[str]]] = ()) -> None:
         super().__init__(f"{name}:1: this is not JSON, or a table with the columns that are needed")
-        self.name, self.tried = name, list(tried)
+        self.name = name
+        self.tried = list(tried)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return NoHeader, (self.name, self.tried)
@@ -49,23 +52,38 @@ def column_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.lower())
 
 
-def delimited_rows(lines: Iterable[str], name: object, is_header: IsHeader) -> Iterator[Row]:
+class HeaderSearch:
+    """The search for a file's header, which remembers the rows that it has turned down."""
+
+    def __init__(self, name: object, is_header: IsHeader) -> None:
+        self._name = name
+        self._is_header = is_header
+        self._tried: list[tuple[int, list[str]]] = []
+
+    def accepts(self, line: int, names: list[str]) -> bool:
+        keys = [column_key(name) for name in names]
+        self._tried.append((line, keys))
+        return any(keys) and self._is_header(keys)
+
+    def failure(self) -> NoHeader:
+        return NoHeader(self._name, self._tried)
+
+
+def delimited_rows(chunks: Iterable[bytes], name: object, is_header: IsHeader) -> Iterator[Row]:
     """The rows under the first line that `is_header` accepts. Raises NoHeader if there is none."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
-    lines, tried = iter(lines), []
+    blocks = (decode(block, name, number) for number, block in line_blocks(chunks, name))
+    lines = chain.from_iterable(block.split("\n") for block in blocks)  # not at U+2028
+    search = HeaderSearch(name, is_header)
     for number, line in enumerate(islice(lines, HEADER_WITHIN), 1):
         for delimiter in _DELIMITERS:
-            header = next(
-                csv.reader([line[:65536]], delimiter=delimiter, skipinitialspace=True), []
-            )
-            keys = [column_key(cell) for cell in header]
-            if any(keys) and is_header(keys):
+            [header] = csv.reader([line[:65536]], delimiter=delimiter, skipinitialspace=True)
+            if search.accepts(number, header):
                 rows = _cells(chain([line], lines), name, number, delimiter, len(header))
                 mend = f"complete it, or quote the cells that hold {delimiter!r}"
                 kind = CommaCells if delimiter == "," else Cells
                 return under_header(header, number, rows, name, mend, kind)
-            tried.append((number, keys))
-    raise NoHeader(name, tried)
+    raise search.failure()
 
 
 def nested(value: object) -> object:
@@ -90,7 +108,8 @@ def _printed(text: str) -> object:
             for node in ast.walk(tree)
             if isinstance(node, ast.Dict)
         )
-        return text if _ADJACENT.search(text) or any(repeats) else ast.literal_eval(tree)
+        would_lose_a_value = _ADJACENT.search(text) or any(repeats)
+        return text if would_lose_a_value else ast.literal_eval(tree)
     except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
         return text
 
@@ -116,6 +135,7 @@ def under_header(
     check_names(header, f"{name}:{line}")
     keys = [column_key(cell) for cell in header]
     width = max(place for place, key in enumerate(keys, 1) if key)
+    names = header[:width]
     empty = EmptyRows(name)
     for number, cells in rows:
         if empty.skip(not _filled(cells) or _repeats(cells, keys)):
@@ -124,14 +144,15 @@ def under_header(
             found = "1 cell" if len(cells) == 1 else f"{len(cells)} cells"
             yield number, f"this row has {found} under {width} columns; {mend}"
         else:
-            yield number, kind(zip(header[:width], cells, strict=False))
+            yield number, kind(zip(names, cells, strict=False))
 
 
 class EmptyRows:
-    """Counts the rows that are passed over, so that a file of little else is soon refused."""
+    """A count of the rows that are passed over, so that a file of little else is soon refused."""
 
     def __init__(self, name: object) -> None:
-        self._name, self._excess = name, 0
+        self._name = name
+        self._excess = 0
 
     def skip(self, is_empty: bool) -> bool:
         self._excess += 1 if is_empty else -1
@@ -154,11 +175,11 @@ def _filled(cells: list[Any]) -> bool:
 def _cells(
     lines: Iterable[str], name: object, number: int, delimiter: str, width: int
 ) -> Iterator[tuple[int, list[str]]]:
-    taken: list[str] = []
-    size = 0
+    """The cells of each row, with the number of its first line."""
+    taken: list[str] = []  # the lines of the row that is being read
 
     def feed() -> Iterator[str]:
-        nonlocal size
+        size = 0
         for line in lines:
             size = len(line) + 1 + (size if taken else 0)
             if size > limits.LINE_BYTES:
@@ -166,25 +187,26 @@ def _cells(
             taken.append(line)
             yield line + "\n"
 
+    def is_unquoted_tsv() -> bool:
+        """Whether each line is a whole row of TSV, in which a stray quote is then only text."""
+        return delimiter == "\t" and all(line.count("\t") == width - 1 for line in taken if line)
+
     reader = csv.reader(feed(), delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
-        cells, fault = [], None
         try:
             cells = next(reader)
+            if len(taken) > 1 and is_unquoted_tsv():
+                raise csv.Error("a stray quote has swallowed whole rows")
+            yield number, cells
         except StopIteration:
             return
         except csv.Error as error:
-            fault = error
-        # TSV is often written with no quoting, and a stray quote would then swallow whole rows.
-        unquoted = delimiter == "\t" and all(
-            line.count("\t") == width - 1 for line in taken if line
-        )
-        if unquoted and (fault or len(list(filter(None, taken))) > 1):
+            if not is_unquoted_tsv():
+                raise InputError(
+                    f"{name}:{number}: broken quotes in this row ({error}); close each quoted "
+                    'cell, and write a quote within one as ""'
+                ) from None
             yield from enumerate((line.split("\t") for line in taken), number)
-        elif fault:
-            raise InputError(f"{name}:{number}: broken quotes in this row ({fault})")
-        else:
-            yield number, cells
         number += len(taken)
         taken.clear()
 

@@ -1,4 +1,8 @@
-"""Text files as people save them, delivered as UTF-8 with LF line ends."""
+"""Text files as people save them, delivered as UTF-8 with LF line ends.
+
+Nothing is guessed from the look of a text. A file is UTF-8, UTF-16 or UTF-32, or else it is read in
+one legacy encoding, with a warning.
+"""
 
 import codecs
 import json
@@ -58,7 +62,7 @@ def as_text(
     Args:
         chunks: The bytes, in pieces.
         name: What messages call the file.
-        encoding: That of a file which is not Unicode. The default is Windows-1252.
+        encoding: The file's encoding, used only if it is not Unicode. The default is Windows-1252.
         notes: Gains a warning if the file is not read as Unicode. Without a list to take it, the
             warning is an `InputWarning`, so that it is never lost.
 
@@ -68,16 +72,14 @@ def as_text(
     Raises:
         InputError: The file is not text, or not in that encoding.
     """
-    held = b""
-    for chunk in _as_utf8(iter(chunks), name, encoding, notes):
-        chunk, held = held + chunk, b""
-        if b"\r" in chunk:
-            if chunk.endswith(b"\r"):  # its line feed may open the next chunk
-                chunk, held = chunk[:-1], b"\r"
-            chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        yield chunk
-    if held:
-        yield b"\n"
+    if encoding:
+        check_encoding(encoding)
+    after_return = False
+    for chunk in _as_utf8(iter(chunks), name, encoding or _USUAL_LEGACY, notes):
+        if after_return:  # a CRLF may be cut between two chunks
+            chunk = chunk.removeprefix(b"\n")
+        after_return = chunk.endswith(b"\r")
+        yield chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in chunk else chunk
 
 
 def check_encoding(encoding: str) -> None:
@@ -113,7 +115,8 @@ def visible(text: str) -> str:
 
 def line_blocks(chunks: Iterable[bytes], name: object) -> Iterator[tuple[int, bytes]]:
     """Runs of whole lines, each with the number of its first."""
-    number, rest = 1, b""
+    number = 1
+    rest = b""
     for chunk in chunks:
         first_end = chunk.find(b"\n")
         if len(rest) + (first_end if first_end >= 0 else len(chunk)) > limits.LINE_BYTES:
@@ -127,83 +130,63 @@ def line_blocks(chunks: Iterable[bytes], name: object) -> Iterator[tuple[int, by
         yield number, rest
 
 
-def lines(chunks: Iterable[bytes], name: object) -> Iterator[str]:
-    """Each line without its end."""
-    for number, block in line_blocks(chunks, name):
-        # Not splitlines, which would also split at U+2028.
-        yield from decode(block, name, number).split("\n")
-
-
 def _as_utf8(
-    chunks: Iterator[bytes], name: object, encoding: str | None, notes: list[str] | None
+    chunks: Iterator[bytes], name: object, legacy: str, notes: list[str] | None
 ) -> Iterator[bytes]:
-    if encoding:
-        check_encoding(encoding)
     chunk = next(chunks, b"")
     for magic, what in _NOT_TEXT.items():
         if chunk.startswith(magic):
             raise InputError(f"{name}: this is {what}")
-    # A large file is never in memory whole, so the library sees where it first leaves ASCII.
+    # A large file is never in memory whole, so its encoding is settled where it leaves ASCII.
     while chunk.isascii() and b"\0" not in chunk:
         yield chunk
         if not (chunk := next(chunks, b"")):
             return
-    ahead = [chunk, *islice(chunks, 2)]
-    sample, legacy = _sample(ahead), encoding or _USUAL_LEGACY
-    found = legacy if _is_unicode(legacy) else _encoding_of(sample, legacy, name)
-    if not _is_unicode(found):
-        (warn if notes is None else notes.append)(_not_unicode(name, sample, legacy))
-    converted = _converted(chain(ahead, chunks), found, name)
-    yield next(converted, b"").removeprefix(codecs.BOM_UTF8)
+    following = next(chunks, b"")
+    opening = chunk + following
+    encoding = legacy if _is_unicode(legacy) else json.detect_encoding(opening)
+    if encoding == "utf-8" and not _is_utf8(opening, is_whole=not following):
+        encoding = legacy
+    converted = _converted(chain([chunk, following], chunks), encoding, name)
+    first = next(converted, b"")  # binary data is refused here, and so gets no warning
+    if not _is_unicode(encoding):
+        (warn if notes is None else notes.append)(_not_unicode(name, opening, encoding))
+    yield first.removeprefix(codecs.BOM_UTF8)
     yield from converted
 
 
 def _converted(chunks: Iterable[bytes], encoding: str, name: object) -> Iterator[bytes]:
-    """UTF-8 passes as it is, and the parser names the line of any damage."""
-    if codecs.lookup(encoding).name.removesuffix("-sig") == "utf-8":
+    """The chunks as UTF-8. Those that are so already pass as they are, damage included."""
+    if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):
         yield from chunks
         return
     try:
         yield from (text.encode() for text in codecs.iterdecode(chunks, encoding))
     except UnicodeError:
-        raise InputError(f"{name}: it is damaged, or is not all {encoding} text") from None
-
-
-def _sample(ahead: list[bytes]) -> bytes:
-    """The first two chunks, less a last character that the third may complete."""
-    sample = b"".join(ahead[:2])
-    end = len(sample)
-    while ahead[2:] and end > len(ahead[0]) and not sample[end - 4 : end].isascii():
-        end -= 4
-    return sample[:end]
-
-
-def _encoding_of(sample: bytes, legacy: str, name: object) -> str:
-    from charset_normalizer import from_bytes
-
-    # With no chunk to judge, the library asks only what decodes, and prefers Unicode. Its guesses
-    # by the look of a text would take some UTF-8 for UTF-16.
-    allowed = [json.detect_encoding(sample).removesuffix("-sig"), codecs.lookup(legacy).name]
-    matches = from_bytes(
-        sample, steps=1, chunk_size=0, cp_isolation=allowed, preemptive_behaviour=False
-    )
-    if (match := matches.best()) is None:
         raise InputError(
-            f"{name}: this is binary data, or text that is neither Unicode nor {legacy}; if it is "
-            "text, name its encoding with --encoding (utf-8 finds the line of a damaged byte)"
-        )
-    return match.encoding
+            f"{name}: this is binary data, or is not all {encoding} text; if it is text, name its "
+            "encoding with --encoding (utf-8 finds the line of a damaged byte)"
+        ) from None
+
+
+def _is_utf8(data: bytes, is_whole: bool) -> bool:
+    try:
+        codecs.getincrementaldecoder("utf-8")().decode(data, final=is_whole)
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def _is_unicode(encoding: str) -> bool:
     return codecs.lookup(encoding).name.startswith("utf")
 
 
-def _not_unicode(name: object, sample: bytes, legacy: str) -> str:
+def _not_unicode(name: object, data: bytes, encoding: str) -> str:
     """The warning, with a few words by which a reader can tell whether the reading is right."""
-    found = islice(_FOREIGN_WORD.finditer(sample.decode(legacy, "replace")), 100)
-    words = ", ".join(map(repr, islice(dict.fromkeys(word[0] for word in found), 3)))
+    found = _FOREIGN_WORD.finditer(data.decode(encoding, "replace"))
+    words = dict.fromkeys(word[0] for word in islice(found, 100))
+    shown = ", ".join(map(repr, islice(words, 3)))
     return (
-        f"{name}: it is not Unicode, and was read as {legacy}, which gives {words}; if that is "
+        f"{name}: it is not Unicode, and was read as {encoding}, which gives {shown}; if that is "
         "wrong, name a table's encoding with --encoding, or convert the file to UTF-8"
     )

@@ -14,9 +14,8 @@ from openpyxl.utils.escape import unescape
 
 from foreseal.support import limits
 from foreseal.support.errors import InputError
-from foreseal.support.json_rows import Row
 from foreseal.support.packing import damage_named
-from foreseal.support.tables import HEADER_WITHIN, IsHeader, NoHeader, column_key, under_header
+from foreseal.support.tables import HEADER_WITHIN, HeaderSearch, IsHeader, Row, under_header
 
 
 def workbook_rows(data: bytes, name: str, is_header: IsHeader) -> Iterator[Row]:
@@ -29,18 +28,17 @@ def workbook_rows(data: bytes, name: str, is_header: IsHeader) -> Iterator[Row]:
             book = load_workbook(BytesIO(data), read_only=True, data_only=True, keep_links=False)
         if len(book.worksheets) > limits.SHEETS:
             raise InputError(f"{name}: it has more than the limit of {limits.SHEETS} sheets")
-        tables, tried = {}, []
+        tables = {}
+        search = HeaderSearch(name, is_header)
         for sheet in book.worksheets:
             rows = _cells(sheet, name)
             for number, cells in islice(rows, HEADER_WITHIN):
                 header = [str(cell) for cell in cells]
-                keys = [column_key(cell) for cell in header]
-                if any(keys) and is_header(keys):
+                if search.accepts(number, header):
                     tables[sheet.title] = header, number, rows
                     break
-                tried.append((number, keys))
         if not tables:
-            raise NoHeader(name, tried)
+            raise search.failure()
         if len(tables) > 1:
             first, second, *_ = tables
             raise InputError(
@@ -52,7 +50,7 @@ def workbook_rows(data: bytes, name: str, is_header: IsHeader) -> Iterator[Row]:
 
 
 def _require_narrow_rows(part: IO[bytes], name: str) -> None:
-    """openpyxl builds a whole row before it gives any of it, so the cells are counted first."""
+    """Refuse a row of too many cells, before openpyxl builds it whole."""
     cells: int | None = None  # until the first row: a list of formulas has cells outside any
 
     def count(tag: str, attributes: object) -> None:
@@ -60,7 +58,9 @@ def _require_narrow_rows(part: IO[bytes], name: str) -> None:
         kind = tag.rpartition(":")[2]
         if kind == "row":
             cells = 0
-        elif kind == "c" and cells is not None and (cells := cells + 1) > limits.ROW_CELLS:
+        elif kind == "c" and cells is not None:
+            cells += 1
+        if cells and cells > limits.ROW_CELLS:
             raise InputError(f"{name}: a row has more than the limit of {limits.ROW_CELLS:,} cells")
 
     parser = expat.ParserCreate()
@@ -73,7 +73,8 @@ def _cells(sheet: Any, name: str) -> Iterator[tuple[int, list[Any]]]:
     sheet.reset_dimensions()  # some writers state too few, and the rest would be lost
     count = 0
     for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
-        if (count := count + len(row)) > limits.CELLS:
+        count += len(row)
+        if count > limits.CELLS:
             raise InputError(f"{name}: it has more than the limit of {limits.CELLS:,} cells")
         yield number, [_value(cell) for cell in row]
 

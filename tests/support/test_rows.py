@@ -161,3 +161,47 @@ def test_what_is_no_archive_has_no_files(data):
 
 def test_a_stray_zero_byte_does_not_make_a_table_binary():
     assert read("id,the value\na,b\0\n") == [(2, {"id": "a", "the value": "b\0"})]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (b'{"a": [{"b": 1, "\\u0062": 2}]}', "the key 'b' is repeated; keep one"),
+        ('{"é": 1,}'.encode(), "not valid JSON: trailing comma at column 9"),
+        (b'{"a": 1', "not valid JSON: the line ends while parsing an object at column 7"),
+        (b'{"a": 1} {"a": 2}', "not valid JSON: trailing characters at column 10"),
+        (b'{"a": "\xff"}', "not valid UTF-8 text"),
+        (b'{"a": "\\ud83d"}', "is half a character"),
+        (b'{"a":' * 70 + b"1" + b"}" * 70, "nested deeper than the limit of 64"),
+        (b"[" * 999, "nested deeper than the limit of 64"),
+        (b"[1]", "each row must be one JSON object"),
+    ],
+    ids=range(9),
+)
+def test_a_bad_line_of_json_is_explained_and_the_next_is_read(line, cause):
+    _, bad, last = read(b"{}\n" + line + b"\n\xef\xbb\xbf{}\n", encoding="utf-8")
+    assert bad[0] == 2
+    assert cause in bad[1]
+    assert last == (3, {})
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[{},\n{}", "Expecting ',' or ']'"),
+        ("[{},\n", "Expecting value"),
+        ("[{}]\n[{}]", "Text follows the array"),
+        ('[{},\n{"a": 1, "a": 2}]', "the key 'a' is repeated"),
+        ("{\n}]", "Expecting value"),
+    ],
+)
+def test_a_fault_in_whole_json_is_the_last_row(text, cause):
+    line, problem = read(text)[-1]
+    assert line == 2
+    assert cause in problem
+
+
+@pytest.mark.parametrize("cell", ['a "b"', "a\nb", "a\n\nb", '"a"\tb'])
+def test_quoted_cells_of_tsv_are_read_as_those_of_csv(cell):
+    rows = [{"id": "a", "the value": cell}, {"id": "b", "the value": "c"}]
+    assert [row for _, row in read(table(rows, "\t"))] == rows

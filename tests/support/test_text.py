@@ -46,6 +46,22 @@ def test_an_encoding_that_cannot_be_used_is_refused(encoding):
         converted(b"a", encoding)
 
 
+@pytest.mark.parametrize("form", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32-be", "cp1252", "gbk"])  # fmt: skip
+def test_the_text_is_the_same_wherever_a_file_is_cut(form):
+    data = "id,text\r\n\r\n1,tea\r2,café".encode(form)
+    for cut in range(4, len(data)):
+        chunks = as_text([data[:cut], data[cut:]], "t", "gbk" if form == "gbk" else None, [])
+        text = b"".join(chunks).decode(errors="replace")
+        assert text == "id,text\n\n1,tea\n2,café", cut
+
+
+def test_binary_data_is_refused_without_a_warning():
+    notes = []
+    with pytest.raises(foreseal.InputError, match="t: this is binary data"):
+        list(as_text([bytes(range(1, 256))], "t", None, notes))
+    assert notes == []
+
+
 def build(cli, tmp_path, content, *flags, **tables):
     recipe = write_recipe(tmp_path, **tables)
     (tmp_path / "papers.jsonl").write_bytes(content)
