@@ -4,7 +4,8 @@ import re
 import tomllib
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, time
 from functools import cached_property
@@ -29,8 +30,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_TABLE = re.compile(r"\s*(\[\[?)([^\[\]=,]+)\]\]?\s*(?:#.*)?")
-_ASSIGNMENT = re.compile(r"([\w.\"'\s-]+)=")
 _KINDS = {
     "string": "text in quotes",
     "array": "a list in square brackets",
@@ -41,6 +40,8 @@ _KINDS = {
 
 @dataclass(frozen=True)
 class Document:
+    """A TOML or JSON file and its values. `first_line` places a problem whose key has no line."""
+
     path: Path
     text: str
     data: dict[str, Any]
@@ -48,14 +49,15 @@ class Document:
 
     @classmethod
     def read(cls, path: Path) -> "Document":
-        """TOML, or JSON if it opens with a brace."""
+        """Read a file as TOML, or as JSON if it opens with a brace."""
         text = read_text(path)
         try:
             if text.lstrip().startswith("{"):
                 data = canonical.loads(whole_json(text.encode(), path))
             else:
                 check_toml(text, path)
-                canonical.check_depth(data := tomllib.loads(text))
+                data = tomllib.loads(text)
+                canonical.check_depth(data)
             return cls(path, text, _plain(data))
         except RecursionError:
             raise InputError(f"{path}: {canonical.too_deep()}") from None
@@ -63,11 +65,12 @@ class Document:
             raise InputError(_syntax_problem(path, text, error)) from None
 
     def convert(self, schema_name: str, kind: type[T]) -> T:
+        """The values as a typed record. Raises an InputError that places every problem."""
         try:
             return msgspec.convert(self.data, kind)
         except ValueError as error:
             first = f"{self.path}: {error}"
-        # The schema is made from the same type. It is slower, but tells every problem.
+        # msgspec decides, but stops at the first problem. The type's schema can list them all.
         from jsonschema import Draft202012Validator
 
         errors = Draft202012Validator(schema(schema_name)).iter_errors(self.data)
@@ -77,54 +80,59 @@ class Document:
 
     def read_dates(self) -> None:
         """Put a recipe's dates and times into one spelling."""
-        tables: list[tuple[Key, Any, tuple[str, ...]]]
-        tables = [(("corpus",), self.data.get("corpus"), ("from", "until"))]
+        days = ("from", "until")
+        self._respell(("corpus",), self.data.get("corpus"), days, lambda day: str(parse_day(day)))
         if isinstance(rounds := self.data.get("rounds"), dict):
             times = ("deadline", "closes", "reveals")
-            tables += [(("rounds", name), table, times) for name, table in rounds.items()]
-        for home, table, keys in tables:
-            for key in keys:
-                if isinstance(table, dict) and key in table:
-                    try:
-                        value, is_day = table[key], home == ("corpus",)
-                        table[key] = (
-                            str(parse_day(value)) if is_day else spell_time(parse_time(value))
-                        )
-                    except ValueError as error:
-                        raise InputError(self.place((*home, key), str(error))) from None
+            for name, table in rounds.items():
+                self._respell(("rounds", name), table, times, lambda at: spell_time(parse_time(at)))
+
+    def _respell(
+        self, home: Key, table: Any, keys: tuple[str, ...], spell: Callable[[object], str]
+    ) -> None:
+        for key in keys:
+            if isinstance(table, dict) and key in table:
+                try:
+                    table[key] = spell(table[key])
+                except ValueError as error:
+                    raise InputError(self.place((*home, key), str(error))) from None
 
     def place(self, key: Key, message: str) -> str:
-        name = ".".join(part for part in key if isinstance(part, str))
-        return f"{self.path}:{self._line(key)}: {name}{': ' if name else ''}{message}"
-
-    def _line(self, key: Key) -> int:
-        """The line of a TOML key, or of the nearest table around it."""
+        """A message about a key, with the line of that key or of the nearest table around it."""
         around = (key[:length] for length in range(len(key), 0, -1))
-        return next((self._lines[each] for each in around if each in self._lines), self.first_line)
+        line = next((self._lines[each] for each in around if each in self._lines), self.first_line)
+        name = ".".join(part for part in key if isinstance(part, str))
+        return f"{self.path}:{line}: {name}{': ' if name else ''}{message}"
 
     @cached_property
     def _lines(self) -> dict[Key, int]:
-        """Where each key and table first appears. tomllib keeps no positions."""
+        """The line on which each key and table first appears. tomllib keeps no positions."""
         lines: dict[Key, int] = {}
         entries: Counter[Key] = Counter()
         table: Key = ()
         for number, line in enumerate(self.text[: limits.WRITTEN_BYTES].split("\n"), 1):
-            if header := _TABLE.fullmatch(line[:200]):
-                key = table = _parts(header[2])
-                if header[1] == "[[":
-                    entries[table] += 1
-                    key = table = (*table, entries[table] - 1)
-            elif assignment := _ASSIGNMENT.match(line[:200]):
-                key = (*table, *_parts(assignment[1]))
-            else:
-                continue
+            line = line[:200].strip()
+            if not line.startswith("["):
+                key = (*table, *_key_of(line.partition("=")[0] + "= 0")) if "=" in line else ()
+            elif key := _key_of(line):
+                if line.startswith("[["):
+                    entries[key] += 1
+                    key = (*key, entries[key] - 1)
+                table = key
             for length in range(1, len(key) + 1):
                 lines.setdefault(key[:length], number)
         return lines
 
 
-def _parts(dotted: str) -> Key:
-    return tuple(part.strip(" \t\"'") for part in dotted.split("."))
+def _key_of(line: str) -> Key:
+    """The dotted key of one header or assignment of TOML. It is empty for any other line."""
+    key: Key = ()
+    with suppress(tomllib.TOMLDecodeError):
+        value = tomllib.loads(line)
+        while value and isinstance(value, dict):
+            [(part, value)] = value.items()
+            key += (part,)
+    return key
 
 
 def _plain(value: Any) -> Any:
@@ -135,9 +143,9 @@ def _plain(value: Any) -> Any:
         return [_plain(inner) for inner in value]
     if isinstance(value, date | time):
         return value.isoformat()
-    return (
-        unicodedata.normalize("NFC", value.encode().decode()) if isinstance(value, str) else value
-    )
+    if isinstance(value, str):
+        return unicodedata.normalize("NFC", value.encode().decode())  # refuses half a character
+    return value
 
 
 def _syntax_problem(path: Path, text: str, error: ValueError) -> str:
