@@ -51,7 +51,8 @@ def writing_to(target: Path, staging: Path | None = None) -> Iterator[None]:
         else:
             is_ours = staging is not None and str(error.filename).startswith(str(staging))
         if is_ours:
-            error.filename, error.filename2 = str(target), None
+            error.filename = str(target)
+            error.filename2 = None
         raise
 
 
@@ -62,7 +63,8 @@ def require_vacant(target: Path) -> None:
             f"{target}: another command is writing here, or was killed; if none is running, "
             f"delete {target / INSIDE}"
         )
-    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+    is_empty_folder = target.is_dir() and not any(target.iterdir())
+    if target.exists() and not is_empty_folder:
         raise _taken(target)
 
 
@@ -122,7 +124,8 @@ def _move_up(staging: Path, target: Path) -> None:
         raise _taken(target)
     with ExitStack() as undo:
         for entry in sorted(staging.iterdir()):
-            undo.callback(entry.rename(target / entry.name).rename, entry)
+            moved = entry.rename(target / entry.name)
+            undo.callback(moved.rename, entry)
         undo.pop_all()
 
 

@@ -34,7 +34,8 @@ def _walk(published: Any, expected: Any, source: str, place: str) -> Iterator[st
         for number, pair in enumerate(zip(published, expected, strict=True), 1):
             yield from _walk(*pair, source, f"{place} > {pair[1].get('id', number)}")
     elif isinstance(published, list) and isinstance(expected, list) and len(expected) > 8:
-        ours, theirs = set(map(str, published)), set(map(str, expected))
+        ours = set(map(str, published))
+        theirs = set(map(str, expected))
         yield from (f"{place} lacks {item}, which {source} has" for item in sorted(theirs - ours))
         yield from (f"{place} holds {item}, which {source} lacks" for item in sorted(ours - theirs))
         if ours == theirs:
@@ -44,9 +45,6 @@ def _walk(published: Any, expected: Any, source: str, place: str) -> Iterator[st
 
 
 def _are_tables(one: object, other: object) -> bool:
-    return (
-        isinstance(one, list)
-        and isinstance(other, list)
-        and len(one) == len(other)
-        and all(isinstance(item, dict) for item in one + other)
-    )
+    if not isinstance(one, list) or not isinstance(other, list):
+        return False
+    return len(one) == len(other) and all(isinstance(item, dict) for item in one + other)

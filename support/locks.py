@@ -11,7 +11,7 @@ from foreseal.support.errors import IncompleteError
 
 @contextmanager
 def locked(folder: Path, busy: str, name: str = ".lock") -> Iterator[None]:
-    """Makes the folder. If another command holds it, this fails at once and says `busy`."""
+    """Make a folder and hold its lock. If another command holds it, fail at once with `busy`."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(folder / name, timeout=0):

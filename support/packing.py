@@ -46,7 +46,7 @@ def unpack(path: Path, name: str, data: bytes | None = None) -> Iterator[Unpacke
 
 
 def unpack_one(path: Path, data: bytes | None = None) -> Iterator[Unpacked]:
-    """As `unpack`, for a file that must hold no more than one."""
+    """The one file that `path` holds, or itself. An archive of several is refused."""
     first = None
     for file in unpack(path, str(path), data):
         if first:
@@ -79,12 +79,15 @@ def archive_files(data: bytes, name: str, limit: int) -> dict[str, bytes] | None
         if file.name == name:
             return None
         inside = PureWindowsPath(file.name.removeprefix(f"{name}/"))  # it takes either slash
-        if inside.anchor or ".." in inside.parts or not inside.parts:
+        leads_out = inside.anchor or ".." in inside.parts
+        if leads_out or not inside.parts:
             raise InputError(f"{file.name}: this name leads out of the archive")
         if inside.as_posix() in files:
             raise InputError(f"{file.name}: the archive holds this name twice")
-        files[inside.as_posix()] = content = read_whole(file.chunks, file.name)
-        if (size := size + len(content)) > limit:
+        content = read_whole(file.chunks, file.name)
+        files[inside.as_posix()] = content
+        size += len(content)
+        if size > limit:
             raise too_large(name, limit)
     return files
 
@@ -119,11 +122,13 @@ def damage_named(name: object, kind: str) -> Iterator[None]:
 
 
 class _Unpacker:
-    """Opens the layers of one file, which share one allowance of bytes and of members."""
+    """The opener of one file's layers, which share one allowance of bytes and of members."""
 
     def __init__(self, name: str, allowed: int) -> None:
-        self.name, self.allowed = name, allowed
-        self.size = self.members = 0
+        self.name = name
+        self.allowed = allowed
+        self.size = 0
+        self.members = 0
 
     def spend(self, size: int) -> None:
         self.size += size
@@ -135,16 +140,15 @@ class _Unpacker:
     ) -> Iterator[Unpacked]:
         head = file.read(512)
         stream = io.BufferedReader(_Resumed(head, file))
-        chunks = iter(lambda: stream.read(_CHUNK), b"")
+        chunks = _chunks(stream)
         kind = next((kind for kind, mark in _SIGNATURES.items() if mark.match(head)), None)
         if kind is None:
             yield Unpacked(name, head, chunks, path)
         elif depth == limits.PACKINGS:
             raise InputError(f"{name}: it is packed more than the limit of {depth} times over")
         elif kind == "zip":
-            yield from self._zip(
-                file if path else io.BytesIO(read_whole(chunks, name)), name, depth
-            )
+            seekable = file if path else io.BytesIO(read_whole(chunks, name))
+            yield from self._zip(seekable, name, depth)
         elif kind == "tar":
             yield from self._some(self._tar(stream, name, depth), name)
         else:
@@ -159,19 +163,21 @@ class _Unpacker:
         members = [each for each in archive.infolist() if self._holds_data(each.filename)]
         for member in archive.infolist():
             # zipfile unpacks the other methods without a bound.
-            usual = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-            if member.flag_bits & 1 or not usual:
+            is_usual = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+            has_password = member.flag_bits & 1
+            if has_password or not is_usual:
                 raise InputError(
                     f"{name}: this zip has a password or a rare method; unpack it first"
                 )
         if "[Content_Types].xml" in archive.namelist():  # a workbook is one file
-            self.spend(size := sum(member.file_size for member in archive.infolist()))
+            size = sum(member.file_size for member in archive.infolist())
+            self.spend(size)
             # A sheet is slow to read, so it gets less room than other packed files.
             allowed = max(limits.WORKBOOK_BYTES, limits.EXPANSION * file.seek(0, io.SEEK_END))
             if size > allowed:
                 raise too_large(name, allowed)
             file.seek(0)
-            yield Unpacked(name, b"", iter(lambda: file.read(_CHUNK), b""), is_workbook=True)
+            yield Unpacked(name, b"", _chunks(file), is_workbook=True)
             return
         if {"mimetype", "content.xml"} <= set(archive.namelist()):
             raise InputError(f"{name}: this is an OpenDocument file; save it as .xlsx or CSV")
@@ -196,8 +202,8 @@ class _Unpacker:
                 inner = io.BufferedReader(_Metered(archive.extractfile(member), name, "tar", None))
                 yield from self._member(inner, f"{name}/{member.name}", depth + 1)
             # tarfile takes a cut or damaged header for the end; a true end is followed by zeros.
-            rest = iter(lambda: archive.fileobj.read(_CHUNK), b"")
-            if {bool(chunk.strip(b"\0")) for chunk in rest} != {False}:
+            are_zeros = [not chunk.strip(b"\0") for chunk in _chunks(archive.fileobj)]
+            if not are_zeros or not all(are_zeros):
                 raise ValueError("it does not end as an archive does")
 
     def _holds_data(self, member: str) -> bool:
@@ -223,13 +229,17 @@ class _Unpacker:
 
 
 class _Verbatim(_Unpacker):
-    """Gives every member of one archive as it is, since any bytes may look like a packing."""
+    """An opener that gives an archive's members as they are, since any bytes may look like a packing."""
 
     def _wants(self, member: str) -> bool:
         return True
 
     def _member(self, file: IO[bytes], name: str, depth: int) -> Iterator[Unpacked]:
-        yield Unpacked(name, b"", iter(lambda: file.read(_CHUNK), b""))
+        yield Unpacked(name, b"", _chunks(file))
+
+
+def _chunks(file: Any) -> Iterator[bytes]:
+    return iter(lambda: file.read(_CHUNK), b"")
 
 
 def _decompressed(stream: IO[bytes], kind: str) -> Any:
@@ -249,7 +259,8 @@ class _Resumed(io.RawIOBase):
     """A stream with the bytes that were read from it put back, since a pipe cannot seek."""
 
     def __init__(self, head: bytes, rest: Any) -> None:
-        self._head, self._rest = io.BytesIO(head), rest
+        self._head = io.BytesIO(head)
+        self._rest = rest
 
     def readable(self) -> bool:
         return True
@@ -262,7 +273,10 @@ class _Metered(io.RawIOBase):
     """A library's stream, with its errors named and its bytes charged to an allowance."""
 
     def __init__(self, stream: Any, name: str, kind: str, payer: _Unpacker | None) -> None:
-        self._stream, self._name, self._kind, self._payer = stream, name, kind, payer
+        self._stream = stream
+        self._name = name
+        self._kind = kind
+        self._payer = payer
 
     def readable(self) -> bool:
         return True

@@ -28,7 +28,7 @@ _job: Callable[[Any], Any]
 def parallel_map(
     job: Callable[[Item], Result], items: Iterable[Item], workers: int
 ) -> Iterator[Result]:
-    """`job` goes to each worker once, so it may be large and may cache what it builds."""
+    """Each item's result, in order. `job` goes to a worker once, so it may be large or cache."""
     items = iter(items)
     head = list(islice(items, 2))
     if workers == 1 or len(head) < 2:
@@ -50,7 +50,7 @@ def parallel_map(
 
 
 class Turns:
-    """Lets the items of a `parallel_map`, numbered from 0, do one part of their work in order."""
+    """A queue in which a `parallel_map`'s items, numbered from 0, do one part of their work."""
 
     def __init__(self) -> None:
         self._changed = _CONTEXT.Condition()
@@ -58,7 +58,7 @@ class Turns:
 
     @contextmanager
     def item(self, number: int) -> Iterator[Callable[[], object]]:
-        """Gives the function that waits for the turn. The turn passes on even after an error."""
+        """The function that waits for the turn. The turn passes on even after an error."""
 
         def wait() -> None:
             with self._changed:
@@ -84,7 +84,7 @@ def _start(job: Callable[[Any], Any]) -> None:
 
 
 def _follow_parent() -> None:
-    """A worker whose parent was killed would otherwise wait for work for ever."""
+    """End this worker if its parent is killed. It would otherwise wait for work for ever."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)

@@ -10,7 +10,7 @@ T = TypeVar("T", bound=StrPath)
 
 
 def several(values: Iterable[T]) -> list[T]:
-    """A lone string or path counts as one value, and not as its letters."""
+    """The values as a list. A lone string or path counts as one, and not as its letters."""
     return [cast(T, values)] if isinstance(values, str | PathLike) else list(values)
 
 

@@ -16,7 +16,7 @@ Guesses = NDArray[np.float64]
 
 
 class Strata:
-    """The same calls in the same order give the same guesses, with any version of numpy."""
+    """A source of guesses. The same calls in the same order give the same, with any numpy."""
 
     def __init__(self) -> None:
         self._random = np.random.RandomState(0)

@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 class NoResponse(Outage):
-    """There was no whole reply in time; the message says why."""
+    """An outage in which no whole reply came in time. The message says why."""
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,12 @@ class Response:
 def require_url(url: str) -> str:
     try:
         parts = httpx2.URL(url)
-        sound = parts.scheme in ("http", "https") and parts.host and not parts.userinfo
+        is_web = parts.scheme in ("http", "https") and bool(parts.host)
+        has_valid_port = 0 < (parts.port or 80) < 65536
+        is_plain = is_web and has_valid_port and not parts.userinfo
     except (httpx2.InvalidURL, ValueError):
-        sound = False
-    if not sound or not 0 < (parts.port or 80) < 65536:
+        is_plain = False
+    if not is_plain:
         raise InputError("an address must be a plain http:// or https:// URL, without a password")
     return url
 

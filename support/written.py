@@ -57,7 +57,7 @@ def _check_size(size: int, place: object, subject: str = "") -> None:
 
 
 def check_card(text: str, name: object) -> None:
-    """As `check_yaml`, for the front matter of a data set's card. Other faults are left alone."""
+    """Refuse a data set's card whose front matter passes a limit. Other faults are left alone."""
     import yaml
 
     if front := re.match(r"\s*---[ \t]*[\r\n](.*?)[\r\n]---", text, re.DOTALL):
