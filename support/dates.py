@@ -32,6 +32,11 @@ _REMEMBERED = 16_384  # spellings: a table has few days, and dateutil is slow
 
 def parse_day(value: object) -> date:
     """The UTC day of a date or a time. Raises ValueError with the cause."""
+    if isinstance(value, str) and len(value) == 10 and value[0] in "12" and value[7] == "-":
+        try:
+            return date.fromisoformat(value)
+        except ValueError:
+            pass
     return parse_time(value).date()
 
 
@@ -47,20 +52,15 @@ def parse_time(value: object) -> datetime:
     text = str(value) if isinstance(value, date) or type(value) in (int, float) else value
     if not isinstance(text, str) or len(text) > 80:
         raise ValueError(f"{excerpt(value)} is not a date; write it as YYYY-MM-DD")
-    try:
-        return _time(text)
-    except (ValueError, OverflowError) as error:
-        raise ValueError(f"{value!r} cannot be read ({error}); write it as YYYY-MM-DD") from None
-
-
-@lru_cache(_REMEMBERED)
-def _time(text: str) -> datetime:
     if epoch := _EPOCH.fullmatch(text.strip()):
         return datetime.fromtimestamp(int(epoch[1]) // 1000, UTC)
     text = _WEEKDAY.sub("", " ".join(text.lower().split()))
     # The time of day is not left to dateutil, which takes GMT+3 for three hours behind UTC.
     time = _TIME.search(text)
-    return _at(_midnight(text[: time.start()]), time) if time else _midnight(text)
+    try:
+        return _at(_midnight(text[: time.start()]), time) if time else _midnight(text)
+    except (ValueError, OverflowError) as error:
+        raise ValueError(f"{value!r} cannot be read ({error}); write it as YYYY-MM-DD") from None
 
 
 @lru_cache(_REMEMBERED)
