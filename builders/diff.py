@@ -69,7 +69,8 @@ def _release(folder: Folder, hashes: Mapping[str, str]) -> Release | None:
 
 
 def _compare(old: Release, new: Release, absent: Collection[str]) -> DiffReport:
-    questions, answers = changes(old.questions, new.questions), changes(old.answers, new.answers)
+    questions = changes(old.questions, new.questions)
+    answers = changes(old.answers, new.answers)
     flipped = tuple(
         id
         for id in answers.changed

@@ -64,7 +64,8 @@ def _name_problem(name: str, taken: Collection[str]) -> str | None:
         check_path(name)
     except ValueError as error:
         return f"{error}; put the file beside the recipe, and write its path with /"
-    parts, folded = name.split("/"), name.lower()
+    parts = name.split("/")
+    folded = name.lower()
     if "\\" in name or ":" in name or normal_name(name) != name:
         return f"{name!r} cannot be a file's path on every system; rename it"
     if (

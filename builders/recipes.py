@@ -36,7 +36,8 @@ def is_published(document: Document) -> bool:
 def plain_recipe(document: Document, protocol: Rules) -> Recipe:
     """Read a recipe whose own table is published as it is written."""
     bare = dataclasses.replace(document, data=document.data | {"rounds": {}})
-    schema, kind = f"{protocol.name}-recipe", protocol.recipe_kind
+    schema = f"{protocol.name}-recipe"
+    kind = protocol.recipe_kind
     if is_published(document):
         recipe = document.convert(schema, kind)
     else:

@@ -44,7 +44,8 @@ class CodeRunner(Runner):
     warnings: tuple[str, ...] = ()
 
     def run(self, questions: Sequence[Any], output: Path) -> Answered:
-        rows, occasion = [], self.release.protocol.occasion
+        rows = []
+        occasion = self.release.protocol.occasion
         with progress.track("Forecasting", len(questions)) as advance:
             for _, at_cutoff in groupby(questions, lambda question: occasion(question)[0]):
                 forecast = _guarded(f"{self.name} failed to start", self.start)
@@ -59,7 +60,8 @@ class CodeRunner(Runner):
         return Answered(rows)
 
     def _rows(self, question: Any, prediction: object) -> list[dict[str, Any]]:
-        protocol, recipe = self.release.protocol, self.release.recipe
+        protocol = self.release.protocol
+        recipe = self.release.recipe
         if prediction is None and protocol.may_skip(recipe):
             return []
         try:
@@ -77,7 +79,9 @@ def plain_runner(
     release: Release, forecaster: str | OwnForecaster, show: Sequence[str] = ()
 ) -> Runner:
     """For a protocol without evidence: its no-skill forecast, or a user's code."""
-    protocol, recipe, keys = release.protocol, release.recipe, several(show)
+    protocol = release.protocol
+    recipe = release.recipe
+    keys = several(show)
     for key in keys:
         grouped(release, list(release.questions.values()), key)  # refuses one that no question has
 
@@ -110,12 +114,11 @@ def own_code(
 ) -> tuple[str, Start]:
     """The name of a user's function or class, and how to start it. `known` are the built-in names."""
     if not isinstance(forecaster, str):
-        name, code = (
-            getattr(forecaster, "__name__", type(forecaster).__name__),
-            cast(Any, forecaster),
-        )
+        name = getattr(forecaster, "__name__", type(forecaster).__name__)
+        code = cast(Any, forecaster)
     elif ":" in forecaster:
-        name, code = forecaster, _load(forecaster)
+        name = forecaster
+        code = _load(forecaster)
     else:
         raise InputError(
             f"{protocol} has no forecaster {forecaster!r} (name your own as package.module:name)"

@@ -58,7 +58,9 @@ class Search(Record, frozen=True):
 
 class Desk:
     def __init__(self, handout: Handout, terms: Terms, output: Path) -> None:
-        self.handout, self.terms, self.output = handout, terms, output
+        self.handout = handout
+        self.terms = terms
+        self.output = output
         self._log = work_folder(output) / SEARCHES
         self.searches = Counter(search.question for search in _past_searches(self._log))
         self.rows = self._past_rows()
@@ -82,9 +84,11 @@ class Desk:
             raise ValueError("no searches are left for this question")
         tool = self.handout.search_tool(question, self.terms.search_budget, self.searches[id])
         try:
-            hits, error = tool.search(query, start, end), None
+            hits = tool.search(query, start, end)
+            error = None
         except ValueError as cause:
-            hits, error = [], str(cause)
+            hits = []
+            error = str(cause)
         found = tuple(Retrieved(hit.id, hit.date) for hit in hits)
         asked = _kept(query), start and _kept(start), end and _kept(end)
         self._record(Search(id, *asked, found, error))
@@ -120,7 +124,8 @@ class Desk:
         return {"answered": id in self.rows, "searches_left": left}
 
     def _row(self, question: Any, forecast: Any) -> dict[str, Any]:
-        release, name = self.handout.release, self.terms.forecaster
+        release = self.handout.release
+        name = self.terms.forecaster
         return canonical_row(release, question, forecast, name, later_text=self.handout.later_text)
 
     def _record(self, search: Search) -> None:

@@ -60,7 +60,8 @@ def ensemble(
         InputError: A submission is invalid, they cover different questions, or their forecasts
             are not numbers.
     """
-    opened, paths = open_release(release), [Path(each) for each in several(submissions)]
+    opened = open_release(release)
+    paths = [Path(each) for each in several(submissions)]
     if len(paths) < 2:
         raise InputError("name at least two submissions to pool")
     weights = weights or [1.0] * len(paths)
@@ -120,7 +121,10 @@ def _read(release: Release, path: Path, encoding: str | None) -> Submission:
 def _pool(
     release: Release, question: Any, members: Sequence[Submission], weights: Sequence[float]
 ) -> Any:
-    protocol, recipe, rows, shares = release.protocol, release.recipe, [], []
+    protocol = release.protocol
+    recipe = release.recipe
+    rows = []
+    shares = []
     for member, weight in zip(members, weights, strict=True):
         if question.id in member.forecasts:
             rows.append(protocol.write_forecast(recipe, question, member.forecasts[question.id]))

@@ -29,7 +29,8 @@ class Handout:
     ) -> None:
         occasion = release.protocol.occasion
         ordered = sorted(questions, key=lambda each: (occasion(each), each.id))
-        self.release, self.questions = release, {each.id: each for each in ordered}
+        self.release = release
+        self.questions = {each.id: each for each in ordered}
         self._forecasting = Forecasting.of(release.protocol)
         self.evidence = self._forecasting.evidence(release, allow_later_text)
         if allow_later_text and not self.evidence:

@@ -112,7 +112,8 @@ def run(
         InputError: The forecaster is unknown, gave an invalid forecast, or has no use for an option.
         IncompleteError: The forecaster or its server failed. No submission was written.
     """
-    opened, part = open_release(release), _parse_shard(shard)
+    opened = open_release(release)
+    part = _parse_shard(shard)
     occasion = opened.protocol.occasion
     whole = _in_order(_choose(opened, scope, several(questions)), occasion, from_cutoff, limit)
     asked = _share(whole, occasion, part)

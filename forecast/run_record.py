@@ -45,10 +45,8 @@ def submission_bytes(rows: list[dict[str, Any]]) -> bytes:
 def save(
     rows: list[dict[str, Any]], record: RunRecord, shard: tuple[int, int] | None, output: Path
 ) -> RunManifest:
-    data, transcripts = (
-        submission_bytes(rows),
-        sorted(record.transcripts, key=attrgetter("id")),
-    )
+    data = submission_bytes(rows)
+    transcripts = sorted(record.transcripts, key=attrgetter("id"))
     manifest = RunManifest(
         format=1,
         release=record.release,

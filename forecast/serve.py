@@ -149,7 +149,8 @@ def _listen(server: "MCPServer", port: int) -> None:
 
 
 def _instructions(desk: Desk) -> str:
-    texts, terms = Prompts(__package__, "serve", "searching"), desk.terms
+    texts = Prompts(__package__, "serve", "searching")
+    terms = desk.terms
     searching = texts.fill(
         "searching", cutoff=terms.cutoff, budget=terms.search_budget, results=RESULTS
     )

@@ -20,11 +20,16 @@ def answer_in(content: str, is_cut: bool) -> dict[str, Any]:
     """The last JSON object of a reply, past any think block, prose or fence."""
     if is_cut:  # an object in it may be a draft, or a part of the real one
         raise ValueError("the reply was cut off at the token limit")
-    found, at, is_thinking, open_braces = None, 0, False, 0
+    found = None
+    at = 0
+    is_thinking = False
+    open_braces = 0
     while mark := _MARK.search(content, at):
         at = mark.end()
         if mark[0].startswith("</"):  # some servers leave out the opening tag
-            found, is_thinking, open_braces = None, False, 0
+            found = None
+            is_thinking = False
+            open_braces = 0
         elif is_thinking or mark[0].startswith("<"):
             is_thinking = True
         elif open_braces:
@@ -34,7 +39,8 @@ def answer_in(content: str, is_cut: bool) -> dict[str, Any]:
                 found, at = canonical.STRICT.raw_decode(content, mark.start())
             except (ValueError, RecursionError):
                 # A broken object takes back any draft before it, and nothing inside it counts.
-                found, open_braces = None, 1
+                found = None
+                open_braces = 1
     if found is None:
         raise ValueError("the reply holds no valid JSON object")
     return dict(found)

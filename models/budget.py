@@ -18,7 +18,8 @@ def rough_tokens(value: object) -> int:
 
 class Budget:
     def __init__(self, model: Model) -> None:
-        self._model, self._lock = model, threading.Lock()
+        self._model = model
+        self._lock = threading.Lock()
         self.calls = self._tokens = 0
 
     @contextmanager

@@ -87,9 +87,13 @@ class Client:
     """
 
     def __init__(self, model: Model, server: Server, journal: Journal, context: str) -> None:
-        self.model, self.budget, self._holds_model = model, Budget(model), False
+        self.model = model
+        self.budget = Budget(model)
+        self._holds_model = False
         self.address = server.url
-        self._server, self._journal, self._context = server, journal, context
+        self._server = server
+        self._journal = journal
+        self._context = context
 
     def hold_to_one_model(self, served: str | None = None) -> None:
         """Refuse replies by any model but `served`, or else the first that this job ever heard."""
@@ -224,9 +228,11 @@ def _read_completion(body: bytes) -> _Completion:
 
 
 def _as_reply(completion: _Completion, request: dict[str, Any], dropped: list[str]) -> Reply:
-    choice, tokens = completion.choices[0], completion.usage or _Tokens()
+    choice = completion.choices[0]
+    tokens = completion.usage or _Tokens()
     message = choice.message or _Message()
-    content, calls = message.content or "", message.tool_calls or []
+    content = message.content or ""
+    calls = message.tool_calls or []
     if not isinstance(content, str):
         content = "".join(
             str(part.get("text", "")) for part in content if part.get("type") == "text"

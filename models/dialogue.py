@@ -37,7 +37,8 @@ class Dialogue:
         self.calls.append(
             {"continues": bool(kept), "messages": list(messages[kept:]), "reply": record}
         )
-        self._said, self.usage = list(messages), Usage.total((self.usage, reply.usage))
+        self._said = list(messages)
+        self.usage = Usage.total((self.usage, reply.usage))
         return reply
 
     def ask(

@@ -37,7 +37,9 @@ class Embedder:
     def __init__(
         self, name: str, encode: Callable[[list[str]], Any], cache: sqlite3.Connection
     ) -> None:
-        self.name, self._encode, self._cache = name, encode, cache
+        self.name = name
+        self._encode = encode
+        self._cache = cache
         self._lock = threading.Lock()
 
     def embed(self, texts: Sequence[str]) -> Vectors:
@@ -95,7 +97,9 @@ def open_embedder(name: str | None, url: str | None, chat: Client | None) -> Ite
         if name is None or name == LOCAL_EMBEDDER:
             if url:
                 raise InputError("--embed-url needs --embedder, the model's name on that server")
-            name, encode, identity = LOCAL_EMBEDDER, _Local().encode, LOCAL_EMBEDDER
+            name = LOCAL_EMBEDDER
+            encode = _Local().encode
+            identity = LOCAL_EMBEDDER
         elif chat is None:
             raise InputError("a served embedder needs --model too")
         else:
@@ -104,7 +108,8 @@ def open_embedder(name: str | None, url: str | None, chat: Client | None) -> Ite
             scratch = Path(stack.enter_context(TemporaryDirectory()))
             client = stack.enter_context(connect(model, scratch, "", key))
             client.budget = chat.budget
-            encode, identity = client.embed, f"{client.address} {name}"
+            encode = client.embed
+            identity = f"{client.address} {name}"
         home.mkdir(parents=True, exist_ok=True)
         path = home / f"{_key(identity).hex()[:32]}.sqlite"
         try:

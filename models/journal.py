@@ -18,7 +18,8 @@ _decode = msgspec.json.Decoder(tuple[str, Any]).decode
 
 class Journal:
     def __init__(self, file: BinaryIO) -> None:
-        self._file, self._lock = file, threading.Lock()
+        self._file = file
+        self._lock = threading.Lock()
         self._replies: dict[str, Any] = {}
         file.seek(0)
         for line in file:

@@ -71,7 +71,9 @@ class _Refusal(Exception):
     """An error from the server, whether it came with an HTTP status of its own or as a reply."""
 
     def __init__(self, status: int, body: object, asked: float = 0) -> None:
-        self.status, self.reason, self.asked = status, reason_in(body), asked
+        self.status = status
+        self.reason = reason_in(body)
+        self.asked = asked
 
 
 class Server:
@@ -79,7 +81,8 @@ class Server:
 
     def __init__(self, model: Model, key: str = KEY) -> None:
         url = model.base_url or os.environ.get("OPENAI_BASE_URL")
-        self._variable, self._key = key, os.environ.get(key, "").strip()
+        self._variable = key
+        self._key = os.environ.get(key, "").strip()
         self._url_flag = "--base-url" if key == KEY else "--embed-url"
         if not re.fullmatch("[ -~]*", self._key):  # the HTTP client's own error would print it
             raise InputError(f"{key} holds a line break or a character beyond ASCII")
@@ -96,7 +99,8 @@ class Server:
             default_headers=None if key == KEY else _own_headers(self._key),
             http_client=openai.DefaultHttpxClient(trust_env=not local, follow_redirects=False),
         )
-        self.stopping, self._timeout = threading.Event(), model.timeout
+        self.stopping = threading.Event()
+        self._timeout = model.timeout
         self._refused: set[str] = set()
 
     def scrub(self, text: str) -> str:
@@ -133,7 +137,8 @@ class Server:
 
     def _fetch(self, call: Callable[..., Any], request: dict[str, Any]) -> bytes:
         # A socket's own time-out starts again with every byte, and routers send blanks while they wait.
-        deadline, body = monotonic() + self._timeout, bytearray()
+        deadline = monotonic() + self._timeout
+        body = bytearray()
         try:
             with call(**request) as response:
                 for chunk in response.iter_bytes():

@@ -7,7 +7,8 @@ _LONGEST = 700  # characters of a row
 
 
 def example(release: Release) -> str:
-    protocol, answers = release.protocol, release.answers
+    protocol = release.protocol
+    answers = release.answers
     ids = release.scopes.get(protocol.default_scope) or tuple(release.questions)
     id = next((id for id in ids if id in answers and protocol.is_scored(answers[id])), ids[0])
     text = f"## An example\n\nA row of `questions.jsonl`:\n\n{_shown(release.questions[id])}"

@@ -23,7 +23,8 @@ _WITHDRAWN = (
 
 
 def changes_section(release: Release) -> str:
-    parent, records = next(ancestors(release), None), amendments(release)
+    parent = next(ancestors(release), None)
+    records = amendments(release)
     if parent is None:
         return ""
     parts = [

@@ -28,8 +28,11 @@ _FILES = {
 
 def front_matter(release: Release, card: Card) -> dict[str, bytes]:
     """Describe a release that has all its other files."""
-    protocol, recipe, listed = release.protocol, release.recipe, release.sealed.hashes
-    about, repository = recipe.dataset, recipe.dataset.repository or "OWNER/NAME"
+    protocol = release.protocol
+    recipe = release.recipe
+    listed = release.sealed.hashes
+    about = recipe.dataset
+    repository = recipe.dataset.repository or "OWNER/NAME"
     opening = (
         _SYNTHETIC if about.synthetic else "",
         markdown.escape(about.description),

@@ -21,7 +21,9 @@ from foreseal.schemas.times import Window
 from foreseal.support.errors import InputError
 from foreseal.support.tokens import tokens
 
-K1, B, EPSILON = 1.5, 0.75, 0.25
+K1 = 1.5
+B = 0.75
+EPSILON = 0.25
 NO_MATCH = -np.inf
 
 Floats = NDArray[np.float64]
@@ -125,7 +127,8 @@ class FastEngine(Engine):
 
     def _score(self, query: list[bytes], size: int) -> Floats:
         vocabulary = self._index.vocabulary
-        scores, lacks = np.zeros(size), np.ones(size, bool)
+        scores = np.zeros(size)
+        lacks = np.ones(size, bool)
         for word in (vocabulary[token] for token in query if token in vocabulary):
             places, part = self._part(word, self._at(size))
             np.add.at(scores, places, part)

@@ -67,7 +67,8 @@ class Index:
         """The texts that hold a word, in order, and how often each does."""
         entries = np.sort(self._by_word[self._word_bounds[word] : self._word_bounds[word + 1]])
         holders = np.searchsorted(self._first_entries, entries, "right") - 1
-        texts, counts = [], []
+        texts = []
+        counts = []
         for holder, own in zip(holders, entries - self._first_entries[holders], strict=True):
             segment = self._segments[holder]
             postings = slice(segment.bounds[own], segment.bounds[own + 1])
@@ -90,7 +91,8 @@ def _tokenise(texts: Sequence[str]) -> tuple[Any, Ints, Ints]:
     starts = range(0, len(texts), TEXTS_AT_ONCE)
     pieces = [letters_of(texts[at : at + TEXTS_AT_ONCE])[:-1] for at in starts]
     # A border goes first, so that it gets the number 0.
-    border, space = np.array([SPACE, BORDER], np.uint8), np.array([SPACE], np.uint8)
+    border = np.array([SPACE, BORDER], np.uint8)
+    space = np.array([SPACE], np.uint8)
     letters = np.concatenate([border, *pieces, space])
     spaces = np.flatnonzero(letters == SPACE)
     # Arrow is given bare buffers, since any of its conversions would import pandas.

@@ -95,7 +95,8 @@ def require_budget(budget: int) -> None:
 
 def days_between(first: object, last: object) -> Window:
     """The days from one date to another, both included and both optional. Raises ValueError."""
-    start, end = parse_day(first) if first else date.min, parse_day(last) if last else date.max
+    start = parse_day(first) if first else date.min
+    end = parse_day(last) if last else date.max
     return Window(start, end + timedelta(days=1) if end < date.max else end)
 
 

@@ -56,7 +56,9 @@ class ModelRunner(Runner):
 
     def run(self, questions: Sequence[Any], output: Path) -> Answered:
         self.evidence.require_dated(questions, self.first_day)  # before any call is paid for
-        release, rows, transcripts = self.evidence.release, [], []
+        release = self.evidence.release
+        rows = []
+        transcripts = []
         with (
             connect(self.model, work_folder(output), release.digest) as client,
             self.start(client) as forecast,
@@ -64,7 +66,8 @@ class ModelRunner(Runner):
         ):
 
             def ask(job: tuple[Any, View]) -> tuple[dict[str, Any] | None, Transcript]:
-                question, attempt = job[0], Attempt(Dialogue(client), job[1])
+                question = job[0]
+                attempt = Attempt(Dialogue(client), job[1])
                 try:
                     answer = forecast(attempt, question, self.render(question))
                 except NoAnswer as error:

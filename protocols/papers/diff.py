@@ -47,7 +47,8 @@ def _with_papers(report: PaperDiffReport, old: PaperRelease, new: PaperRelease) 
     late = _late(old, {id: after[id][0] for id in papers.added})
     late |= _late(new, {id: before[id][0] for id in papers.removed})
     gone = withdrawn(old) & {*papers.added} | withdrawn(new) & {*papers.removed}
-    covered, declared = old.recipe.corpus.window, late | gone
+    covered = old.recipe.corpus.window
+    declared = late | gone
     omitted = tuple(id for id in papers.added if id not in declared and covered.holds(after[id][0]))
     return replace(
         report,

@@ -18,7 +18,8 @@ class PaperEvidence(Evidence):
     """
 
     def __init__(self, release: PaperRelease, allow_later_text: bool) -> None:
-        self.release, self.allow_later_text = release, allow_later_text
+        self.release = release
+        self.allow_later_text = allow_later_text
         self._public_since = cache(self._read_public_since)
 
     def documents(self, field: str, cutoff: date, since: date = date.min) -> list[Paper]:
@@ -43,7 +44,8 @@ class PaperEvidence(Evidence):
 
     def accepts_undated(self, cutoff: date) -> bool:
         """Whether undated text was asked for, or can tell of no real outcome after a cutoff."""
-        recipe, now = self.release.recipe, datetime.now(UTC)
+        recipe = self.release.recipe
+        now = datetime.now(UTC)
         # Past its deadline, a round's release may as well have been built from today's text.
         is_open_round = any(
             recipe.window(name).start == cutoff and now <= round.deadline

@@ -78,10 +78,8 @@ def forecast(
 
 
 def estimate(rendered: RenderedQuestion, settings: AgentSettings, reply_tokens: int) -> Estimate:
-    searches, stages = (
-        settings.search_budget,
-        1 + (settings.carry_forward and rendered.setting == "forecast"),
-    )
+    searches = settings.search_budget
+    stages = 1 + (settings.carry_forward and rendered.setting == "forecast")
     opening = rough_tokens(rendered.text) + 60
     tool = rough_tokens(search_tool.DECLARATION) + 60 if searches else 0
     searching = sum(opening + tool + done * _TOKENS_PER_SEARCH for done in range(searches))
@@ -140,7 +138,8 @@ def _investigate(talk: Dialogue, task: _Task, tool: SearchTool) -> Forecast | No
 
 def _exchange(reply: Reply, tool: SearchTool) -> list[dict[str, Any]]:
     """The reply as its server wants it back, and the result of each search in it."""
-    echoed, results = [], []
+    echoed = []
+    results = []
     for call in reply.tool_calls[: tool.budget]:
         given = call if isinstance(call, dict) else {}
         id = str(given.get("id") or f"call{tool.used:05}")

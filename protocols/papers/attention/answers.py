@@ -16,7 +16,8 @@ from foreseal.protocols.papers.attention.shares import Masses, is_decisive
 
 
 def answer(question: Question, earlier: Masses, later: Masses) -> Answer:
-    task, directions = question.task, question.directions
+    task = question.task
+    directions = question.directions
     before, after = (shown_shares(task, directions, masses) for masses in (earlier, later))
     accepted: tuple[str, ...] = ()
     unscored: Literal["no_change", "empty_window"] | None = None

@@ -44,7 +44,8 @@ def with_exact_counts(rule: Rule) -> Callable[[RenderedQuestion, Counts], Predic
 
 def exact_state(question: RenderedQuestion, history: History) -> Prediction:
     """The answer to a state question, both of whose windows lie before its cutoff."""
-    earlier, later = history.get(shift(question.period, -1)), history.get(question.period)
+    earlier = history.get(shift(question.period, -1))
+    later = history.get(question.period)
     if not earlier or not later:
         return uniform(question)
     if question.task == "shares":
@@ -65,7 +66,8 @@ def base_rate(question: RenderedQuestion, past: Sequence[Masses]) -> Prediction:
 
 
 def momentum(question: RenderedQuestion, past: Sequence[Masses]) -> Prediction:
-    before, last = _shares(question, past[-2:][0]), _shares(question, past[-1])
+    before = _shares(question, past[-2:][0])
+    last = _shares(question, past[-1])
     return _from_change(question, last, {id: 2 * last[id] - before[id] for id in last})
 
 
@@ -122,5 +124,6 @@ def _from_change(
 
 def in_proportion(question: RenderedQuestion, weights: Mapping[str, float]) -> Prediction:
     """Weights scaled to sum to 1, or the uniform forecast if they are all 0."""
-    options, total = _options(question), math.fsum(weights.values())
+    options = _options(question)
+    total = math.fsum(weights.values())
     return {each: weights.get(each, 0) / total if total else 1 / len(options) for each in options}

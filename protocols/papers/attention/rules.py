@@ -17,12 +17,10 @@ from foreseal.schemas.times import midnight
 class AttentionRules(PaperRules):
     name = "attention"
     subject = "research attention"
-    recipe_kind, question_kind, answer_kind, table_kind = (
-        AttentionRecipe,
-        Question,
-        Answer,
-        AttentionTable,
-    )
+    recipe_kind = AttentionRecipe
+    question_kind = Question
+    answer_kind = Answer
+    table_kind = AttentionTable
     row_keys: ClassVar = {
         "p_gain": Probability,
         "probabilities": dict[str, Probability],

@@ -37,7 +37,8 @@ def uniform(question: Question) -> Forecast:
 
 
 def _given(question: Question, row: Mapping[str, Any]) -> Mapping[str, object]:
-    key, is_trend = KEYS[question.task], question.task == "trend"
+    key = KEYS[question.task]
+    is_trend = question.task == "trend"
     value = row.get("option", row.get(key))
     if value is None and is_trend:
         value = row.get("probabilities")

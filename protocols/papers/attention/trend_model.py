@@ -63,7 +63,8 @@ class Months:
         cls, directions: Sequence[str], rows: Iterable[Membership], first: date, months: int
     ) -> "Months":
         size = len(directions)
-        covered, mass = np.zeros(months), np.zeros((months, size))
+        covered = np.zeros(months)
+        mass = np.zeros((months, size))
         products = np.zeros((months, size, size))
         alike = Counter((months_between(first, row.date), row.directions) for row in rows)
         for (month, own), papers in sorted(alike.items()):
@@ -174,12 +175,14 @@ class TrendModel:
 
 def project(months: Months, volatility: float, unseen: int = 0) -> Projection:
     """Condition the two windows' shares, sampling noise included, on the months that were seen."""
-    seen, usual = len(months.covered), months.covered[-WINDOW:].mean()
+    seen = len(months.covered)
+    usual = months.covered[-WINDOW:].mean()
     covered = np.append(months.covered, np.full(unseen + WINDOW, usual))
     earlier, later = np.zeros((2, len(covered)))
     for window, span in (earlier, slice(-2 * WINDOW, -WINDOW)), (later, slice(-WINDOW, None)):
         window[span] = covered[span] / covered[span].sum()
-    joint, change = _covariance(covered, volatility), later - earlier
+    joint = _covariance(covered, volatility)
+    change = later - earlier
     regression = np.linalg.solve(joint[:seen, :seen], joint[:seen]).T
     variance = change @ (joint - regression @ joint[:seen]) @ change
     expected = regression @ months.deviations + 1 / len(months.directions)
@@ -215,7 +218,8 @@ def _likeliest_volatility(fields: Sequence[Months]) -> float:
 def _backtests(months: Months, volatility: float) -> Iterator[tuple[Floats, bool]]:
     """Each direction's features at earlier cutoffs, and whether it went on to gain."""
     for end in range(len(months.covered) - WINDOW, SHORTEST_BACKTEST - 1, -BACKTEST_STEP):
-        past, later = months.between(0, end), months.between(end, end + WINDOW)
+        past = months.between(0, end)
+        later = months.between(end, end + WINDOW)
         if past.is_active and later.is_active:
             changes = later.shares - past.between(-WINDOW).shares
             for features, change in zip(project(past, volatility).features, changes, strict=True):
@@ -230,7 +234,8 @@ def _probit(cases: Sequence[tuple[Floats, bool]]) -> Floats:
     weights = PRIOR_WEIGHTS
     for _ in range(25):
         margins = np.clip(features @ weights, -6, 6)
-        chances, slopes = np.vectorize(_NORMAL.cdf)(margins), np.vectorize(_NORMAL.pdf)(margins)
+        chances = np.vectorize(_NORMAL.cdf)(margins)
+        slopes = np.vectorize(_NORMAL.pdf)(margins)
         leverage = worth * features.T * slopes / (chances * (1 - chances))
         gradient = leverage @ (gains - chances) - PRIOR_PRECISION * (weights - PRIOR_WEIGHTS)
         information = (leverage * slopes) @ features + PRIOR_PRECISION * np.eye(len(weights))

@@ -99,7 +99,8 @@ def sample(
     shown = population.shown([pair for _, pair in drawn.rows.values()])
     rows = [{ID: id, **cells} for id, cells in zip(drawn.rows, shown, strict=True)]
     write_file(Path(output), sheet_bytes(suffix, rows, population))
-    synthetic, pairs = opened.recipe.dataset.synthetic, sum(drawn.sizes.values())
+    synthetic = opened.recipe.dataset.synthetic
+    pairs = sum(drawn.sizes.values())
     return SampleReport(
         synthetic, subject, len(rows), pairs, population.columns, population.choices
     )
@@ -148,7 +149,8 @@ def calibrate(
         raise InputError("--key needs --copy-to, which needs --judgments")
     if output:
         _require_free(Path(output))
-    opened, warnings = open_papers(release), list[str]()
+    opened = open_papers(release)
+    warnings = list[str]()
     filled = Filled.read(Path(sheet), encoding, warnings)
     subject, seed, size = filled.design
     population = _population(opened, subject, submission, judgments, scope, trust)

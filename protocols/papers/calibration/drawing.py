@@ -104,9 +104,11 @@ def draw(population: Population, seed: int, size: int) -> Sample:
         stratum: _places(sizes[stratum], share, (salt, stratum))
         for stratum, share in _shares(STRATA[population.subject], sizes, size).items()
     }
-    rows, passed = {}, Counter[Stratum]()
+    rows = {}
+    passed = Counter[Stratum]()
     for stratum, field, against, papers in population.blocks():
-        places, first = chosen[stratum], passed[stratum]
+        places = chosen[stratum]
+        first = passed[stratum]
         passed[stratum] += len(papers)
         for place in places[bisect_left(places, first) : bisect_left(places, passed[stratum])]:
             pair = Pair(field, against, papers[place - first])

@@ -62,20 +62,22 @@ def figures(calibration: Calibration) -> dict[str, Figure]:
 
 
 def _ratios(calibration: Calibration) -> dict[str, tuple[Guesses, Guesses]]:
-    sampler, strata = stratified.Strata(), sorted(calibration.strata.items())
+    sampler = stratified.Strata()
+    strata = sorted(calibration.strata.items())
     pairs: dict[str, Guesses] = defaultdict(lambda: exactly(0))
     yes: dict[str, Guesses] = defaultdict(lambda: exactly(0))
     for name, each in strata:
-        pairs[name], yes[name] = (
-            exactly(each.pairs),
-            sampler.total(each.pairs, each.answered, each.yes),
-        )
-    found, missed = yes["accepted"], yes["rejected"] + yes["uncovered"]
+        pairs[name] = exactly(each.pairs)
+        yes[name] = sampler.total(each.pairs, each.answered, each.yes)
+    found = yes["accepted"]
+    missed = yes["rejected"] + yes["uncovered"]
     ratios = {"precision": (found, pairs["accepted"]), "recall": (found, found + missed)}
     if calibration.subject != "judge":
         return ratios
-    wrong, spared = pairs["accepted"] - found, pairs["rejected"] - missed
-    judged, matches = pairs["accepted"] + pairs["rejected"], found + missed
+    wrong = pairs["accepted"] - found
+    spared = pairs["rejected"] - missed
+    judged = pairs["accepted"] + pairs["rejected"]
+    matches = found + missed
     ratios["agreement"] = found + spared, judged
     room = pairs["accepted"] * (wrong + spared) + matches * pairs["rejected"]
     ratios["kappa"] = 2 * (found * spared - wrong * missed), room
@@ -85,7 +87,8 @@ def _ratios(calibration: Calibration) -> dict[str, tuple[Guesses, Guesses]]:
         )
         rated = sum(each.pairs for _, each in strata if scale in each.same)
         ratios[f"same_{scale}"] = sum(same, exactly(0)), exactly(rated)
-    beyond, ideas = yes["similar"] + yes["remote"], exactly(calibration.ideas)
+    beyond = yes["similar"] + yes["remote"]
+    ideas = exactly(calibration.ideas)
     ratios["within_ten"] = matches, matches + beyond
     return ratios | {"beyond_ten": (beyond, ideas), "similar_beyond_ten": (yes["similar"], ideas)}
 

@@ -12,10 +12,12 @@ from foreseal.protocols.papers.rules.release import PaperRelease
 
 
 class LabelPairs(Population):
-    columns, choices = ("answer",), ("yes", "no")
+    columns = ("answer",)
+    choices = ("yes", "no")
 
     def __init__(self, release: PaperRelease, subject: Subject) -> None:
-        self._release, self.subject = release, subject
+        self._release = release
+        self.subject = subject
         self.identity = labels_basis(release.recipe, release.sealed.hashes, subject)
         self._ids = {id: [each.id for each in release.papers(id)] for id in release.recipe.fields}
 

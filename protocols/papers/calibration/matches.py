@@ -21,7 +21,9 @@ from foreseal.support.tokens import tokens
 class MatchPairs(Population):
     """Beyond the judge's ten papers matches are rare, so those alike in wording are a stratum apart."""
 
-    columns, choices, subject = MATCH, ("0", "1", "2", "3"), "judge"
+    columns = MATCH
+    choices = ("0", "1", "2", "3")
+    subject = "judge"
 
     def __init__(self, release: PaperRelease, entry: Entry, folder: Path) -> None:
         self._release = release
@@ -44,10 +46,8 @@ class MatchPairs(Population):
         rated = self.judgments.episodes[episode.id].ideas
         for rank, (idea, judged) in enumerate(zip(ideas, rated, strict=True)):
             self.ideas[name := f"{episode.id}/{rank}"] = idea, judged
-            own, seen = (
-                set(tokens(idea.text)),
-                {each.id: passes(each) for each in judged.candidates},
-            )
+            own = set(tokens(idea.text))
+            seen = {each.id: passes(each) for each in judged.candidates}
             # A shared word counts for more, the fewer papers use it.
             likeness = {
                 id: math.fsum(1 / users[word] for word in own & words[id])

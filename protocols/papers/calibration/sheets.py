@@ -30,7 +30,8 @@ def sheet_bytes(suffix: str, rows: Sequence[Mapping[str, str]], population: Popu
     cells = [[_one_line(cell) for cell in row.values()] for row in rows]
     if suffix == ".xlsx":
         return _workbook(header, cells, population)
-    text, blanks = StringIO(), [""] * len(population.columns)
+    text = StringIO()
+    blanks = [""] * len(population.columns)
     guarded = ([*(_FORMULA.sub(" ", cell) for cell in row), *blanks] for row in cells)
     csv.writer(text).writerows([header, *guarded])
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel misreads accents
@@ -45,7 +46,8 @@ def _workbook(header: list[str], cells: list[list[str]], population: Population)
     from openpyxl.styles import Alignment, Font
     from openpyxl.worksheet.datavalidation import DataValidation
 
-    book, saved = Workbook(), BytesIO()
+    book = Workbook()
+    saved = BytesIO()
     sheet = book.active
     for row in (header, *cells):
         sheet.append(row)
@@ -56,7 +58,8 @@ def _workbook(header: list[str], cells: list[list[str]], population: Population)
         column[0].font = Font(bold=True)
         sheet.column_dimensions[column[0].column_letter].width = _WIDTHS.get(name, 12)
         for cell in column:
-            cell.alignment, cell.number_format = Alignment(wrap_text=True, vertical="top"), "@"
+            cell.alignment = Alignment(wrap_text=True, vertical="top")
+            cell.number_format = "@"
         if name in population.columns:
             choices.add(f"{column[1].coordinate}:{column[-1].coordinate}")
     book.save(saved)
@@ -73,7 +76,8 @@ class Filled:
 
     @classmethod
     def read(cls, path: Path, encoding: str | None, notes: list[str]) -> "Filled":
-        problems, rows = Problems(path), []
+        problems = Problems(path)
+        rows = []
         try:
             for line, row in read_rows(path, lambda keys: ID in keys, encoding, notes=notes):
                 if isinstance(row, str):
@@ -110,7 +114,8 @@ class Filled:
                 raise InputError(
                     f"{self.path}: it has no column {name!r}; keep the names that `sample` wrote"
                 )
-        problems, answers = Problems(self.path), dict[str, tuple[str, ...]]()
+        problems = Problems(self.path)
+        answers = dict[str, tuple[str, ...]]()
         for line, id, cells in self.rows:
             try:
                 if id not in drawn:

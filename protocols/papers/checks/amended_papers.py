@@ -47,7 +47,8 @@ class _Texts:
     """The rows of the papers that amendments took out of a corpus, wherever they can be had."""
 
     def __init__(self, release: PaperRelease, given: Sequence[Release]) -> None:
-        self.withdrawn, self.findings = withdrawn(release), list[Finding]()
+        self.withdrawn = withdrawn(release)
+        self.findings = list[Finding]()
         self.parents = [each for each in given if isinstance(each, PaperRelease)]
         # The ancestors for which a withdrawn paper's row could not be had.
         self.lacking: set[str] = set()
@@ -152,7 +153,8 @@ def _underived(
     derive: DeriveField,
 ) -> Iterator[str]:
     """A round ranks under answers that were amended since, so those must follow from their papers too."""
-    recipe, book = ancestor.recipe, ancestor.codebook(field)
+    recipe = ancestor.recipe
+    book = ancestor.codebook(field)
     known = [key for key in placed if key[1] in rows]
     placements = TermRules([book]).place([rows[id].text for _, id in known])
     for key, placement in zip(known, placements, strict=True):

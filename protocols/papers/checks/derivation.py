@@ -23,7 +23,8 @@ from foreseal.verify.contents import Contents
 
 
 def check_papers(contents: Contents, recipe: PaperRecipe, derive: DeriveField) -> None:
-    sealed, step = contents.release.sealed, contents.derivation
+    sealed = contents.release.sealed
+    step = contents.derivation
     bulk = [
         path(field) for field in recipe.fields for path in (layout.corpus, paper_layout.memberships)
     ]
@@ -64,17 +65,16 @@ def check_earlier_papers(
         yield from _check_prefixes(contents, ancestor)
     elif ancestor.digest == contents.release.dataset.parent:  # one pass serves all the ancestors
         yield from check_amended_papers(contents, derive)
-    late, until = (
-        f"{layout.ancestor(ancestor.digest)}/{paper_layout.LATE}",
-        ancestor.recipe.corpus.until,
-    )
+    late = f"{layout.ancestor(ancestor.digest)}/{paper_layout.LATE}"
+    until = ancestor.recipe.corpus.until
     if any(row.date >= until for row in contents.release.sealed.rows(late, LatePaper)):
         yield Finding("lineage", late, f"it lists a paper as late that is not dated before {until}")
 
 
 def _check_prefixes(contents: Contents, ancestor: PaperRelease) -> Iterator[Finding]:
     """The files are sorted, so an ancestor's rows must be a prefix of each."""
-    sealed, until = contents.release.sealed, ancestor.recipe.corpus.until
+    sealed = contents.release.sealed
+    until = ancestor.recipe.corpus.until
     for field in ancestor.recipe.fields:
         for name in (layout.corpus(field), paper_layout.memberships(field)):
             if name not in contents.sound:

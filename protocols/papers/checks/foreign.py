@@ -19,7 +19,8 @@ from foreseal.verify.report import Step
 
 def check_foreign(inventory: Inventory, step: Step) -> None:
     step.ran = True
-    corpora, records = sorted(filter(layout.is_corpus, inventory.sealed.hashes)), 0
+    corpora = sorted(filter(layout.is_corpus, inventory.sealed.hashes))
+    records = 0
     with progress.track("Reading corpora", len(corpora)) as advance:
         for name in corpora:
             ids: set[str] = set()

@@ -43,7 +43,8 @@ class Scan:
 
 def scan_corpora(recipe: PaperRecipe, files: Mapping[str, Path], workers: int) -> Scan:
     """Check those of the recipe's corpora and memberships that are among `files`."""
-    scan, slices = Scan(), cut(files, workers)
+    scan = Scan()
+    slices = cut(files, workers)
     holders: dict[str, str] = {}
     results = parallel_map(_SliceCheck(recipe, files), slices, workers)
     with progress.track("Deriving", sum(piece.size for piece in slices)) as advance:
@@ -64,7 +65,8 @@ def scan_corpora(recipe: PaperRecipe, files: Mapping[str, Path], workers: int) -
 
 class _SliceCheck:
     def __init__(self, recipe: PaperRecipe, files: Mapping[str, Path]) -> None:
-        self._recipe, self._files = recipe, files
+        self._recipe = recipe
+        self._files = files
         self._rules = TermRules(recipe.codebooks)
         self._with_corpus = {name for name in recipe.fields if layout.corpus(name) in files}
 
@@ -101,7 +103,11 @@ class _SliceCheck:
         with self._files[path].open("rb") as file:
             found = lines_between(file, *piece.spans[path])
         seen.lines[path] = len(found)
-        lines, rows, previous, low, high = [], [], None, piece.low, piece.high
+        lines = []
+        rows = []
+        previous = None
+        low = piece.low
+        high = piece.high
         for number, line in enumerate(found, 1):
             if (row := parsed.get(line)) is None:
                 row, problem = strict_row(line, kind)

@@ -40,7 +40,8 @@ def cut(files: Mapping[str, Path], workers: int) -> list[Slice]:
 
 
 def _offsets(bounds: list[Key], path: Path) -> list[int]:
-    found, size = [0], path.stat().st_size
+    found = [0]
+    size = path.stat().st_size
     with path.open("rb") as file:
         for key in bounds:
             found.append(max(found[-1], offset_of(file, size, key, found[-1])))
@@ -49,7 +50,9 @@ def _offsets(bounds: list[Key], path: Path) -> list[int]:
 
 def _bounds(files: Mapping[str, Path], sizes: Mapping[str, int]) -> list[Key]:
     """Keys that divide the bytes evenly, from samples at even steps through all the files."""
-    step, offset, samples = max(SLICE_BYTES // _SAMPLES_PER_SLICE, 1), 0, []
+    step = max(SLICE_BYTES // _SAMPLES_PER_SLICE, 1)
+    offset = 0
+    samples = []
     for name, path in files.items():
         with path.open("rb") as file:
             samples += [row_after(file, at)[1] for at in range(offset, sizes[name], step)]

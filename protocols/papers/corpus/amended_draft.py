@@ -69,10 +69,8 @@ def amended_draft(
         raise InputError(
             f"{unanswered[0]} is still open; void it once it is resolved, or void its round"
         )
-    labels, workers = (
-        ImportedLabels.at(Path(memberships)) if memberships else None,
-        worker_count(workers),
-    )
+    labels = ImportedLabels.at(Path(memberships)) if memberships else None
+    workers = worker_count(workers)
     rules, mapping, authored_encoding = _rules(parent, version, recipe, labels)
     if not sources and _reach(rules) != _reach(parent.recipe):
         raise InputError(
@@ -83,7 +81,8 @@ def amended_draft(
         with kept.open("wb") as file:
             known, gone = _keep(parent, withdraw, file)
             if sources:
-                mapping, encoding = {**mapping, **(columns or {})}, encoding or authored_encoding
+                mapping = {**mapping, **(columns or {})}
+                encoding = encoding or authored_encoding
                 offered = Inputs(
                     named_sources(sources), mapping, None, skip_invalid, workers, encoding
                 )
@@ -154,7 +153,8 @@ def _keep(
     parent: PaperRelease, withdraw: Collection[str], file: BinaryIO
 ) -> tuple[set[str], list[Paper]]:
     """Write the parent's papers but the withdrawn ones. Returns all the ids, and those papers."""
-    known, gone = set[str](), list[Paper]()
+    known = set[str]()
+    gone = list[Paper]()
     for papers in chain(map(parent.papers, parent.recipe.fields), [parent.retired_papers()]):
         new = [each for each in papers if each.id not in known]
         known.update(each.id for each in new)
@@ -194,7 +194,8 @@ def _inherited_labels(
 
 def _moves(parent: PaperRelease, recipe: PaperRecipe, root: Path) -> Iterator[PaperChange]:
     for field in sorted({*parent.recipe.fields, *recipe.fields}):
-        old, new = {}, {}
+        old = {}
+        new = {}
         if field in parent.recipe.fields:
             old = directions_by_paper(parent.papers(field), parent.memberships(field))
         if field in recipe.fields:

@@ -99,7 +99,8 @@ def draft_of(
     protocol: Deriving, root: Path, gathered: Gathered, workers: int, void: Container[str] = ()
 ) -> Draft:
     """The draft of the corpora under `root`. The questions of `void` count for nobody."""
-    recipe, census = gathered.recipe, gathered.census
+    recipe = gathered.recipe
+    census = gathered.census
     fields = [protocol.derive_field(recipe, book, census) for book in recipe.codebooks]
     questions = [each for field in fields for each in field.questions]
     answers = [each for field in fields for each in field.answers]
@@ -116,10 +117,8 @@ def draft_of(
         layout.CORPUS_MANIFEST: canonical.document(CorpusManifest(corpora)),
         **notices(recipe, census),
     }
-    quality, scored = (
-        assess(recipe, census, questions),
-        [each for each in answers if not each.unscored],
-    )
+    quality = assess(recipe, census, questions)
+    scored = [each for each in answers if not each.unscored]
     unasked = [
         f"{period} ends after `until` and is not a round, so it has no questions"
         for period in recipe.periods

@@ -79,7 +79,8 @@ def extend(
 
 def too_recent(recipe: PaperRecipe, sources: Sequence[Source], allow_recent: bool) -> str | None:
     """Why the sources may lack the last days before `until`, which can flip answers."""
-    until, today = recipe.corpus.until, datetime.now(UTC).date()
+    until = recipe.corpus.until
+    today = datetime.now(UTC).date()
     if recipe.dataset.synthetic:
         return None
     if until > today:
@@ -108,7 +109,8 @@ def _inherit(root: Path, parent: PaperRelease, census: Census) -> Iterator[str]:
     """Copy and count the parent's corpora and memberships. Yields each paper's id."""
     seen: set[str] = set()
     for field in parent.recipe.fields:
-        papers, memberships = parent.papers(field), parent.memberships(field)
+        papers = parent.papers(field)
+        memberships = parent.memberships(field)
         write_files(root, {layout.corpus(field): canonical.rows(papers)})
         write_files(root, {paper_layout.memberships(field): canonical.rows(memberships)})
         census.add_memberships(field, memberships)

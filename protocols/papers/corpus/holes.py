@@ -16,9 +16,11 @@ ByDay = Mapping[date, int]
 _DAY = timedelta(days=1)
 # A small field, or a source that gives only the month, is often silent for weeks. So a hole is also
 # half as long again as all but one in twenty of the earlier pauses.
-_USUAL_SHARE, _MARGIN = 0.95, 1.5
+_USUAL_SHARE = 0.95
+_MARGIN = 1.5
 # A month is thin below this share of a usual one, if a usual one is too large to fall so by chance.
-_THIN, _LARGE = 0.2, 50
+_THIN = 0.2
+_LARGE = 50
 
 
 def require_no_hole(earlier: ByDay, new: ByDay, window: Window) -> None:

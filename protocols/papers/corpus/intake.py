@@ -100,7 +100,8 @@ def account(
             warnings.append(
                 f"{counted(unused, 'imported label')} named no paper that was added to the field"
             )
-    records, papers = spool.count("records"), spool.count("papers")
+    records = spool.count("records")
+    papers = spool.count("papers")
     left_out = {
         "invalid": len(spool.invalid),
         "already_released": spool.released,

@@ -78,7 +78,8 @@ def _label(row: dict[str, Any] | str, known: Mapping[str, set[str]]) -> Label:
         raise ValueError(row)
     in_cells = isinstance(row, Cells)
     row = {column_key(key): value for key, value in row.items()}
-    field, directions = row.get("field"), row.get("directions")
+    field = row.get("field")
+    directions = row.get("directions")
     if in_cells and isinstance(
         directions, str
     ):  # a cell holds the whole list, in whatever punctuation

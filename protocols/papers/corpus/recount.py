@@ -60,11 +60,10 @@ def recount(
 
 
 def _differences(release: PaperRelease, rebuilt: PaperRelease) -> PaperDifferences:
-    (dates, texts), (true_dates, true_texts) = _papers(release), _papers(rebuilt)
-    absent, shared = (
-        true_dates.keys() - dates.keys() - withdrawn(release),
-        sorted(dates.keys() & true_dates.keys()),
-    )
+    (dates, texts) = _papers(release)
+    (true_dates, true_texts) = _papers(rebuilt)
+    absent = true_dates.keys() - dates.keys() - withdrawn(release)
+    shared = sorted(dates.keys() & true_dates.keys())
     late = absent & set(release.late_papers())
     return PaperDifferences(
         released=len(dates),
@@ -81,8 +80,10 @@ def _differences(release: PaperRelease, rebuilt: PaperRelease) -> PaperDifferenc
 
 def _papers(release: PaperRelease) -> tuple[dict[str, date], dict[str, str]]:
     """Each paper's date, and the hash of its text."""
-    dates, texts = {}, {}
+    dates = {}
+    texts = {}
     for field in release.recipe.fields:
         for paper in release.papers(field):
-            dates[paper.id], texts[paper.id] = paper.date, sha256(paper.text.encode())
+            dates[paper.id] = paper.date
+            texts[paper.id] = sha256(paper.text.encode())
     return dates, texts

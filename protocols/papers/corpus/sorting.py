@@ -19,7 +19,9 @@ class _Sorter:
     """Workers append to the files themselves, since sending the bytes back takes longer."""
 
     def __init__(self, root: Path, recipe: PaperRecipe, records: Path) -> None:
-        self._root, self._recipe, self._records = root, recipe, records
+        self._root = root
+        self._recipe = recipe
+        self._records = records
         self._rules = TermRules(recipe.codebooks)
         self._turns = Turns()
 

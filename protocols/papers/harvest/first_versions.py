@@ -34,7 +34,8 @@ def fetch_first_versions(
 ) -> tuple[int, list[str]]:
     """Returns how many were fetched, and the ids of those that the API does not give."""
     wanted = sorted(set(_revised(folder, pages)) - set(_saved(folder)))
-    url, fetched = _api_beside(oai_url), set[str]()
+    url = _api_beside(oai_url)
+    fetched = set[str]()
     number = max((int(path.name.split("-")[2][:6]) for path in folder.glob(_FILES)), default=0)
     # A mirror need not have the query API. Its revised papers then stay without a first version.
     no_api = nullcontext() if url == API else suppress(oai.NoService)

@@ -107,9 +107,12 @@ def _run(folder: Path, state: HarvestState) -> HarvestReport:
         os.utime(path, (time.time() + wait,) * 2)
 
     client = oai.Client(state.url, path.stat().st_mtime - time.time() if path.exists() else 0, mark)
-    walk, records, restarts = state.unfinished or Pass(), 0, 0
+    walk = state.unfinished or Pass()
+    records = 0
+    restarts = 0
     tokens: set[str] = set()
-    rejoin, heard = oai.day_in(walk.token), None
+    rejoin = oai.day_in(walk.token)
+    heard = None
     with progress.track("Harvesting") as advance:
         while True:
             write_file(path, canonical.document(replace(state, unfinished=walk)))
@@ -125,13 +128,16 @@ def _run(folder: Path, state: HarvestState) -> HarvestReport:
                     raise IncompleteError(
                         f"{state.url}: the list keeps breaking off: {page.error or cause}"
                     )
-                rejoin, tokens = oai.day_in(token) if is_stale else None, set()
+                rejoin = oai.day_in(token) if is_stale else None
+                tokens = set()
                 if not rejoin:  # nothing tells where in the list we were
-                    walk, records = Pass(walk.began), 0
+                    walk = Pass(walk.began)
+                    records = 0
                 continue
             if page.error and (page.error != "noRecordsMatch" or not state.as_of):
                 raise _refusal(state, page)
-            began, pages = walk.began or page.served.date(), walk.pages + bool(page.records)
+            began = walk.began or page.served.date()
+            pages = walk.pages + bool(page.records)
             if page.records:
                 write_file(
                     folder / page_name(state.pages + pages), gzip.compress(page.data, mtime=0)
@@ -141,7 +147,9 @@ def _run(folder: Path, state: HarvestState) -> HarvestReport:
             if not page.token:
                 break
             tokens.add(page.token)
-            walk, rejoin, heard = Pass(began, page.token, pages, page.expires), None, page.served
+            walk = Pass(began, page.token, pages, page.expires)
+            rejoin = None
+            heard = page.served
     state = replace(state, as_of=began, pages=state.pages + pages, unfinished=None)
     write_file(path, canonical.document(state))
     mark(oai.INTERVAL)

@@ -53,7 +53,8 @@ class Client:
     """
 
     def __init__(self, url: str, wait: float, mark: Callable[[float], None]) -> None:
-        self._url, self._mark = url, mark
+        self._url = url
+        self._mark = mark
         self._ready = time.monotonic() + wait
 
     @property
@@ -108,7 +109,8 @@ def _page(data: bytes) -> Page:
     root = parse_xml(data, "the reply")
     if root.name != "OAI-PMH":
         raise ValueError("the reply is not an OAI-PMH page")
-    error, listing = oai_error(root), root.first("ListRecords")
+    error = oai_error(root)
+    listing = root.first("ListRecords")
     records = 0 if error else sum(1 for _ in oai_rows(root, "the reply"))
     token = listing.first("resumptionToken") if listing else None
     expires = token.attributes.get("expirationDate") if token else None

@@ -11,9 +11,11 @@ from foreseal.protocols.papers.rules.recipe import Codebook
 
 def derive_topic(recipe: IdeasRecipe, topic: Codebook, census: Census) -> DerivedField:
     papers = sorted(census.listings[topic.id])
-    episodes, answers = [], []
+    episodes = []
+    answers = []
     for period in recipe.periods:
-        id, target = f"{topic.id}/forecast/ideas/{period}", recipe.window(period)
+        id = f"{topic.id}/forecast/ideas/{period}"
+        target = recipe.window(period)
         if recipe.has_ended(period) or period in recipe.rounds:
             episodes.append(
                 Episode(id, topic.id, "ideas", "forecast", period, target.start, target)

@@ -25,7 +25,10 @@ from foreseal.support.rows import whole_json
 class IdeasRules(PaperRules):
     name = "ideas"
     subject = "idea forecasting"
-    recipe_kind, question_kind, answer_kind, table_kind = IdeasRecipe, Episode, Targets, IdeasTable
+    recipe_kind = IdeasRecipe
+    question_kind = Episode
+    answer_kind = Targets
+    table_kind = IdeasTable
     row_keys: ClassVar = {"ideas": Annotated[tuple[Idea, ...], Meta(max_length=MOST_IDEAS)]}
     forecast_keys = tuple(row_keys)
 

@@ -27,8 +27,12 @@ from foreseal.support.tokens import tokens
 T = TypeVar("T")
 
 PROMPTS = Prompts(__package__, "ideas", "condense")
-FORECAST_TEMPERATURE, CONDENSE_TEMPERATURE = 0.4, 0.3
-SNIPPET, ABSTRACTS, SNIPPETS, KEYWORDS = 300, 20, 60, 12
+FORECAST_TEMPERATURE = 0.4
+CONDENSE_TEMPERATURE = 0.3
+SNIPPET = 300
+ABSTRACTS = 20
+SNIPPETS = 60
+KEYWORDS = 12
 
 _FUSION = 60  # the usual constant of reciprocal rank fusion
 _FILLER = frozenset(
@@ -130,7 +134,8 @@ def direct(brief: Brief) -> tuple[Idea, ...]:
 
 
 def retrieval(brief: Brief) -> tuple[Idea, ...]:
-    history, fused = brief.history, Counter[str]()
+    history = brief.history
+    fused = Counter[str]()
     query = " ".join([*keywords(brief.since(3)), *(paper.title for paper in history[-10:])])
     if history and brief.embedder:
         vectors = brief.embedder.embed([query, *(paper.text for paper in history)])
@@ -228,8 +233,10 @@ def strategy_runner(
     embedder: str | None = None,
     embed_url: str | None = None,
 ) -> Runner:
-    chosen, (strategy, calls, characters) = as_model(model), STRATEGIES[name]
-    embeds, prompt_tokens = name == "retrieval", characters // 4 + 200 * calls
+    chosen = as_model(model)
+    (strategy, calls, characters) = STRATEGIES[name]
+    embeds = name == "retrieval"
+    prompt_tokens = characters // 4 + 200 * calls
     if not embeds and (embedder or embed_url):
         raise InputError("--embedder and --embed-url are for --forecaster retrieval")
 

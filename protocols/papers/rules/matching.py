@@ -15,9 +15,12 @@ import numpy as np
 from foreseal.protocols.papers.rules.runs import Numbers, Runs
 from foreseal.support.letters import BORDER, SPACE, TEXTS_AT_ONCE, Letters, letters_of
 
-_WORD, _MOST_WORDS = 4, 6
-_MULTIPLIER, _SHIFT = 0x9E3779B1, 12
-_GOES_ON, _ENDS = 1, 2
+_WORD = 4
+_MOST_WORDS = 6
+_MULTIPLIER = 0x9E3779B1
+_SHIFT = 12
+_GOES_ON = 1
+_ENDS = 2
 _NONE = np.zeros(0, np.intp)
 
 
@@ -30,7 +33,8 @@ class Matcher:
         self._marks = np.zeros(1 << 32 - _SHIFT, np.uint8)
         by_slot = defaultdict(list)
         for number, pattern in enumerate(patterns):
-            hash, words = 0, min(len(pattern) // _WORD, _MOST_WORDS)
+            hash = 0
+            words = min(len(pattern) // _WORD, _MOST_WORDS)
             for step in range(1, words + 1):
                 word = int.from_bytes(pattern[(step - 1) * _WORD : step * _WORD], "little")
                 hash = (hash ^ word) * _MULTIPLIER % 2**32
@@ -49,7 +53,8 @@ class Matcher:
 
     def pairs(self, texts: Sequence[str]) -> tuple[Numbers, Numbers]:
         """The same, as two columns."""
-        holders, patterns = [_NONE], [_NONE]
+        holders = [_NONE]
+        patterns = [_NONE]
         for first in range(0, len(texts), TEXTS_AT_ONCE):
             letters = letters_of(texts[first : first + TEXTS_AT_ONCE])
             borders = np.flatnonzero(letters == BORDER)
@@ -72,7 +77,9 @@ class Matcher:
         """Places, each with a pattern whose hash is that of the bytes there."""
         # The word that begins at each byte, copied since numpy is slow to fetch unaligned ones.
         words = np.ndarray(len(text) - _WORD + 1, "<u4", text, strides=1).copy()
-        hashes, found, lists = np.zeros(len(places), np.uint32), [], []
+        hashes = np.zeros(len(places), np.uint32)
+        found = []
+        lists = []
         for step in range(_MOST_WORDS):
             hashes = (hashes ^ words[step * _WORD :].take(places)) * np.uint32(_MULTIPLIER)
             slots = hashes >> _SHIFT
@@ -81,5 +88,6 @@ class Matcher:
             found.append(places.take(ends))
             lists.append(self._lists.take(slots.take(ends)))
             going = np.flatnonzero((marks & _GOES_ON).view(bool))
-            places, hashes = places.take(going), hashes.take(going)
+            places = places.take(going)
+            hashes = hashes.take(going)
         return self._ending.expand(np.concatenate(found), np.concatenate(lists))

@@ -38,7 +38,9 @@ def sort_into_fields(
     recipe: PaperRecipe, rules: TermRules, found: Merged
 ) -> tuple[Sorted, dict[str, list[bytes]]]:
     """What some papers add to each file. `build` writes it, and `verify` compares with it."""
-    outcome, files, papers = Sorted(Census.for_recipe(recipe)), {}, found.papers
+    outcome = Sorted(Census.for_recipe(recipe))
+    files = {}
+    papers = found.papers
     admits = cache(recipe.corpus.admits)
     # An empty text is in no field, which keeps a paper of another category out.
     members = rules.members([each.text if admits(each.categories) else "" for each in papers])

@@ -73,7 +73,8 @@ class PaperRules(Rules):
 
     def scopes(self, recipe: PaperRecipe, questions: Sequence[Any]) -> Scopes:
         core = {codebook.id for codebook in recipe.codebooks if codebook.core}
-        scopes, periods = defaultdict(list), set(recipe.periods)
+        scopes = defaultdict(list)
+        periods = set(recipe.periods)
         for question in questions:
             if question.period not in periods:
                 scopes["auxiliary"].append(question.id)

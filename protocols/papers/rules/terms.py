@@ -49,7 +49,8 @@ class TermRules:
         by_pattern = defaultdict(list)
         for number, term in enumerate(self._terms):
             by_pattern[term_pattern(term.text)].append(number)
-        self._matcher, self._alike = Matcher(list(by_pattern)), Runs(list(by_pattern.values()))
+        self._matcher = Matcher(list(by_pattern))
+        self._alike = Runs(list(by_pattern.values()))
         # Fields and directions go by their numbers in order of id. A field's own terms get 0.
         self._fields, self._field_of = _numbered([term.field for term in self._terms])
         self._directions, self._direction_of = _numbered([term.direction for term in self._terms])
@@ -69,7 +70,8 @@ class TermRules:
 
         records, directions = np.divmod(np.unique(claims[stands]), len(self._directions))
         # A record's claims begin with that of the field itself.
-        firsts, names = np.flatnonzero(directions == 0), tuple(self._directions[directions])
+        firsts = np.flatnonzero(directions == 0)
+        names = tuple(self._directions[directions])
         own = [names[first + 1 : end] for first, end in pairwise([*firsts.tolist(), len(names)])]
         fields, numbers = np.divmod(records[firsts], len(texts))
         bounds = np.searchsorted(fields, range(len(self._fields) + 1))

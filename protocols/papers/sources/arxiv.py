@@ -73,7 +73,8 @@ def oai_rows(page: Node, source: str) -> Iterator[Row]:
             f"{source}: this OAI-PMH page holds no records: {code or 'another verb'} ({page.text('error')})"
         )
     for record in listing.all("record"):
-        header, metadata = record.first("header"), record.first("metadata")
+        header = record.first("header")
+        metadata = record.first("metadata")
         if header and header.attributes.get("status") == "deleted":
             continue
         if not metadata or not metadata.children:
@@ -94,7 +95,8 @@ def _dates(paper: Node, page: Node, place: str) -> dict[str, Any]:
             ]
         }
     if paper.name == "arXiv" and "2000" < (page.text("responseDate") or "") < _REWRITE:
-        created, updated = paper.text("created"), paper.text("updated")
+        created = paper.text("created")
+        updated = paper.text("updated")
         return {"date": created, "text_date": updated or created, "version": None if updated else 1}
     why = (
         ": since March 2025 its `created` is the latest version's date"

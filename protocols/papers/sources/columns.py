@@ -134,7 +134,8 @@ class Columns:
         if layout["versions"]:
             history = _history(row[layout["versions"][0]])
             version = max(history)
-            day, text_date = _day("versions", history[1]), history[version]
+            day = _day("versions", history[1])
+            text_date = history[version]
         elif layout["date"]:
             day = _first_submission(row, layout["date"])
         else:

@@ -33,7 +33,8 @@ def parse_xml(data: bytes, name: object) -> Node:
     """`data` is UTF-8 by now, whatever its declaration says."""
     parser = expat.ParserCreate("utf-8", " ")
     document = Node("", 0, {})
-    stack, elements = [document], count(1)
+    stack = [document]
+    elements = count(1)
 
     def refuse(cause: str) -> InputError:
         return InputError(f"{name}:{parser.CurrentLineNumber}: {cause}")
@@ -57,7 +58,8 @@ def parse_xml(data: bytes, name: object) -> Node:
         raise refuse("it has a DOCTYPE, which arXiv's XML never does; entities are not expanded")
 
     parser.buffer_text = True
-    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.StartElementHandler = start
+    parser.EndElementHandler = end
     parser.CharacterDataHandler = lambda text: stack[-1].pieces.append(text)
     parser.StartDoctypeDeclHandler = doctype
     try:

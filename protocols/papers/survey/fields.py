@@ -22,15 +22,21 @@ from foreseal.protocols.papers.survey.spellings import Speller, accented_words
 from foreseal.protocols.papers.survey.texts import Texts, commonest
 from foreseal.support.tokens import term_pattern
 
-_SAMPLES, _TITLES, _WORDS, _PHRASES = 5, 10, 30, 5
-_NEARLY_ALL, _OFTEN, _BY_CHANCE = 0.9, 0.75, 0.002
+_SAMPLES = 5
+_TITLES = 10
+_WORDS = 30
+_PHRASES = 5
+_NEARLY_ALL = 0.9
+_OFTEN = 0.75
+_BY_CHANCE = 0.002
 
 
 class Surveyor:
     """Papers are placed by the builder's own rules. Each term's matches only explain the result."""
 
     def __init__(self, codebooks: Sequence[Codebook], papers: Sequence[Paper]) -> None:
-        self._texts, texts = Texts(papers), [paper.text for paper in papers]
+        self._texts = Texts(papers)
+        texts = [paper.text for paper in papers]
         self._accented = accented_words(self._texts)
         self._everywhere = Speller(self._texts, self._accented, range(len(papers)))
         patterns = list({term_pattern(term.text) for term in terms_of(codebooks)})
@@ -44,7 +50,8 @@ class Surveyor:
                     self._members[field, direction].add(paper)
 
     def field(self, book: Codebook) -> FieldSurvey:
-        members, papers = self._members[book.id, ""], self._texts.papers
+        members = self._members[book.id, ""]
+        papers = self._texts.papers
         held = {each.id: self._members[book.id, each.id] for each in book.directions}
         uncovered = sorted(members.difference(*held.values()))
         within = Speller(self._texts, self._accented, sorted(members))

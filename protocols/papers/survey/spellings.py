@@ -43,7 +43,9 @@ class Speller:
     """Finds the spellings that occur `among` some papers."""
 
     def __init__(self, texts: Texts, accented: dict[str, set[str]], among: Sequence[int]) -> None:
-        self._texts, self._accented, self._among = texts, accented, among
+        self._texts = texts
+        self._accented = accented
+        self._among = among
 
     def missed(self, term: str, matched: Collection[int]) -> tuple[Phrase, ...]:
         """The term with other accents, and how many papers beyond the `matched` each would bring."""

@@ -61,7 +61,8 @@ def terms(
         InputError: The recipe or a source is unreadable, no paper is in range, or `output` is taken.
     """
     authored = read_recipe(Document.read(Path(recipe)), "derived")
-    rules, chosen = authored.recipe, several(fields)
+    rules = authored.recipe
+    chosen = several(fields)
     for name in set(chosen) - set(rules.fields):
         raise InputError(f"{recipe}: it has no field {name!r}{suggest(name, rules.fields)}")
     if output:
@@ -91,7 +92,8 @@ def terms(
         warnings.insert(
             0, f"this reads past the first cutoff, {cutoff}, so tuning on it can fit the outcome"
         )
-    about, revised = rules.dataset, len(reading.papers) - len(papers)
+    about = rules.dataset
+    revised = len(reading.papers) - len(papers)
     report = TermsReport(
         about.name,
         about.synthetic,

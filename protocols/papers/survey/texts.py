@@ -41,7 +41,8 @@ class Texts:
         words: list[bytes] = []
         phrases: list[bytes] = []
         for text in map(self.spaced, among):
-            forms, company = set(), set()
+            forms = set()
+            company = set()
             for match in finder.finditer(text):
                 start, end = match.span()
                 forms.add(form := match[0][1:])
@@ -55,7 +56,8 @@ class Texts:
 
     def excerpt(self, term: str, place: int) -> Excerpt:
         """The first match of a term in a paper that has one."""
-        paper, pattern = self.papers[place], term_pattern(term).decode()
+        paper = self.papers[place]
+        pattern = term_pattern(term).decode()
         ending = "(?![a-z0-9])" if pattern.endswith(" ") else "[a-z0-9]*"
         finder = f"(?<![a-z0-9])({'[^a-z0-9]+'.join(pattern.split())}{ending})"
         text = f"{paper.title} \N{EM DASH} {paper.abstract}"

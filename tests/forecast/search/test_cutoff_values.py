@@ -130,8 +130,8 @@ def test_one_undated_text_refuses_its_own_field_and_days():
         False, f=[paper("a", 1), paper("c", 3, revised=3)], g=[paper("b", 1, revised=1)]
     )
     with pytest.raises(UndatedText, match=r"1 of the 2 papers in f.*\nTo mend"):
-        shown.papers("f", day(5))
-    assert (ids(shown.papers("f", day(5), since=day(3))), ids(shown.papers("g", day(5)))) == (
+        shown.documents("f", day(5))
+    assert (ids(shown.documents("f", day(5), since=day(3))), ids(shown.documents("g", day(5)))) == (
         ["c"],
         ["b"],
     )

@@ -108,15 +108,20 @@ def label(
         InputError: The recipe or a source is unreadable, or the model is not the release's own.
         IncompleteError: An outage or a cap stopped the job. The same call resumes it.
     """
-    chosen, parent = as_model(model), _parent(recipe, until)
+    chosen = as_model(model)
+    parent = _parent(recipe, until)
     if parent:
-        rules, mapping, located = parent.recipe, dict(columns or {}), named_sources(sources)
+        rules = parent.recipe
+        mapping = dict(columns or {})
+        located = named_sources(sources)
         window = Window(rules.corpus.until, day_given("--until", until))
         _require_labeller(rules, chosen, None)
     else:
         authored = read_recipe(Document.read(Path(recipe)), "asserted")
-        rules, mapping = authored.recipe, {**authored.columns, **(columns or {})}
-        window, located = rules.corpus.window, named_sources(sources) or authored.located_sources()
+        rules = authored.recipe
+        mapping = {**authored.columns, **(columns or {})}
+        window = rules.corpus.window
+        located = named_sources(sources) or authored.located_sources()
         encoding = encoding or authored.encoding
     if output is None and not dry_run:
         raise InputError("name the folder for the labels with -o")
@@ -191,7 +196,8 @@ def _write(
         return item, one_paper.label_paper(talk, item.paper, item.codebook), talk.usage
 
     pairs: Counter[tuple[bool, bool]] = Counter()
-    usage, failed = Usage(), 0
+    usage = Usage()
+    failed = 0
     with (root / ROWS).open("wb") as file, progress.track("Labelling", report.rows) as advance:
         for item, directions, cost in client.map(job, items):
             usage = Usage.total((usage, cost))

@@ -8,7 +8,8 @@ _ROUNDS = 100
 
 def cluster_labels(vectors: NDArray[np.float32], count: int) -> tuple[int, ...]:
     """Lloyd's algorithm from a k-means++ start. Equal vectors can leave fewer than `count` clusters."""
-    points, random = vectors.astype(np.float64), np.random.RandomState(0)
+    points = vectors.astype(np.float64)
+    random = np.random.RandomState(0)
 
     def distances(centres: list[NDArray[np.float64]]) -> NDArray[np.float64]:
         return np.stack([((points - centre) ** 2).sum(axis=1) for centre in centres])

@@ -99,7 +99,8 @@ def judge(
         CheckError: The release or the receipt is not what it claims to be.
         IncompleteError: An outage or a cap stopped the job. The same call resumes it.
     """
-    opened, chosen = open_papers(release), as_model(model)
+    opened = open_papers(release)
+    chosen = as_model(model)
     if not isinstance(recipe := opened.recipe, IdeasRecipe):
         raise InputError("only ideas are judged; this release is scored from its answers alone")
     if chosen.temperature:
@@ -119,7 +120,9 @@ def judge(
     require_unsealed(target := Path(output))
     probe = b"a key that cannot sign should fail before any call is paid for"
     signer = None if key is None else make_signature(probe, key)[1]
-    declared, pairs, null = tuple(several(overrides)), 0, 0
+    declared = tuple(several(overrides))
+    pairs = 0
+    null = 0
     with (
         new_folder(target) as root,
         connect(chosen, work_folder(target), repr((opened.digest, declared))) as client,
@@ -151,7 +154,8 @@ def judge(
             for episode in client.map(referee.episode, _dockets(opened, entry, controls)):
                 file.write(canonical.row(episode))
                 scores = [each.rating.scores for idea in episode.ideas for each in idea.candidates]
-                pairs, null = pairs + len(scores), null + scores.count(None)
+                pairs = pairs + len(scores)
+                null = null + scores.count(None)
                 advance(1)
         if null == pairs > 0:
             raise IncompleteError(

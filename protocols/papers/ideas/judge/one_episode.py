@@ -88,7 +88,8 @@ class Judge:
         )
 
     def _rate(self, prompt: str, keys: Sequence[str]) -> Rating:
-        talk, scale = Dialogue(self.client), {"type": "integer", "enum": [0, 1, 2, 3]}
+        talk = Dialogue(self.client)
+        scale = {"type": "integer", "enum": [0, 1, 2, 3]}
         scores: tuple[int, ...] | None
         try:
             # The idea is not at fault for an overflow, so that must not count as a miss.

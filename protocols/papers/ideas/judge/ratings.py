@@ -6,7 +6,8 @@ from typing import Any
 from foreseal.models.answers import answer_in
 from foreseal.protocols.papers.ideas.judge.judgments import Candidate, RawReply
 
-USUAL, STRICT = 2, 3
+USUAL = 2
+STRICT = 3
 
 
 def scores_in(answer: Mapping[str, Any], keys: Sequence[str]) -> tuple[int, ...]:

@@ -17,8 +17,12 @@ OPERATORS: tuple[Operator, ...] = get_args(Operator)
 Gate = Literal["parse", "neighbour", "operator"]
 StageName = Literal["labels", "rubrics", "prior", "realization"]
 
-MANIFEST, STAGE, MEMORY = "manifest.json", "stage.json", "memory.jsonl"
-LABELS, RUBRICS, OUTCOMES = "labels.jsonl", "rubrics.jsonl", "outcomes.jsonl"
+MANIFEST = "manifest.json"
+STAGE = "stage.json"
+MEMORY = "memory.jsonl"
+LABELS = "labels.jsonl"
+RUBRICS = "rubrics.jsonl"
+OUTCOMES = "outcomes.jsonl"
 ADAPTER = ("adapter_config.json", "adapter_model.safetensors")
 
 

@@ -65,7 +65,8 @@ def mdf_seal(release: StrPath, folder: StrPath, output: StrPath) -> CheckpointRe
     work = Workspace(release, folder)
     names = [name for name in get_args(StageName) if name in ("labels", "prior") or work.has(name)]
     stages = {name: work.finished(name) for name in names}
-    manifest, memory = _manifest(stages), _memory(stages)
+    manifest = _manifest(stages)
+    memory = _memory(stages)
     require_unsealed(Path(output))
     with new_folder(Path(output)) as root:
         for name, stage in stages.items():
@@ -96,10 +97,8 @@ class Checkpoint:
                 raise InputError(
                     f"{folder}: this is no checkpoint; make one with `foreseal mdf seal`"
                 )
-            self.digest, self.manifest = (
-                sealed.digest,
-                sealed.document(MANIFEST, CheckpointManifest),
-            )
+            self.digest = sealed.digest
+            self.manifest = sealed.document(MANIFEST, CheckpointManifest)
             self.memory = sealed.rows(MEMORY, Remembered)
             for name in ("labels", "prior", *self.manifest.stages):
                 sealed.read(f"{name}/{layout.SUMS}")  # which vouches for the stage's own files
@@ -153,7 +152,8 @@ class Checkpoint:
 
 def _manifest(stages: Mapping[StageName, Finished]) -> CheckpointManifest:
     records = {name: stage.record for name, stage in stages.items()}
-    papers, base = [p for each in records.values() for p in each.papers], records["prior"].base
+    papers = [p for each in records.values() for p in each.papers]
+    base = records["prior"].base
     if not papers or not base or any(each.base not in (None, base) for each in records.values()):
         raise InputError("the stages do not share one base model; remove and redo the realization")
     last_paper = max(paper.date for paper in papers)

@@ -46,11 +46,16 @@ class Mdf(Runner):
             raise InputError("--forecaster mdf needs --checkpoint; `foreseal mdf` trains one")
         for part in sorted(set(without) - set(PARTS)):
             raise InputError(f"--without: there is no part {part!r}{suggest(part, PARTS)}")
-        self._evidence, self._episodes, self._base = evidence, episodes, base
-        self._checkpoint, self._without = Checkpoint(Path(checkpoint)), sorted(set(without))
-        self._manifest, self._memory = self._checkpoint.manifest, self._checkpoint.memory
+        self._evidence = evidence
+        self._episodes = episodes
+        self._base = base
+        self._checkpoint = Checkpoint(Path(checkpoint))
+        self._without = sorted(set(without))
+        self._manifest = self._checkpoint.manifest
+        self._memory = self._checkpoint.memory
         self.name = "-without-".join(["mdf", *self._without])
-        self.warnings, self._calls = self._checkpoint.warnings, 0
+        self.warnings = self._checkpoint.warnings
+        self._calls = 0
         if "reinforcement" in without:  # the utilities are that stage's work too
             self._memory = [msgspec.structs.replace(each, utility=0.0) for each in self._memory]
         elif "realization" not in self._manifest.stages:
@@ -68,7 +73,8 @@ class Mdf(Runner):
         evidence.require_dated(episodes)
 
     def run(self, questions: Sequence[Episode], output: Path) -> Answered:
-        rows, transcripts = [], []
+        rows = []
+        transcripts = []
         with (
             open_journal(work_folder(output)) as journal,
             progress.track("Forecasting", len(questions)) as advance,
@@ -85,7 +91,8 @@ class Mdf(Runner):
             "without": self._without,
             "allow_later_text": self._evidence.allow_later_text,
         }
-        release, model = self._evidence.release.digest, self._manifest.base.name
+        release = self._evidence.release.digest
+        model = self._manifest.base.name
         return Answered(
             rows,
             RunRecord(release, model, wording.PROMPTS.hashes, settings, transcripts),
@@ -95,7 +102,9 @@ class Mdf(Runner):
     def _answer(
         self, episode: Episode, journal: Journal
     ) -> tuple[dict[str, Any] | None, Transcript]:
-        release, topic, cutoff = self._evidence.release, episode.field, episode.cutoff
+        release = self._evidence.release
+        topic = episode.field
+        cutoff = episode.cutoff
         view = View(topic, cutoff, self._evidence.documents(topic, cutoff))
         # Leaving out the prior's score changes the ranking alone, so it shares the drafts.
         changes = not self._evidence.allow_later_text, [p for p in self._without if p != "prior"]
@@ -130,7 +139,8 @@ class Mdf(Runner):
         return canonical_row(release, episode, ideas, self.name) if ideas else None, transcript
 
     def _require_later_cutoffs(self) -> None:
-        last_paper, last_text = self._manifest.last_paper, self._manifest.last_text
+        last_paper = self._manifest.last_paper
+        last_text = self._manifest.last_text
         limit = last_paper if self._evidence.allow_later_text else last_text
         if early := [each for each in self._episodes if each.cutoff <= limit]:
             what = "paper" if limit == last_paper else "paper's text"

@@ -38,7 +38,8 @@ from foreseal.support.text import encodable
 
 PROMPTS = Prompts(__package__, "extract", "entail")
 
-_TEXT, _YES_OR_NO = {"type": "string"}, {"type": "boolean"}
+_TEXT = {"type": "string"}
+_YES_OR_NO = {"type": "boolean"}
 _TRIPLE = record_of(base=_TEXT, operator={"type": "string", "enum": OPERATORS}, gap=_TEXT)
 _VERDICT = record_of(entailed=_YES_OR_NO, open=_YES_OR_NO)
 
@@ -81,7 +82,8 @@ def mdf_labels(
         InputError: A setting is invalid, or the folder lacks an earlier stage or has other settings.
         IncompleteError: The model's server failed, or no label passed its check.
     """
-    work, chosen = Workspace(release, folder), as_model(model)
+    work = Workspace(release, folder)
+    chosen = as_model(model)
     require_positive(per_month=per_month)
     require_seed(seed)
     limits = Limits(PaperEvidence(work.release, allow_later_text), day_given("--until", until))
@@ -108,7 +110,9 @@ def mdf_labels(
                 f"no paper before {limits.until} has an earlier month of its topic behind it; "
                 "choose a later --until"
             )
-        labels, outcomes, usages = [], Counter[str](), []
+        labels = []
+        outcomes = Counter[str]()
+        usages = []
         with (
             connect(chosen, work.journal("labels"), work.release.digest) as client,
             progress.track("Labelling", len(cases)) as advance,

@@ -21,7 +21,10 @@ from foreseal.schemas.base import Record
 from foreseal.schemas.runs import Retrieved
 from foreseal.support.tokens import tokens
 
-SAMPLES, TEMPERATURE, PRIOR_WEIGHT, MOST_ALIKE = 16, 0.8, 0.4, 0.8
+SAMPLES = 16
+TEMPERATURE = 0.8
+PRIOR_WEIGHT = 0.4
+MOST_ALIKE = 0.8
 
 
 class Writer(Protocol):
@@ -76,5 +79,6 @@ def choose(drafts: Iterable[Draft], prior_weight: float = PRIOR_WEIGHT) -> tuple
 
 
 def _jaccard(one: Idea, other: Idea) -> float:
-    ours, theirs = set(tokens(one.text)), set(tokens(other.text))
+    ours = set(tokens(one.text))
+    theirs = set(tokens(other.text))
     return len(ours & theirs) / len(ours | theirs) if ours | theirs else float(one == other)

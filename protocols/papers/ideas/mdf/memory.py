@@ -10,7 +10,9 @@ from foreseal.protocols.papers.ideas.mdf.artifacts import Hindsight, Remembered,
 from foreseal.protocols.papers.rules.periods import months_between
 from foreseal.support.tokens import tokens
 
-DECAY, ALPHA, SHOWN = 0.9, 0.3, 10
+DECAY = 0.9
+ALPHA = 0.3
+SHOWN = 10
 
 
 def remember(

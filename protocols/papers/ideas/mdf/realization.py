@@ -42,7 +42,8 @@ from foreseal.support.atomic import write_file
 from foreseal.support.errors import InputError, public
 from foreseal.support.paths import StrPath
 
-BETA, TEMPERATURE = 0.001, 0.8
+BETA = 0.001
+TEMPERATURE = 0.8
 NOTHING_LEARNED = "no idea earned more than another of its group, so the policy learned nothing"
 
 
@@ -109,12 +110,14 @@ def mdf_realization(
         InputError: A setting is invalid, or the folder lacks an earlier stage or has other settings.
         IncompleteError: A model's server failed.
     """
-    work, chosen = Workspace(release, folder), as_model(model)
+    work = Workspace(release, folder)
+    chosen = as_model(model)
     require_positive(steps=steps, rate=rate)
     require_seed(seed)
     if generations < 2:
         raise InputError("--generations must be at least 2, since ideas are compared in groups")
-    rubrics, tuned = work.finished("rubrics").record, work.finished("prior").record.base
+    rubrics = work.finished("rubrics").record
+    tuned = work.finished("prior").record.base
     if any(rubrics.settings[key] != value for key, value in model_settings(chosen).items()):
         stated = {key: rubrics.settings[key] for key in model_settings(chosen)}
         raise InputError(f"the rubrics hold only for the judge that validated them: {stated}")
@@ -133,7 +136,8 @@ def mdf_realization(
 
     def make() -> Made | None:
         assert tuned is not None
-        asked, files = examples(work, gates_only), fetch_same(tuned, base)
+        asked = examples(work, gates_only)
+        files = fetch_same(tuned, base)
         from foreseal.protocols.papers.ideas.mdf.tuning import Job, process, tune_realization
 
         job = Job(tuned.name, files, work.scratch(plan), settings)
@@ -144,7 +148,8 @@ def mdf_realization(
             client.hold_to_one_model(", ".join(rubrics.usage.served) or None)
 
             def reward(step: int, numbers: list[int], replies: list[str]) -> list[float]:
-                grader, pairs = Grader(client, vectors), zip(numbers, replies, strict=True)
+                grader = Grader(client, vectors)
+                pairs = zip(numbers, replies, strict=True)
                 found = [asked[number].outcome(grader, step, reply) for number, reply in pairs]
                 # A step that is taken again after a resume replaces its own record.
                 path = job.scratch / f"steps/{step:09}-{process():04}.json"
@@ -172,7 +177,8 @@ def examples(work: Workspace, gates_only: bool) -> list[Example]:
         rubric = valid.get(label.topic)
         # A rubric was shown to hold from its split on, and for no earlier month.
         if label.cutoff >= rubric.split if rubric else gates_only and not valid:
-            view, name = view_of(label.topic, label.cutoff), work.release.codebook(label.topic).name
+            view = view_of(label.topic, label.cutoff)
+            name = work.release.codebook(label.topic).name
             chat = realization_chat(name, label.triple, evidence_for(view, label.triple))
             later = papers_of(label.topic)[len(view.papers) :]
             found.append(Example(number, label, chat, view.papers, later, rubric))

@@ -18,7 +18,9 @@ from foreseal.schemas.runs import Usage
 from foreseal.support.tokens import term_pattern
 
 PROMPTS = Prompts(__package__, "grade")
-NEIGHBOUR_COSINE, NEAREST, TOP_GRADE = 0.3, 5, 4
+NEIGHBOUR_COSINE = 0.3
+NEAREST = 5
+TOP_GRADE = 4
 
 # An idea fits an operator if one of its words begins so.
 CUES: dict[Operator, str] = {
@@ -77,17 +79,16 @@ class Grader:
             idea=text[:LONGEST_TEXT],
             paper=paper.text[:LONGEST_TEXT],
         )
-        talk, scale = Dialogue(self.client), {"type": "integer", "enum": [*range(TOP_GRADE + 1)]}
+        talk = Dialogue(self.client)
+        scale = {"type": "integer", "enum": [*range(TOP_GRADE + 1)]}
         try:
             with must_fit("the judge's context is too short for a pair"):
                 grade = talk.ask([user(prompt)], record_of(grade=scale), _grade_in)
         except NoAnswer:
             grade = None
         with self._lock:
-            self.usage, self.unread = (
-                Usage.total((self.usage, talk.usage)),
-                self.unread + (grade is None),
-            )
+            self.usage = Usage.total((self.usage, talk.usage))
+            self.unread = self.unread + (grade is None)
         return grade or 0
 
 

@@ -80,7 +80,8 @@ def mdf_rubrics(
         InputError: A setting is invalid, or the folder lacks an earlier stage or has other settings.
         IncompleteError: A model's server failed.
     """
-    work, chosen = Workspace(release, folder), as_model(model)
+    work = Workspace(release, folder)
+    chosen = as_model(model)
     require_positive(samples=samples)
     require_seed(seed)
     settings = {"samples": samples, "embedder": embedder or LOCAL_EMBEDDER, "seed": seed}
@@ -88,15 +89,19 @@ def mdf_rubrics(
     plan = work.plan("rubrics", settings | model_settings(chosen), prompts, "labels")
 
     def make() -> Made:
-        topics, split = sorted({label.topic for label in work.labels}), _split(work)
-        rubrics, papers, warnings = [], list[Paper](), []
+        topics = sorted({label.topic for label in work.labels})
+        split = _split(work)
+        rubrics = []
+        papers = list[Paper]()
+        warnings = []
         with (
             connect(chosen, work.journal("rubrics"), work.release.digest) as client,
             open_embedder(embedder, embed_url, client) as vectors,
             progress.track("Testing rubrics", len(topics)) as advance,
         ):
             client.hold_to_one_model()
-            grader, talk = Grader(client, vectors), Dialogue(client)
+            grader = Grader(client, vectors)
+            talk = Dialogue(client)
             for topic in topics:
                 papers += (in_topic := shuffled(work.limits.papers(topic), seed))
                 try:
@@ -159,7 +164,8 @@ def _rubric(
             for paper in side[samples : 2 * samples]
         }
 
-    high, low = scores(later), scores(earlier)
+    high = scores(later)
+    low = scores(earlier)
     sides = high.values(), low.values()
     return Rubric(topic, split, criteria, high, low, roc_auc(*sides), separates(*sides))
 

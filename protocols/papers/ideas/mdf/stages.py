@@ -73,7 +73,8 @@ class Workspace:
         self.release: PaperRelease = open_papers(release)
         if not isinstance(recipe := self.release.recipe, IdeasRecipe):
             raise InputError("the Mode-Decomposition Forecaster learns from a release of ideas")
-        self.recipe, self.folder = recipe, Path(folder)
+        self.recipe = recipe
+        self.folder = Path(folder)
         require_unsealed(self.folder / STAGE)
 
     def has(self, name: StageName) -> bool:
@@ -124,7 +125,8 @@ class Workspace:
 
     def complete(self, plan: Stage, make: Callable[[], Made | None]) -> StageReport:
         """Run a stage unless it is finished. Of several processes, all but one make None."""
-        target, reused = self.folder / plan.name, self.has(plan.name)
+        target = self.folder / plan.name
+        reused = self.has(plan.name)
         if not reused and (made := make()):
             with new_folder(target) as root:
                 write_files(root, made[1] | {STAGE: canonical.document(made[0])})

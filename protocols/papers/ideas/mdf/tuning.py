@@ -107,7 +107,8 @@ def tune_realization(job: Job, chats: Sequence[Chat], reward: Reward) -> dict[st
 
 def _order(examples: int, settings: Mapping[str, Any]) -> list[int]:
     """The examples of all the steps as one pass, since TRL resumes only within its first."""
-    random, processes = Random(settings["seed"]), settings["processes"]
+    random = Random(settings["seed"])
+    processes = settings["processes"]
     wanted = (settings["steps"] or math.ceil(examples / processes)) * processes
     passes = (random.sample(range(examples), examples) for _ in count())
     return list(islice(chain.from_iterable(passes), wanted))

@@ -13,8 +13,10 @@ from foreseal.protocols.papers.ideas.submissions import check_ideas
 from foreseal.protocols.papers.rules.paper import Paper
 
 PROMPTS = Prompts(__package__, "prior", "realize")
-EVIDENCE, SNIPPET = 5, 300
-TRIPLE_TOKENS, IDEA_TOKENS = 96, 256
+EVIDENCE = 5
+SNIPPET = 300
+TRIPLE_TOKENS = 96
+IDEA_TOKENS = 256
 
 Chat = list[dict[str, str]]
 
