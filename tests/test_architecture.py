@@ -1,6 +1,10 @@
 """The walls of the package. `make lint` holds the order of its folders."""
 
+import os
 import re
+import shutil
+import subprocess
+import sys
 from collections import defaultdict
 from graphlib import TopologicalSorter
 
