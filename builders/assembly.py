@@ -12,10 +12,11 @@ from foreseal.builders.card.readme import front_matter
 from foreseal.builders.draft import Draft
 from foreseal.builders.report import BuildReport
 from foreseal.release import layout
-from foreseal.release.checksums import digest_of, format_sums, sha256
+from foreseal.release.checksums import sha256
 from foreseal.release.folder import hash_files, walk
 from foreseal.release.reader import Release, SmallFiles
 from foreseal.release.sealed import Sealed
+from foreseal.release.write_seal import write_seal
 from foreseal.schemas.manifests import Evaluator, describe
 from foreseal.schemas.recipe import Recipe, Scopes
 from foreseal.schemas.rounds import round_scope
@@ -36,7 +37,8 @@ class AnsweredEarly(InputError):
 def assemble(root: Path, protocol: Rules, draft: Draft, parent: str | None) -> BuildReport:
     """Complete and seal a staging folder, which may hold bulk files and a lineage already."""
     recipe = draft.recipe
-    questions, answers = sorted(draft.questions, key=_BY_ID), sorted(draft.answers, key=_BY_ID)
+    questions = sorted(draft.questions, key=_BY_ID)
+    answers = sorted(draft.answers, key=_BY_ID)
     if problems := list(islice(draft_problems(protocol, recipe, questions, answers), 100)):
         raise InputError(*problems)
     hashes = dict(draft.hashes)
@@ -69,21 +71,22 @@ def assemble(root: Path, protocol: Rules, draft: Draft, parent: str | None) -> B
         declared = Evaluator("score.py", hashes[layout.EVALUATOR])
     dataset = describe(protocol, recipe, data_files, parent, VERSION, declared)
     write({layout.DATASET: canonical.document(dataset)})
-    answered = {each.id for each in answers}
     # The card describes the release as a reader will find it, so that is sealed without it first.
-    write_files(root, {layout.SUMS: format_sums(hashes)})
+    write_seal(root, hashes)
     release = Release(SmallFiles(Sealed.at(root)), protocol)
-    release.recipe, release.scopes = recipe, scopes
-    release.questions, release.answers = ({e.id: e for e in rows} for rows in (questions, answers))
+    release.recipe = recipe
+    release.scopes = scopes
+    release.questions = {each.id: each for each in questions}
+    release.answers = {each.id: each for each in answers}
     write(front_matter(release, draft.card))
-    sums = format_sums(hashes)
-    write_files(root, {layout.SUMS: sums})
+    digest = write_seal(root, hashes)
+    answered = release.answers.keys()
     unanswered = [
         name for name in recipe.rounds if answered.isdisjoint(scopes.get(round_scope(name), ()))
     ]
     head_starts = [each for name in unanswered for each in protocol.head_start(recipe, name)]
     return draft.report(
-        digest=digest_of(sums),
+        digest=digest,
         name=recipe.dataset.name,
         version=recipe.dataset.version,
         synthetic=recipe.dataset.synthetic,

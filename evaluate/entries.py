@@ -22,7 +22,7 @@ from foreseal.support.text import byte_chunks, read_whole
 from foreseal.verify.report import ForecastReport
 
 if TYPE_CHECKING:
-    from foreseal.verify.forecasts import Examined
+    from foreseal.verify.forecasts import Receipt
 
 
 _SLOW_BYTES = 32 * limits.MIB
@@ -30,7 +30,10 @@ _SLOW_BYTES = 32 * limits.MIB
 
 @dataclass(frozen=True)
 class Entry:
-    """`hash` is that of the very bytes that were parsed."""
+    """An entry that is ready to score: its forecasts, and the questions that they are scored on.
+
+    `hash` is that of the very bytes that were parsed. A plain submission has no `receipt`.
+    """
 
     scope: str
     questions: list[Any]
@@ -76,7 +79,7 @@ def read_entry(
     trust: Sequence[StrPath],
     encoding: str | None = None,
     part: Slice | None = None,
-    examined: "Examined | None" = None,
+    examined: "Receipt | None" = None,
     by_column: bool = True,
     has_private_answers: bool = False,
 ) -> Entry:
@@ -95,7 +98,8 @@ def read_entry(
             raise InputError(f"a receipt is scored on its round alone, {own}, and not on {scope!r}")
         scope = own
     else:
-        receipt, data = None, read_whole(byte_chunks(path), path)
+        receipt = None
+        data = read_whole(byte_chunks(path), path)
         scope = scope or release.protocol.default_scope
     for round, record in voided_rounds(release).items():
         if round_scope(round) == scope:
@@ -120,13 +124,13 @@ def read_entry(
 
 
 def _open_receipt(
-    release: Release, receipt: Path, trust: Sequence[StrPath], examined: "Examined | None"
+    release: Release, receipt: Path, trust: Sequence[StrPath], examined: "Receipt | None"
 ) -> tuple[ForecastReport, bytes]:
     # Imported here, so that scoring a plain submission loads no cryptography.
     from foreseal.release.trust.anchors import load_trust
-    from foreseal.verify.forecasts import examine
+    from foreseal.verify.forecasts import Examiner
 
-    examined = examined or examine(release, receipt, load_trust(trust))
+    examined = examined or Examiner(release, load_trust(trust)).examine(receipt)
     if examined.report.findings:
         raise Broken(*examined.report.findings)
     if examined.forecast is None:

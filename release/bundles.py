@@ -1,7 +1,6 @@
 """Small folders that are judged as bytes in memory: receipts, rosters and attestations."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from itertools import filterfalse
 from pathlib import Path
 
@@ -23,7 +22,8 @@ def read_bundle(root: Path) -> dict[str, bytes]:
     if root.is_file():
         return from_archive(read_bounded(root, root.name), str(root), limits.DOCUMENT_BYTES)
     require_folder(root)
-    files, room = {}, limits.DOCUMENT_BYTES
+    files = {}
+    room = limits.DOCUMENT_BYTES
     for name in filterfalse(is_leftover, walk(root)):
         if (root / name).is_file() and (room := room - (root / name).stat().st_size) < 0:
             raise InputError(
@@ -63,37 +63,18 @@ def unwrapped(files: Files) -> Files:
     return files
 
 
-@dataclass(frozen=True)
-class Receipt:
-    """A receipt's parts, any of which may be absent. `reveal` leaves the `beacon` beside them."""
-
-    public: Files
-    private: Files
-    beacon: bytes | None = None
-
-    @classmethod
-    def among(cls, files: Files, name: object) -> "Receipt":
-        """A whole receipt, or either of its parts alone."""
-        files = unwrapped(files)
-        if rounds.COMMITMENT in files:
-            return cls(files, {})
-        if rounds.PROVENANCE in files:
-            return cls({}, files)
-        public, private = within(files, "public"), within(files, "private")
-        if not public and not private:
-            raise InputError(
-                f"{name}: this is not a receipt, which holds public/{rounds.COMMITMENT}"
-            )
-        return cls(public, private, files.get(rounds.BEACON))
-
-    @property
-    def files(self) -> Files:
-        beacon = {rounds.BEACON: self.beacon} if self.beacon else {}
-        return under("public", self.public) | under("private", self.private) | beacon
-
-
-def read_receipt(path: Path) -> Receipt:
-    return Receipt.among(read_bundle(path), path)
+def receipt_parts(files: Files, name: object) -> tuple[Files, Files, bytes | None]:
+    """A receipt's public part, its private part and its beacon. Either part may come alone."""
+    files = unwrapped(files)
+    if rounds.COMMITMENT in files:
+        return files, {}, None
+    if rounds.PROVENANCE in files:
+        return {}, files, None
+    public = within(files, "public")
+    private = within(files, "private")
+    if not public and not private:
+        raise InputError(f"{name}: this is not a receipt, which holds public/{rounds.COMMITMENT}")
+    return public, private, files.get(rounds.BEACON)
 
 
 def is_receipt(path: Path) -> bool:

@@ -10,7 +10,7 @@ from foreseal.release.ancestors import ancestors
 from foreseal.release.reader import Release
 from foreseal.schemas.amendments import Amendment, RuleChange
 from foreseal.schemas.manifests import too_new
-from foreseal.schemas.recipe import Recipe
+from foreseal.schemas.recipe import Recipe, Round
 from foreseal.schemas.rounds import round_scope
 from foreseal.support import canonical
 from foreseal.support.errors import IncompleteError, InputError, suggest
@@ -49,10 +49,17 @@ def voided_rounds(release: Release) -> dict[str, Amendment]:
     return {name: each for each in amendments(release) for name in each.voided_rounds}
 
 
+def standing_rounds(release: Release) -> dict[str, Round]:
+    """The rounds that were not called off."""
+    voided = voided_rounds(release)
+    return {name: each for name, each in release.recipe.rounds.items() if name not in voided}
+
+
 def is_decided(release: Release, round: str) -> bool:
     """Whether every question of a round has an answer that only an amendment can change."""
     ids = release.scopes.get(round_scope(round), ())
-    answers, is_settled = release.answers, release.protocol.is_settled
+    answers = release.answers
+    is_settled = release.protocol.is_settled
     return bool(ids) and all(id in answers and is_settled(answers[id]) for id in ids)
 
 
@@ -78,8 +85,10 @@ def as_ranked(release: Release, scope: str) -> Release:
             if id not in answers or not release.protocol.is_settled(answers[id]):
                 answers[id] = each.answers[id]
     view = copy(release)
-    view.recipe, view.scopes = first.recipe, first.scopes
-    view.questions, view.answers = first.questions, answers
+    view.recipe = first.recipe
+    view.scopes = first.scopes
+    view.questions = first.questions
+    view.answers = answers
     since = filter(None, map(amendment_of, line[line.index(first) + 1 :]))
     is_amended = any(each.rules for each in since) or _rows(view, scope) != _rows(release, scope)
     return view if is_amended else release
@@ -131,9 +140,7 @@ def open_round(release: Release, period: str | None) -> str:
     voided = voided_rounds(release)
     if period in voided:
         raise InputError(f"{period} was voided in version {voided[period].version}")
-    unresolved = [
-        each for each in release.recipe.rounds if release.is_open(each) and each not in voided
-    ]
+    unresolved = list(filter(release.is_open, standing_rounds(release)))
     if not unresolved:
         raise InputError("the release has no open round")
     if period is None and len(unresolved) > 1:

@@ -140,7 +140,8 @@ def explain_mismatch(name: str, path: Path, listed: str, actual: str) -> Finding
     """Name the two usual innocent causes of a wrong hash."""
     if is_pointer(path):
         return Finding("lfs-pointer", name, POINTER)
-    as_lf, held = hashlib.sha256(), b""
+    as_lf = hashlib.sha256()
+    held = b""
     with path.open("rb") as file:
         while chunk := file.read(limits.MIB):
             chunk = held + chunk

@@ -37,7 +37,8 @@ class SmallFiles:
         return parse_document(self.read(name), name, kind)
 
     def by_id(self, name: str, kind: Any) -> dict[str, Any]:
-        rows, problems = {}, []
+        rows = {}
+        problems = []
         for number, line in enumerate(BytesIO(self.read(name, None)), 1):
             try:
                 if (row := canonical.parse_row(line, kind)).id in rows:
@@ -85,7 +86,8 @@ class SmallFiles:
                 f"neither this nor {layout.DATASET} can be read far enough to tell the protocol"
             )
             raise Broken(Finding("schema", layout.RECIPE, message))
-        protocol, version = find_protocol(name), dataset.get("protocol_version")
+        protocol = find_protocol(name)
+        version = dataset.get("protocol_version")
         if isinstance(version, int) and version > protocol.version:
             raise IncompleteError(
                 f"{layout.DATASET}: it uses version {version} of the protocol {name!r}; "
@@ -109,8 +111,10 @@ class Release:
     """A sealed folder of ours. Its records are of the kinds that its protocol names."""
 
     def __init__(self, files: SmallFiles, protocol: Rules) -> None:
-        self.files, self.protocol = files, protocol
-        self.sealed, self.digest = files.sealed, files.sealed.digest
+        self.files = files
+        self.protocol = protocol
+        self.sealed = files.sealed
+        self.digest = files.sealed.digest
 
     @cached_property
     def dataset(self) -> Dataset:

@@ -82,7 +82,8 @@ def parse_forecasts(
     Without `by_column`, each cell is read by itself, as pages of format 1 were scored.
     """
     wanted = {question.id: question for question in questions}
-    submission, problems = Submission(), Problems(name)
+    submission = Submission()
+    problems = Problems(name)
     rows = _by_question(release, data, name, encoding, submission, problems)
     if by_column:
         rows = release.protocol.by_column(rows, release.questions, problems)
@@ -159,8 +160,10 @@ def _by_question(
     problems: Problems,
 ) -> Iterator[Given]:
     """A forecast of one row is handed on at once, and one that is spread over rows at the end."""
-    lines, spread = dict[str, int](), dict[str, Given]()
-    questions, pairs = release.questions, dict(release.protocol.long_columns)
+    lines = dict[str, int]()
+    spread = dict[str, Given]()
+    questions = release.questions
+    pairs = dict(release.protocol.long_columns)
     for line, row, kind in _rows(release, data, name, encoding, submission, problems):
         # A sheet saves the id 7 as a number. If it was 007, no question has it, which is said below.
         id = str(row["id"]).strip() if type(row.get("id")) in (str, int) else ""
@@ -175,14 +178,16 @@ def _by_question(
             problems.add(line, f"{id} is repeated from line {lines[id]}; keep one")
         elif key:
             if id not in spread:
-                lines[id], spread[id] = line, Given(id, line, row | {key: {}}, kind)
+                lines[id] = line
+                spread[id] = Given(id, line, row | {key: {}}, kind)
             if len((given := spread[id]).part_lines) == limits.COLUMNS:
                 raise InputError(
                     f"{name}:{line}: {id} has more than the limit of {limits.COLUMNS:,} rows"
                 )
             if (part := str(row[key]).strip()) in given.part_lines:
                 problems.add(line, f"{id}: {excerpt(part)} is given twice; keep one")
-            given.row[key][part], given.part_lines[part] = row.get(pairs[key], ""), line
+            given.row[key][part] = row.get(pairs[key], "")
+            given.part_lines[part] = line
         else:
             lines[id] = line
             yield Given(id, line, row, kind)
@@ -198,7 +203,8 @@ def _rows(
     problems: Problems,
 ) -> Iterator[tuple[int, dict[str, Any], type]]:
     """Each readable row, with only the keys that mean something and have a value."""
-    protocol, data = release.protocol, data.encode() if isinstance(data, str) else data
+    protocol = release.protocol
+    data = data.encode() if isinstance(data, str) else data
     if not data or data.isspace():
         raise InputError(f"{name}: the file is empty")
     foreign = _foreign_rows(release, data, name, encoding, submission.notes)

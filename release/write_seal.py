@@ -1,10 +1,11 @@
-"""Writing SHA256SUMS for a folder."""
+"""The one writer of SHA256SUMS: for files in memory, for known hashes, and for any folder."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from foreseal.release import layout
-from foreseal.release.checksums import check_path, digest_of, format_sums
+from foreseal.release.checksums import check_path, digest_of, format_sums, sha256
 from foreseal.release.folder import (
     COLLISION,
     POINTER,
@@ -28,6 +29,19 @@ class SealReport(Record, frozen=True):
     digest: str
     files: int
     replaced: str | None
+
+
+def with_seal(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """The same files, and the SHA256SUMS that lists them."""
+    hashes = {name: sha256(data) for name, data in files.items()}
+    return {**files, layout.SUMS: format_sums(hashes)}
+
+
+def write_seal(root: Path, hashes: Mapping[str, str]) -> str:
+    """Seal a folder whose files' hashes are known, and return its digest."""
+    sums = format_sums(hashes)
+    write_file(root / layout.SUMS, sums)
+    return digest_of(sums)
 
 
 @public
@@ -66,9 +80,12 @@ def seal(folder: StrPath, *, force: bool = False) -> SealReport:
     if not force and (pointers := [path for path in files.values() if is_pointer(path)]):
         raise InputError(*(f"{path}: {POINTER}, or pass --force" for path in pointers))
 
-    sums, target = format_sums(hash_files(files)), root / layout.SUMS
+    hashes = hash_files(files)
+    sums = format_sums(hashes)
+    target = root / layout.SUMS
     before = target.read_bytes() if target.is_file() else sums
-    if before != sums and not force and any(map(layout.is_attestation, entries.names)):
+    is_attested = any(map(layout.is_attestation, entries.names))
+    if before != sums and is_attested and not force:
         raise InputError(
             f"{root}: its files changed since it was signed or stamped, and a new seal would void "
             "those attestations; run `foreseal verify` to see what changed, or pass --force"
@@ -77,8 +94,8 @@ def seal(folder: StrPath, *, force: bool = False) -> SealReport:
         raise InputError(
             f"{target}: Foreseal did not write this, so it is not replaced; move it away, or pass --force"
         )
-    write_file(target, sums)
-    return SealReport(digest_of(sums), len(files), digest_of(before) if before != sums else None)
+    replaced = digest_of(before) if before != sums else None
+    return SealReport(write_seal(root, hashes), len(files), replaced)
 
 
 def _unfit(name: str, path: Path) -> str | None:

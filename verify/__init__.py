@@ -1,1 +1,1 @@
-"""Checks that return findings. Their numbers are those of docs/verify.md."""
+"""Every verdict on a release, a receipt, a roster and a stamp. Begin with verdict.py."""

@@ -1,4 +1,4 @@
-"""Step 2's signatures and timestamps: reads them, and has release/trust judge them."""
+"""Decides step 2's signatures and timestamps, by the rules of release/trust/attestations.py."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,8 @@ from foreseal.verify.report import Step
 def check_attestations(
     inventory: Inventory, step: Step, signers: StrPath | None, trust: Sequence[StrPath]
 ) -> None:
-    files, is_pinned = {}, step.identified_by == "digest"
+    files = {}
+    is_pinned = step.identified_by == "digest"
     for name in sorted(inventory.attestations):
         try:
             files[name] = read_bounded(inventory.sealed.locate(name), name, limits.MIB)

@@ -1,4 +1,4 @@
-"""Reading an auditor's sealed statement, and holding it against the release."""
+"""Decides whether an auditor's sealed statement is about this release, and quotes it truly."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,7 +38,8 @@ class Audit:
 
 def read_audit(folder: Path, release: Release, signers: StrPath | None) -> Audit:
     """Raises Broken if the statement was changed, or is not about this lineage."""
-    sealed, allowed = Sealed.at(folder), load_signers(signers, AUDIT_NAMESPACE)
+    sealed = Sealed.at(folder)
+    allowed = load_signers(signers, AUDIT_NAMESPACE)
     with Broken.inside(str(folder)):
         files = {STATEMENT: sealed.read(STATEMENT)}
         if SIGNATURE in sealed.hashes:
@@ -59,7 +60,8 @@ def read_audit(folder: Path, release: Release, signers: StrPath | None) -> Audit
 
 
 def _answers(statement: Statement, release: Release) -> dict[str, Any]:
-    protocol, answers = release.protocol, {}
+    protocol = release.protocol
+    answers = {}
     for each in statement.answers:
         try:
             released, audited = (

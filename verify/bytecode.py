@@ -1,6 +1,7 @@
-"""Bytecode that Python left beside a sealed script. `import score` would run it in the script's place.
+"""Decides whether bytecode beside a sealed script is harmless.
 
-It is harmless if Python would not load it, or if it is what the script compiles to.
+`import score` would run it in the script's place. It is harmless if Python would not load it, or if
+it is what the script compiles to.
 """
 
 import subprocess
@@ -14,7 +15,8 @@ from foreseal.support import limits
 State = Literal["harmless", "other code", "unknown"]
 
 _HEADER_BYTES = 16
-_SAME, _DIFFERENT = 0, 10
+_SAME = 0
+_DIFFERENT = 10
 # Reading crafted bytecode can crash Python, so another process does it. Nothing is executed.
 _COMPARE = f"""
 import marshal, pathlib, sys
@@ -42,7 +44,9 @@ def state_of(cached: Path) -> State:
         code = subprocess.run(command, capture_output=True, timeout=20, check=False).returncode
     except subprocess.TimeoutExpired:
         return "unknown"
-    return "harmless" if code == _SAME else "other code" if code == _DIFFERENT else "unknown"
+    if code == _SAME:
+        return "harmless"
+    return "other code" if code == _DIFFERENT else "unknown"
 
 
 def _would_load(header: bytes, script: Path) -> bool:

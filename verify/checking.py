@@ -1,4 +1,4 @@
-"""The part of a protocol that `verify` asks."""
+"""Decides step 4, as the part of a protocol that `verify` asks: the answers follow from the files."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""A release's small files as `verify` reads them: a fault becomes a finding, and stops nothing."""
+"""Decides which of a release's small files can be read. A fault becomes a finding."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeVar
@@ -16,12 +16,17 @@ T = TypeVar("T")
 
 
 class Contents:
-    """A file that is absent, damaged or unreadable is None here. `sound` ones passed step 1."""
+    """A release's small files, and the steps that record what is wrong with them.
+
+    A file that is absent, damaged or unreadable is None here. The `sound` ones passed step 1.
+    """
 
     def __init__(
         self, release: Release, sound: frozenset[str], steps: tuple[Step, Step, Step], workers: int
     ) -> None:
-        self.release, self.sound, self.workers = release, sound, workers
+        self.release = release
+        self.sound = sound
+        self.workers = workers
         self.structure, self.derivation, self.lineage = steps
         # What stands in for the text of a withdrawn paper: ancestors in full, or a known signer.
         self.parents: Sequence[Release] = ()

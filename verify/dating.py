@@ -1,4 +1,4 @@
-"""A release cannot be older than what it tells of."""
+"""Decides whether a release is older than what it tells of, which no honest one can be."""
 
 from datetime import UTC, datetime
 

@@ -1,4 +1,4 @@
-"""Whether an amendment declares all that it changed, and changed only what an amendment may.
+"""Decides whether an amendment declares all that it changed, and changed only what it may.
 
 1. Its record lists exactly the rules, questions, answers, scopes and own files that differ.
 2. It keeps the lineage's name, whether that is synthetic, the metric that ranks, and every round.
@@ -55,7 +55,8 @@ def _undeclared(record: Amendment, release: Release, parent: Release) -> Iterato
 
 def _compare(noun: str, stated: Changes, derived: Changes) -> Iterator[str]:
     for verb in ("added", "removed", "changed"):
-        said, done = set(getattr(stated, verb)), set(getattr(derived, verb))
+        said = set(getattr(stated, verb))
+        done = set(getattr(derived, verb))
         for id in sorted(done - said):
             yield f"the {noun} {id} was {verb}, and it does not declare that"
         for id in sorted(said - done):
@@ -66,7 +67,8 @@ def _forbidden(record: Amendment, release: Release, parent: Release) -> Iterator
     for key in (each.key for each in record.rules):
         if _is_under(key, (*_FIXED, *parent.recipe.fixed_keys)):
             yield f"no amendment can change {' > '.join(key)}"
-    rounds, voided = parent.recipe.rounds, voided_rounds(parent)
+    rounds = parent.recipe.rounds
+    voided = voided_rounds(parent)
     for name in record.voided_rounds:
         line = [each for each in (parent, *ancestors(parent)) if name in each.recipe.rounds]
         if name not in rounds or name in voided or not all(each.is_open(name) for each in line):

@@ -1,4 +1,4 @@
-"""Step 3 for code: the evaluator must be one that Foreseal shipped, and any other code is named."""
+"""Decides whether `score.py` is one that Foreseal shipped, and names any other code (step 3)."""
 
 import re
 from collections.abc import Iterator
@@ -20,8 +20,10 @@ _CODE = re.compile(
 
 def check_evaluator(contents: Contents, dataset: Dataset) -> Iterator[Finding]:
     """People are told to run `score.py`, so one that we do not know is never `ok`."""
-    protocol, hashes = contents.release.protocol, contents.release.sealed.hashes
-    listed, step = hashes.get(layout.EVALUATOR), contents.structure
+    protocol = contents.release.protocol
+    hashes = contents.release.sealed.hashes
+    listed = hashes.get(layout.EVALUATOR)
+    step = contents.structure
     shipped = Checking.of(protocol).evaluator_hashes()
     is_ours = listed in shipped
     maker = "Foreseal" if protocol.name in built_in_names() else protocol.package
@@ -55,10 +57,9 @@ def check_evaluator(contents: Contents, dataset: Dataset) -> Iterator[Finding]:
 
 
 def _poses_as_ours(contents: Contents) -> bool:
-    name = layout.EVALUATOR
-    return name in contents.sound and b"Foreseal wrote this" in contents.release.sealed.read(
-        name, None
-    )
+    if layout.EVALUATOR not in contents.sound:
+        return False
+    return b"Foreseal wrote this" in contents.release.sealed.read(layout.EVALUATOR, None)
 
 
 def _numbers(version: str) -> list[int]:

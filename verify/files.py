@@ -1,4 +1,4 @@
-"""Step 1: every listed file is there with its hash, and no other file is."""
+"""Decides step 1: every listed file is there with its hash, and no other file is."""
 
 from dataclasses import dataclass
 
@@ -49,23 +49,29 @@ def check_files(
     else:
         step.findings += [_missing(name, folder) for name in sorted(absent)]
 
-    present = [name for name in listed if name not in absent]
-    claims = {name: claim for name in present if quick and (claim := folder.claimed_hash(name))}
-    step.findings += [
-        Finding(
-            "mismatch",
-            name,
-            f"the server says that its SHA-256 is {claim}, but {listed[name]} is listed",
-        )
-        for name, claim in claims.items()
-        if claim != listed[name]
-    ]
+    present = {name: hash for name, hash in listed.items() if name not in absent}
+    sound = _check_hashes(folder, present, step, quick, workers)
+    unlisted = sorted(folder.names - listed.keys() - {layout.SUMS})
+    _check_unlisted(folder, unlisted, step, kind)
+    attestations = tuple(filter(layout.is_attestation, unlisted))
+    return Inventory(sealed, sound, tuple(sorted(absent)) if partial else (), attestations)
+
+
+def _check_hashes(
+    folder: Folder, listed: dict[str, str], step: Step, quick: bool, workers: int
+) -> frozenset[str]:
+    """Returns the files whose bytes were read, and hash as listed."""
+    claims = {name: claim for name in listed if quick and (claim := folder.claimed_hash(name))}
+    for name, claim in claims.items():
+        if claim != listed[name]:
+            message = f"the server says that its SHA-256 is {claim}, but {listed[name]} is listed"
+            step.findings.append(Finding("mismatch", name, message))
     if claims:
         step.not_checked.append(
             f"The bytes of {counted(len(claims), 'large file')}: each hash is the server's claim"
         )
 
-    paths = folder.locate_all([name for name in present if name not in claims])
+    paths = folder.locate_all([name for name in listed if name not in claims])
     hashes = hash_files({name: path for name, path in paths.items() if path.is_file()}, workers)
     for name, path in paths.items():
         if name not in hashes:
@@ -76,8 +82,10 @@ def check_files(
             step.findings.append(explain_mismatch(name, path, listed[name], hashes[name]))
         elif is_pointer(path):
             step.notes.append(f"Warning: {name} was sealed as a Git LFS pointer, without its data")
+    return frozenset(name for name in hashes if hashes[name] == listed[name])
 
-    unlisted = sorted(folder.names - listed.keys() - {layout.SUMS})
+
+def _check_unlisted(folder: Folder, unlisted: list[str], step: Step, kind: Kind) -> None:
     if kind == "page":
         unlisted = [name for name in unlisted if not layout.is_site_setting(name)]
     for name in filter(layout.is_bytecode, unlisted):
@@ -87,9 +95,6 @@ def check_files(
         for name in unlisted
         if not layout.is_attestation(name) and not layout.is_leftover(name)
     ]
-    sound = frozenset(name for name in hashes if hashes[name] == listed[name])
-    attestations = tuple(filter(layout.is_attestation, unlisted))
-    return Inventory(sealed, sound, tuple(sorted(absent)) if partial else (), attestations)
 
 
 def _check_bytecode(name: str, folder: Folder, step: Step) -> None:

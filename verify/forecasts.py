@@ -1,4 +1,10 @@
-"""`verify-forecast`: reads a receipt, a release and a roster, and has release/trust judge them."""
+"""Decides `verify-forecast`: whether a receipt proves a forecast, by release/trust/receipts.py.
+
+1. These are faults: any finding, a late stamp, a roster that counts and leaves the receipt off, and
+   a lock that does not open to the forecast.
+2. These are gaps: any other timing than `prospective`, a forecast that is not shown, one that was
+   revealed by hand while its lock is shut, and a signature that cannot be checked.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +15,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from foreseal.release import layout
-from foreseal.release.bundles import Files, Receipt, read_bundle, read_receipt, unwrapped, within
+from foreseal.release.bundles import Files, read_bundle, receipt_parts, under, unwrapped
 from foreseal.release.corrections import as_ranked
 from foreseal.release.reader import Release, open_release
 from foreseal.release.sealed import Broken
@@ -23,13 +29,14 @@ from foreseal.release.trust.timestamps import Trust
 from foreseal.schemas import rounds
 from foreseal.schemas.chains import Beacon
 from foreseal.schemas.findings import Finding
-from foreseal.schemas.rounds import Timing, round_scope
+from foreseal.schemas.rounds import round_scope
 from foreseal.support import canonical
 from foreseal.support.errors import IncompleteError, InputError, public
 from foreseal.support.paths import StrPath
 from foreseal.support.text import decode, read_text
 from foreseal.verify.inheritance import open_rounds
-from foreseal.verify.report import ForecastReport, Verdict
+from foreseal.verify.report import ForecastReport
+from foreseal.verify.verdict import Verdict, decide
 
 _NOT_PUBLISHED = "the roster is not the release's own; compare its hash with the maintainer's"
 _PROVISIONAL = (
@@ -39,13 +46,25 @@ _PROVISIONAL = (
 
 
 @dataclass(frozen=True)
-class Examined:
-    """`files` are a plain receipt of just what held up. `beacon` is the one that opened its lock."""
+class Receipt:
+    """An entry once its forecast can be shown: the verdict, and just those files that held up.
+
+    `beacon` is the one that opened its lock. `forecast` is None unless a sound one was revealed.
+    """
 
     report: ForecastReport
-    forecast: str | None = None
-    files: Files = field(default_factory=dict)
+    public: Files = field(default_factory=dict)
+    private: Files = field(default_factory=dict)
     beacon: Beacon | None = None
+    forecast: str | None = None
+
+    @property
+    def files(self) -> Files:
+        """As they lie in a receipt's folder."""
+        files = under("public", self.public) | under("private", self.private)
+        if self.beacon:
+            files[rounds.BEACON] = canonical.document(self.beacon)
+        return files
 
 
 class _Forfeit(Broken):
@@ -84,8 +103,17 @@ def verify_forecast(
     return examiner.examine(Path(receipt), given).report
 
 
-def examine(release: Release, receipt: Path, trust: Trust) -> Examined:
-    return Examiner(release, trust).examine(receipt)
+def _verdict(pledge: Pledge, register: Register | None, is_revealed: bool) -> Verdict:
+    """Rules 1 and 2. Without a roster that counts, nothing shows whether it was left off."""
+    timing = receipts.timing(pledge, register)
+    roster_counts = register is not None and not register.void
+    is_left_off = timing == "unregistered" and roster_counts
+    is_proven = timing == "prospective" and is_revealed and not pledge.claim
+    return decide(has_fault=timing == "late" or is_left_off, has_gap=not is_proven)
+
+
+def _failed(report: ForecastReport, broken: Broken) -> ForecastReport:
+    return replace(report, verdict=decide(has_fault=True, has_gap=True), findings=broken.findings)
 
 
 class Examiner:
@@ -98,33 +126,43 @@ class Examiner:
         signers: Signers | None = None,
         given_roster: StrPath | None = None,
     ) -> None:
-        self.release, self.trust, self.signers, self._given = release, trust, signers, given_roster
-        self.roster, self._published = cache(self._roster), cache(self._published_roster)
+        self.release = release
+        self.trust = trust
+        self.signers = signers
+        self._given = given_roster
+        self.roster = cache(self._roster)
+        self._published = cache(self._published_roster)
         self._ranked = cache(partial(as_ranked, release))
 
     @cached_property
     def open(self) -> OpenRounds:
+        """Raises Broken for a broken lineage. Read it before `Broken.inside` can blame an entry."""
         return open_rounds(self.release)
 
-    def examine(self, receipt: Path | Receipt, beacon: Beacon | bytes | None = None) -> Examined:
+    def examine(self, path: Path, beacon: bytes | None = None) -> Receipt:
         """`beacon` is one of the receipt's round, beside any that the receipt or the roster holds."""
         try:
-            parts = read_receipt(receipt) if isinstance(receipt, Path) else receipt
-            pledge = self._pledge(parts, receipt)
-            register = self.roster(pledge.commitment.period)
-            opener = _beacon(pledge, beacon, parts.beacon, register.beacon if register else None)
-            return self._revealed(pledge, register, parts.private, opener)
+            public, private, kept = receipt_parts(read_bundle(path), path)
+            _ = self.open  # a broken lineage fails, whatever else could not be checked
+            public = public or self._listed_for(private, path)
         except Broken as broken:
-            return Examined(replace(self._failed, findings=broken.findings))
+            return Receipt(_failed(self._blank, broken))
+        return self.examine_parts(public, private, beacon, kept)
 
-    def open_all(self, pledges: Sequence[Pledge], beacon: Beacon) -> dict[str, Examined]:
+    def examine_parts(
+        self, public: Files, private: Files, *beacons: Beacon | bytes | None
+    ) -> Receipt:
+        try:
+            pledge = self._pledge(public)
+            register = self.roster(pledge.commitment.period)
+            beacon = _beacon(pledge, *beacons, register.beacon if register else None)
+            return self._revealed(pledge, private, beacon)
+        except Broken as broken:
+            return Receipt(_failed(self._blank, broken))
+
+    def open_all(self, pledges: Sequence[Pledge], beacon: Beacon) -> dict[str, Receipt]:
         """What each team's lock opens to. An entry that is forfeited has no `forecast`."""
-        return {
-            each.commitment.team: self._revealed(
-                each, self.roster(each.commitment.period), {}, beacon
-            )
-            for each in pledges
-        }
+        return {each.commitment.team: self._revealed(each, {}, beacon) for each in pledges}
 
     def read_roster(self, path: StrPath) -> Register:
         with Broken.inside(str(path)):
@@ -132,14 +170,18 @@ class Examiner:
 
     def holders(self, period: str, others: Iterable[Register] = ()) -> dict[str, str]:
         """Each name's key, by the rosters of the rounds that closed before one."""
-        times, given = self.release.recipe.rounds, {each.roster.period: each for each in others}
+        times = self.release.recipe.rounds
+        given = {each.roster.period: each for each in others}
         earlier = [name for name in times if times[name].closes < times[period].closes]
-        return name_holders(
-            filter(None, (self._published(name) or given.get(name) for name in earlier))
-        )
+        registers = (self._published(name) or given.get(name) for name in earlier)
+        return name_holders(filter(None, registers))
 
     def _published_roster(self, period: str) -> Register | None:
-        return published_roster(self.release, period, self.open, self.trust)
+        open = self.open
+        if not (files := roster_files(self.release, period)):
+            return None
+        with Broken.inside(layout.roster(period)):
+            return receipts.counting_roster(period, receipts.check_roster(files, open, self.trust))
 
     def _roster(self, period: str) -> Register | None:
         """The roster that counts for a round."""
@@ -152,11 +194,13 @@ class Examiner:
         return counting and with_changes(counting, beacon=counting.beacon or given.beacon)
 
     @property
-    def _failed(self) -> ForecastReport:
-        return ForecastReport("failed", self.release.digest, self.release.recipe.dataset.synthetic)
+    def _blank(self) -> ForecastReport:
+        """The report before anything is checked."""
+        verdict = decide(has_fault=False, has_gap=True)
+        return ForecastReport(verdict, self.release.digest, self.release.recipe.dataset.synthetic)
 
-    def _pledge(self, parts: Receipt, name: object) -> Pledge:
-        open, public = self.open, parts.public or self._listed_for(parts.private, name)
+    def _pledge(self, public: Files) -> Pledge:
+        open = self.open
         with Broken.inside("public"):
             pledge = receipts.check_public(public, open, self.trust)
             if self.signers:
@@ -176,31 +220,27 @@ class Examiner:
             f"{owner.period}; pass the whole receipt"
         )
 
-    def _revealed(
-        self, pledge: Pledge, register: Register | None, private: Files, beacon: Beacon | None
-    ) -> Examined:
-        report, public = self._report(pledge, register), {**pledge.files, **pledge.unchecked}
-        kept = canonical.document(beacon) if beacon else None
+    def _revealed(self, pledge: Pledge, private: Files, beacon: Beacon | None) -> Receipt:
+        register = self.roster(pledge.commitment.period)
+        report = self._report(pledge, register)
+        public = {**pledge.files, **pledge.unchecked}
         if beacon:
             try:
                 opened = self._unlocked(pledge, beacon)
             except _Forfeit as forfeit:
-                report = replace(
-                    report, verdict="failed", revealed="forfeited", findings=forfeit.findings
-                )
-                return Examined(report, None, Receipt(public, {}, kept).files, beacon)
-            report, private = replace(report, revealed="lock"), private or opened
+                report = replace(_failed(report, forfeit), revealed="forfeited")
+                return Receipt(report, public, {}, beacon)
+            report = replace(report, revealed="lock")
+            private = private or opened
         elif not private:
-            return Examined(report, None, Receipt(public, {}).files)
+            return Receipt(report, public)
         elif pledge.round.reveals:
             report = replace(report, revealed="hand", warnings=(*report.warnings, _PROVISIONAL))
         with Broken.inside("private"):
             forecast = self._forecast(private, pledge)
-        timing = receipts.timing(pledge, register)
-        is_settled = not pledge.claim and report.revealed != "hand"
-        verdict = _verdict(timing, register, "ok" if is_settled else "incomplete")
-        report = replace(report, timing=timing, verdict=verdict)
-        return Examined(report, forecast, Receipt(public, private, kept).files, beacon)
+        verdict = _verdict(pledge, register, is_revealed=report.revealed != "hand")
+        report = replace(report, timing=report.commitment_timing, verdict=verdict)
+        return Receipt(report, public, private, beacon, forecast)
 
     def _unlocked(self, pledge: Pledge, beacon: Beacon) -> Files:
         # Read first, so that damage to the release is never taken for the entry's fault.
@@ -219,12 +259,12 @@ class Examiner:
 
     def _report(self, pledge: Pledge, register: Register | None) -> ForecastReport:
         """What the public part alone proves."""
-        timing, valid = receipts.timing(pledge, register), pledge.stamp.status == "valid"
+        valid = pledge.stamp.status == "valid"
         holders = self.holders(pledge.commitment.period) if pledge.key else {}
         return replace(
-            self._failed,
-            verdict=_verdict(timing, register, "incomplete"),
-            commitment_timing=timing,
+            self._blank,
+            verdict=_verdict(pledge, register, is_revealed=False),
+            commitment_timing=receipts.timing(pledge, register),
             team=pledge.commitment.team,
             period=pledge.commitment.period,
             deadline=pledge.round.deadline,
@@ -242,7 +282,8 @@ class Examiner:
     def _cautions(
         self, pledge: Pledge, register: Register | None, holders: Mapping[str, str]
     ) -> Iterator[str]:
-        release, period = self.release, pledge.commitment.period
+        release = self.release
+        period = pledge.commitment.period
         is_published = f"{layout.roster(period)}/{rounds.ROSTER}" in release.sealed.hashes
         if register and not is_published and not register.is_by_organiser:
             yield _NOT_PUBLISHED
@@ -252,7 +293,8 @@ class Examiner:
             yield f"in an earlier round, this name was held by another key, {holder}"
         if reveals.has_own_chain(pledge.round):
             yield f"the round is time-locked, but {reveals.OWN_CHAIN}"
-        yield from filter(None, [reveals.lock_fault(pledge.files, pledge.round)])
+        if pledge.lock_fault:
+            yield pledge.lock_fault
         yield from release.protocol.head_start(release.recipe, period)
 
     def _forecast(self, private: Files, pledge: Pledge) -> str:
@@ -262,26 +304,16 @@ class Examiner:
             text = decode(data, "line")
             read_forecasts(self._ranked(scope), text, "line", scope)
         except InputError as error:
-            raise Broken(
-                *(Finding("schema", rounds.FORECAST, each) for each in error.problems)
-            ) from None
+            findings = (Finding("schema", rounds.FORECAST, each) for each in error.problems)
+            raise Broken(*findings) from None
         return text
 
 
-def published_roster(
-    release: Release, period: str, open: OpenRounds, trust: Trust
-) -> Register | None:
-    folder = layout.roster(period)
-    files = {
-        name: release.sealed.read(name)
-        for name in release.sealed.hashes
-        if name.startswith(f"{folder}/")
-    }
-    if not files:
-        return None
-    with Broken.inside(folder):
-        register = receipts.check_roster(within(files, folder), open, trust)
-        return receipts.counting_roster(period, register)
+def roster_files(release: Release, period: str) -> Files:
+    """All that a release lists in the folder of a round's roster."""
+    prefix = f"{layout.roster(period)}/"
+    names = (name for name in release.sealed.hashes if name.startswith(prefix))
+    return {name.removeprefix(prefix): release.sealed.read(name) for name in names}
 
 
 def _beacon(pledge: Pledge, *offered: Beacon | bytes | None) -> Beacon | None:
@@ -293,20 +325,13 @@ def _beacon(pledge: Pledge, *offered: Beacon | bytes | None) -> Beacon | None:
     return checked[0] if checked else None
 
 
-def _verdict(timing: Timing, register: Register | None, if_prospective: Verdict) -> Verdict:
-    """A receipt that its round's roster leaves off fails. Without a roster, that cannot be told."""
-    is_left_off = timing == "unregistered" and register is not None and not register.void
-    if timing == "late" or is_left_off:
-        return "failed"
-    return if_prospective if timing == "prospective" else "incomplete"
-
-
 def _why_unregistered(pledge: Pledge, register: Register | None) -> str:
     if register is None:
         return "there is no roster for this round, so the team may have stamped other forecasts too"
     if register.void:
         return register.void
-    roster, unlisted = register.roster, "the roster does not list this commitment"
+    roster = register.roster
+    unlisted = "the roster does not list this commitment"
     if refusal := next((each for each in roster.refused if each.commitment == pledge.hash), None):
         return f"{unlisted}, and gives this reason: {refusal.reason}"
     if any(each.team == pledge.commitment.team for each in roster.entries):

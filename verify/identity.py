@@ -1,4 +1,4 @@
-"""Step 2: whether this is the release that the verifier meant, who signed it, and when."""
+"""Decides step 2: whether this is the release that the verifier meant, who signed it, and when."""
 
 from collections.abc import Sequence
 

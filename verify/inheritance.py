@@ -1,4 +1,4 @@
-"""What a release may not change of an ancestor, as far as the small files show it."""
+"""Decides whether a release changed what an ancestor fixed, as far as the small files show it."""
 
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
@@ -91,7 +91,9 @@ def _moved(release: Release, ancestor: Release, source: str) -> Iterator[Finding
 def _asked_again(release: Release, parent: Release) -> Iterator[Finding]:
     """An amendment may take an answer out, but it stays public, so no new round may ask for it."""
     opened = sorted(release.recipe.rounds.keys() - parent.recipe.rounds.keys())
-    for ancestor in ancestors(parent) if opened and amendments(parent) else ():
+    if not opened or not amendments(parent):
+        return
+    for ancestor in ancestors(parent):
         for name in opened:
             for id in release.scopes.get(round_scope(name), ()):
                 if id in ancestor.answers and release.protocol.is_scored(ancestor.answers[id]):

@@ -1,4 +1,4 @@
-"""What a folder is, even when it is damaged, so that it never gets a weaker check than it calls for.
+"""Decides what a folder is, even a damaged one, so that it never gets too weak a check.
 
 Each kind has several marks, and any one is enough: a forger chooses which to remove. Names alone do
 not count where other people's datasets may have them too.
@@ -38,11 +38,7 @@ def kind_of(folder: Folder) -> Kind:
     tops = _tops_under(folder.names, "")
     if _is_release(folder):
         return "release"
-    if (
-        len(tops & _PAGE_FILES) > len(_PAGE_FILES) // 2
-        or _says(folder, layout.PAGE, _NAMES_A_RELEASE)
-        or any(_says(folder, name, _CHECKS_A_PAGE) for name in sorted(_PAGE_FILES))
-    ):
+    if _is_page(folder, tops):
         return "page"
     if len(tops & _ROSTER_FILES) > 1 or _says(folder, rounds.ROSTER, _NAMES_A_RELEASE):
         return "roster"
@@ -88,6 +84,14 @@ def _is_release(folder: Folder) -> bool:
     return not is_foreign and (
         _says(folder, layout.CARD, _IS_OUR_CARD)
         or _says(folder, layout.EVALUATOR, _IS_OUR_EVALUATOR)
+    )
+
+
+def _is_page(folder: Folder, tops: set[str]) -> bool:
+    return (
+        len(tops & _PAGE_FILES) > len(_PAGE_FILES) // 2
+        or _says(folder, layout.PAGE, _NAMES_A_RELEASE)
+        or any(_says(folder, name, _CHECKS_A_PAGE) for name in sorted(_PAGE_FILES))
     )
 
 

@@ -1,10 +1,9 @@
-"""Step 5: nothing that an ancestor published has moved, and the rosters are sound."""
+"""Decides step 5: nothing that an ancestor published has moved, and the rosters are sound."""
 
 from collections.abc import Iterator
 
 from foreseal.release import layout
 from foreseal.release.ancestors import ancestors
-from foreseal.release.bundles import within
 from foreseal.release.corrections import amendments
 from foreseal.release.reader import Release
 from foreseal.release.sealed import Broken
@@ -17,13 +16,13 @@ from foreseal.support.errors import IncompleteError
 from foreseal.support.wording import counted
 from foreseal.verify.checking import Checking
 from foreseal.verify.contents import Contents
-from foreseal.verify.forecasts import published_roster
-from foreseal.verify.inheritance import open_rounds
+from foreseal.verify.forecasts import Examiner, roster_files
 from foreseal.verify.report import Step
 
 
 def check_lineage(contents: Contents, trust: Trust) -> None:
-    release, step = contents.release, contents.lineage
+    release = contents.release
+    step = contents.lineage
     step.ran = True
     try:
         line = list(ancestors(release))
@@ -61,9 +60,10 @@ def _check_listing(release: Release, line: list[Release]) -> Iterator[Finding]:
 
 
 def _check_rosters(release: Release, step: Step, trust: Trust) -> None:
-    open = open_rounds(release)
+    examiner = Examiner(release, trust)
+    _ = examiner.open  # which holds each release to its parent, even where there is no round
     for period in release.recipe.rounds:
-        if register := published_roster(release, period, open, trust):
+        if register := examiner.roster(period):
             step.findings += _strays(release, register, trust)
             teams = f"The roster of {period}, with {counted(len(register.roster.entries), 'team')}"
             if register.stamp.status != "valid":
@@ -78,14 +78,15 @@ def _check_rosters(release: Release, step: Step, trust: Trust) -> None:
 def _strays(release: Release, register: Register, trust: Trust) -> Iterator[Finding]:
     """The files in a roster's folder that are no part of it."""
     home = layout.roster(register.roster.period)
-    names = (name for name in release.sealed.hashes if name.startswith(f"{home}/"))
-    files = within({name: release.sealed.read(name) for name in names}, home)
+    files = roster_files(release, register.roster.period)
     strays = files.keys() - register.files.keys()
     # What this verifier cannot check did not hold up, but it may for another.
     entries = {f"{rounds.ENTRIES}/{each.commitment.team}/": each for each in register.pledges}
     strays -= {folder + rounds.SIGNATURE for folder, each in entries.items() if each.claim}
+    if not strays:
+        return
     stamped = {"": rounds.ROSTER} | dict.fromkeys(entries, rounds.COMMITMENT)
-    for folder, name in stamped.items() if strays else ():
+    for folder, name in stamped.items():
         stamps = check_stamps(files, files[folder + name], trust, f"{folder}{rounds.STAMPS}/")
         for token in (path for path, each in stamps.items() if each.status != "invalid"):
             strays -= {token, token.removesuffix("tsr") + "pem"}

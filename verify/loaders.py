@@ -1,4 +1,4 @@
-"""Step 3 for what machines read: whatever loads a release must get the data that was verified."""
+"""Decides whether whatever loads a release gets the data that was verified (step 3)."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -24,14 +24,14 @@ def check_loaders(
     contents: Contents, recipe: Recipe, data_files: Mapping[str, str]
 ) -> Iterator[Finding]:
     """Hold the card's header and Croissant to the recipe, and find the files that would outrank them."""
-    protocol, sealed = contents.release.protocol, contents.release.sealed
+    protocol = contents.release.protocol
+    sealed = contents.release.sealed
     if layout.CARD in contents.sound:
         header = card_metadata(protocol, recipe, sealed.hashes)
         yield from _header_findings(sealed.locate(layout.CARD), header)
     if (stated := contents.document(layout.CROISSANT, dict)) is not None:
-        for difference in differences(
-            stated, croissant(protocol, recipe, data_files), "the recipe"
-        ):
+        expected = croissant(protocol, recipe, data_files)
+        for difference in differences(stated, expected, "the recipe"):
             yield Finding("schema", layout.CROISSANT, difference)
     ours = {name.lower(): name for name in (layout.CARD, layout.CROISSANT, *data_files)}
     for name in sorted(sealed.hashes):

@@ -1,5 +1,6 @@
-"""The outcomes of checks."""
+"""Decides a report's verdict from its steps: a finding is a fault, and an unfinished step a gap."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
@@ -8,23 +9,11 @@ from foreseal.release.trust.root import Root
 from foreseal.schemas.base import Record
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.rounds import Timing
+from foreseal.verify.verdict import Verdict, Verification, decide, worst
 
-Verdict = Literal["ok", "failed", "incomplete"]
 Kind = Literal["release", "page", "receipt", "roster", "folder"]
 Identification = Literal["digest", "signature"]
 Status = Literal["ok", "failed", "incomplete", "skipped"]
-
-
-class Judged(Record, frozen=True):
-    verdict: Verdict
-
-    @property
-    def exit_code(self) -> int:
-        return {"ok": 0, "failed": 1, "incomplete": 3}[self.verdict]
-
-    def __bool__(self) -> bool:
-        """So that `if verify(...)` cannot take a failure for success."""
-        return self.verdict == "ok"
 
 
 class Check(Record, frozen=True):
@@ -32,7 +21,7 @@ class Check(Record, frozen=True):
     status: Status
 
 
-class VerifyReport(Judged, frozen=True):
+class VerifyReport(Verification, frozen=True):
     """What `verify` found.
 
     `skipped` names absent files, `notes` what was established, `not_checked` what was not. If a
@@ -52,7 +41,7 @@ class VerifyReport(Judged, frozen=True):
     identified_by: Identification | None = None
 
 
-class ForecastReport(Judged, frozen=True):
+class ForecastReport(Verification, frozen=True):
     """What a receipt proves.
 
     `timing` is null unless a forecast was revealed and nothing was found wrong, and
@@ -109,15 +98,33 @@ class Step:
         self.not_checked.append(what)
 
     @property
+    def verdict(self) -> Verdict:
+        return decide(has_fault=bool(self.findings), has_gap=not self.whole or bool(self.excused))
+
+    @property
     def status(self) -> Status:
-        if self.findings:
-            return "failed"
-        if not self.ran:
-            return "skipped"
-        return "ok" if self.whole and not self.excused else "incomplete"
+        return self.verdict if self.ran or self.findings else "skipped"
 
 
-def verdict_of(steps: list[Step]) -> Verdict:
-    if any(step.findings for step in steps):
-        return "failed"
-    return "ok" if all(step.whole and not step.excused for step in steps) else "incomplete"
+def report_of(
+    kind: Kind,
+    steps: Collection[Step],
+    digest: str | None = None,
+    synthetic: bool = False,
+    absent: tuple[str, ...] = (),
+) -> VerifyReport:
+    """A step that was skipped counts too, since it may have said what it lacked."""
+    is_sound = all(step.whole and not step.findings for step in steps)
+    return VerifyReport(
+        verdict=worst(*(step.verdict for step in steps)),
+        kind=kind,
+        digest=digest,
+        synthetic=synthetic,
+        checks=tuple(Check(step.name, step.status) for step in steps),
+        findings=tuple(finding for step in steps for finding in step.findings),
+        skipped=absent,
+        notes=tuple(note for step in steps for note in step.notes),
+        not_checked=tuple(gap for step in steps for gap in step.not_checked),
+        excused=tuple(gap for step in steps for gap in step.excused) if is_sound else (),
+        identified_by=next(filter(None, (step.identified_by for step in steps)), None),
+    )

@@ -1,4 +1,4 @@
-"""What the questions, answers and scopes of any release must meet. `build` asks it too."""
+"""Decides whether a release's questions, answers and scopes fit each other. `build` asks it too."""
 
 from collections.abc import Collection, Iterator
 from itertools import islice
@@ -14,10 +14,13 @@ from foreseal.verify.contents import Contents
 
 
 def check_rows(contents: Contents) -> None:
-    release, step = contents.release, contents.derivation
+    release = contents.release
+    step = contents.derivation
     if contents.questions is None or contents.answers is None:
         return
-    protocol, recipe, questions = release.protocol, release.recipe, [*contents.questions.values()]
+    protocol = release.protocol
+    recipe = release.recipe
+    questions = [*contents.questions.values()]
     found = draft_problems(protocol, recipe, questions, contents.answers.values())
     if problems := list(islice(found, limits.PROBLEMS)):
         # A problem that is there without any answer is the question's own.
@@ -36,7 +39,8 @@ def draft_problems(
     protocol: Rules, recipe: Recipe, questions: Collection[Any], answers: Collection[Any]
 ) -> Iterator[str]:
     """What no release may hold, whoever made it."""
-    by_id, ids = {each.id: each for each in answers}, {each.id for each in questions}
+    by_id = {each.id: each for each in answers}
+    ids = {each.id for each in questions}
     if not questions:
         yield "there is no question"
     if len(ids) < len(questions) or len(by_id) < len(answers):

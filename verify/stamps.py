@@ -1,4 +1,4 @@
-"""`verify-stamp`: one RFC 3161 token over one file."""
+"""Decides `verify-stamp`: an invalid token is a fault, and an untrusted one is a gap."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -10,12 +10,10 @@ from foreseal.release.trust.timestamps import check_stamp
 from foreseal.support.errors import public
 from foreseal.support.paths import StrPath
 from foreseal.support.text import byte_chunks, read_whole
-from foreseal.verify.report import Judged, Verdict
-
-_VERDICTS: dict[str, Verdict] = {"valid": "ok", "invalid": "failed", "untrusted": "incomplete"}
+from foreseal.verify.verdict import Verification, decide
 
 
-class StampReport(Judged, frozen=True):
+class StampReport(Verification, frozen=True):
     """What a token proves: nothing unless `ok`. `stamped_by` is its `time` plus its accuracy."""
 
     time: datetime | None
@@ -40,10 +38,12 @@ def verify_stamp(file: StrPath, token: StrPath, *, trust: Sequence[StrPath] = ()
     Raises:
         InputError: A file is missing or too large, or a PEM file is unreadable.
     """
-    data, chain = read_whole(byte_chunks(Path(token)), token), Path(token).with_suffix(".pem")
+    data = read_whole(byte_chunks(Path(token)), token)
+    chain = Path(token).with_suffix(".pem")
     links = read_whole(byte_chunks(chain), chain) if chain.is_file() else b""
     stamp = check_stamp(data, Path(file).read_bytes(), load_trust(trust), links)
-    if stamp.status != "valid":
-        return StampReport(_VERDICTS[stamp.status], None, None, None, stamp.reason)
+    verdict = decide(has_fault=stamp.status == "invalid", has_gap=stamp.status != "valid")
+    if verdict != "ok":
+        return StampReport(verdict, None, None, None, stamp.reason)
     time = stamp.time.astimezone(UTC).replace(microsecond=0)
-    return StampReport("ok", time, stamp.by, stamp.authority, None, stamp.root)
+    return StampReport(verdict, time, stamp.by, stamp.authority, None, stamp.root)

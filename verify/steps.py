@@ -1,4 +1,4 @@
-"""`verify`: the steps, in order."""
+"""Decides which steps `verify` takes for a folder, and in which order."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -15,7 +15,7 @@ from foreseal.support.paths import StrPath, several
 from foreseal.verify.files import Inventory, check_files
 from foreseal.verify.identity import check_identity
 from foreseal.verify.kinds import is_packed_receipt, kind_of, wrapped
-from foreseal.verify.report import Check, Kind, Step, VerifyReport, verdict_of
+from foreseal.verify.report import Kind, Step, VerifyReport, report_of
 
 _NEEDS_RELEASE = {
     "page": "Its numbers and words: this is a leaderboard, so pass its release as --release RELEASE",
@@ -64,7 +64,8 @@ def verify(
         raise InputError(f"--expect takes the word release, not {expect!r}")
     workers = worker_count(workers)
     expected = parse_digest(digest) if digest is not None else None
-    files, identity = Step("files", ran=True), Step("identity")
+    files = Step("files", ran=True)
+    identity = Step("identity")
     if is_packed_receipt(release):
         return _needs_release("receipt", expect)
     folder = open_folder(release)
@@ -78,24 +79,26 @@ def verify(
     except Broken as broken:
         files.findings += broken.findings
         files.not_checked.append(f"Everything else, which needs a sound {layout.SUMS}")
-        return _report(kind, [files, identity], None)
+        return report_of(kind, [files, identity])
+    sealed = inventory.sealed
     check_identity(inventory, identity, expected, signers, trust)
     if kind != "release":
         identity.findings += _unexpected(expect)
-        for inner in wrapped(folder) if kind == "folder" and not quick else ():
-            files.lacks(f"{printable(inner)}: this is a release or a page; verify it by itself")
+        if kind == "folder" and not quick:
+            for inner in wrapped(folder):
+                files.lacks(f"{printable(inner)}: this is a release or a page; verify it by itself")
         others = _check_other(kind, inventory, files, quick)
-        return _report(kind, [files, identity, *others], inventory)
+        return report_of(kind, [files, identity, *others], sealed.digest, absent=inventory.absent)
 
-    small = SmallFiles(inventory.sealed)
+    small = SmallFiles(sealed)
     files.findings += [
         Finding("missing", name, f"a release needs this file, but {layout.SUMS} does not list it")
         for name in (layout.DATASET, layout.RECIPE)
-        if quick and name not in inventory.sealed.hashes
+        if quick and name not in sealed.hashes
     ]
     earlier = list(map(open_release, several(parents)))
     for each in earlier:
-        if f"{layout.ancestor(each.digest)}/{layout.SUMS}" not in inventory.sealed.hashes:
+        if f"{layout.ancestor(each.digest)}/{layout.SUMS}" not in sealed.hashes:
             message = f"it does not descend from the --parent {each.digest}"
             identity.findings.append(Finding("lineage", layout.DATASET, message))
     deeper = Step("structure"), Step("derivation"), Step("lineage")
@@ -104,7 +107,8 @@ def verify(
     else:
         is_signed = signers is not None and identity.status == "ok"
         _check_release(small, inventory, identity, deeper, trust, workers, earlier, is_signed)
-    return _report(kind, [files, identity, *deeper], inventory, small.is_synthetic)
+    steps = [files, identity, *deeper]
+    return report_of(kind, steps, sealed.digest, small.is_synthetic, inventory.absent)
 
 
 def require_verified(
@@ -137,7 +141,8 @@ def _check_other(kind: Kind, inventory: Inventory, files: Step, quick: bool) -> 
     """What is left to say of a sealed folder that is no release."""
     if kind != "folder":
         files.not_checked.append(_NEEDS_RELEASE[kind])
-        files.whole &= quick
+        if not quick:  # --quick asks for no more than the hashes
+            files.whole = False
         return []
     structure = Step("structure")
     if not quick and layout.resembles_release(inventory.sealed.hashes):
@@ -154,7 +159,7 @@ def _check_other(kind: Kind, inventory: Inventory, files: Step, quick: bool) -> 
 def _needs_release(kind: Kind, expect: str | None) -> VerifyReport:
     step = Step(kind, findings=_unexpected(expect), ran=True)
     step.lacks(_NEEDS_RELEASE[kind])
-    return _report(kind, [step], None)
+    return report_of(kind, [step])
 
 
 def _unexpected(expect: str | None) -> list[Finding]:
@@ -190,13 +195,16 @@ def _check_release(
         else:
             structure.findings += broken.findings
         return
-    structure.ran, contents = True, Contents(release, inventory.sound, steps, workers)
-    contents.parents, contents.is_signed = parents, is_signed
+    structure.ran = True
+    contents = Contents(release, inventory.sound, steps, workers)
+    contents.parents = parents
+    contents.is_signed = is_signed
     if contents.recipe is None:
         structure.whole = False
         derivation.lacks(f"The questions and answers, which need a sound {layout.RECIPE}")
     else:
         derivation.ran = True
+        # One by one, since the check adds to this list too, and looks at what it has.
         for finding in check_structure(contents, contents.recipe):
             structure.findings.append(finding)
         protocol = release.protocol
@@ -214,22 +222,3 @@ def _check_release(
         from foreseal.verify.lineage import check_lineage
 
         check_lineage(contents, load_trust(trust))
-
-
-def _report(
-    kind: Kind, steps: list[Step], inventory: Inventory | None, synthetic: bool = False
-) -> VerifyReport:
-    is_sound = all(step.whole and not step.findings for step in steps)
-    return VerifyReport(
-        verdict=verdict_of(steps),
-        kind=kind,
-        digest=inventory.sealed.digest if inventory else None,
-        synthetic=synthetic,
-        checks=tuple(Check(step.name, step.status) for step in steps),
-        findings=tuple(finding for step in steps for finding in step.findings),
-        skipped=inventory.absent if inventory else (),
-        notes=tuple(note for step in steps for note in step.notes),
-        not_checked=tuple(gap for step in steps for gap in step.not_checked),
-        excused=tuple(gap for step in steps for gap in step.excused) if is_sound else (),
-        identified_by=next(filter(None, (step.identified_by for step in steps)), None),
-    )

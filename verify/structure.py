@@ -1,4 +1,4 @@
-"""Step 3 for the small files: schemas, unique ids, order, and manifests that agree."""
+"""Decides step 3 for the small files: schemas, unique ids, order, and manifests that agree."""
 
 from collections.abc import Iterable, Iterator
 from io import BytesIO
@@ -22,22 +22,17 @@ NOT_CANONICAL = "it is not written canonically (key order, spaces, escapes, repe
 
 
 def check_structure(contents: Contents, recipe: Recipe) -> Iterator[Finding]:
-    release, protocol, hashes = (
-        contents.release,
-        contents.release.protocol,
-        contents.release.sealed.hashes,
-    )
+    release = contents.release
+    protocol = release.protocol
+    hashes = release.sealed.hashes
     for name, rows in ((layout.QUESTIONS, contents.questions), (layout.ANSWERS, contents.answers)):
         if rows is not None:
             problems = _spelling_problems(release.files.read(name, None), rows.values())
             yield from (Finding("schema", name, problem) for problem in problems)
     data_files = {*layout.DATA_FILES, *protocol.data_files(recipe)}
-    for name in (
-        *layout.PROSE,
-        *(recipe.dataset.files or ()),
-        *sorted(data_files - {*layout.DATA_FILES}),
-    ):
-        contents.has(name)
+    own = recipe.dataset.files or ()
+    for name in (*layout.PROSE, *own, *sorted(data_files - {*layout.DATA_FILES})):
+        contents.has(name)  # which records a file that is not listed
     for name in sorted(hashes.keys() - data_files):
         if name.startswith(layout.DATA_FOLDERS):
             yield Finding("unexpected", name, "it is listed, but the recipe does not call for it")
@@ -54,7 +49,7 @@ def check_structure(contents: Contents, recipe: Recipe) -> Iterator[Finding]:
             expected = replace(expected, protocol_version=dataset.protocol_version)
         for difference in differences(dataset, expected, "the release"):
             yield Finding("schema", layout.DATASET, difference)
-    if extra := sorted(own_files(release).keys() - set(recipe.dataset.files or ())):
+    if extra := sorted(own_files(release).keys() - set(own)):
         contents.structure.not_checked.append(
             f"Listed files that are no part of the format: {', '.join(extra)}"
         )

@@ -11,7 +11,6 @@ from foreseal.release.trust.anchors import load_trust
 from foreseal.release.trust.request_stamps import obtain_stamps
 from foreseal.release.trust.root import Root
 from foreseal.release.trust.ssh_keygen import make_signature
-from foreseal.release.trust.timestamps import roots_of
 from foreseal.schemas.base import Record
 from foreseal.support.atomic import write_file
 from foreseal.support.errors import public
@@ -78,8 +77,8 @@ def stamp(
         InputError: The folder is not sealed, or an address or a PEM file is unusable.
         IncompleteError: No authority gave a stamp that verifies.
     """
-    (sealed, synthetic), trusted = _sound(release), load_trust(trust)
-    stamped = obtain_stamps(sealed.sums, tsa, trusted)
+    sealed, synthetic = _sound(release)
+    stamped = obtain_stamps(sealed.sums, tsa, load_trust(trust))
     return AttestReport(
         sealed.digest,
         synthetic,
@@ -88,7 +87,7 @@ def stamp(
         authorities=stamped.authorities,
         warnings=stamped.warnings,
         root=stamped.earliest.root,
-        roots=roots_of(stamped.files, sealed.sums, trusted),
+        roots=stamped.roots,
     )
 
 

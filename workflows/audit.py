@@ -78,7 +78,8 @@ def audit(
 
 
 def _statement(release: Release, recount: Recount) -> Statement:
-    ours, outcome = recount.answers, release.protocol.outcome
+    ours = recount.answers
+    outcome = release.protocol.outcome
     ids = (release.answers.keys() & ours.keys()) - voided_questions(release)
     shared = {id: release.answers[id] for id in sorted(ids)}
     if not shared:

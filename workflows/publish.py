@@ -112,7 +112,8 @@ def publish(
         raise InputError(
             f"{tag!r} cannot be a tag; use a name such as v2026.07 that is not like a commit"
         )
-    hub, folder = Hub(repo), LocalFolder(Path(release))
+    hub = Hub(repo)
+    folder = LocalFolder(Path(release))
     if not folder.has(layout.SUMS):
         mend = stray_sums(folder.names) or "run `foreseal seal` on it first"
         raise InputError(f"{release}: this folder is not sealed; {mend}")
@@ -123,7 +124,8 @@ def publish(
     verified = require_verified(
         release, opened=Sealed(folder.locate).digest, trust=trust, quick=quick
     )
-    digest, ours = str(verified.digest), _identities(folder, str(verified.digest))
+    digest = str(verified.digest)
+    ours = _identities(folder, str(verified.digest))
     _require_card(hub, folder)
     if not dry_run:
         hub.create(private)
@@ -174,7 +176,8 @@ def publish(
 
 def put_on_space(hub: Hub, page: Path) -> None:
     """Put a sealed page in the place of a Space's earlier one, and leave its other files."""
-    folder, space = LocalFolder(page), HubFolder(hub, MAIN)
+    folder = LocalFolder(page)
+    space = HubFolder(hub, MAIN)
     ours = _identities(folder, Sealed(folder.locate).digest)
     plan = _Plan(ours, space.tree)
     replaceable = earlier_page(space, (*plan.changed, *plan.deleted))
@@ -254,7 +257,8 @@ def _commit(
     kept: Collection[str] = (),
 ) -> str:
     """Turn main into the release, and return the commit that holds all of it."""
-    plan, commit = _Plan(ours, tree, kept), head
+    plan = _Plan(ours, tree, kept)
+    commit = head
     # The card and the hashes go last, so that main claims the release only once it holds it.
     readable = (layout.CARD, layout.SUMS)  # the Hub must see the card, and people the hashes
     sent = sorted((*plan.added, *plan.changed), key=lambda name: name in readable)
@@ -297,7 +301,8 @@ def _batches(changes: _Changes, ours: Mapping[str, Identity]) -> Iterator[_Chang
         size = min(ours[name].size, _MOST_INSIDE) if name in ours else 0
         if batch and (len(batch) == COMMIT_FILES or load + size > COMMIT_BYTES):
             yield batch
-            batch, load = {}, 0
+            batch = {}
+            load = 0
         batch[name] = content
         load += size
     if batch:
@@ -313,7 +318,8 @@ def _commit_batch(
         # A commit whose reply was lost may have landed all the same.
         if (head := hub.commit_of(MAIN)) == parent:
             raise
-        before, after = hub.tree(parent), hub.tree(head)
+        before = hub.tree(parent)
+        after = hub.tree(head)
         touched = {name for name in before | after if before.get(name) != after.get(name)}
         if touched != batch.keys() or not touched.isdisjoint(_Plan(ours, after).paths):
             raise

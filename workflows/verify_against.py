@@ -1,4 +1,4 @@
-"""`verify PATH --release RELEASE`: the full check of whatever PATH is."""
+"""Decides `verify PATH --release RELEASE`: the worse of the verdicts on PATH and its release."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,11 +12,11 @@ from foreseal.support.errors import InputError, public
 from foreseal.support.paths import StrPath
 from foreseal.verify.forecasts import verify_forecast
 from foreseal.verify.kinds import is_packed_receipt, kind_of
-from foreseal.verify.report import Check, Kind, Verdict, VerifyReport
+from foreseal.verify.report import Check, ForecastReport, Kind, VerifyReport
+from foreseal.verify.rosters import RosterReport, verify_roster
 from foreseal.verify.steps import verify
-from foreseal.workflows.rounds.verify_roster import verify_roster
+from foreseal.verify.verdict import worst
 
-_WORST_FIRST: tuple[Verdict, ...] = ("failed", "incomplete", "ok")
 _NO_INBOX = "Whether it leaves anyone off: `foreseal verify-roster --inbox` shows that"
 
 
@@ -60,9 +60,12 @@ def verify_against(
     )
     if base.findings:
         return report
-    check = _with_receipt if kind == "receipt" else _with_roster
-    report = check(report, path, release, signers, trust)
-    return replace(report, verdict=min(base.verdict, report.verdict, key=_WORST_FIRST.index))
+    if kind == "receipt":
+        receipt = verify_forecast(path, release=release, signers=signers, trust=trust)
+        return _with_receipt(report, receipt, has_signers=bool(signers))
+    return _with_roster(
+        report, verify_roster([path], release=release, signers=signers, trust=trust)
+    )
 
 
 def _kind(path: StrPath) -> Kind:
@@ -73,14 +76,7 @@ def _kind(path: StrPath) -> Kind:
     return kind_of(LocalFolder(Path(path)))
 
 
-def _with_receipt(
-    report: VerifyReport,
-    path: StrPath,
-    release: StrPath,
-    signers: StrPath | None,
-    trust: Sequence[StrPath],
-) -> VerifyReport:
-    own = verify_forecast(path, release=release, signers=signers, trust=trust)
+def _with_receipt(report: VerifyReport, own: ForecastReport, has_signers: bool) -> VerifyReport:
     notes = [f"Warning: {each}" for each in own.warnings]
     if own.team:
         timing = own.timing or f"{own.commitment_timing}, but its forecast is not here"
@@ -89,27 +85,20 @@ def _with_receipt(
         notes.append(f"Stamped by {own.authority} ({own.root})")
     return replace(
         report,
-        verdict=own.verdict,
+        verdict=worst(report.verdict, own.verdict),
         checks=(*report.checks, Check("receipt", own.verdict)),
         findings=own.findings,
         notes=(*report.notes, *notes),
-        identified_by="signature" if signers and own.authenticated else None,
+        identified_by="signature" if has_signers and own.authenticated else None,
     )
 
 
-def _with_roster(
-    report: VerifyReport,
-    path: StrPath,
-    release: StrPath,
-    signers: StrPath | None,
-    trust: Sequence[StrPath],
-) -> VerifyReport:
-    own = verify_roster([path], release=release, signers=signers, trust=trust)
+def _with_roster(report: VerifyReport, own: RosterReport) -> VerifyReport:
     names = ", ".join(own.teams) or "nobody"
     teams = [f"The roster of {own.period} lists {names}"] if own.period else []
     return replace(
         report,
-        verdict=own.verdict,
+        verdict=worst(report.verdict, own.verdict),
         checks=(*report.checks, Check("roster", own.verdict)),
         findings=own.findings,
         notes=(*report.notes, *teams),

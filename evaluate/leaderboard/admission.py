@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from foreseal.evaluate.amended_scores import Scorer, score_entry
 from foreseal.evaluate.entries import Entry, read_entry
 from foreseal.evaluate.intervals import IntervalMethod
-from foreseal.evaluate.leaderboard.judges import Judged
+from foreseal.evaluate.leaderboard.judges import JudgeFolder
 from foreseal.evaluate.leaderboard.manifest import ENTRIES, JUDGMENTS, LeftOut, PageManifest, place
 from foreseal.evaluate.leaderboard.names import Claim, Right, allot
 from foreseal.evaluate.leaderboard.results import Entrant
@@ -36,7 +36,7 @@ from foreseal.support.atomic import write_files
 from foreseal.support.errors import ForesealError, InputError, public
 from foreseal.support.options import with_options
 from foreseal.support.paths import StrPath
-from foreseal.verify.forecasts import Examined
+from foreseal.verify.forecasts import Receipt
 from foreseal.verify.report import ForecastReport
 
 _STRAY = "these are not sound judgments of any entry here"
@@ -47,7 +47,7 @@ _BY_A_TEAM = "its judgments are signed by a team's key, which never counts as a 
 
 @dataclass(frozen=True)
 class Scored:
-    """An entry's sheets. `scorer` can give them again, under other answers."""
+    """An entry with its sheets, and its row in the results. `scorer` can score it again."""
 
     entrant: Entrant
     entry: Entry
@@ -56,14 +56,14 @@ class Scored:
 
 
 @dataclass
-class _HandIn:
-    """One input on its way in. It is published if it has `files`."""
+class _Input:
+    """A file or folder that was passed for the page. It is published if it has `files`."""
 
     label: str
     place: str
     name: str
     path: Path | None = None
-    examined: Examined | None = None
+    examined: Receipt | None = None
     entry: Entry | None = None
     scorer: Scorer | None = None
     sheets: Sequence[Sheet] = ()
@@ -99,17 +99,22 @@ class Admission:
         audited: Collection[str],
         scratch: Path,
     ) -> None:
-        self._rosters, self._manifest, self._paths = rosters, manifest, paths
-        self._release, self._scratch = rosters.release, scratch
-        self._signers_file, self._signers = signers, load_signers(signers)
-        self._judged: dict[str, tuple[str | None, Judged]] = {}
-        self._method, self._audited = method, audited
+        self._rosters = rosters
+        self._manifest = manifest
+        self._paths = paths
+        self._release = rosters.release
+        self._scratch = scratch
+        self._signers_file = signers
+        self._signers = load_signers(signers)
+        self._judged: dict[str, tuple[str | None, JudgeFolder]] = {}
+        self._method = method
+        self._audited = audited
         self._ranked = cache(partial(as_ranked, self._release))
         self.notes: dict[str, None] = {}
-        judgments = [self._hand_in(JUDGMENTS, label) for label in manifest.judgments]
+        judgments = [self._input(JUDGMENTS, label) for label in manifest.judgments]
         for each in judgments:
             self._stage(each)
-        self._entries = self._examined([self._hand_in(ENTRIES, each) for each in manifest.entries])
+        self._entries = self._examined([self._input(ENTRIES, each) for each in manifest.entries])
         self._team_keys = {each.key for each in rosters.pledges.values()}
         self._team_keys |= {each.key for each in self.receipts}
         for each in self._entries:
@@ -148,21 +153,22 @@ class Admission:
         )
         return {where: entry.hash for where, entry in plain if entry and entry.hash in judged}
 
-    def _hand_in(self, kind: str, label: str) -> _HandIn:
+    def _input(self, kind: str, label: str) -> _Input:
         where = place(kind, label)
         if left_out := self._manifest.left_out.get(where):
-            return _HandIn(label, where, left_out.name, refused=left_out.reason)
+            return _Input(label, where, left_out.name, refused=left_out.reason)
         path = self._paths[where]
         name = label if path.is_dir() else label.removesuffix(PurePosixPath(label).suffix)
-        return _HandIn(label, where, name, path)
+        return _Input(label, where, name, path)
 
-    def _stage(self, folder: _HandIn) -> None:
+    def _stage(self, folder: _Input) -> None:
         if folder.path and (about := Scoring.of(self._release.protocol).judged_entry(folder.path)):
             with self._refusing(folder):
-                self._judged[folder.place] = about, (judged := public(Judged.read)(folder.path))
+                judged = public(JudgeFolder.read)(folder.path)
+                self._judged[folder.place] = about, judged
                 write_files(self._scratch / folder.place, judged.files)
 
-    def _examined(self, entries: list[_HandIn]) -> list[_HandIn]:
+    def _examined(self, entries: list[_Input]) -> list[_Input]:
         """The same entries with their receipts judged, and after them those that only locks held."""
         for each in entries:
             if each.path and is_receipt(each.path):
@@ -173,20 +179,22 @@ class Admission:
                 self._keep(each, self._rosters.settle(each.examined))
         present = [each.receipt for each in entries if each.receipt is not None]
         for label, examined in self._rosters.unlock(present):
-            entries.append(_HandIn(label, place(ENTRIES, label), label))
+            entries.append(_Input(label, place(ENTRIES, label), label))
             self._keep(entries[-1], examined)
         _refuse_copies(entries)
         return entries
 
-    def _keep(self, receipt: _HandIn, examined: Examined) -> None:
-        report, receipt.examined = examined.report, examined
+    def _keep(self, each: _Input, examined: Receipt) -> None:
+        each.examined = examined
+        report = examined.report
         is_forfeited = report.revealed == "forfeited"
         if self._is_still_locked(report):
-            receipt.refused = _STILL_LOCKED
+            each.refused = _STILL_LOCKED
         elif report.period in self._rosters.resolved and (examined.forecast or is_forfeited):
-            receipt.files, receipt.name = under(receipt.place, examined.files), receipt.label
+            each.files = under(each.place, examined.files)
+            each.name = each.label
         if is_forfeited:
-            receipt.refused = f"it is forfeited: {report.findings[0]}"
+            each.refused = f"it is forfeited: {report.findings[0]}"
 
     def _is_still_locked(self, report: ForecastReport) -> bool:
         """A receipt is published whole, so one that was revealed by hand waits for all its answers."""
@@ -195,10 +203,11 @@ class Admission:
         asked = self._release.scope(round_scope(str(report.period)))
         return any(each.id not in self._release.answers for each in asked)
 
-    def _score(self, each: _HandIn) -> None:
+    def _score(self, each: _Input) -> None:
         if each.refused:
             return
-        path, scope = each.path or Path(each.label), None if each.examined else self._manifest.scope
+        path = each.path or Path(each.label)
+        scope = None if each.examined else self._manifest.scope
         with self._refusing(each):
             entry = public(read_entry)(
                 self._release,
@@ -213,7 +222,8 @@ class Admission:
             if not each.examined:
                 entry, data = self._as_published(each.place, entry, path)
                 files = {self._manifest.rows_file(each.place): data}
-            each.entry, each.scorer = entry, self._scorer(each, entry)
+            each.entry = entry
+            each.scorer = self._scorer(each, entry)
             sheets = score_entry(self._release, entry, each.scorer, self._method).sheets
             cautions = (_LATER_TEXT,) if entry.submission.later_text else ()
             each.sheets = [with_changes(s, cautions=cautions + s.cautions) for s in sheets]
@@ -223,7 +233,8 @@ class Admission:
         """As much of a plain submission as the page holds, and so as much as it may score."""
         if self._manifest.format == 1:
             return entry, public(path.read_bytes)()
-        ranked, given = self._ranked(entry.scope), entry.submission
+        ranked = self._ranked(entry.scope)
+        given = entry.submission
 
         def counts(id: str) -> bool:
             return ranked.is_scored(id) or self._release.is_scored(id) or id in self._audited
@@ -240,7 +251,7 @@ class Admission:
         hash = self._manifest.judged_as.get(where, entry.hash)
         return with_changes(entry, submission=submission, hash=hash), data
 
-    def _scorer(self, each: _HandIn, entry: Entry) -> Scorer:
+    def _scorer(self, each: _Input, entry: Entry) -> Scorer:
         """What scores an entry once for each folder of judgments, or once if it has none."""
         own = {(each.name if each.receipt is None else str(each.receipt.team)).casefold()}
         folders = [where for where, (about, _) in self._judged.items() if about == entry.hash]
@@ -263,7 +274,8 @@ class Admission:
 
     def _judged_by(self, folder: str, names: set[str]) -> tuple[Scorer, tuple[str, ...]]:
         """A scorer that trusts no team's key, and a caution if that made a difference."""
-        protocol, (_, judged) = self._release.protocol, self._judged[folder]
+        protocol = self._release.protocol
+        _, judged = self._judged[folder]
         by_a_team = self._signers is not None and judged.is_signed_by_teams_alone(
             self._signers, self._team_keys, self._rosters.teams | names
         )
@@ -273,9 +285,9 @@ class Admission:
             judgments=[self._scratch / folder],
             signers=None if by_a_team else self._signers_file,
         )
-        return scorer, (_BY_A_TEAM,) * by_a_team
+        return scorer, (_BY_A_TEAM,) if by_a_team else ()
 
-    def _settle_judgments(self, folders: Sequence[_HandIn]) -> None:
+    def _settle_judgments(self, folders: Sequence[_Input]) -> None:
         published = {each.entry.hash for each in self._entries if each.entry and each.files}
         for each in folders:
             about, judged = self._judged.get(each.place, (None, None))
@@ -284,11 +296,11 @@ class Admission:
             else:
                 each.refused = each.refused or _STRAY
 
-    def _named(self, hand_ins: Sequence[_HandIn]) -> list[Entrant]:
-        names = allot([self._claim(each) for each in hand_ins], self._rosters.teams)
-        return list(map(_entrant, hand_ins, names))
+    def _named(self, inputs: Sequence[_Input]) -> list[Entrant]:
+        names = allot([self._claim(each) for each in inputs], self._rosters.teams)
+        return list(map(_entrant, inputs, names))
 
-    def _claim(self, each: _HandIn) -> Claim:
+    def _claim(self, each: _Input) -> Claim:
         receipt = each.receipt
         if receipt is None or each.is_copy:
             return Claim(each.name, Right.REFUSED if each.refused else Right.FILE)
@@ -299,7 +311,7 @@ class Admission:
         return Claim(str(receipt.team), right, receipt.period, receipt.key)
 
     @contextmanager
-    def _refusing(self, each: _HandIn) -> Iterator[None]:
+    def _refusing(self, each: _Input) -> Iterator[None]:
         try:
             yield
         except ForesealError as error:
@@ -309,13 +321,14 @@ class Admission:
             each.refused = _reason(error, spelled | ({each.path: each.label} if each.path else {}))
 
 
-def _refuse_copies(entries: Sequence[_HandIn]) -> None:
+def _refuse_copies(entries: Sequence[_Input]) -> None:
     """Of the receipts of one commitment, the one that proves most stands."""
-    first: dict[str | None, _HandIn] = {}
+    first: dict[str | None, _Input] = {}
     sound = [(each.receipt, each) for each in entries if each.receipt is not None]
     for receipt, each in sorted(sound, key=lambda pair: _weakness(pair[0])):
         if (original := first.setdefault(receipt.commitment, each)) is not each:
-            each.refused, each.is_copy = f"it is a copy of {original.label}", True
+            each.refused = f"it is a copy of {original.label}"
+            each.is_copy = True
 
 
 def _weakness(receipt: ForecastReport) -> tuple[int, bool]:
@@ -323,10 +336,11 @@ def _weakness(receipt: ForecastReport) -> tuple[int, bool]:
     return doubt, receipt.key is None
 
 
-def _entrant(each: _HandIn, name: str) -> Entrant:
+def _entrant(each: _Input, name: str) -> Entrant:
     if not each.files:
         return Entrant(name, each.refused)
-    receipt, entry = each.receipt, each.entry
+    receipt = each.receipt
+    entry = each.entry
     known = {
         "file": each.place,
         "sha256": entry.hash if entry else None,

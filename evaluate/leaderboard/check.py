@@ -1,4 +1,4 @@
-"""`verify PAGE --release RELEASE`: make the page again from its own folder, and compare.
+"""Decides `verify PAGE --release RELEASE`: makes the page again from its folder, and compares.
 
 1. The release must be the one that the page names, and must verify in full.
 2. Roots and signers come from the reader alone. A difference that other ones explain is not called
@@ -33,7 +33,7 @@ from foreseal.support.paths import StrPath
 from foreseal.support.wording import counted
 from foreseal.verify.files import check_files
 from foreseal.verify.identity import check_identity
-from foreseal.verify.report import Check, Step, VerifyReport, verdict_of
+from foreseal.verify.report import Step, VerifyReport, report_of
 from foreseal.verify.steps import verify
 
 # Machines differ in the last digits of a logarithm or a tangent.
@@ -86,22 +86,12 @@ def verify_page(
         raise InputError(f"{page}: a page is checked as a folder; download it first")
     check = _PageCheck(Path(page), release, signers, parents, trust, worker_count(workers))
     check.run(None if digest is None else parse_digest(digest))
-    steps = list(check.steps.values())
-    return VerifyReport(
-        verdict=verdict_of(steps),
-        kind="page",
-        digest=check.digest,
-        synthetic=check.synthetic,
-        checks=tuple(Check(step.name, step.status) for step in steps),
-        findings=tuple(finding for step in steps for finding in step.findings),
-        skipped=(),
-        identified_by=check.steps["identity"].identified_by,
-        notes=tuple(note for step in steps for note in step.notes),
-        not_checked=tuple(gap for step in steps for gap in step.not_checked),
-    )
+    return report_of("page", check.steps.values(), check.digest, check.synthetic)
 
 
 class _PageCheck:
+    """The steps of one check. `step` is the one that is under way."""
+
     def __init__(
         self,
         root: Path,
@@ -111,8 +101,12 @@ class _PageCheck:
         trust: Sequence[StrPath],
         workers: int,
     ) -> None:
-        self.folder, self.location, self.workers = LocalFolder(root), release, workers
-        self.signers, self.trust, self.anchors = signers, trust, load_trust(trust)
+        self.folder = LocalFolder(root)
+        self.location = release
+        self.workers = workers
+        self.signers = signers
+        self.trust = trust
+        self.anchors = load_trust(trust)
         self.parents = parents
         self.roots, self.signers_hash = trusted(self.anchors, signers)
         names = ("files", "identity", "release", "results", "rendering")
@@ -131,8 +125,8 @@ class _PageCheck:
         except Broken as broken:
             self.step.findings += broken.findings
         except IncompleteError as error:
-            for problem in error.problems:
-                self.step.lacks(problem)
+            self.step.whole = False
+            self.step.not_checked += error.problems
 
     def _begin(self, name: str) -> Step:
         if self.step.findings:
@@ -142,10 +136,12 @@ class _PageCheck:
         return self.step
 
     def _files(self, digest: str | None) -> tuple[Sealed, PageManifest]:
+        step = self._begin("files")
         inventory = check_files(
-            self.folder, self._begin("files"), False, False, self.workers, "page"
+            self.folder, step, quick=False, partial=False, workers=self.workers, kind="page"
         )
-        sealed, self.digest = inventory.sealed, inventory.sealed.digest
+        sealed = inventory.sealed
+        self.digest = inventory.sealed.digest
         # `signers` are judges and auditors, who need not have signed the page itself.
         is_signed = any(name.endswith(".sig") for name in inventory.attestations)
         signers = self.signers if is_signed else None
@@ -174,13 +170,12 @@ class _PageCheck:
             if report.findings:
                 raise Broken(*report.findings)
         step.notes += [f"It is about the release {manifest.release}", *report.notes]
-        step.whole, step.not_checked = (
-            bool(report),
-            [f"Of the release: {e}" for e in report.not_checked],
-        )
+        step.whole = bool(report)
+        step.not_checked = [f"Of the release: {each}" for each in report.not_checked]
         release = open_release(self.location)
         # The page shows only what its maker had, such as the titles in a corpus.
-        absent, locate = set(manifest.absent), release.sealed.locate
+        absent = set(manifest.absent)
+        locate = release.sealed.locate
         nowhere = self.folder.locate(layout.SUMS) / "absent"
         release.sealed.locate = lambda name: nowhere if name in absent else locate(name)
         return release
@@ -200,16 +195,19 @@ class _PageCheck:
         stated = parse_document(sealed.read(RESULTS, most), RESULTS, dict)
         made = canonical.parse_row(page.files[RESULTS], dict)
         is_ours = (manifest.format, manifest.tool_version) in _WRITERS
-        if (others := list(self._other_trust(manifest))) and _trusting(stated) != _trusting(made):
-            theirs, ours = _scores(stated), _scores(made)
+        others = list(self._other_trust(manifest))
+        if others and _trusting(stated) != _trusting(made):
+            theirs = _scores(stated)
+            ours = _scores(made)
             shared = {key: theirs[key] for key in theirs if key in ours}
             _require_same(shared, {key: ours[key] for key in shared}, is_ours)
             raise IncompleteError(*(f"The standings and the rendered files: {e}" for e in others))
         _require_same(stated, made, is_ours)
         for gap in _locked_out(page.results, release):
             step.lacks(gap)
-        for gap in page.results.provisional if manifest.format > 1 else ():
-            step.lacks(gap)
+        if manifest.format > 1:
+            for gap in page.results.provisional:
+                step.lacks(gap)
         if manifest.format == 1 and _spans_rounds(page.results):
             # A page of a newer release must not get the older, bolder claims by posing as old.
             is_of_its_time = release.dataset.tool_version.startswith(("0.1.", "0.2."))
@@ -255,7 +253,8 @@ def _require_same(stated: Any, made: Any, is_exact: bool) -> None:
 def _differences(stated: Any, made: Any, place: str, is_exact: bool) -> Iterator[str]:
     """Unless `is_exact`, the two may differ in their prose, and `made` may have further keys."""
     if isinstance(stated, dict) and isinstance(made, dict):
-        for key in {**stated, **made} if is_exact else stated.keys() & made.keys() - _PROSE:
+        keys = {**stated, **made} if is_exact else stated.keys() & (made.keys() - _PROSE)
+        for key in keys:
             inner = f"{place} > {key}" if place else key
             if key in stated and key in made:
                 yield from _differences(stated[key], made[key], inner, is_exact)
@@ -284,7 +283,8 @@ def _is_alike(stated: bytes, made: bytes) -> bool:
     """Whether two files are the same, but for the last digits of unrounded numbers."""
     if stated == made:
         return True
-    theirs, ours = _LONG_NUMBER.split(stated), _LONG_NUMBER.split(made)
+    theirs = _LONG_NUMBER.split(stated)
+    ours = _LONG_NUMBER.split(made)
     numbers = zip(map(float, theirs[1::2]), map(float, ours[1::2]), strict=False)
     return theirs[::2] == ours[::2] and all(_is_close(*pair) for pair in numbers)
 

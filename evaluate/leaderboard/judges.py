@@ -15,15 +15,16 @@ from foreseal.support.errors import ForesealError
 
 
 @dataclass(frozen=True)
-class Judged:
+class JudgeFolder:
     """A sealed folder's listed files and its sound signatures, which `keys` made."""
 
     files: Files
     keys: frozenset[str]
 
     @classmethod
-    def read(cls, folder: Path) -> "Judged":
-        sealed, keys = Sealed.at(folder), set()
+    def read(cls, folder: Path) -> "JudgeFolder":
+        sealed = Sealed.at(folder)
+        keys = set()
         files = {name: sealed.read(name) for name in sealed.hashes} | {layout.SUMS: sealed.sums}
         for name in filter(layout.is_attestation, walk(folder)):
             with suppress(ValueError, ForesealError):  # anything else is not ours to publish

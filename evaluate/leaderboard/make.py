@@ -1,4 +1,4 @@
-"""`leaderboard`."""
+"""`leaderboard`: score entries on a verified release, and write the sealed page."""
 
 import os
 from collections.abc import Sequence
@@ -18,11 +18,10 @@ from foreseal.evaluate.leaderboard.manifest import (
 )
 from foreseal.evaluate.leaderboard.results import Leaderboard, Pairs
 from foreseal.release import layout
-from foreseal.release.checksums import format_sums, sha256
 from foreseal.release.folder import printable
 from foreseal.release.reader import is_remote
 from foreseal.release.trust.anchors import load_trust
-from foreseal.release.write_seal import require_unsealed
+from foreseal.release.write_seal import require_unsealed, with_seal
 from foreseal.support import VERSION, limits
 from foreseal.support.atomic import new_folder, require_vacant, write_files
 from foreseal.support.errors import InputError, public
@@ -80,7 +79,8 @@ def leaderboard(
         raise InputError(f"a page takes at most {limits.PAGE_ENTRIES:,} entries; make several")
     require_unsealed(Path(output))
     require_vacant(Path(output))
-    opened, anchors = open_for_scoring(release, digest, True, trust), load_trust(trust)
+    opened = open_for_scoring(release, digest, True, trust)
+    anchors = load_trust(trust)
     roots, signers_hash = trusted(anchors, signers)
     manifest = PageManifest(
         format=FORMAT,
@@ -106,9 +106,8 @@ def leaderboard(
     )
     paths = {place(kind, label): path for kind in given for label, path in given[kind].items()}
     page = assemble(opened, manifest, paths, anchors, signers)
-    sums = format_sums({name: sha256(data) for name, data in page.files.items()})
     with new_folder(Path(output)) as root:
-        write_files(root, {**page.files, layout.SUMS: sums})
+        write_files(root, with_seal(page.files))
     return page.results
 
 

@@ -15,7 +15,9 @@ from foreseal.schemas.base import Digest, Line, Record, Sha256
 
 # Format 2 holds only an entry's scored rows, and its intervals allow for time.
 FORMAT: Final = 2
-ENTRIES, JUDGMENTS, AUDITS = "entries", "judgments", "audits"
+ENTRIES = "entries"
+JUDGMENTS = "judgments"
+AUDITS = "audits"
 
 _PORTABLE = re.compile(
     r"(?!(?:con|prn|aux|nul|com\d|lpt\d)\b)[a-z0-9](?:[a-z0-9._-]{0,78}[a-z0-9])?"
@@ -81,7 +83,8 @@ def labelled(paths: Iterable[Path]) -> dict[str, Path]:
 
     A page is published, so it names no other folder of this machine.
     """
-    namesakes, labels = defaultdict(list), dict[str, Path]()
+    namesakes = defaultdict(list)
+    labels = dict[str, Path]()
     for path in paths:
         namesakes[path.name].append(path)
     for group in namesakes.values():

@@ -29,7 +29,9 @@ class Claim:
 
 def allot(claims: Sequence[Claim], reserved: Collection[str]) -> list[str]:
     """A name for each claim. Receipts of one owner share it, unless they are for the same round."""
-    names, taken, repeats = [""] * len(claims), set(), Counter[Hashable]()
+    names = [""] * len(claims)
+    taken = set()
+    repeats = Counter[Hashable]()
     by_owner: dict[Hashable, str] = {}
     for place, claim in sorted(enumerate(claims), key=lambda pair: pair[1].right):
         is_proven = claim.right <= Right.AUTHENTICATED

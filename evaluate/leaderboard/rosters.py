@@ -4,15 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from foreseal.release.bundles import Receipt
-from foreseal.release.corrections import voided_rounds
+from foreseal.release.corrections import standing_rounds
 from foreseal.release.reader import Release
 from foreseal.release.trust.receipts import Pledge
 from foreseal.release.trust.reveals import OWN_CHAIN, has_own_chain
 from foreseal.release.trust.root import Root
 from foreseal.release.trust.timestamps import Trust
 from foreseal.schemas.rounds import round_scope
-from foreseal.verify.forecasts import Examined, Examiner
+from foreseal.verify.forecasts import Examiner, Receipt
 from foreseal.verify.report import ForecastReport
 
 
@@ -29,10 +28,10 @@ class Rosters:
     """Checks the lineage and each roster once, however many receipts there are."""
 
     def __init__(self, release: Release, trust: Trust) -> None:
-        self.release, self._examiner = release, Examiner(release, trust)
+        self.release = release
+        self._examiner = Examiner(release, trust)
         _ = self._examiner.open  # a broken lineage must stop the page, and not be blamed on entries
-        voided = voided_rounds(release)
-        rounds = {name: each for name, each in release.recipe.rounds.items() if name not in voided}
+        rounds = standing_rounds(release)
         self.open = {name: each for name, each in rounds.items() if release.is_open(name)}
         self.resolved = [name for name in rounds if name not in self.open]
         found = {round: self._examiner.roster(round) for round in self.resolved}
@@ -46,33 +45,33 @@ class Rosters:
     def teams(self) -> set[str]:
         return {each.commitment.team for each in self.pledges.values()}
 
-    def examine(self, path: Path) -> Examined:
-        examined = self._examiner.examine(path)
-        if examined.beacon:
-            self._beacons[str(examined.report.period)] = examined.beacon
-        return examined
+    def examine(self, path: Path) -> Receipt:
+        receipt = self._examiner.examine(path)
+        if receipt.beacon:
+            self._beacons[str(receipt.report.period)] = receipt.beacon
+        return receipt
 
-    def settle(self, examined: Examined) -> Examined:
+    def settle(self, receipt: Receipt) -> Receipt:
         """Examine a receipt again where others have brought more, so that nothing gains by a gap.
 
         That is its round's beacon, and the roster's own copy of its stamps.
         """
-        report = examined.report
-        if not examined.files:
-            return examined
-        given = Receipt.among(examined.files, report.team)
-        pledge, beacon = self.pledges.get(report.commitment), self._beacons.get(str(report.period))
-        public = pledge.files if pledge and pledge.is_timely else given.public
-        if public == given.public and beacon == examined.beacon:
-            return examined
-        return self._examiner.examine(Receipt(public, given.private), beacon)
+        report = receipt.report
+        if not receipt.public:
+            return receipt
+        pledge = self.pledges.get(report.commitment)
+        beacon = self._beacons.get(str(report.period))
+        public = pledge.files if pledge and pledge.is_timely else receipt.public
+        if public == receipt.public and beacon == receipt.beacon:
+            return receipt
+        return self._examiner.examine_parts(public, receipt.private, beacon)
 
-    def unlock(self, present: Iterable[ForecastReport]) -> Iterator[tuple[str, Examined]]:
+    def unlock(self, present: Iterable[ForecastReport]) -> Iterator[tuple[str, Receipt]]:
         """Each rostered entry that was not handed in and whose lock can be opened, with a label."""
         for round, pledges in self._absent(present).items():
             if beacon := self._beacons.get(round):
-                for team, examined in self._examiner.open_all(pledges, beacon).items():
-                    yield f"{round}/{team} (unlocked)", examined
+                for team, receipt in self._examiner.open_all(pledges, beacon).items():
+                    yield f"{round}/{team} (unlocked)", receipt
 
     def unrevealed(self, present: Iterable[ForecastReport]) -> dict[str, tuple[str, ...]]:
         return {
@@ -82,8 +81,8 @@ class Rosters:
 
     def owed(self) -> Iterator[Owed]:
         for round, register in self._registers.items():
-            for each in () if register.void else register.pledges:
-                if each.is_timely:
+            for each in register.pledges:
+                if each.is_timely and not register.void:
                     roots = own_roots(each.stamp.root, register.stamp.root)
                     yield Owed(each.commitment.team, round, roots)
 
@@ -104,7 +103,8 @@ class Rosters:
 
     def warnings(self) -> Mapping[str, list[str]]:
         """What a reader should know of each round, by its scope."""
-        recipe, found = self.release.recipe, {}
+        recipe = self.release.recipe
+        found = {}
         for name in self.resolved:
             warnings = [*self.doubts(), *self.release.protocol.head_start(recipe, name)]
             if has_own_chain(recipe.rounds[name]):

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from foreseal.protocols.questions.recipe import Settings
 from foreseal.protocols.questions.records import Answer, Question
 from foreseal.release import layout
-from foreseal.release.checksums import digest_of, format_sums, sha256
+from foreseal.release.checksums import digest_of
 from foreseal.release.sealed import Broken, Sealed
-from foreseal.release.write_seal import require_unsealed
+from foreseal.release.write_seal import require_unsealed, with_seal
 from foreseal.support import canonical
 from foreseal.support.atomic import new_folder, write_files
 from foreseal.support.errors import CheckError, InputError
@@ -36,8 +36,7 @@ class Secret:
 
     def files(self) -> dict[str, bytes]:
         rows = canonical.rows(self.answers[id] for id in sorted(self.answers))
-        files = {ANSWERS: rows, SALT: self.salt}
-        return files | {layout.SUMS: format_sums({n: sha256(data) for n, data in files.items()})}
+        return with_seal({ANSWERS: rows, SALT: self.salt})
 
     def digest(self) -> str:
         return digest_of(self.files()[layout.SUMS])
@@ -57,7 +56,9 @@ def commit(
     ids = committed_ids(rules, questions.values())
     hidden = {id: answers[id] for id in ids if id in answers}
     earlier = Secret.read(folder) if (folder / layout.SUMS).exists() else None
-    if earlier and (earlier.answers.keys() != set(ids) or (hidden and hidden != earlier.answers)):
+    has_other_ids = earlier and earlier.answers.keys() != set(ids)
+    has_other_answers = earlier and hidden and hidden != earlier.answers
+    if has_other_ids or has_other_answers:
         raise InputError(
             f"{folder}: it holds other answers, and is never overwritten; name a new folder"
         )
@@ -88,7 +89,8 @@ def read_private(rules: Settings, folder: Path) -> Secret:
     """The folder's content, if it is what the release committed to."""
     if not rules.is_withholding:
         raise InputError("--private does not apply, since this release withholds no answer")
-    if (digest := (secret := Secret.read(folder)).digest()) != rules.commitment:
+    secret = Secret.read(folder)
+    if (digest := secret.digest()) != rules.commitment:
         raise CheckError(
             f"{folder}: its digest is {digest}, but the release committed to {rules.commitment}"
         )

@@ -24,7 +24,8 @@ class HubFolder(Folder):
     """Files go to the client's cache, or `into` a folder of the caller's."""
 
     def __init__(self, hub: Hub, revision: str, into: Path | None = None) -> None:
-        self._hub, self._into = hub, into
+        self._hub = hub
+        self._into = into
         self.commit = hub.commit_of(revision)
         self.origin = hub.address(self.commit)
         self.tree = hub.tree(self.commit)
@@ -74,7 +75,8 @@ class HubFolder(Folder):
             check_path(stored)
         except ValueError as error:
             raise Broken(Finding("unexpected", name, str(error))) from None
-        listed, path = self.tree[stored], self._into / stored if self._into else None
+        listed = self.tree[stored]
+        path = self._into / stored if self._into else None
         if path and path.is_file() and listed.matches(identify(path)):
             return path
         for attempt in range(_TRIES):

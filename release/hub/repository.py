@@ -50,7 +50,8 @@ class Identity:
 
 def identify(path: Path) -> Identity:
     size = path.stat().st_size
-    blob, plain = hashlib.sha1(b"blob %d\0" % size, usedforsecurity=False), hashlib.sha256()
+    blob = hashlib.sha1(b"blob %d\0" % size, usedforsecurity=False)
+    plain = hashlib.sha256()
     with path.open("rb") as file:
         while chunk := file.read(limits.MIB):
             blob.update(chunk)
@@ -77,7 +78,8 @@ class Hub:
             _, _ = repo.split("/")
         except (HFValidationError, ValueError):
             raise InputError(f"{repo!r} is not a repository; write it as OWNER/NAME") from None
-        self.repo, self.kind = repo, kind
+        self.repo = repo
+        self.kind = kind
         self._api = HfApi()
 
     def address(self, revision: str) -> str:
@@ -90,7 +92,8 @@ class Hub:
         return bool(self._call(lambda: self._api.repo_info(self.repo, repo_type=self.kind)).private)
 
     def create(self, private: bool) -> None:
-        api, visibility = self._api, private or None
+        api = self._api
+        visibility = private or None
         sdk = "static" if self.kind == "space" else None
         self._call(
             lambda: api.create_repo(

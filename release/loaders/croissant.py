@@ -36,7 +36,8 @@ _LINES = "application/jsonlines"
 
 
 def croissant(protocol: Rules, recipe: Recipe, hashes: Mapping[str, str]) -> dict[str, Any]:
-    about, subject = recipe.dataset, protocol.subject
+    about = recipe.dataset
+    subject = protocol.subject
     files = [
         {
             "@type": "cr:FileObject",

@@ -1,4 +1,4 @@
-"""Which commitments a roster lists. No I/O here.
+"""Decides which pledges a roster lists, and which key holds a team's name. No I/O here.
 
 1. A commitment is admitted if it is for this round and a valid stamp puts it by the deadline. In a
    time-locked round, it must be locked to that round's beacon.
@@ -13,11 +13,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from foreseal.release.trust.receipts import Pledge, Register
-from foreseal.release.trust.reveals import lock_fault
 from foreseal.release.trust.signatures import Signers
 from foreseal.schemas.times import spell_time
 from foreseal.support import limits
@@ -32,22 +31,8 @@ class Objection:
     is_certain: bool = True
 
 
-@dataclass(frozen=True)
-class Candidate:
-    """A pledge without its files, and all that the rules ask of those."""
-
-    pledge: Pledge
-    size: int
-    lock_fault: str | None
-
-    @classmethod
-    def of(cls, pledge: Pledge) -> "Candidate":
-        size, fault = sum(map(len, pledge.files.values())), lock_fault(pledge.files, pledge.round)
-        return cls(replace(pledge, files={}, unchecked={}), size, fault)
-
-
 @dataclass
-class Admission:
+class RosterChoice:
     """The name of each team's entry, and the hand-ins refused. `disputes` are under rule 5."""
 
     entered: dict[str, str] = field(default_factory=dict)
@@ -66,41 +51,35 @@ def name_holders(registers: Iterable[Register]) -> dict[str, str]:
 
 
 def admit(
-    candidates: Mapping[str, Candidate],
-    period: str,
-    signers: Signers | None,
-    holders: Mapping[str, str],
-) -> Admission:
-    """Apply the rules to hand-ins, by their names. `holders` are from the earlier rounds."""
-    admission = Admission()
-    for name, each in candidates.items():
-        if objection := _objection(each, period, signers):
-            admission.refused[name] = objection
-    sound = {
-        name: each.pledge for name, each in candidates.items() if name not in admission.refused
-    }
+    pledges: Mapping[str, Pledge], period: str, signers: Signers | None, holders: Mapping[str, str]
+) -> RosterChoice:
+    """Apply the rules to pledges, by their hand-ins' names. `holders` are from the earlier rounds."""
+    choice = RosterChoice()
+    for name, pledge in pledges.items():
+        if objection := _objection(pledge, period, signers):
+            choice.refused[name] = objection
+    sound = {name: each for name, each in pledges.items() if name not in choice.refused}
     holders = {} if signers else {**_claims(sound.values()), **holders}
     teams: dict[str, dict[str, str]] = defaultdict(dict)
-    for name in sorted(sound, key=lambda name: (*_order(candidates[name]), name)):
-        pledge, team = sound[name], sound[name].commitment.team
+    for name in sorted(sound, key=lambda name: (*_order(sound[name]), name)):
+        pledge = sound[name]
+        team = pledge.commitment.team
         if team in holders and holders[team] != (pledge.commitment.key or pledge.key):
-            admission.refused[name] = Objection(f"the name {team} is held by {holders[team]}")
+            choice.refused[name] = Objection(f"the name {team} is held by {holders[team]}")
         else:  # copies of one commitment are one
             teams[team].setdefault(pledge.hash, name)
     for team, copies in sorted(teams.items()):
         rivals = {name: sound[name] for name in copies.values()}
-        _choose(team, rivals, signers is not None or team in holders, admission)
-    _make_room(admission, candidates)
-    return admission
+        _choose(team, rivals, signers is not None or team in holders, choice)
+    _make_room(choice, pledges)
+    return choice
 
 
-def _objection(candidate: Candidate, period: str, signers: Signers | None) -> Objection | None:
-    pledge = candidate.pledge
+def _objection(pledge: Pledge, period: str, signers: Signers | None) -> Objection | None:
     if pledge.commitment.period != period:
         return Objection(f"it is for the round {pledge.commitment.period}")
-    if pledge.claim and (
-        pledge.commitment.key or (signers and pledge.may_be_signed_by_team(signers))
-    ):
+    signature_matters = pledge.commitment.key or (signers and pledge.may_be_signed_by_team(signers))
+    if pledge.claim and signature_matters:
         return Objection(f"it is signed, but {pledge.claim}", is_certain=False)
     if signers and not pledge.is_signed_by_team(signers):
         lapsed = f", but by {signers.describe(pledge.key)}" if pledge.key in signers.lapsed else ""
@@ -109,14 +88,14 @@ def _objection(candidate: Candidate, period: str, signers: Signers | None) -> Ob
         return Objection(f"its time is unproven: {pledge.stamp.reason}", is_certain=False)
     if not pledge.is_timely:
         return Objection(f"its stamp proves only {spell_time(pledge.stamp.by)}, after the deadline")
-    fault = candidate.lock_fault or reserved_problem(pledge.commitment.team)
+    fault = pledge.lock_fault or reserved_problem(pledge.commitment.team)
     return Objection(fault) if fault else None
 
 
-def _order(candidate: Candidate) -> tuple[datetime, bool, int]:
+def _order(pledge: Pledge) -> tuple[datetime, bool, int]:
     """By the team's clock. Anyone can hand in a copy, so a weakened or padded one comes last."""
-    root = candidate.pledge.stamp.root
-    return candidate.pledge.commitment.made, not (root and root.built_in), candidate.size
+    root = pledge.stamp.root
+    return pledge.commitment.made, not (root and root.built_in), pledge.size
 
 
 def _claims(pledges: Iterable[Pledge]) -> dict[str, str]:
@@ -128,7 +107,7 @@ def _claims(pledges: Iterable[Pledge]) -> dict[str, str]:
     return claims
 
 
-def _choose(team: str, rivals: Mapping[str, Pledge], are_signed: bool, into: Admission) -> None:
+def _choose(team: str, rivals: Mapping[str, Pledge], are_signed: bool, into: RosterChoice) -> None:
     """Rules 4 and 5, for a team's commitments in the order in which it made them."""
     *earlier, last = rivals
     is_tie = earlier and rivals[earlier[-1]].commitment.made == rivals[last].commitment.made
@@ -142,13 +121,14 @@ def _choose(team: str, rivals: Mapping[str, Pledge], are_signed: bool, into: Adm
         into.entered[team] = last
 
 
-def _make_room(admission: Admission, candidates: Mapping[str, Candidate]) -> None:
+def _make_room(choice: RosterChoice, pledges: Mapping[str, Pledge]) -> None:
     """Rule 6. Going by size, a few swollen entries cannot crowd out the others."""
-    sizes = {team: candidates[name].size for team, name in admission.entered.items()}
+    sizes = {team: pledges[name].size for team, name in choice.entered.items()}
     room = limits.ROSTER_BYTES
     for team in sorted(sizes, key=lambda team: (sizes[team], team)):
-        if (room := room - sizes[team]) < 0:
+        room -= sizes[team]
+        if room < 0:
             reason = (
                 f"a roster holds {limits.spell(limits.ROSTER_BYTES)}, and smaller entries fill it"
             )
-            admission.refused[admission.entered.pop(team)] = Objection(reason)
+            choice.refused[choice.entered.pop(team)] = Objection(reason)

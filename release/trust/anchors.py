@@ -1,4 +1,4 @@
-"""What the verifier trusts: the built-in roots, and the files that it names itself."""
+"""Decides which roots and signers are trusted: the built-in roots, and the verifier's own files."""
 
 from collections.abc import Sequence
 from importlib.resources import files

@@ -1,4 +1,4 @@
-"""Who vouches for a sealed folder, by signatures and stamps over its SHA256SUMS. No I/O here.
+"""Decides who vouches for a sealed folder, by signatures and stamps of its seal. No I/O here.
 
 1. With a list of signers, one of its keys must have signed. Without one, no key has a name.
 2. The earliest valid stamp counts. Each valid one is shown with its root.
@@ -21,7 +21,7 @@ from foreseal.schemas.times import spell_time
 
 @dataclass
 class Vouching:
-    """`findings` fail the folder and `gaps` leave it incomplete. `notes` and `asides` do neither."""
+    """What the attestations show. `findings` fail the folder, and `gaps` leave it incomplete."""
 
     findings: list[Finding] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
@@ -44,7 +44,9 @@ def weigh(
 def _weigh_signatures(
     files: Files, sums: bytes, signers: Signers | None, is_pinned: bool, into: Vouching
 ) -> None:
-    keys, invalid, claims = [], [], {}
+    keys = []
+    invalid = []
+    claims = {}
     for name in (name for name in files if name.endswith(".sig")):
         try:
             keys.append(signing_key(files[name], sums))
@@ -55,7 +57,8 @@ def _weigh_signatures(
     if signers is None:
         into.asides += [f"Whose key {key} is: it signed this, but pass --signers" for key in keys]
     else:
-        strangers, keys = keys, [key for key in keys if signers.names(key)]
+        strangers = keys
+        keys = [key for key in keys if signers.names(key)]
         into.notes += [f"Signed by {signers.names(key)[0]} with the key {key}" for key in keys]
         if not keys and not any(map(signers.might_allow, claims.values())):
             others = ", ".join(map(signers.describe, strangers))
@@ -79,7 +82,8 @@ def _weigh_stamps(files: Files, sums: bytes, trust: Trust, is_pinned: bool, into
         for each in valid
     ]
     for name, each in stamps.items():
-        if (valid and each.status != "valid") or (is_pinned and each.status == "invalid"):
+        is_outweighed = valid and each.status != "valid"
+        if is_outweighed or (is_pinned and each.status == "invalid"):
             into.notes.append(f"Warning: {name}: {each.reason}")
         elif each.status == "invalid":
             into.findings.append(Finding("stamp", name, each.reason))

@@ -1,4 +1,4 @@
-"""Whose word an audit is. No I/O here.
+"""Decides whose word an audit is, and whether it is independent. No I/O here.
 
 1. A statement is about one release, by its digest.
 2. Its signature is in a namespace of its own, so that no other signature passes for an audit's, and

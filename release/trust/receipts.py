@@ -1,4 +1,4 @@
-"""Whether a forecast came before its outcome. Bytes go in and findings come out; there is no I/O.
+"""Decides whether a forecast came before its outcome, and which roster counts. No I/O here.
 
 A receipt is `prospective` only if all of these hold:
 1. The revealed files hash to the commitment, and name the same team, round and release.
@@ -19,7 +19,7 @@ Besides:
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from typing import TypeVar
@@ -28,7 +28,7 @@ from foreseal.release.bundles import Files, under, within
 from foreseal.release.checksums import parse_sums, sha256
 from foreseal.release.layout import SUMS
 from foreseal.release.sealed import Broken, parse_document
-from foreseal.release.trust.reveals import check_beacon
+from foreseal.release.trust.reveals import check_beacon, lock_fault
 from foreseal.release.trust.signatures import Signers, Uncheckable, key_fingerprint, signing_key
 from foreseal.release.trust.timestamps import (
     Stamp,
@@ -71,10 +71,11 @@ OpenRounds = Mapping[tuple[str, str], Opening]
 
 @dataclass(frozen=True)
 class Pledge:
-    """A public part that is sound. `key` signed it, but nothing here says whose key that is.
+    """An entry before its forecast is shown: a receipt's public part, found sound.
 
-    `claim` is a signature that we cannot check. `files` are only those that held up, so nothing
-    else that was handed in gets published. `unchecked` are those that may hold for another verifier.
+    `key` signed it, but nothing here says whose key that is. `claim` is a signature that we cannot
+    check. `files` are only those that held up, so nothing else that was handed in gets published,
+    and `size` counts their bytes. `unchecked` are files that may hold for another verifier.
     """
 
     commitment: Commitment
@@ -85,7 +86,13 @@ class Pledge:
     files: Files
     unchecked: Files
     warnings: tuple[str, ...]
-    claim: Uncheckable | None = None
+    claim: Uncheckable | None
+    size: int
+    lock_fault: str | None
+
+    def without_files(self) -> "Pledge":
+        """All that admission asks of it, so that any number of pledges fit in memory."""
+        return replace(self, files={}, unchecked={})
 
     @property
     def is_timely(self) -> bool:
@@ -176,7 +183,6 @@ def owner_of(private: Files) -> Provenance:
 def check_public(public: Files, open_rounds: OpenRounds, trust: Trust) -> Pledge:
     """Rules 2, 5 and 9, the stamp for rule 3, and the key for rule 7."""
     commitment = _parse(public, rounds.COMMITMENT, Commitment)
-    message = public[rounds.COMMITMENT]
     opening = _opening(commitment, open_rounds, rounds.COMMITMENT)
     round = opening.round
     stamp, kept, others = _stamped(
@@ -189,9 +195,11 @@ def check_public(public: Files, open_rounds: OpenRounds, trust: Trust) -> Pledge
         if key := _signer(public, rounds.COMMITMENT, rounds.SIGNATURE):
             kept[rounds.SIGNATURE] = public[rounds.SIGNATURE]
     except Uncheckable as error:
-        claim, unchecked[rounds.SIGNATURE] = error, public[rounds.SIGNATURE]
+        claim = error
+        unchecked[rounds.SIGNATURE] = public[rounds.SIGNATURE]
         warnings.append(f"{rounds.SIGNATURE}: {error}")
-    if commitment.key not in (None, signer := claim.key if claim else key):
+    signer = claim.key if claim else key
+    if commitment.key not in (None, signer):
         found = f"the key {signer} signed it" if signer else "it is not signed"
         raise _broken(
             "signature", rounds.COMMITMENT, f"it names the key {commitment.key}, but {found}"
@@ -201,7 +209,17 @@ def check_public(public: Files, open_rounds: OpenRounds, trust: Trust) -> Pledge
         if sha256(lock) != commitment.lock:
             raise Broken(_changed(rounds.LOCK, lock, commitment.lock, _NOT_COMMITTED))
     return Pledge(
-        commitment, sha256(message), round, stamp, key, kept, unchecked, tuple(warnings), claim
+        commitment=commitment,
+        hash=sha256(public[rounds.COMMITMENT]),
+        round=round,
+        stamp=stamp,
+        key=key,
+        files=kept,
+        unchecked=unchecked,
+        warnings=tuple(warnings),
+        claim=claim,
+        size=sum(map(len, kept.values())),
+        lock_fault=lock_fault(kept, round),
     )
 
 
@@ -209,7 +227,8 @@ def check_roster(files: Files, open_rounds: OpenRounds, trust: Trust) -> Registe
     """The roster for rule 4: stamped as it stands, with one entry a team and each one's public part."""
     roster = _parse(files, rounds.ROSTER, Roster)
     opening = _opening(roster, open_rounds, rounds.ROSTER)
-    round, pledges = opening.round, []
+    round = opening.round
+    pledges = []
     stamp, kept, _ = _stamped(files, rounds.ROSTER, trust, opening.not_before, round.closes)
     if len({entry.team for entry in roster.entries}) < len(roster.entries):
         raise _broken("schema", rounds.ROSTER, "it lists a team twice")
@@ -342,7 +361,8 @@ def _stamped(
             for path, each in invalid.items()
         ]
         raise Broken(*dict.fromkeys(findings))
-    kept, others = {name: files[name]}, {}
+    kept = {name: files[name]}
+    others = {}
     for path, each in stamps.items():
         if each.status != "valid":
             others[path] = each

@@ -1,4 +1,4 @@
-"""Getting the beacon that opens a round's entries. A reply is kept only if it verifies."""
+"""Decides nothing: fetches the beacon that opens a round, and keeps it only if it verifies."""
 
 from pathlib import Path
 
@@ -23,7 +23,8 @@ def obtain_beacon(round: Round, source: StrPath | None) -> Beacon:
         raise InputError(
             "this round has a chain of its own; name its beacon or relay with --beacon"
         )
-    (chain, number), failures = due(round), []
+    chain, number = due(round)
+    failures = []
     for relay in RELAYS if source is None else [web.require_url(str(source))]:
         url = f"{relay.rstrip('/')}/{chain.chain_hash}/public/{number}"
         try:

@@ -1,4 +1,4 @@
-"""Asking timestamp authorities. A reply is kept only if it verifies."""
+"""Decides nothing: asks timestamp authorities, and keeps a reply only if it verifies."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from rfc3161_client import HashAlgorithm, TimestampRequestBuilder
 
+from foreseal.release.trust.root import Root
 from foreseal.release.trust.timestamps import Stamp, Trust, check_stamp, deciding, stamp_files
 from foreseal.support import limits, web
 from foreseal.support.errors import IncompleteError
@@ -22,11 +23,12 @@ PAUSES = (0.5, 1.5)
 
 @dataclass(frozen=True)
 class Stamped:
-    """`files` are the replies as received, and their chains. `earliest` is the stamp that counts."""
+    """The valid replies as received, with their chains. `earliest` is the stamp that counts."""
 
     files: dict[str, bytes]
     earliest: Stamp
     authorities: tuple[str, ...]
+    roots: tuple[Root, ...]
     warnings: tuple[str, ...]
 
 
@@ -35,7 +37,8 @@ def obtain_stamps(message: bytes, urls: Sequence[str], trust: Trust) -> Stamped:
     with ThreadPoolExecutor(len(urls)) as pool:
         replies = list(pool.map(lambda url: _ask(url, message, trust), urls))
     files: dict[str, bytes] = {}
-    stamps, failures = [], []
+    stamps = []
+    failures = []
     for url, (reply, stamp) in zip(urls, replies, strict=True):
         if stamp.status != "valid":
             failures.append(f"{web.shown(url)}: {stamp.reason}")
@@ -46,11 +49,11 @@ def obtain_stamps(message: bytes, urls: Sequence[str], trust: Trust) -> Stamped:
         raise IncompleteError(
             "no authority gave a timestamp that verifies; nothing was written", *failures
         )
-    summary = (
-        [f"only {len(stamps)} of {len(urls)} authorities gave a timestamp"] if failures else []
-    )
+    if failures:
+        failures.insert(0, f"only {len(stamps)} of {len(urls)} authorities gave a timestamp")
     authorities = tuple(stamp.authority for stamp in stamps)
-    return Stamped(files, deciding(stamps), authorities, (*summary, *failures))
+    roots = tuple(stamp.root for stamp in stamps if stamp.root)
+    return Stamped(files, deciding(stamps), authorities, roots, tuple(failures))
 
 
 def _ask(url: str, message: bytes, trust: Trust) -> tuple[bytes, Stamp]:

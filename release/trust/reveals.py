@@ -1,4 +1,4 @@
-"""What a time-locked entry is, once its lock can be opened. No I/O here.
+"""Decides what a time-locked entry opens to, and when it is forfeited. No I/O here.
 
 1. A round with `reveals` locks to the first round of its chain at or after that time.
 2. A beacon counts only if that chain signed that very round.
@@ -102,7 +102,8 @@ def unlock(public: Files, round: Round, beacon: Beacon) -> dict[str, bytes]:
 
 def _unpacked(data: bytes) -> dict[str, bytes]:
     """Plain headers and their files, and none of tar's extensions, so that all readers agree."""
-    files, start = {}, 0
+    files = {}
+    start = 0
     while (header := data[start : start + tarfile.BLOCKSIZE]).strip(b"\0"):
         try:
             member = tarfile.TarInfo.frombuf(header, "utf-8", "replace")

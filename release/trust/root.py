@@ -1,4 +1,4 @@
-"""The root behind a stamp. It stands alone, so that a report can name it without cryptography."""
+"""Decides nothing: the root behind a stamp, which a report can name without cryptography."""
 
 from foreseal.schemas.base import Record
 

@@ -1,4 +1,4 @@
-"""Which key made an OpenSSH signature (`ssh-keygen -Y`), and whose key that is. No I/O here.
+"""Decides which key made an OpenSSH signature, and whose key that is. No I/O here.
 
 1. A signature counts only in the namespace `foreseal`, or `foreseal-audit` for an audit.
 2. A key belongs to the names that an allowed-signers list gives it, as `ssh-keygen -Y verify` reads
@@ -82,7 +82,7 @@ class Signers:
 
     def describe(self, key: str) -> str:
         """A key that was not allowed, with the cause where a reader of the list could miss it."""
-        return key + " (outside its valid-after or valid-before)" * (key in self.lapsed)
+        return f"{key} (outside its valid-after or valid-before)" if key in self.lapsed else key
 
 
 def key_fingerprint(line: str) -> str:
@@ -114,7 +114,10 @@ def signing_key(signature: bytes, message: bytes, purpose: str = NAMESPACE) -> s
 
 def parse_signers(text: str, name: object, purpose: str = NAMESPACE) -> Signers:
     """Read an allowed-signers list. Raises InputError, naming the line under `name`."""
-    entries, lapsed, certified, now = [], set(), [], datetime.now(UTC)
+    entries = []
+    lapsed = set()
+    certified = []
+    now = datetime.now(UTC)
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if not line or line.startswith("#"):
             continue
@@ -128,7 +131,8 @@ def parse_signers(text: str, name: object, purpose: str = NAMESPACE) -> Signers:
             )
         except ValueError as error:
             raise InputError(f"{name}:{number}: {error}") from None
-        key, names = _fingerprint(b64decode(match["key"])), match["names"].strip('"')
+        key = _fingerprint(b64decode(match["key"]))
+        names = match["names"].strip('"')
         if not _matches(purpose, options.get("namespaces", "*")):
             continue
         if not start <= now <= end:
@@ -158,7 +162,8 @@ def _moment(text: str) -> datetime:
     """As in ssh-keygen, a time is local unless it ends in Z."""
     try:
         if match := _TIME.fullmatch(text):
-            day, clock = match[1][:8], match[1][8:].ljust(6, "0")
+            day = match[1][:8]
+            clock = match[1][8:].ljust(6, "0")
             return datetime.fromisoformat(f"{day}T{clock}{'Z' if match[2] else ''}").astimezone(UTC)
     except (ValueError, OverflowError, OSError):
         pass
@@ -166,12 +171,14 @@ def _moment(text: str) -> datetime:
 
 
 def _verify(blob: bytes, signed: bytes, data: bytes) -> None:
-    kind, (scheme, rest) = _take(blob)[0], _take(signed)
+    kind, _ = _take(blob)
+    scheme, rest = _take(signed)
     if kind not in (known for known, _ in _SCHEMES.values()):
         raise Uncheckable("type of key", kind, blob)
     if scheme not in _SCHEMES:
         raise Uncheckable("algorithm", scheme, blob)
-    (wanted, hash), (value, flags_and_counter) = _SCHEMES[scheme], _take(rest)
+    wanted, hash = _SCHEMES[scheme]
+    value, flags_and_counter = _take(rest)
     is_security_key = kind.startswith(b"sk-")
     if kind != wanted or len(flags_and_counter) != (5 if is_security_key else 0):
         raise InvalidSignature

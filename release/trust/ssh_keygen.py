@@ -1,4 +1,4 @@
-"""Making signatures. ssh-keygen does it, so passphrases and agents work as their owner expects."""
+"""Decides nothing: has ssh-keygen sign, so passphrases and agents work as their owner expects."""
 
 import shutil
 import subprocess

@@ -1,4 +1,4 @@
-"""Whether an RFC 3161 token proves that some bytes existed by some time. There is no I/O here.
+"""Decides whether an RFC 3161 token proves that some bytes existed by some time. No I/O here.
 
 1. Only a certificate whose fingerprint is in `Trust.roots` ends a chain. Every other one, wherever
    it came from, is at most a link.
@@ -29,7 +29,7 @@ from cryptography.x509 import verification
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 from rfc3161_client import VerificationError, VerifierBuilder, decode_timestamp_response
 
-from foreseal.release.trust.root import Root as Root
+from foreseal.release.trust.root import Root
 
 _HASHES = {"sha256": hashes.SHA256(), "sha384": hashes.SHA384(), "sha512": hashes.SHA512()}
 _SIGNER_HASHES = {*_HASHES, "sha1", "sha224"}  # an authority's own choice, over its own bytes
@@ -109,11 +109,6 @@ def check_stamps(
         for name, data in files.items()
         if name.startswith(prefix) and name.endswith(".tsr")
     }
-
-
-def roots_of(files: Mapping[str, bytes], message: bytes, trust: Trust) -> tuple[Root, ...]:
-    """The root of each valid stamp among some files, in their order."""
-    return tuple(each.root for each in check_stamps(files, message, trust).values() if each.root)
 
 
 def stamp_files(token: bytes, stamp: Stamp) -> dict[str, bytes]:
@@ -264,7 +259,8 @@ def _chain(
 ) -> Chain:
     """The shortest chain of signatures from the signer to a root, or nothing."""
     links = [each for each in pool if each.not_valid_before_utc <= time <= each.not_valid_after_utc]
-    chains, seen = deque[Chain]([(signer,)]), {signer}
+    chains = deque[Chain]([(signer,)])
+    seen = {signer}
     while chains:
         chain = chains.popleft()
         if fingerprint(chain[-1]) in roots:
@@ -292,27 +288,27 @@ def _verify(data: bytes, message: bytes, chain: Chain, time: datetime) -> None:
         VerifierBuilder(roots=[chain[-1]]).build().verify_message(reply, message)
     except VerificationError as error:
         cause = re.search(r'Verify error: ?([^"]+)|(signature failure)', str(error))
-        words = cause[1] or cause[2] if cause else error
+        words = (cause[1] or cause[2]) if cause else error
         raise _Invalid(f"its signature or certificate is not valid ({words})") from None
 
 
 def _verify_pss(signed: Any, chain: Chain, time: datetime) -> None:
     """All that `_verify` has its library check, for the one algorithm that the library lacks."""
-    signer_info, key = signed["signer_infos"][0], chain[0].public_key()
+    signer_info = signed["signer_infos"][0]
+    key = chain[0].public_key()
     settings = signer_info["signature_algorithm"]["parameters"].native
-    hash, mask = signer_info["digest_algorithm"]["algorithm"].native, settings["mask_gen_algorithm"]
+    hash = signer_info["digest_algorithm"]["algorithm"].native
+    mask = settings["mask_gen_algorithm"]
     mask_hash = (
         mask["parameters"]["algorithm"] if mask["algorithm"] == "mgf1" else mask["algorithm"]
     )
     if not {hash, mask_hash} <= _HASHES.keys():
         raise _Uncheckable(f"RSA-PSS with {hash} and {mask_hash}")
     digest = hashlib.new(hash, bytes(signed["encap_content_info"]["content"])).digest()
+    signs_content = _attributes(signer_info, "message_digest") == [digest]
+    signs_its_type = _attributes(signer_info, "content_type") == ["tst_info"]
     try:
-        if (
-            not isinstance(key, rsa.RSAPublicKey)
-            or _attributes(signer_info, "message_digest") != [digest]
-            or _attributes(signer_info, "content_type") != ["tst_info"]
-        ):
+        if not (isinstance(key, rsa.RSAPublicKey) and signs_content and signs_its_type):
             raise InvalidSignature
         attributes = b"\x31" + signer_info["signed_attrs"].dump()[1:]  # signed with a SET's own tag
         scheme = padding.PSS(padding.MGF1(_HASHES[mask_hash]), settings["salt_length"])
@@ -331,7 +327,8 @@ def _verify_path(chain: Chain, time: datetime) -> None:
         if ExtendedKeyUsageOID.TIME_STAMPING not in purposes:
             raise ValueError("the signer is not meant for time-stamping")
 
-    either, critical = verification.Criticality.AGNOSTIC, verification.Criticality.CRITICAL
+    either = verification.Criticality.AGNOSTIC
+    critical = verification.Criticality.CRITICAL
     anything = verification.ExtensionPolicy.permit_all()
     issuer = anything.require_present(x509.BasicConstraints, either, None)
     policy = verification.PolicyBuilder().store(verification.Store([chain[-1]])).time(time)

@@ -1,4 +1,4 @@
-"""drand's time-lock, in the format of its `tle` tool. This is all its cryptography, with no I/O.
+"""Decides whether a chain signed a beacon, and what a drand `tle` lock holds. No I/O here.
 
 The file is age v1 (https://age-encryption.org/v1), armoured. Its one stanza holds the file's key,
 encrypted to a round by Boneh-Franklin on BLS12-381: the chain's signature of that round is the
@@ -23,8 +23,10 @@ from foreseal.schemas.chains import Beacon, Chain
 
 _TAG = b"BLS_SIG_BLS12381G1_XMD:SHA-256_SSWU_RO_NUL_"
 _ORDER = 0x73EDA753299D7D483339D80809A1D80553BDA402FFFE5BFEFFFFFFFF00000001
-_CHUNK, _CHUNK_TAG = 64 * 1024, 16
-_BEGIN, _END = b"-----BEGIN AGE ENCRYPTED FILE-----", b"-----END AGE ENCRYPTED FILE-----"
+_CHUNK = 64 * 1024
+_CHUNK_TAG = 16
+_BEGIN = b"-----BEGIN AGE ENCRYPTED FILE-----"
+_END = b"-----END AGE ENCRYPTED FILE-----"
 _AGE = re.compile(
     rb"(?P<header>age-encryption\.org/v1\n-> tlock (?P<round>[1-9]\d{0,18}) (?P<chain>[0-9a-f]{64})\n"
     rb"(?P<stanza>(?:[A-Za-z0-9+/]{64}\n){2}[A-Za-z0-9+/]{43})\n---) (?P<mac>[A-Za-z0-9+/]{43})\n"
@@ -69,7 +71,9 @@ def locked_to(file: bytes) -> tuple[str, int]:
 def decrypt(file: bytes, beacon: Beacon) -> bytes:
     parts = _parts(file)
     stanza = b64decode(parts["stanza"] + b"=")
-    u, v, w = G2Point.from_compressed_bytes(stanza[:96]), stanza[96:112], stanza[112:]
+    u = G2Point.from_compressed_bytes(stanza[:96])
+    v = stanza[96:112]
+    w = stanza[112:]
     sigma = _mask(v, b"IBE-H2", _bytes(GT.pairing(_signature(beacon), u)))
     key = _mask(w, b"IBE-H4", sigma)
     if G2Point() * _blinding(sigma, key) != u:

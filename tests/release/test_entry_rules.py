@@ -7,7 +7,7 @@ import pytest
 from helpers.pledges import CLOSES, OPENED, pledge, public
 from helpers.proofs import NOON, OWN_SIGNER, SECOND, STRANGER, Key, token
 
-from foreseal.release.trust.admission import Admission, Candidate, admit, name_holders
+from foreseal.release.trust.admission import RosterChoice, admit, name_holders
 from foreseal.release.trust.signatures import Signers
 from foreseal.schemas.rounds import RosterEntry
 from foreseal.support import limits
@@ -19,7 +19,7 @@ CLAIMED = {"commitment.json.sig": KEY.claim()}
 
 def admitted(pledges, *rules):
     """As `admit`, with each team's pledge in the place of its name."""
-    admission = admit({name: Candidate.of(each) for name, each in pledges.items()}, *rules)
+    admission = admit({name: each.without_files() for name, each in pledges.items()}, *rules)
     return replace(
         admission, entered={team: pledges[name] for team, name in admission.entered.items()}
     )
@@ -56,15 +56,15 @@ def test_a_commitment_is_refused(files, rules, signers, end, is_certain):
 
 def test_a_claim_that_nothing_rests_on_is_no_obstacle():
     only = pledge(public() | CLAIMED)
-    assert admitted({"a": only}, "r", None, {}) == Admission({"red": only})
+    assert admitted({"a": only}, "r", None, {}) == RosterChoice({"red": only})
 
 
 def test_a_weakened_or_padded_copy_of_a_commitment_is_not_the_one_entered():
     files = public()
     padded = pledge(files | {"stamps/b.tsr": token(files["commitment.json"])})
-    weakened = replace(pledge(public(authority=OWN_SIGNER)), files={})
+    weakened = replace(pledge(public(authority=OWN_SIGNER)), size=0)
     copies = {"a": weakened, "b": padded, "c": pledge(files)}
-    assert admitted(copies, "r", None, {}) == Admission({"red": copies["c"]})
+    assert admitted(copies, "r", None, {}) == RosterChoice({"red": copies["c"]})
 
 
 def test_a_new_name_goes_to_the_first_stamp_that_names_its_key():
@@ -109,10 +109,7 @@ def test_no_choice_is_made_for_a_team(signers, last, cause):
 def test_the_largest_entries_give_way_when_the_roster_is_full(monkeypatch):
     monkeypatch.setattr(limits, "ROSTER_BYTES", 5)
     sizes = {"ash": 4, "box": 3, "elm": 2}
-    pledges = {
-        team.upper(): replace(pledge(public(team)), files={"file": bytes(size)})
-        for team, size in sizes.items()
-    }
+    pledges = {team.upper(): replace(pledge(public(team)), size=n) for team, n in sizes.items()}
     admission = admitted(pledges | {"late": pledge(public(by=CLOSES))}, "r", None, {})
     assert (list(admission.entered), list(admission.refused)) == (["box", "elm"], ["late", "ASH"])
     assert "smaller entries fill it" in reasons(admission)["ASH"]
@@ -133,6 +130,12 @@ def test_a_name_is_held_by_its_first_key_until_a_list_of_signers_gives_it_anothe
     assert name_holders(registers) == {"red": "first", "blue": "first", "green": "given"}
 
 
-def test_a_candidate_keeps_no_file():
-    kept = Candidate.of(replace(pledge(public()), unchecked={"stamps/a.tsr": b"a"})).pledge
+def test_a_pledge_knows_the_size_of_the_files_that_held_up():
+    sound = pledge(public() | {"junk": bytes(9)})
+    assert sound.without_files().size == sum(map(len, sound.files.values())) > 0
+    assert "junk" not in sound.files
+
+
+def test_a_pledge_that_waits_for_admission_keeps_no_file():
+    kept = replace(pledge(public()), unchecked={"stamps/a.tsr": b"a"}).without_files()
     assert (kept.files, kept.unchecked) == ({}, {})

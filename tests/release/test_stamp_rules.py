@@ -282,7 +282,8 @@ def test_stored_stamps_are_found_again_with_their_chains():
     name = sha256(bare).hexdigest()[:16]
     assert stored == {f"{name}.tsr": bare, f"{name}.pem": pem(SIGNER, ROOT)}
     files = stored | {"x/own.tsr": token(b"m", signer=OWN_SIGNER), "junk.tsr": b""}
-    assert timestamps.roots_of(files, b"m", TRUST) == (BUILT_IN, OWN)
+    stamps = timestamps.check_stamps(files, b"m", TRUST)
+    assert [each.root for each in stamps.values()] == [BUILT_IN, OWN, None]
     assert list(timestamps.check_stamps(files, b"m", TRUST, "x/")) == ["x/own.tsr"]
 
 

@@ -38,11 +38,7 @@ def test_a_release_may_exist_from_the_very_moment_that_it_tells_of(
     earliest, stamped_by, synthetic, status, monkeypatch
 ):
     monkeypatch.setattr(dating, "datetime", Stub(now={UTC: NOON}.get))
-    release = Stub(
-        earliest=earliest,
-        protocol=Stub(not_before=lambda release: release.earliest),
-        recipe=Stub(dataset=Stub(synthetic=synthetic)),
-    )
+    release = Stub(not_before=lambda: earliest, recipe=Stub(dataset=Stub(synthetic=synthetic)))
     dating.check_dating(release, step := Step("identity", stamped_by=stamped_by))
     assert step.status == status
     assert places(step.findings) == [("stamp", "recipe.json")] * (status == "failed")
@@ -57,7 +53,7 @@ BULK = "corpora/f.jsonl", "memberships/f.jsonl"
 def earlier_papers(tmp_path, monkeypatch):
     """What is found of an ancestor that has the row EARLY in each file, and ends with 2024."""
     monkeypatch.setattr(derivation, "amendments", lambda release: release.amendments)
-    monkeypatch.setattr(derivation, "check_amended_papers", lambda of: of.release.amendments)
+    monkeypatch.setattr(derivation, "check_amended_papers", lambda of, _: of.release.amendments)
     ancestor = Stub(
         digest="sha256:a",
         recipe=Stub(fields=["f"], corpus=Stub(until=date(2025, 1, 1))),
@@ -71,7 +67,7 @@ def earlier_papers(tmp_path, monkeypatch):
         sealed = Stub(locate=locate, rows=lambda *key: listed[key])
         release = Stub(sealed=sealed, amendments=amendments, dataset=Stub(parent=parent))
         contents = Stub(release=release, sound=sound, lineage=Step("lineage"))
-        findings = list(derivation.check_earlier_papers(contents, ancestor))
+        findings = list(derivation.check_earlier_papers(contents, ancestor, derive=None))
         return places(findings), contents.lineage.whole
 
     return check

@@ -5,6 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from foreseal.builders.report import BuildReport
+from foreseal.release.inbox import Inbox
 from foreseal.release.reader import is_remote
 from foreseal.release.trust.anchors import load_signers, load_trust
 from foreseal.release.trust.ssh_keygen import fingerprint_of
@@ -13,12 +14,11 @@ from foreseal.support.errors import CheckError, InputError, public
 from foreseal.support.paths import StrPath
 from foreseal.verify.forecasts import Examiner
 from foreseal.workflows.advance.entries import answer_entries, close_round, open_locks
-from foreseal.workflows.advance.job import Head, Job, Step, read_config
+from foreseal.workflows.advance.job import AdvanceJob, AdvanceStep, Head, read_config
 from foreseal.workflows.advance.next_release import first_release, next_release
 from foreseal.workflows.advance.scores import judge_entries, publish_page
 from foreseal.workflows.advance.shelves import Releases
 from foreseal.workflows.rounds.close import CloseReport, require_organiser
-from foreseal.workflows.rounds.inbox import Inbox
 
 
 class AdvanceReport(Record, frozen=True):
@@ -32,7 +32,7 @@ class AdvanceReport(Record, frozen=True):
     dry_run: bool
     release: str | None
     open: dict[str, datetime]
-    steps: tuple[Step, ...]
+    steps: tuple[AdvanceStep, ...]
     warnings: tuple[str, ...]
     unfinished: tuple[str, ...]
     exit_code: int
@@ -63,9 +63,10 @@ def advance(config: StrPath, *, dry_run: bool = False) -> AdvanceReport:
 def advance_at(config: Path, now: datetime, dry_run: bool = False) -> AdvanceReport:
     """As if it were `now`, for the demo. Timestamps keep their own clock, so this forges nothing."""
     with TemporaryDirectory(prefix="foreseal-advance-") as scratch:
-        job = Job(read_config(config), config.absolute().parent, now, dry_run, Path(scratch))
+        job = AdvanceJob(read_config(config), config.absolute().parent, now, dry_run, Path(scratch))
         fingerprint_of(job.place(job.config.key))
-        releases, head = Releases(job.place(job.config.releases)), None
+        releases = Releases(job.place(job.config.releases))
+        head = None
         with job.attempt():
             if not (head := _head(job, releases)):
                 first_release(job, releases)
@@ -74,7 +75,8 @@ def advance_at(config: Path, now: datetime, dry_run: bool = False) -> AdvanceRep
             with job.attempt():
                 done = None  # a Hub that lists a new tag late must not make this go round for ever
                 while head.release.digest != done and next_release(job, head, releases):
-                    done, head = head.release.digest, _head(job, releases) or head
+                    done = head.release.digest
+                    head = _head(job, releases) or head
             for period in head.rounds:
                 with job.attempt():
                     judge_entries(job, head, period)
@@ -95,7 +97,7 @@ def advance_at(config: Path, now: datetime, dry_run: bool = False) -> AdvanceRep
     )
 
 
-def _see_to_entries(job: Job, head: Head) -> bool:
+def _see_to_entries(job: AdvanceJob, head: Head) -> bool:
     """Returns whether the rosters and beacons are all there, for the next release to carry."""
     with job.attempt():
         answer_entries(job, head)
@@ -107,11 +109,12 @@ def _see_to_entries(job: Job, head: Head) -> bool:
     return len(job.failures) == failed
 
 
-def _head(job: Job, releases: Releases) -> Head | None:
+def _head(job: AdvanceJob, releases: Releases) -> Head | None:
     if not (newest := releases.newest()):
         return None
     location, release = newest
-    rounds, key = release.recipe.rounds, fingerprint_of(job.place(job.config.key))
+    rounds = release.recipe.rounds
+    key = fingerprint_of(job.place(job.config.key))
     for name, each in rounds.items():
         if job.now <= each.closes:  # the wrong key should show long before the roster is due
             require_organiser(name, each, key)

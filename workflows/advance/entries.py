@@ -7,19 +7,19 @@ from datetime import timedelta
 
 from foreseal.release import layout
 from foreseal.release.checksums import sha256
-from foreseal.release.trust.admission import Candidate
+from foreseal.release.hand_ins import HandIn
+from foreseal.release.inbox import RECEIPTS, REPLIES, Request
+from foreseal.release.stores import HubStore
 from foreseal.release.trust.receipts import Pledge
 from foreseal.release.trust.request_beacon import obtain_beacon
 from foreseal.schemas import rounds
 from foreseal.schemas.times import spell_time
 from foreseal.support import canonical
 from foreseal.support.errors import CheckError, IncompleteError
-from foreseal.workflows.advance.job import Head, Job
+from foreseal.verify.sifting import Sifted, pledge_of, sift
+from foreseal.workflows.advance.job import AdvanceJob, Head
 from foreseal.workflows.rounds.close import make_roster
-from foreseal.workflows.rounds.hand_ins import HandIn, Sifted, pledge_of, sift
-from foreseal.workflows.rounds.inbox import RECEIPTS, REPLIES, Request
 from foreseal.workflows.rounds.reveal import forfeits, receipt_files
-from foreseal.workflows.rounds.stores import HubStore
 
 # An entry that is stamped in the deadline's last second has this long to arrive.
 GRACE = timedelta(minutes=10)
@@ -27,7 +27,7 @@ GRACE = timedelta(minutes=10)
 PATIENCE = timedelta(days=7)
 
 
-def answer_entries(job: Job, head: Head) -> None:
+def answer_entries(job: AdvanceJob, head: Head) -> None:
     """Tell each new entry the result of its checks: on its pull request, or in a file."""
     if isinstance(store := head.inbox.store, HubStore):
         _answer_requests(job, head, store)
@@ -35,19 +35,19 @@ def answer_entries(job: Job, head: Head) -> None:
     unresolved = list(filter(head.release.is_open, head.rounds))
     answered = store.sizes()
     new = [each for each in head.inbox.kept(unresolved) if _reply_file(each) not in answered]
-    verdicts = _verdicts(job, head, new, keep=False)
+    replies = _replies(job, head, new, keep=False)
     for each in new:
         if not job.dry_run:
-            store.write({_reply_file(each): f"{each.name}: {verdicts[each.name]}\n".encode()})
-        job.did("answer", None, f"{each.name}: {verdicts[each.name]}")
+            store.write({_reply_file(each): f"{each.name}: {replies[each.name]}\n".encode()})
+        job.did("answer", None, f"{each.name}: {replies[each.name]}")
 
 
-def _answer_requests(job: Job, head: Head, store: HubStore) -> None:
+def _answer_requests(job: AdvanceJob, head: Head, store: HubStore) -> None:
     requests = list(head.inbox.requests())
     new = [each for request in requests for each in request.hand_ins]
-    verdicts = _verdicts(job, head, new, keep=not job.dry_run)
+    replies = _replies(job, head, new, keep=not job.dry_run)
     for request in requests:
-        lines = [f"{each.name}: {verdicts[each.name]}" for each in request.hand_ins]
+        lines = [f"{each.name}: {replies[each.name]}" for each in request.hand_ins]
         lines = lines or [f"#{request.number}: it holds no new entry; `foreseal submit` makes one"]
         with job.attempt():
             if request.failure:
@@ -58,34 +58,35 @@ def _answer_requests(job: Job, head: Head, store: HubStore) -> None:
                 job.did("answer", None, line)
 
 
-def _verdicts(job: Job, head: Head, new: Sequence[HandIn], keep: bool) -> dict[str, str]:
+def _replies(job: AdvanceJob, head: Head, new: Sequence[HandIn], keep: bool) -> dict[str, str]:
     """What to tell each hand-in, by its name. With `keep`, the sound ones are filed first."""
-    verdicts, periods = {}, defaultdict(list)
+    replies = {}
+    periods = defaultdict(list)
     for each in new:
         if isinstance(pledge := pledge_of(each, head.examiner), Pledge):
-            periods[pledge.commitment.period].append((each, Candidate.of(pledge).pledge))
+            periods[pledge.commitment.period].append((each, pledge.without_files()))
             if keep:
                 head.inbox.keep(each)
         else:
-            verdicts[each.name] = f"refused: {pledge.reason}"
+            replies[each.name] = f"refused: {pledge.reason}"
     for period, pairs in periods.items():
         rivals = [*head.inbox.kept([period]), *(each for each, _ in pairs)]
         refused = _sift(head, period, rivals).refused
         register = head.roster(period)
         for each, pledge in pairs:
             if register and register.entry(pledge):
-                verdict = f"it is on the roster of {period}"
+                reply = f"it is on the roster of {period}"
             elif each.name in refused:
-                verdict = f"refused: {refused[each.name].reason}"
+                reply = f"refused: {refused[each.name].reason}"
             elif register or job.now > pledge.round.closes:
-                verdict = f"its stamp is timely, but {period} was closed before it was seen"
+                reply = f"its stamp is timely, but {period} was closed before it was seen"
             else:
-                verdict = (
+                reply = (
                     f"accepted for {pledge.commitment.team} in {period}, stamped by "
                     f"{spell_time(pledge.stamp.by)}; a later entry of the team would replace it"
                 )
-            verdicts[each.name] = verdict
-    return verdicts
+            replies[each.name] = reply
+    return replies
 
 
 def _comment(request: Request, lines: Sequence[str]) -> str:
@@ -104,7 +105,7 @@ def _reply_file(hand_in: HandIn) -> str:
     return f"{REPLIES}/{name}.{version[:8]}.txt"
 
 
-def close_round(job: Job, head: Head, period: str) -> None:
+def close_round(job: AdvanceJob, head: Head, period: str) -> None:
     """Sign, stamp and publish the roster. A round that nobody entered gets an empty one."""
     times = head.rounds[period]
     span = times.closes - times.deadline
@@ -144,9 +145,11 @@ def _require_counting(head: Head, period: str) -> None:
         raise CheckError(f"{place}: {register.void}; remove it before the round closes")
 
 
-def open_locks(job: Job, head: Head, period: str) -> None:
+def open_locks(job: AdvanceJob, head: Head, period: str) -> None:
     """Publish the beacon beside the roster, and then each team's whole receipt."""
-    times, store, folder = head.rounds[period], head.inbox.store, f"{RECEIPTS}/{period}"
+    times = head.rounds[period]
+    store = head.inbox.store
+    folder = f"{RECEIPTS}/{period}"
     if not times.reveals or job.now < times.reveals or store.has(folder):
         return
     if register := head.roster(period):
@@ -181,5 +184,5 @@ def open_locks(job: Job, head: Head, period: str) -> None:
 
 
 def _sift(head: Head, period: str, hand_ins: Iterable[HandIn]) -> Sifted:
-    holders = head.examiner.holders(period, head.inbox.rosters(head.examiner).values())
+    holders = head.examiner.holders(period, head.inbox_rosters().values())
     return sift(hand_ins, period, head.examiner, holders)

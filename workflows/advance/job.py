@@ -12,7 +12,8 @@ from typing import Literal
 from foreseal.builders.documents import Document
 from foreseal.builders.report import BuildReport
 from foreseal.release import layout
-from foreseal.release.corrections import voided_rounds
+from foreseal.release.corrections import standing_rounds
+from foreseal.release.inbox import Inbox
 from foreseal.release.reader import Release, is_remote
 from foreseal.release.trust.receipts import Register
 from foreseal.schemas import rounds
@@ -21,23 +22,23 @@ from foreseal.schemas.base import Record
 from foreseal.schemas.recipe import Round
 from foreseal.support.errors import ForesealError, IncompleteError
 from foreseal.verify.forecasts import Examiner
+from foreseal.verify.rosters import inbox_rosters
 from foreseal.workflows.rounds.close import CloseReport
-from foreseal.workflows.rounds.inbox import Inbox
 
-Kind = Literal["release", "answer", "close", "reveal", "judge", "page"]
+StepKind = Literal["release", "answer", "close", "reveal", "judge", "page"]
 
 
-class Step(Record, frozen=True):
+class AdvanceStep(Record, frozen=True):
     """Something that was due, and in words what came of it."""
 
-    kind: Kind
+    kind: StepKind
     round: str | None
     detail: str
 
 
 @dataclass
-class Job:
-    """`now` decides what is due, and nothing else. `scratch` is gone when the run ends.
+class AdvanceJob:
+    """One run. `now` decides what is due, and nothing else. `scratch` is gone when it ends.
 
     The next run takes up the `failures`. No run can make good the `losses`.
     """
@@ -47,15 +48,15 @@ class Job:
     now: datetime
     dry_run: bool
     scratch: Path
-    steps: list[Step] = field(default_factory=list)
+    steps: list[AdvanceStep] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     failures: list[ForesealError] = field(default_factory=list)
     losses: list[str] = field(default_factory=list)
     closed: list[CloseReport] = field(default_factory=list)
     built: list[BuildReport] = field(default_factory=list)
 
-    def did(self, kind: Kind, round: str | None, detail: str) -> None:
-        self.steps.append(Step(kind, round, detail))
+    def did(self, kind: StepKind, round: str | None, detail: str) -> None:
+        self.steps.append(AdvanceStep(kind, round, detail))
 
     @contextmanager
     def attempt(self) -> Iterator[None]:
@@ -103,20 +104,19 @@ class Head:
     @cached_property
     def rounds(self) -> dict[str, Round]:
         """Those that were not called off, in the order in which they close."""
-        rounds, voided = self.release.recipe.rounds, voided_rounds(self.release)
-        return {
-            name: rounds[name]
-            for name in sorted(rounds.keys() - voided, key=lambda n: (rounds[n].closes, n))
-        }
+        rounds = standing_rounds(self.release).items()
+        return dict(sorted(rounds, key=lambda pair: (pair[1].closes, pair[0])))
 
     def roster(self, period: str) -> Register | None:
-        return self.examiner.roster(period) or self.inbox.rosters(self.examiner).get(period)
+        return self.examiner.roster(period) or self.inbox_rosters().get(period)
+
+    def inbox_rosters(self) -> dict[str, Register]:
+        return inbox_rosters(self.inbox, self.examiner)
 
     def has_roster(self, period: str) -> bool:
         folder = layout.roster(period)
-        return f"{folder}/{rounds.ROSTER}" in self.release.sealed.hashes or self.inbox.store.has(
-            folder
-        )
+        is_published = f"{folder}/{rounds.ROSTER}" in self.release.sealed.hashes
+        return is_published or self.inbox.store.has(folder)
 
 
 def read_config(path: Path) -> Config:

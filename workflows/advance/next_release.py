@@ -20,7 +20,7 @@ from foreseal.release.trust.ssh_keygen import fingerprint_of
 from foreseal.schemas.times import spell_time
 from foreseal.support.atomic import write_files
 from foreseal.support.errors import IncompleteError, InputError
-from foreseal.workflows.advance.job import Head, Job
+from foreseal.workflows.advance.job import AdvanceJob, Head
 from foreseal.workflows.advance.schedule import missed, plan
 from foreseal.workflows.advance.shelves import Releases, generation
 from foreseal.workflows.attest import sign
@@ -28,7 +28,7 @@ from foreseal.workflows.rounds.close import require_organiser
 from foreseal.workflows.rounds.resolve import resolve
 
 
-def first_release(job: Job, releases: Releases) -> None:
+def first_release(job: AdvanceJob, releases: Releases) -> None:
     if job.config.recipe is None:
         raise InputError(f"{releases.place} holds no release; publish one, or name a `recipe`")
     if job.dry_run:
@@ -40,7 +40,7 @@ def first_release(job: Job, releases: Releases) -> None:
     _publish(job, releases, folder, report, None)
 
 
-def next_release(job: Job, head: Head, releases: Releases) -> bool:
+def next_release(job: AdvanceJob, head: Head, releases: Releases) -> bool:
     """Resolve what has ended and open what is next. Returns whether a release was published."""
     parent = head.release
     job.losses += [
@@ -67,7 +67,7 @@ def next_release(job: Job, head: Head, releases: Releases) -> bool:
     return not job.dry_run
 
 
-def _from_sources(job: Job, head: Head, due: Plan, folder: Path) -> BuildReport | None:
+def _from_sources(job: AdvanceJob, head: Head, due: Plan, folder: Path) -> BuildReport | None:
     try:
         report = _resolve(job, head, due, folder)
         assert due.until
@@ -78,7 +78,7 @@ def _from_sources(job: Job, head: Head, due: Plan, folder: Path) -> BuildReport 
     return report
 
 
-def _from_tables(job: Job, head: Head, due: Plan, folder: Path) -> BuildReport | None:
+def _from_tables(job: AdvanceJob, head: Head, due: Plan, folder: Path) -> BuildReport | None:
     """A round whose questions have not come yet must not hold back the answers to the last."""
     if due.opens:
         try:
@@ -91,9 +91,11 @@ def _from_tables(job: Job, head: Head, due: Plan, folder: Path) -> BuildReport |
     return _resolve(job, head, Plan(), folder) if has_tables else None
 
 
-def _resolve(job: Job, head: Head, due: Plan, folder: Path) -> BuildReport:
-    parent, outcome, rosters = head.release, job.config.outcome, []
-    for period, register in head.inbox.rosters(head.examiner).items():
+def _resolve(job: AdvanceJob, head: Head, due: Plan, folder: Path) -> BuildReport:
+    parent = head.release
+    outcome = job.config.outcome
+    rosters = []
+    for period, register in head.inbox_rosters().items():
         rosters.append(folder.with_name(f"roster-{period}"))
         write_files(rosters[-1], register.files)
     first = [parent, *ancestors(parent)][-1]
@@ -113,7 +115,7 @@ def _resolve(job: Job, head: Head, due: Plan, folder: Path) -> BuildReport:
     )
 
 
-def _table_options(job: Job) -> dict[str, Any]:
+def _table_options(job: AdvanceJob) -> dict[str, Any]:
     outcome = job.config.outcome
     return {
         "columns": outcome.columns,
@@ -123,7 +125,7 @@ def _table_options(job: Job) -> dict[str, Any]:
     }
 
 
-def _is_news(job: Job, parent: Release, child: Release) -> bool:
+def _is_news(job: AdvanceJob, parent: Release, child: Release) -> bool:
     """Whether a release is worth publishing, and gives away no outcome of a round yet to close."""
     for name, times in child.recipe.rounds.items():
         if job.now <= times.closes and not child.is_open(name):
@@ -132,7 +134,8 @@ def _is_news(job: Job, parent: Release, child: Release) -> bool:
                 f"{spell_time(times.closes)}"
             )
             return False
-    old, new = parent.sealed.hashes, child.sealed.hashes
+    old = parent.sealed.hashes
+    new = child.sealed.hashes
     has_new_rules = replace(child.recipe, dataset=parent.recipe.dataset) != parent.recipe
     return has_new_rules or any(
         old[name] != new[name] for name in (layout.QUESTIONS, layout.ANSWERS)
@@ -140,9 +143,10 @@ def _is_news(job: Job, parent: Release, child: Release) -> bool:
 
 
 def _publish(
-    job: Job, releases: Releases, folder: Path, report: BuildReport, parent: Release | None
+    job: AdvanceJob, releases: Releases, folder: Path, report: BuildReport, parent: Release | None
 ) -> None:
-    release, key = open_release(folder), job.place(job.config.key)
+    release = open_release(folder)
+    key = job.place(job.config.key)
     opened = [
         name for name in release.recipe.rounds if not parent or name not in parent.recipe.rounds
     ]
@@ -160,7 +164,7 @@ def _publish(
     job.warnings += report.warnings
 
 
-def _fetch(job: Job) -> None:
+def _fetch(job: AdvanceJob) -> None:
     """Run the maintainer's own command, from the config. Nothing that an entrant sent reaches it."""
     if command := job.config.outcome.fetch:
         result = subprocess.run(command, cwd=job.home, capture_output=True, check=False)

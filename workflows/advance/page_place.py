@@ -11,10 +11,10 @@ from foreseal.release.checksums import format_sums, parse_sums, sha256
 from foreseal.release.folder import hash_file
 from foreseal.release.reader import is_remote
 from foreseal.release.sealed import Sealed
+from foreseal.release.stores import hub_at
 from foreseal.support.atomic import INSIDE, write_file
 from foreseal.support.errors import InputError
 from foreseal.support.paths import cache_folder
-from foreseal.workflows.rounds.stores import hub_at
 
 
 def put_page(page: Path, place: str) -> None:
@@ -35,7 +35,8 @@ def put_page(page: Path, place: str) -> None:
 
 def _put_in_folder(page: Path, target: Path) -> None:
     """File by file, with the seal last. A run that is killed leaves its own seal in the workshop."""
-    new, workshop = Sealed.at(page), target / INSIDE
+    new = Sealed.at(page)
+    workshop = target / INSIDE
     ours = _written_by_us(target, workshop)
     if not ours and not workshop.exists():
         _require_vacant_site(target)

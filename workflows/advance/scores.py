@@ -10,25 +10,27 @@ from foreseal.release import layout
 from foreseal.release.bundles import Files, is_receipt, read_bundle
 from foreseal.release.checksums import sha256
 from foreseal.release.folder import hash_files, walk
+from foreseal.release.hand_ins import from_path
+from foreseal.release.inbox import JUDGMENTS, RECEIPTS, REPLIES
+from foreseal.release.stores import open_store
 from foreseal.schemas import rounds
 from foreseal.schemas.advance import JudgeServer
 from foreseal.schemas.recipe import Round
 from foreseal.schemas.runs import LOCAL_EMBEDDER, Model
 from foreseal.support import VERSION, canonical, limits
 from foreseal.support.atomic import write_files
-from foreseal.workflows.advance.job import Head, Job
+from foreseal.workflows.advance.job import AdvanceJob, Head
 from foreseal.workflows.advance.page_place import put_page
-from foreseal.workflows.rounds.hand_ins import from_path
-from foreseal.workflows.rounds.inbox import JUDGMENTS, RECEIPTS, REPLIES
-from foreseal.workflows.rounds.stores import open_store
 
 # What the page was last made from, which spares making it again. The page is sealed, so it is not there.
 _PAGE_NOTE = f"{REPLIES}/page.sha256"
 
 
-def judge_entries(job: Job, head: Head, period: str) -> None:
+def judge_entries(job: AdvanceJob, head: Head, period: str) -> None:
     """Each entry's judgments are published once, so nobody gets a second roll of the judge."""
-    rules, server, store = head.rounds[period], job.config.judge, head.inbox.store
+    rules = head.rounds[period]
+    server = job.config.judge
+    store = head.inbox.store
     if not rules.judge or head.release.is_open(period):
         return
     # Judgments find their entry by its bytes, so teams with the same forecast share one judgment.
@@ -48,7 +50,9 @@ def judge_entries(job: Job, head: Head, period: str) -> None:
                 job.did("judge", period, f"{', '.join(teams)}, by {rules.judge}")
 
 
-def _judgments(job: Job, head: Head, rules: Round, server: JudgeServer, receipt: str) -> Files:
+def _judgments(
+    job: AdvanceJob, head: Head, rules: Round, server: JudgeServer, receipt: str
+) -> Files:
     settings = {"model": rules.judge, **(rules.judge_settings or {})}
     model = Model(settings.pop("model"), server.base_url, **settings)
     folder = Path(mkdtemp(dir=job.scratch), "judgments")
@@ -65,7 +69,7 @@ def _judgments(job: Job, head: Head, rules: Round, server: JudgeServer, receipt:
     return read_bundle(folder)
 
 
-def publish_page(job: Job, head: Head) -> None:
+def publish_page(job: AdvanceJob, head: Head) -> None:
     """Make the page again if anything that it is made from has changed."""
     if not (place := job.maybe(job.config.page)):
         return
@@ -74,11 +78,13 @@ def publish_page(job: Job, head: Head) -> None:
         [folder for period in resolved for folder in _folders(head, f"{top}/{period}")]
         for top in (RECEIPTS, JUDGMENTS)
     )
-    entries, audits = job.found(job.config.entries), job.found(job.config.audits)
+    entries = job.found(job.config.entries)
+    audits = job.found(job.config.audits)
     entries = [each for each in entries if not _awaits_answers(head, Path(each))]
     if not receipts and not entries:
         return
-    auditors, store = job.maybe(job.config.auditors), head.inbox.store
+    auditors = job.maybe(job.config.auditors)
+    store = head.inbox.store
     own = [_hashes(Path(each)) for each in (*entries, *audits, *job.trust, auditors) if each]
     inputs = sha256(canonical.row([VERSION, head.release.digest, receipts, judgments, own]))
     if store.get(_PAGE_NOTE) == _note(inputs, open_store(place).get(layout.SUMS) or b""):
@@ -124,7 +130,7 @@ def _folders(head: Head, top: str) -> list[str]:
     return sorted({f"{top}/{name.partition('/')[0]}" for name in inner})
 
 
-def _local(job: Job, head: Head, folder: str) -> Path:
+def _local(job: AdvanceJob, head: Head, folder: str) -> Path:
     """A folder of the inbox on this machine, under a name that no other round's shares."""
     path = job.scratch / folder.replace("/", "-")
     write_files(path, head.inbox.store.files(folder))

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from foreseal.release import layout
 from foreseal.release.reader import Release, is_remote, open_release
+from foreseal.release.stores import hub_at
 from foreseal.support.atomic import new_folder
 from foreseal.support.errors import CheckError, InputError
 from foreseal.verify.steps import require_verified
-from foreseal.workflows.rounds.stores import hub_at
 
 _OWN_TAG = re.compile(r"release-(\d+)", re.ASCII)
 
@@ -21,7 +21,8 @@ class Releases:
     """
 
     def __init__(self, place: str) -> None:
-        self.place, self._hub = place, hub_at(place) if is_remote(place) else None
+        self.place = place
+        self._hub = hub_at(place) if is_remote(place) else None
 
     def newest(self) -> tuple[str, Release] | None:
         """The one with the most ancestors. A tag made by hand, as for a correction, counts too."""

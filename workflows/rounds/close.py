@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from operator import attrgetter
 from pathlib import Path
+from typing import Literal
 
 from foreseal.release.bundles import Files, under
 from foreseal.release.checksums import sha256
+from foreseal.release.hand_ins import from_path
+from foreseal.release.inbox import Inbox
 from foreseal.release.reader import Release, open_release
 from foreseal.release.trust.anchors import load_signers, load_trust
 from foreseal.release.trust.receipts import entry_of
@@ -14,7 +17,6 @@ from foreseal.release.trust.request_stamps import obtain_stamps
 from foreseal.release.trust.root import Root
 from foreseal.release.trust.signatures import key_fingerprint
 from foreseal.release.trust.ssh_keygen import make_signature
-from foreseal.release.trust.timestamps import roots_of
 from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas import rounds
 from foreseal.schemas.base import Record
@@ -26,8 +28,7 @@ from foreseal.support.atomic import new_folder, require_vacant, write_files
 from foreseal.support.errors import CheckError, IncompleteError, InputError, public
 from foreseal.support.paths import StrPath, several
 from foreseal.verify.forecasts import Examiner
-from foreseal.workflows.rounds.hand_ins import Sifted, from_path, sift
-from foreseal.workflows.rounds.inbox import Inbox
+from foreseal.verify.sifting import Sifted, sift
 from foreseal.workflows.rounds.which_round import round_in_time
 
 
@@ -100,7 +101,10 @@ def close(
     paths = sorted(set(map(Path, several(receipts))))
     if bool(paths) == (inbox is not None):
         raise InputError("name either the receipts or --inbox")
-    hand_ins, state = Inbox(inbox).read(period) if inbox else (list(map(from_path, paths)), None)
+    hand_ins = list(map(from_path, paths))
+    state = None
+    if inbox:
+        hand_ins, state = Inbox(inbox).read(period)
     holders = examiner.holders(period, map(examiner.read_roster, several(earlier)))
     sifted = sift(hand_ins, period, examiner, holders)
     if paths and sifted.disputes:
@@ -126,17 +130,19 @@ def make_roster(
     tsa: Sequence[str],
 ) -> tuple[Files, CloseReport]:
     """A roster's files, signed and stamped."""
-    release, authenticated = examiner.release, examiner.signers is not None
-    times, pledges = release.recipe.rounds[period], sifted.entered.values()
+    release = examiner.release
+    authenticated = examiner.signers is not None
+    times = release.recipe.rounds[period]
+    pledges = sifted.entered.values()
     entries = tuple(entry_of(each, authenticated) for each in pledges)
     refusals = tuple(sorted(set(sifted.refused.values()), key=canonical.row))
     is_newer = inbox or key or any(each.commitment.format > 1 for each in pledges)
+    format: Literal[1, 2] = 2 if is_newer else 1
     roster = canonical.document(
-        Roster(
-            2 if is_newer else 1, release.digest, period, authenticated, entries, refusals, inbox
-        )
+        Roster(format, release.digest, period, authenticated, entries, refusals, inbox)
     )
-    files, signer = {rounds.ROSTER: roster}, None
+    files = {rounds.ROSTER: roster}
+    signer = None
     if key is not None:
         files[rounds.ROSTER_SIGNATURE], signer = make_signature(roster, key)
     require_organiser(period, times, signer)
@@ -150,7 +156,9 @@ def make_roster(
     files |= under(rounds.STAMPS, stamped.files)
     for team, each in sifted.entered.items():
         files |= under(f"{rounds.ENTRIES}/{team}", each.files)
-    early = [f"teams may still freeze until {spell_time(times.deadline)}"] * (by < times.deadline)
+    warnings = stamped.warnings
+    if by < times.deadline:
+        warnings += (f"teams may still freeze until {spell_time(times.deadline)}",)
     return files, CloseReport(
         release=release.digest,
         synthetic=release.recipe.dataset.synthetic,
@@ -161,9 +169,9 @@ def make_roster(
         refused={name: refusal.reason for name, refusal in sifted.refused.items()},
         stamped_by=by,
         authorities=stamped.authorities,
-        warnings=(*stamped.warnings, *early),
+        warnings=warnings,
         root=stamped.earliest.root,
-        roots=roots_of(stamped.files, roster, examiner.trust),
+        roots=stamped.roots,
         key=signer,
         keyless=tuple(each.team for each in entries if not each.key),
     )

@@ -12,7 +12,7 @@ from foreseal.builders.recipes import read_chain
 from foreseal.forecast.run_record import read_manifest
 from foreseal.release import layout
 from foreseal.release.bundles import under
-from foreseal.release.checksums import format_sums, sha256
+from foreseal.release.checksums import sha256
 from foreseal.release.folder import hash_files, printable, walk
 from foreseal.release.reader import Release, open_release
 from foreseal.release.submissions import Submission, canonical_rows, read_forecasts
@@ -21,8 +21,7 @@ from foreseal.release.trust.anchors import load_trust
 from foreseal.release.trust.request_stamps import obtain_stamps
 from foreseal.release.trust.root import Root
 from foreseal.release.trust.ssh_keygen import fingerprint_of, make_signature
-from foreseal.release.trust.timestamps import roots_of
-from foreseal.release.write_seal import require_unsealed
+from foreseal.release.write_seal import require_unsealed, with_seal
 from foreseal.schemas import rounds
 from foreseal.schemas.base import NAME_PATTERN, NAME_RULE, Record
 from foreseal.schemas.rounds import Commitment, Provenance, round_scope
@@ -97,10 +96,12 @@ def freeze(
         raise InputError(f"the team name {team!r} is not {NAME_RULE}")
     if problem := reserved_problem(team):
         raise InputError(f"the team name: {problem}")
-    opened, roots = open_release(release), load_trust(trust)
+    opened = open_release(release)
+    roots = load_trust(trust)
     period = round_in_time(opened, round, attrgetter("deadline"))
     rules = opened.recipe.rounds[period]
-    if (now := datetime.now(UTC)) > (deadline := rules.deadline):
+    now = datetime.now(UTC)
+    if now > (deadline := rules.deadline):
         raise CheckError(
             f"the deadline of {period} was {spell_time(deadline)}; it is too late to freeze"
         )
@@ -109,7 +110,8 @@ def freeze(
         "forecasters": sorted(parsed.forecasters),
         "privileged": parsed.privileged,
     }
-    manifest, stale = read_manifest(Path(submission)), []
+    manifest = read_manifest(Path(submission))
+    stale = []
     if manifest and manifest.submission == sha256(Path(submission).read_bytes()):
         settings["run"] = manifest
     elif manifest:
@@ -123,12 +125,12 @@ def freeze(
         # Without it, anyone could test a guess at the forecast against the public hash.
         rounds.SALT: secrets.token_bytes(32),
     }
-    private[layout.SUMS] = format_sums({name: sha256(data) for name, data in private.items()})
-    public, fingerprint = {}, None if key is None else fingerprint_of(key)
+    private = with_seal(private)
+    public = {}
+    fingerprint = None if key is None else fingerprint_of(key)
     if rules.reveals or chain:
-        public[rounds.LOCK] = reveals.lock(
-            private, rules, read_chain(Path(chain)) if chain else None
-        )
+        accepted = read_chain(Path(chain)) if chain else None
+        public[rounds.LOCK] = reveals.lock(private, rules, accepted)
     lock = sha256(public[rounds.LOCK]) if public else None
     format: Literal[1, 2] = 2 if fingerprint or lock else 1
     hash = sha256(private[layout.SUMS])
@@ -164,7 +166,7 @@ def freeze(
         authorities=stamped.authorities,
         key=fingerprint,
         root=stamped.earliest.root,
-        roots=roots_of(stamped.files, commitment, roots),
+        roots=stamped.roots,
         warnings=(*stamped.warnings, *stale, *parsed.notes, *head_start),
         reveals=rules.reveals,
     )

@@ -16,12 +16,10 @@ from foreseal.builders.report import BuildReport
 from foreseal.release import layout
 from foreseal.release.ancestors import ancestors
 from foreseal.release.bequest import bequest
-from foreseal.release.bundles import Files, read_bundle, under, unwrapped
+from foreseal.release.bundles import Files, under
 from foreseal.release.reader import Release, open_release
-from foreseal.release.sealed import Broken
 from foreseal.release.trust.anchors import load_trust
-from foreseal.release.trust.receipts import Register, check_roster, require_one_signed
-from foreseal.release.trust.timestamps import Trust
+from foreseal.release.trust.receipts import Register, require_one_signed
 from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas import rounds
 from foreseal.schemas.recipe import About, Recipe, RoundName, RoundTable
@@ -32,8 +30,8 @@ from foreseal.support.errors import CheckError, IncompleteError, InputError, pub
 from foreseal.support.file_names import reserved_problem
 from foreseal.support.options import with_options
 from foreseal.support.paths import StrPath, several
-from foreseal.verify.forecasts import published_roster
-from foreseal.verify.inheritance import changes_since, open_rounds
+from foreseal.verify.forecasts import Examiner
+from foreseal.verify.inheritance import changes_since
 from foreseal.verify.steps import require_verified
 
 
@@ -98,7 +96,7 @@ def resolve(
     require_unsealed(Path(output))
     require_vacant(Path(output))
     require_verified(release, opened=parent.digest, trust=trust, workers=options.get("workers"))
-    history = {**bequest(parent), **_rosters(parent, rosters, load_trust(trust))}
+    history = {**bequest(parent), **_rosters(Examiner(parent, load_trust(trust)), rosters)}
     with new_folder(Path(output)) as root:
         write_files(root, history)
         built = assemble(root, protocol, make(parent, recipe, root), parent.digest)
@@ -122,22 +120,20 @@ def _with_round(recipe: Recipe, name: str | None, asked: RoundTable) -> Recipe:
     return recipe.with_round(msgspec.convert(name, RoundName), asked)
 
 
-def _rosters(parent: Release, paths: Sequence[StrPath], trust: Trust) -> Files:
+def _rosters(examiner: Examiner, paths: Sequence[StrPath]) -> Files:
     files: dict[str, bytes] = {}
     chosen: dict[str, Register] = {}
-    open = open_rounds(parent)
     for path in several(paths):
-        bundle = unwrapped(read_bundle(Path(path)))
-        with Broken.inside(str(path)):
-            register = check_roster(bundle, open, trust)
+        register = examiner.read_roster(path)
         if register.void:
             error = CheckError if register.is_disqualified else IncompleteError
             raise error(f"{path}: {register.void}")
         if register.doubts:
             raise IncompleteError(*(f"{path}: {doubt}" for doubt in register.doubts))
         period = register.roster.period
-        published = published_roster(parent, period, open, trust)
-        require_one_signed(first := chosen.setdefault(period, published or register), register)
+        published = examiner.roster(period)
+        first = chosen.setdefault(period, published or register)
+        require_one_signed(first, register)
         if first.roster != register.roster:
             raise InputError(f"{path}: {period} has another roster already, and only one can count")
         if not published:

@@ -19,7 +19,7 @@ from foreseal.support import canonical
 from foreseal.support.atomic import new_folder, require_vacant, write_file, write_files
 from foreseal.support.errors import IncompleteError, InputError, public
 from foreseal.support.paths import StrPath
-from foreseal.verify.forecasts import Examined, Examiner
+from foreseal.verify.forecasts import Examiner, Receipt
 
 
 class RevealReport(Record, frozen=True):
@@ -92,7 +92,7 @@ def reveal(
     )
 
 
-def receipt_files(entries: Mapping[str, Examined]) -> Files:
+def receipt_files(entries: Mapping[str, Receipt]) -> Files:
     return {
         name: data
         for team, each in entries.items()
@@ -100,7 +100,7 @@ def receipt_files(entries: Mapping[str, Examined]) -> Files:
     }
 
 
-def forfeits(entries: Mapping[str, Examined]) -> dict[str, str]:
+def forfeits(entries: Mapping[str, Receipt]) -> dict[str, str]:
     return {
         team: str(each.report.findings[0])
         for team, each in entries.items()
@@ -109,7 +109,8 @@ def forfeits(entries: Mapping[str, Examined]) -> dict[str, str]:
 
 
 def _beacon(register: Register, source: StrPath | None) -> Beacon:
-    (_, number), reveals = due(register.round), register.round.reveals
+    _, number = due(register.round)
+    reveals = register.round.reveals
     if source is None and register.beacon:
         return register.beacon
     if source is None and reveals and datetime.now(UTC) < reveals:

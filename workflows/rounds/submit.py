@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from operator import attrgetter
 from pathlib import Path
 
-from foreseal.release.bundles import read_receipt
+from foreseal.release.bundles import read_bundle, receipt_parts
+from foreseal.release.hand_ins import from_path
+from foreseal.release.inbox import Inbox
 from foreseal.release.reader import is_remote, open_release
 from foreseal.release.sealed import Broken
 from foreseal.release.trust.anchors import load_trust
@@ -18,8 +20,6 @@ from foreseal.support.errors import ForesealError, IncompleteError, InputError, 
 from foreseal.support.paths import StrPath
 from foreseal.verify.forecasts import Examiner
 from foreseal.workflows.rounds.freeze import FreezeReport, canonical_forecast, freeze
-from foreseal.workflows.rounds.hand_ins import from_path
-from foreseal.workflows.rounds.inbox import Inbox
 from foreseal.workflows.rounds.which_round import round_in_time
 
 
@@ -82,16 +82,15 @@ def submit(
         IncompleteError: No authority gave a stamp, or the Hub failed.
     """
     examiner = Examiner(open_release(release), load_trust(trust))
-    opened, receipt, frozen = examiner.release, Path(output), None
+    opened = examiner.release
+    receipt = Path(output)
+    frozen = None
     if is_frozen := (receipt / "public" / rounds.COMMITMENT).is_file():
         made, forecast = _made_before(examiner, receipt)
         period = round or made.period
-        ours = (
-            team,
-            fingerprint_of(key),
-            canonical_forecast(opened, submission, period, encoding)[0],
-        )
-        if (made.team, made.key, forecast) != ours:
+        fingerprint = fingerprint_of(key)
+        given, _ = canonical_forecast(opened, submission, period, encoding)
+        if (made.team, made.key, forecast) != (team, fingerprint, given):
             raise InputError(
                 f"{output}: this is the receipt of another forecast, team or key, and is never "
                 "overwritten; choose a new path"
@@ -122,7 +121,8 @@ def submit(
     except ForesealError as error:
         kept = f"{output} is stamped and kept, but not handed in; run the same command again"
         raise type(error)(kept, *error.problems) from None
-    holder, warnings = examiner.holders(period).get(team), []
+    holder = examiner.holders(period).get(team)
+    warnings = []
     if holder not in (None, fingerprint_of(key)):
         warnings.append(f"the name {team} is held by the key {holder}; expect this to be refused")
     commitment = str(hand_in.commitment)
@@ -145,7 +145,7 @@ def _own_inbox(period: str, round: Round) -> str:
 
 def _made_before(examiner: Examiner, receipt: Path) -> tuple[Commitment, bytes | None]:
     """The commitment and the forecast of a receipt that an earlier try left."""
-    parts = read_receipt(receipt)
+    public_part, private, _ = receipt_parts(read_bundle(receipt), receipt)
     with Broken.inside(f"{receipt}/public"):
-        pledge = check_public(parts.public, examiner.open, examiner.trust)
-    return pledge.commitment, parts.private.get(rounds.FORECAST)
+        pledge = check_public(public_part, examiner.open, examiner.trust)
+    return pledge.commitment, private.get(rounds.FORECAST)

@@ -13,9 +13,9 @@ from helpers.questions import ROUND
 from helpers.releases import toml, write_rows
 
 import foreseal
+from foreseal.release.stores import FolderStore
 from foreseal.release.trust.receipts import Register
 from foreseal.support import canonical, limits
-from foreseal.workflows.rounds.stores import FolderStore
 
 OPEN, DUE, OPENED = "2099-01-10 00:00:00", "2099-01-13 23:30:00", "2099-01-14 07:00:00"
 

@@ -121,7 +121,7 @@ def test_an_entry_locked_to_a_later_round_is_refused_and_else_forfeited(locked, 
         "no lock": "has no lock",
     }[cheat] in reason
 
-    monkeypatch.setattr("foreseal.release.trust.admission.lock_fault", lambda *_: None)
+    monkeypatch.setattr("foreseal.release.trust.receipts.lock_fault", lambda *_: None)
     locked.close(honest, receipt)  # by an organiser who lets it through
     assert reason in locked.reveal().forfeited["blue"]
 

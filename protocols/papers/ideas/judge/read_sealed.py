@@ -41,9 +41,10 @@ from foreseal.support.paths import StrPath
 
 @dataclass(frozen=True)
 class Judgments:
-    """`is_signed` means by the round's own judge key, or else by a key of the verifier's list.
+    """A sealed folder of judgments, found to fit its release and entry.
 
-    Anyone can write and seal replies. `verdicts` is the hash of the episodes' file.
+    Anyone can write and seal replies. `is_signed` means by the round's own judge key, or else by a
+    key of the verifier's list. `verdicts` is the hash of the episodes' file.
     """
 
     digest: str
@@ -114,16 +115,10 @@ def read_judgments(
             raise IncompleteError(f"{folder}: {reason}")
         manifest = sealed.document(MANIFEST, JudgmentsManifest)
         if (manifest.release, manifest.submission) != (release.digest, entry.hash):
-            other = (
-                "release"
-                if manifest.release != release.digest
-                else "submission, or of other bytes of it"
-            )
-            raise Broken(
-                Finding(
-                    "mismatch", MANIFEST, f"these are judgments of another {other}; judge again"
-                )
-            )
+            is_of_release = manifest.release == release.digest
+            other = "submission, or of other bytes of it" if is_of_release else "release"
+            message = f"these are judgments of another {other}; judge again"
+            raise Broken(Finding("mismatch", MANIFEST, message))
         if manifest.has_foreign_calibration:
             raise Broken(Finding("mismatch", MANIFEST, "its calibration is of another judge"))
         rows = sealed.rows(EPISODES, JudgedEpisode)
@@ -136,7 +131,8 @@ def read_judgments(
             if each.id in episodes and not entry.submission.forecasts.get(each.id)
         ]
         for episode, ideas in to_judge(release, entry):
-            judged, answer = episodes.get(episode.id), release.answers[episode.id]
+            judged = episodes.get(episode.id)
+            answer = release.answers[episode.id]
             found = list(_problems(judged, ideas, answer.targets))
             has_past = manifest.controls and past_start(release, episode) is not None
             due = answer.history > 0, has_past, manifest.controls
@@ -177,9 +173,8 @@ def _problems(
     if judged is None or [each.idea for each in judged.ideas] != list(map(idea_hash, ideas)):
         yield "its ideas are not all judged, each once and in order"
         return
-    if len(judged.clusters) != len(targets) or max(judged.clusters, default=0) >= min(
-        CLUSTERS, len(targets)
-    ):
+    clusters = min(CLUSTERS, len(targets))
+    if len(judged.clusters) != len(targets) or max(judged.clusters, default=0) >= clusters:
         yield "its clusters do not fit its target"
     places = {id: place for place, id in enumerate(targets)}
     for rank, idea in enumerate(judged.ideas, 1):
@@ -187,17 +182,15 @@ def _problems(
 
 
 def _idea_problems(idea: JudgedIdea, places: dict[str, int]) -> Iterator[str]:
-    ids, past, due = (
-        [each.id for each in idea.candidates],
-        idea.past or (),
-        min(CANDIDATES, len(places)),
-    )
+    ids = [each.id for each in idea.candidates]
+    past = idea.past or ()
+    due = min(CANDIDATES, len(places))
     if not len(ids) == len(places.keys() & ids) == due:
         yield f"it needs {due} different candidates, all from the episode's target"
-    elif (order := [(-each.similarity, places[each.id]) for each in idea.candidates]) != sorted(
-        order
-    ):
-        yield "its candidates are not nearest first, with ties in corpus order"
+    else:
+        order = [(-each.similarity, places[each.id]) for each in idea.candidates]
+        if order != sorted(order):
+            yield "its candidates are not nearest first, with ties in corpus order"
     if not len({each.id for each in past} - places.keys()) == len(past) <= CANDIDATES:
         yield "its past candidates repeat, are too many, or are from the target"
     ratings: list[tuple[Rating, Sequence[str]]] = [

@@ -12,22 +12,12 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
-from foreseal.release import layout
 from foreseal.release.bundles import ARCHIVES, Files, under
 from foreseal.release.checksums import check_path
-from foreseal.release.corrections import voided_rounds
 from foreseal.release.folder import require_folder
+from foreseal.release.hand_ins import HandIn, belongs_in_public, require_small, unpacked
 from foreseal.release.layout import ROSTERS, is_clutter, is_reserved
-from foreseal.release.sealed import Broken
-from foreseal.release.trust.receipts import Register, check_roster, counting_roster
-from foreseal.schemas import rounds
-from foreseal.schemas.rounds import Commitment, InboxState
-from foreseal.support import canonical, limits
-from foreseal.support.errors import IncompleteError, InputError
-from foreseal.support.paths import StrPath
-from foreseal.verify.forecasts import Examiner
-from foreseal.workflows.rounds.hand_ins import HandIn, belongs_in_public, require_small, unpacked
-from foreseal.workflows.rounds.stores import (
+from foreseal.release.stores import (
     LONG_PATH,
     FolderStore,
     HubStore,
@@ -36,6 +26,11 @@ from foreseal.workflows.rounds.stores import (
     open_store,
     unreadable,
 )
+from foreseal.schemas import rounds
+from foreseal.schemas.rounds import Commitment, InboxState
+from foreseal.support import canonical, limits
+from foreseal.support.errors import IncompleteError, InputError
+from foreseal.support.paths import StrPath
 
 # The inbox's folders. Entries may lie anywhere but in those after the first, which `advance` fills.
 ENTRIES = "entries"
@@ -65,7 +60,8 @@ class Request:
 
 class Inbox:
     def __init__(self, location: StrPath) -> None:
-        self.location, self.store = location, open_store(location)
+        self.location = location
+        self.store = open_store(location)
 
     def require(self) -> None:
         if isinstance(self.store, FolderStore):
@@ -120,22 +116,6 @@ class Inbox:
                 request = Request(number, failure=str(error))
             yield request
 
-    def rosters(self, examiner: Examiner) -> dict[str, Register]:
-        """The rosters that `advance` has published here, but for those that the release has whole."""
-        found = {}
-        for period in sorted(
-            examiner.release.recipe.rounds.keys() - voided_rounds(examiner.release)
-        ):
-            folder = layout.roster(period)
-            names = {name for name in self.store.sizes() if name.startswith(f"{folder}/")}
-            if names - examiner.release.sealed.hashes.keys():
-                with Broken.inside(f"{self.location}/{folder}"):
-                    found[period] = check_roster(
-                        self.store.files(folder), examiner.open, examiner.trust
-                    )
-                    counting_roster(period, found[period])
-        return found
-
     def keep(self, hand_in: HandIn) -> bool:
         """File a hand-in in the inbox itself, as only the inbox's owner can on the Hub."""
         return self.store.add(folder_of(hand_in), hand_in.files())
@@ -147,7 +127,8 @@ class Inbox:
         if not isinstance(self.store, HubStore):
             self.keep(hand_in)
         elif not self.store.has(folder):
-            hub, title = self.store.hub, f"Enter {folder}"
+            hub = self.store.hub
+            title = f"Enter {folder}"
             waiting = (
                 number for number, each in hub.requests(only_open=True).items() if each == title
             )
@@ -190,7 +171,8 @@ def _hand_ins(
     for path in sorted(filter(_may_hold_entry, names)):
         folder, name = posixpath.split(path)
         if posixpath.basename(folder) == rounds.STAMPS:
-            folder, name = posixpath.dirname(folder), f"{rounds.STAMPS}/{name}"
+            folder = posixpath.dirname(folder)
+            name = f"{rounds.STAMPS}/{name}"
         if belongs_in_public(name):
             parts[folder][name] = path
         elif name.lower().endswith(ARCHIVES):

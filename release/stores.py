@@ -1,4 +1,4 @@
-"""Places that `advance` reads and publishes to: a plain folder, or a repository on the Hub.
+"""Where an inbox or a page is kept: a plain folder, or a repository on the Hub.
 
 Of two commands that add the same folder at once, exactly one does.
 """
@@ -87,7 +87,8 @@ class FolderStore(Store):
 
     def listing(self) -> Listing:
         """Entrants write here, so nothing that they can put in may stop the listing."""
-        sizes, reasons = {}, {}
+        sizes = {}
+        reasons = {}
         waiting = os.listdir(self.root) if self.root.is_dir() else []  # noqa: PTH208
         while waiting:
             name = waiting.pop()
@@ -139,7 +140,8 @@ class HubStore(Store):
     """One commit of a repository, which moves on only when this store writes."""
 
     def __init__(self, hub: "Hub", revision: str = "main") -> None:
-        self.hub, self._revision = hub, revision
+        self.hub = hub
+        self._revision = revision
 
     @cached_property
     def snapshot(self) -> "HubFolder | None":
@@ -181,7 +183,8 @@ class HubStore(Store):
         for _ in range(_RACES):
             if not is_wanted():
                 return False
-            parent, present = str(self.commit), self.sizes()
+            parent = str(self.commit)
+            present = self.sizes()
             changes = {
                 name: data for name, data in files.items() if data is not None or name in present
             }

@@ -1,24 +1,22 @@
-"""What teams hand in, and sifting it into a roster's entries and refusals."""
+"""Reading what teams hand in, within the limits of size, whatever it turns out to be."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from foreseal.release.bundles import Files, Receipt, from_archive, read_bundle
-from foreseal.release.checksums import format_sums, sha256
-from foreseal.release.trust.admission import Candidate, admit
-from foreseal.release.trust.receipts import Pledge, check_public
+from foreseal.release.bundles import Files, from_archive, read_bundle, receipt_parts
+from foreseal.release.checksums import sha256
+from foreseal.release.layout import SUMS
+from foreseal.release.stores import unreadable
+from foreseal.release.write_seal import with_seal
 from foreseal.schemas import rounds
-from foreseal.schemas.rounds import Commitment, Refusal
+from foreseal.schemas.rounds import Commitment
 from foreseal.support import canonical, limits
-from foreseal.support.errors import CheckError, ForesealError, InputError
-from foreseal.verify.forecasts import Examiner
-from foreseal.workflows.rounds.stores import unreadable
+from foreseal.support.errors import CheckError, InputError
 
 _STAMP = re.compile(rf"{rounds.STAMPS}/\w[\w.-]{{0,80}}\.(?:tsr|pem)", re.ASCII)
-_LONGEST_REASON = 400
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,8 @@ class HandIn:
             files = _public_part(name, read())
         except (CheckError, InputError) as error:
             return cls(name, error.problems[0].removeprefix(f"{name}: "))
-        stated, period = files.get(rounds.COMMITMENT), None
+        stated = files.get(rounds.COMMITMENT)
+        period = None
         with suppress(ValueError):
             period = canonical.parse_document(stated or b"", Commitment).period
         digest = _digest(files) if files else None
@@ -58,31 +57,20 @@ class HandIn:
         return files
 
 
-@dataclass(frozen=True)
-class Sifted:
-    """`refused` is by the hand-ins' names. Unless `is_certain`, a refused one may be sound."""
-
-    entered: Mapping[str, Pledge]
-    refused: Mapping[str, Refusal]
-    disputes: list[str]
-    is_certain: bool
-
-
 def _public_part(name: str, found: Files) -> Files:
-    public = Receipt.among(found, name).public
+    public, _, _ = receipt_parts(found, name)
     files = {path: data for path, data in public.items() if belongs_in_public(path)}
     require_small(name, list(map(len, files.values())))
     return files
 
 
 def _digest(files: Files) -> str:
-    return sha256(format_sums({name: sha256(data) for name, data in files.items()}))
+    return sha256(with_seal(files)[SUMS])
 
 
 def belongs_in_public(name: str) -> bool:
-    return name in (rounds.COMMITMENT, rounds.SIGNATURE, rounds.LOCK) or bool(
-        _STAMP.fullmatch(name)
-    )
+    is_stamp = _STAMP.fullmatch(name) is not None
+    return is_stamp or name in (rounds.COMMITMENT, rounds.SIGNATURE, rounds.LOCK)
 
 
 def require_small(name: str, sizes: list[int]) -> None:
@@ -111,46 +99,3 @@ def from_path(path: Path) -> HandIn:
         if not path.exists():  # the maintainer's own slip must not cost a team its entry
             raise InputError(f"{path}: no such folder or archive")
     return HandIn.among(str(path), read)
-
-
-def pledge_of(hand_in: HandIn, examiner: Examiner) -> Pledge | Refusal:
-    open = examiner.open  # a fault of the release is not the team's
-    try:
-        files = hand_in.files()
-    except (CheckError, InputError) as error:  # a failure to fetch them is not the team's either
-        return Refusal(None, hand_in.commitment, _plain(error.problems[0]))
-    try:
-        if not (reason := hand_in.problem):
-            return check_public(files, open, examiner.trust)
-    except ForesealError as error:
-        reason = error.problems[0]
-    return Refusal(None, hand_in.commitment, _plain(reason))
-
-
-def sift(
-    hand_ins: Iterable[HandIn], period: str, examiner: Examiner, holders: Mapping[str, str]
-) -> Sifted:
-    """One at a time. Only the files of those that are entered are kept."""
-    by_name, candidates, refused = {each.name: each for each in hand_ins}, {}, {}
-    for name, hand_in in by_name.items():
-        if isinstance(checked := pledge_of(hand_in, examiner), Pledge):
-            candidates[name] = Candidate.of(checked)
-        else:
-            refused[name] = checked
-    admission = admit(candidates, period, examiner.signers, holders)
-    for name, objection in admission.refused.items():
-        pledge = candidates[name].pledge
-        refused[name] = Refusal(pledge.commitment.team, pledge.hash, _plain(objection.reason))
-    entered = {}
-    for team, name in admission.entered.items():
-        if isinstance(checked := pledge_of(by_name[name], examiner), Pledge):
-            entered[team] = checked
-        else:
-            refused[name] = checked
-    is_certain = all(each.is_certain for each in admission.refused.values())
-    return Sifted(entered, dict(sorted(refused.items())), admission.disputes, is_certain)
-
-
-def _plain(reason: str) -> str:
-    """A reason may quote an entrant, and is published."""
-    return "".join(each if each.isprintable() else "?" for each in reason[:_LONGEST_REASON])

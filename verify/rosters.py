@@ -1,25 +1,38 @@
-"""`verify-roster`: check a roster, and derive it again from the inbox."""
+"""Decides `verify-roster`: whether a roster counts, stands alone, and leaves nobody off.
+
+1. These are faults: any finding, a roster that is void for every verifier, a second roster of the
+   round, and a timely entry that the roster says it read and does not list.
+2. These are gaps: a stamp that this verifier does not trust, a timely entry that may have come after
+   the roster, and a hand-in that the inbox has lost or that cannot be read.
+"""
 
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from foreseal.release import layout
+from foreseal.release.corrections import standing_rounds
+from foreseal.release.inbox import Inbox
 from foreseal.release.reader import open_release
 from foreseal.release.sealed import Broken
+from foreseal.release.stores import NO_PERMISSION
 from foreseal.release.trust.anchors import load_signers, load_trust
-from foreseal.release.trust.receipts import Register, counting_roster, require_one_signed
+from foreseal.release.trust.receipts import (
+    Register,
+    check_roster,
+    counting_roster,
+    require_one_signed,
+)
 from foreseal.schemas import rounds
 from foreseal.schemas.findings import Finding
 from foreseal.support.errors import InputError, public
 from foreseal.support.paths import StrPath, several
 from foreseal.verify.forecasts import Examiner
-from foreseal.verify.report import Judged, Verdict
-from foreseal.workflows.rounds.hand_ins import sift
-from foreseal.workflows.rounds.inbox import Inbox
-from foreseal.workflows.rounds.stores import NO_PERMISSION
+from foreseal.verify.sifting import sift
+from foreseal.verify.verdict import Verification, decide
 
 
-class RosterReport(Judged, frozen=True):
+class RosterReport(Verification, frozen=True):
     """What a roster proves. `key` signed it.
 
     `left_off` are the teams with a timely entry in the inbox that the roster should have listed.
@@ -66,26 +79,29 @@ def verify_roster(
         IncompleteError: The Hub failed, or a format is too new.
     """
     examiner = Examiner(open_release(release), load_trust(trust), load_signers(signers))
-    report = RosterReport(
-        "failed", examiner.release.digest, examiner.release.recipe.dataset.synthetic
-    )
+    unchecked = decide(has_fault=False, has_gap=True)
+    opened = examiner.release
+    report = RosterReport(unchecked, opened.digest, opened.recipe.dataset.synthetic)
     if not (paths := several(rosters)):
         raise InputError("name a roster")
     try:
         shown = list(map(examiner.read_roster, paths))
-        register, period = shown[0], shown[0].roster.period
+        register = shown[0]
+        period = register.roster.period
         published = examiner.roster(period)
         for each in shown:
             counting_roster(period, published, each)
         require_one_signed(*shown)
         others = list(map(examiner.read_roster, several(earlier)))
     except Broken as broken:
-        return replace(report, findings=broken.findings)
+        verdict = decide(has_fault=True, has_gap=True)
+        return replace(report, verdict=verdict, findings=broken.findings)
     teams = tuple(each.team for each in register.roster.entries)
     report = replace(report, period=period, roster=register.hash, teams=teams, key=register.key)
     if inbox is not None:
         report = _derived(report, register, examiner, Inbox(inbox), others)
-    findings, gaps = list(report.findings), list(report.not_checked)
+    findings = list(report.findings)
+    gaps = list(report.not_checked)
     for path, each in zip(paths, shown, strict=True):
         if each.is_disqualified:
             findings.append(Finding("mismatch", str(path), str(each.void)))
@@ -97,8 +113,23 @@ def verify_roster(
             )
         else:
             gaps += [f"{path}: {doubt}" for doubt in each.doubts]
-    verdict: Verdict = "failed" if findings else "incomplete" if gaps else "ok"
+    verdict = decide(has_fault=bool(findings), has_gap=bool(gaps))
     return replace(report, verdict=verdict, findings=tuple(findings), not_checked=tuple(gaps))
+
+
+def inbox_rosters(inbox: Inbox, examiner: Examiner) -> dict[str, Register]:
+    """The rosters that `advance` has put into an inbox, but for those that the release has whole."""
+    release = examiner.release
+    found = {}
+    for period in sorted(standing_rounds(release)):
+        folder = layout.roster(period)
+        names = {name for name in inbox.store.sizes() if name.startswith(f"{folder}/")}
+        if names - release.sealed.hashes.keys():
+            with Broken.inside(f"{inbox.location}/{folder}"):
+                files = inbox.store.files(folder)
+                found[period] = check_roster(files, examiner.open, examiner.trust)
+                counting_roster(period, found[period])
+    return found
 
 
 def _derived(
@@ -108,20 +139,20 @@ def _derived(
     inbox: Inbox,
     others: list[Register],
 ) -> RosterReport:
+    """Sift the inbox again, and add each way in which the roster differs."""
     roster = register.roster
     if roster.authenticated != (examiner.signers is not None):
         mend = "pass that list as --signers" if roster.authenticated else "leave out --signers"
         made = "with" if roster.authenticated else "without"
         raise InputError(f"the roster was made {made} a list of signers; to derive it, {mend}")
     hand_ins, now = inbox.read(roster.period, only_open=False)
-    holders = examiner.holders(roster.period, [*inbox.rosters(examiner).values(), *others])
+    holders = examiner.holders(roster.period, [*inbox_rosters(inbox, examiner).values(), *others])
     listed = {each.team: each.commitment for each in roster.entries}
     read = set(roster.inbox.hand_ins if roster.inbox else ())
 
     def unlisted(only: set[str]) -> set[str]:
-        sifted = sift(
-            (each for each in hand_ins if each.digest in only), roster.period, examiner, holders
-        )
+        chosen = (each for each in hand_ins if each.digest in only)
+        sifted = sift(chosen, roster.period, examiner, holders)
         return {team for team, each in sifted.entered.items() if listed.get(team) != each.hash}
 
     gone = read - set(now.hand_ins)
@@ -144,14 +175,11 @@ def _derived(
         if each.problem == NO_PERMISSION
     ]
     reasons = {each.team: f", saying: {each.reason}" for each in roster.refused}
-    findings = tuple(
-        Finding(
-            "derivation",
-            rounds.ROSTER,
-            f"it read a timely entry of {team}, and left it off{reasons.get(team, '')}",
-        )
+    faults = (
+        f"it read a timely entry of {team}, and left it off{reasons.get(team, '')}"
         for team in sorted(wronged)
     )
+    findings = tuple(Finding("derivation", rounds.ROSTER, each) for each in faults)
     left_off = tuple(sorted(wronged | doubtful))
     return replace(
         report, derived=True, left_off=left_off, findings=findings, not_checked=tuple(gaps)
