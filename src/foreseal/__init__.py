@@ -111,8 +111,8 @@ if TYPE_CHECKING:
     from foreseal.workflows.rounds.submit import submit as submit
     from foreseal.workflows.rounds.reveal import RevealReport as RevealReport
     from foreseal.workflows.rounds.reveal import reveal as reveal
-    from foreseal.workflows.rounds.verify_roster import RosterReport as RosterReport
-    from foreseal.workflows.rounds.verify_roster import verify_roster as verify_roster
+    from foreseal.verify.rosters import RosterReport as RosterReport
+    from foreseal.verify.rosters import verify_roster as verify_roster
     from foreseal.workflows.audit import AuditReport as AuditReport
     from foreseal.workflows.audit import audit as audit
     from foreseal.workflows.advance.advancing import AdvanceReport as AdvanceReport
@@ -219,8 +219,8 @@ _HOMES = {
     "submit": "workflows.rounds.submit",
     "RevealReport": "workflows.rounds.reveal",
     "reveal": "workflows.rounds.reveal",
-    "RosterReport": "workflows.rounds.verify_roster",
-    "verify_roster": "workflows.rounds.verify_roster",
+    "RosterReport": "verify.rosters",
+    "verify_roster": "verify.rosters",
     "AuditReport": "workflows.audit",
     "audit": "workflows.audit",
     "AdvanceReport": "workflows.advance.advancing",

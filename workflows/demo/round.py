@@ -15,6 +15,7 @@ from foreseal.forecast.run import run
 from foreseal.protocols.papers.rules.paper import Paper
 from foreseal.protocols.papers.rules.periods import window
 from foreseal.release import layout
+from foreseal.release.inbox import RECEIPTS
 from foreseal.schemas.base import Record
 from foreseal.schemas.rounds import round_scope
 from foreseal.schemas.times import midnight, spell_time
@@ -28,7 +29,6 @@ from foreseal.workflows.demo import authority
 from foreseal.workflows.demo.chain import OwnChain
 from foreseal.workflows.rounds.close import CloseReport
 from foreseal.workflows.rounds.freeze import FreezeReport
-from foreseal.workflows.rounds.inbox import RECEIPTS
 from foreseal.workflows.rounds.submit import SubmitReport, submit
 
 R = TypeVar("R")
