@@ -1,4 +1,4 @@
-"""Scorecard a round that was amended: its first final answers rank, and today's stand beside them."""
+"""Scoring a round that was amended: its first final answers rank, and today's stand beside them."""
 
 import dataclasses
 import math
@@ -41,22 +41,22 @@ def score_entry(
 ) -> Scorecard:
     """An entry's sheets under the answers that rank. Each has `amended` if today's are others."""
     ranked = as_ranked(release, entry.scope)
-    scoring = scorer(ranked, entry, method)
+    scorecard = scorer(ranked, entry, method)
     if ranked is release:
-        return scoring
+        return scorecard
     today = _as_asked_today(release, ranked, entry)
     sheets = scorer(release, today, method).sheets if today.questions else ()
     amended = {(each.task, each.judge): each for each in sheets}
     paired = [
         dataclasses.replace(each, amended=amended.get((each.task, each.judge), _unscored(each)))
-        for each in scoring.sheets
+        for each in scorecard.sheets
     ]
-    return dataclasses.replace(scoring, sheets=paired)
+    return dataclasses.replace(scorecard, sheets=paired)
 
 
-def amended_scores(scoring: Scorecard) -> AmendedScores | None:
+def amended_scores(scorecard: Scorecard) -> AmendedScores | None:
     """What `score` reports of the amended sheets. With several judges, those are the first one's."""
-    pairs = {each.task: (each, each.amended) for each in reversed(scoring.sheets) if each.amended}
+    pairs = {each.task: (each, each.amended) for each in reversed(scorecard.sheets) if each.amended}
     if not pairs:
         return None
     tasks = [pairs[task] for task in sorted(pairs)]
@@ -66,8 +66,11 @@ def amended_scores(scoring: Scorecard) -> AmendedScores | None:
 
 def _as_asked_today(release: Release, ranked: Release, entry: Entry) -> Entry:
     """The part of an entry that today's questions and rules still give a meaning to."""
-    protocol, given = release.protocol, entry.submission.forecasts
-    questions, forecasts, asked = [], {}, set(release.scopes.get(entry.scope, ()))
+    protocol = release.protocol
+    given = entry.submission.forecasts
+    asked = set(release.scopes.get(entry.scope, ()))
+    questions = []
+    forecasts = {}
     for first in entry.questions:
         if first.id not in asked or first.id not in release.answers:
             continue

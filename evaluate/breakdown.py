@@ -65,9 +65,9 @@ def require_replaceable(path: Path) -> None:
             )
 
 
-def write_per_question(path: Path, release: Release, entry: Entry, scoring: Scorecard) -> None:
+def write_per_question(path: Path, release: Release, entry: Entry, scorecard: Scorecard) -> None:
     """One row for each question and judge: CSV if the name says so, and otherwise JSON Lines."""
-    rows = [row for sheet in scoring.sheets for row in _rows(release, entry, sheet)]
+    rows = [row for sheet in scorecard.sheets for row in _rows(release, entry, sheet)]
     write_file(path, _as_csv(rows) if path.suffix.lower() == ".csv" else canonical.rows(rows))
 
 
@@ -80,11 +80,14 @@ def _opens_a_table(line: bytes) -> bool:
 
 
 def _rows(release: Release, entry: Entry, sheet: Sheet) -> Iterator[dict[str, Any]]:
-    protocol, values, forecasts = release.protocol, values_of(sheet), entry.submission.forecasts
+    protocol = release.protocol
+    values = values_of(sheet)
+    forecasts = entry.submission.forecasts
     metrics = [*sheet.columns, *sheet.asides]
     for question in entry.questions:
         if protocol.task_of(question) == sheet.task:
-            own, forecast = values.get(question.id, {}), forecasts.get(question.id)
+            own = values.get(question.id, {})
+            forecast = forecasts.get(question.id)
             if forecast is not None:
                 forecast = protocol.write_forecast(release.recipe, question, forecast)
             yield {

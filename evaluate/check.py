@@ -15,7 +15,7 @@ from foreseal.support.text import byte_chunks, read_whole
 
 
 class CheckReport(Record, frozen=True):
-    """It is true only if the submission is `valid`. `ignored` counts rows for other questions."""
+    """What `check` found. It is true only if `valid`. `ignored` counts rows for other questions."""
 
     valid: bool
     release: str
@@ -72,7 +72,8 @@ def check(
     Raises:
         InputError: The file is absent, or the release has no such scope or slice.
     """
-    opened, path = open_release(release), Path(submission)
+    opened = open_release(release)
+    path = Path(submission)
     if path.is_dir():
         raise InputError(f"{path}: this is a folder; a receipt is checked by `verify-forecast`")
     data = read_whole(byte_chunks(path), path)

@@ -11,6 +11,7 @@ from functools import cache
 from statistics import NormalDist
 from typing import Any
 
+from foreseal.schemas.metrics import Interval
 from foreseal.support.errors import InputError, suggest
 
 LEVEL = 0.95
@@ -18,8 +19,7 @@ DRAWS = 10_000
 # With more degrees of freedom, the exact series for t is too long.
 _MANY = 10_000
 
-Interval = tuple[float, float]
-# Each field's sum and number of values.
+# Each group's sum and number of values.
 Clusters = Sequence[tuple[float, int]]
 
 
@@ -57,7 +57,8 @@ def mean_of(clusters: Clusters) -> float:
 
 def variance_of_mean(clusters: Clusters) -> float:
     """Where the clusters are independent of one another. There must be two or more."""
-    mean, size = mean_of(clusters), sum(count for _, count in clusters)
+    mean = mean_of(clusters)
+    size = sum(count for _, count in clusters)
     squares = math.fsum((total - count * mean) ** 2 for total, count in clusters)
     return squares * len(clusters) / (len(clusters) - 1) / size**2
 
@@ -67,7 +68,8 @@ def _bootstrap(clusters: Clusters) -> Interval:
 
     totals, counts = np.array(clusters).T
     # RandomState's stream is frozen across numpy versions, and Generator's is not.
-    random, means = np.random.RandomState(0), np.empty(DRAWS)
+    random = np.random.RandomState(0)
+    means = np.empty(DRAWS)
     for batch in np.array_split(means, min(DRAWS, 1 + len(clusters) // 200)):  # to bound memory
         draws = random.randint(len(clusters), size=(len(batch), len(clusters)), dtype=np.int32)
         batch[:] = totals[draws].sum(axis=1) / counts[draws].sum(axis=1)
@@ -94,17 +96,23 @@ def t_quantile(degrees: int, level: float = LEVEL) -> float:
         z = NormalDist().inv_cdf((1 + level) / 2)
         terms = (z**3 + z) / 4, (5 * z**5 + 16 * z**3 + 3 * z) / 96
         return z + terms[0] / degrees + terms[1] / degrees**2
-    low, high = 0.0, math.pi / 2
+    low = 0.0
+    high = math.pi / 2
     for _ in range(60):
         angle = (low + high) / 2
-        low, high = (angle, high) if _central_mass(angle, degrees) < level else (low, angle)
+        if _central_mass(angle, degrees) < level:
+            low = angle
+        else:
+            high = angle
     return math.sqrt(degrees) * math.tan(low)
 
 
 def _central_mass(angle: float, degrees: int) -> float:
     """P(|T| < sqrt(degrees) tan(angle)), which is a finite series for whole degrees of freedom."""
-    odd, cosine = degrees % 2, math.cos(angle)
-    term, series = (cosine if odd else 1.0), 0.0
+    odd = degrees % 2
+    cosine = math.cos(angle)
+    term = cosine if odd else 1.0
+    series = 0.0
     for power in range(odd, degrees - 1, 2):
         series += term
         term *= cosine**2 * (power + 1) / (power + 2)

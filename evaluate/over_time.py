@@ -12,7 +12,6 @@ from operator import mul
 
 from foreseal.evaluate.intervals import (
     Clusters,
-    Interval,
     IntervalMethod,
     mean_of,
     method_named,
@@ -23,6 +22,7 @@ from foreseal.evaluate.sign_flips import SIGNIFICANCE
 from foreseal.release.ancestors import ancestors
 from foreseal.release.corrections import amendments
 from foreseal.release.reader import Release
+from foreseal.schemas.metrics import Interval
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,8 @@ class Spread:
 
     def reach(self, significance: float = SIGNIFICANCE) -> float:
         """How far the true mean may lie from the one that was seen."""
-        mean, size = mean_of(self.rounds), sum(count for _, count in self.rounds)
+        mean = mean_of(self.rounds)
+        size = sum(count for _, count in self.rounds)
         residuals = [total - count * mean for total, count in self.rounds]
         waves = _cosines(len(residuals))
         swings = math.fsum(math.fsum(map(mul, wave, residuals)) ** 2 for wave in waves)
@@ -69,7 +70,8 @@ def lasts(mean: float, spread: Spread | None, significance: float) -> bool:
 
 def method_for(name: str, release: Release) -> IntervalMethod:
     """The method of that name, with the place in time of each of a release's questions."""
-    method, period_of = method_named(name), release.protocol.period_of
+    method = method_named(name)
+    period_of = release.protocol.period_of
     # A round is ranked on the questions that it first had, which an amendment may have changed.
     line = [*ancestors(release), release] if amendments(release) else [release]
     periods = {id: period_of(each) for version in line for id, each in version.questions.items()}

@@ -145,7 +145,8 @@ def score(
     if verify is None and digest is None and is_slow_to_verify(release):
         warn(_SLOW)
     verify = digest is None if verify is None else verify
-    opened, path = open_for_scoring(release, digest, verify, trust), Path(submission)
+    opened = open_for_scoring(release, digest, verify, trust)
+    path = Path(submission)
     method = method_for(interval, opened)
     if allow_missing and is_receipt(path):
         raise InputError(
@@ -167,13 +168,14 @@ def score(
         part,
         has_private_answers=options.get("private") is not None,
     )
-    scoring, ranked = score_entry(opened, entry, scorer, method), as_ranked(opened, entry.scope)
+    scorecard = score_entry(opened, entry, scorer, method)
+    ranked = as_ranked(opened, entry.scope)
     slices = {
-        key: results_by(key, ranked, entry, scoring, lambda each: scorer(ranked, each, method))
+        key: results_by(key, ranked, entry, scorecard, lambda each: scorer(ranked, each, method))
         for key in several(by)
     }
     if per_question is not None:
-        write_per_question(Path(per_question), ranked, entry, scoring)
+        write_per_question(Path(per_question), ranked, entry, scorecard)
     return ScoreReport(
         release=opened.digest,
         synthetic=opened.recipe.dataset.synthetic,
@@ -184,15 +186,15 @@ def score(
         missing=len(entry.submission.missing),
         ignored=entry.submission.ignored,
         interval=interval,
-        results=results_of(scoring.sheets),
+        results=results_of(scorecard.sheets),
         slice=part,
         by=slices,
         receipt=entry.receipt,
         verified=verify,
         warnings=tuple(_head_starts(opened, entry.scope)),
         amendments=tuple(map(str, amendments(opened))),
-        amended=amended_scores(scoring),
-        **scoring.details,
+        amended=amended_scores(scorecard),
+        **scorecard.details,
     )
 
 

@@ -12,7 +12,6 @@ from msgspec.structs import replace
 
 from foreseal.evaluate.intervals import (
     Clusters,
-    Interval,
     IntervalMethod,
     cluster,
     variance_of_mean,
@@ -20,7 +19,7 @@ from foreseal.evaluate.intervals import (
 from foreseal.evaluate.over_time import Spread, lasts, widened
 from foreseal.evaluate.sign_flips import ROUNDING, SIGNIFICANCE, is_beyond_luck
 from foreseal.schemas.base import Record
-from foreseal.schemas.metrics import Metric
+from foreseal.schemas.metrics import Interval, Lead, Metric
 
 # For each tenth of probability: the mean forecast, how often it came true, and the count.
 Calibration = tuple[tuple[float, float, int], ...]
@@ -35,27 +34,6 @@ class Score(Record, frozen=True):
     value: float
     interval: Interval | None = None
     thin: bool = False
-
-
-class Credit(Record, frozen=True):
-    """An idea, and the paper credited to it. The title is null where the corpus is absent."""
-
-    episode: str
-    idea: str
-    paper: str | None
-    title: str | None
-
-
-class Lead(Record, frozen=True):
-    """The paired difference: an entry's score less that of another forecast.
-
-    It is `clear` if its interval leaves out zero, it lasts over the rounds, and a sign-flip test
-    agrees. Only then may a report say "better", "worse" or "leads".
-    """
-
-    difference: float
-    interval: Interval | None
-    clear: bool = False
 
 
 @dataclass(frozen=True)
@@ -85,10 +63,12 @@ class Column:
     def only(self, ids: Container[str]) -> "Column":
         """The same metric over some of the questions."""
         kept = [id in ids for id in self.ids]
-        parts: list[Any] = [
-            list(compress(each, kept)) for each in (self.ids, self.groups, self.values)
-        ]
-        return Column(self.metric, *parts)
+        return Column(
+            self.metric,
+            list(compress(self.ids, kept)),
+            list(compress(self.groups, kept)),
+            list(compress(self.values, kept)),
+        )
 
     def less(self, other: "Column") -> "Column":
         """The differences from another column, over the questions that both have."""
@@ -163,7 +143,8 @@ class Sheet:
 
     Entries are compared on `columns`, and ranked by the first. `asides` are columns that never
     rank, and `guess` has those of the last and strongest of `baselines`. `cautions` are shown beside
-    the entry. `calibration` and `credits` are worked out only for a page.
+    the entry. `calibration` and `credits`, the protocol's own records of what earned the score, are
+    worked out only for a page.
     """
 
     task: str
@@ -172,7 +153,7 @@ class Sheet:
     scores: dict[str, Score]
     baselines: dict[str, dict[str, float]] = field(default_factory=dict)
     calibration: Callable[[], Calibration] = tuple
-    credits: Callable[[], tuple[Credit, ...]] = tuple
+    credits: Callable[[], tuple[Any, ...]] = tuple
     judge: str | None = None
     may_rank: bool = True
     asides: dict[str, Column] = field(default_factory=dict)

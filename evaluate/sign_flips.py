@@ -31,7 +31,8 @@ def is_beyond_luck(totals: Sequence[float], significance: float = SIGNIFICANCE) 
 def _exact_chance(totals: Sequence[float], reach: float) -> float:
     """Every flip is counted, by pairing the sums of one half with the sorted sums of the other."""
     middle = len(totals) // 2
-    first, second = _signed_sums(totals[:middle]), sorted(_signed_sums(totals[middle:]))
+    first = _signed_sums(totals[:middle])
+    second = sorted(_signed_sums(totals[middle:]))
     as_high = sum(len(second) - bisect_left(second, reach - each) for each in first)
     return 2 * as_high / (len(first) * len(second))
 
@@ -51,7 +52,8 @@ def _highest_chance(totals: Sequence[float], reach: float) -> float:
 def _sampled_chance(totals: Sequence[float], reach: float) -> float:
     import numpy as np
 
-    random, sums = np.random.RandomState(0), np.zeros(FLIPS)
+    random = np.random.RandomState(0)
+    sums = np.zeros(FLIPS)
     for start in range(0, len(totals), 8):  # one random byte flips eight groups
         choices = np.array(_signed_sums(totals[start : start + 8]))
         sums += choices[random.randint(len(choices), size=FLIPS, dtype=np.uint8)]

@@ -51,16 +51,28 @@ def distribution(chances: Mapping[str, float], options: Sequence[str]) -> tuple[
 def probability(value: object) -> float:
     if type(value) is float and 0 <= value <= 1:
         return value
-    number, percent = value, False
+    number = value
+    is_percent = False
     if isinstance(value, str) and (match := _NUMBER.fullmatch(" ".join(value[:400].split()))):
-        digits, percent = match[1].replace(",", "."), bool(match[2])
-        # Moving the point in the text makes 70.1% exactly the number that 0.701 is.
-        shiftable = percent and "e" not in digits.lower()
-        number = float(digits + "e-2") if shiftable else float(digits) / (100 if percent else 1)
+        digits = match[1].replace(",", ".")
+        is_percent = bool(match[2])
+        if not is_percent:
+            number = float(digits)
+        elif "e" in digits.lower():
+            number = float(digits) / 100
+        else:  # moving the point in the text makes 70.1% exactly the number that 0.701 is
+            number = float(digits + "e-2")
     if isinstance(number, bool) or not isinstance(number, Real):
         raise ValueError(f"{excerpt(value)} is not a number")
     if not 0 <= number <= 1:  # type: ignore[operator]
-        looks_percent = not percent and 1 < number <= 100  # type: ignore[operator]
+        looks_percent = not is_percent and 1 < number <= 100  # type: ignore[operator]
         hint = "; it looks like a percentage, so divide by 100 or add %" if looks_percent else ""
         raise ValueError(f"{excerpt(value)} is not a finite number from 0 to 1{hint}")
     return float(number)
+
+
+def percent(chance: float) -> str:
+    """A chance to the nearest percent, which looks certain only if it is."""
+    if 0 < chance < 0.01:
+        return "<1%"
+    return ">99%" if 0.99 < chance < 1 else f"{chance:.0%}"

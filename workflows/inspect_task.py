@@ -130,9 +130,11 @@ async def _investigate(
     handout: Handout, state: TaskState, generate: Generate, budget: int
 ) -> TaskState:
     """Let the model search while its budget lasts, and correct a reply that is not valid."""
-    question, failures = handout.questions[str(state.sample_id)], 0
+    question = handout.questions[str(state.sample_id)]
+    failures = 0
     for turn in range(budget + TRIES):
-        if state.tools and max(turn - failures, state.store.get(SEARCHES_KEY, 0)) >= budget:
+        searches = max(turn - failures, state.store.get(SEARCHES_KEY, 0))
+        if state.tools and searches >= budget:
             state.tool_choice = "none"
         state = await generate(state, tool_calls="single")
         if isinstance(state.messages[-1], ChatMessageTool):
@@ -141,7 +143,8 @@ async def _investigate(
             forecast_in(handout.release, question, state.output)
             break
         except ValueError as error:
-            if (failures := failures + 1) == TRIES:
+            failures += 1
+            if failures == TRIES:
                 break
             correction = dialogue.PROMPTS.fill("correction", fault=error)
             state.messages.append(ChatMessageUser(content=correction))
@@ -168,7 +171,9 @@ def per_question(release: str, digest: str) -> Scorer:
     opened = open_for_scoring(release, digest, verify=True, trust=())
 
     async def score(state: TaskState, target: Target) -> Score:
-        question, submission, problem = opened.questions[str(state.sample_id)], Submission(), None
+        question = opened.questions[str(state.sample_id)]
+        submission = Submission()
+        problem = None
         try:
             submission.forecasts[question.id] = forecast_in(opened, question, state.output)
         except ValueError as error:
@@ -177,11 +182,9 @@ def per_question(release: str, digest: str) -> Scorer:
             values = _values(opened, question, submission)
         except InputError as error:  # such as an open round, which still yields a submission
             return Score.unscored(explanation=problem or str(error))
-        return (
-            Score(value=values, explanation=problem)
-            if values
-            else Score.unscored(explanation=problem)
-        )
+        if not values:
+            return Score.unscored(explanation=problem)
+        return Score(value=values, explanation=problem)
 
     return score
 

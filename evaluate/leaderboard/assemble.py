@@ -13,7 +13,7 @@ from foreseal.evaluate.intervals import IntervalMethod, method_named
 from foreseal.evaluate.leaderboard import what_if
 from foreseal.evaluate.leaderboard.admission import Admission, Scored
 from foreseal.evaluate.leaderboard.boards import Tally
-from foreseal.evaluate.leaderboard.contest import Rules, chosen_metric
+from foreseal.evaluate.leaderboard.contest import PageRules, chosen_metric
 from foreseal.evaluate.leaderboard.exports import exports
 from foreseal.evaluate.leaderboard.manifest import AUDITS, PageManifest, place
 from foreseal.evaluate.leaderboard.render import render
@@ -40,7 +40,7 @@ RESULTS = "results.json"
 
 @dataclass(frozen=True)
 class Page:
-    """`files` are all of its folder but the checksums."""
+    """A leaderboard as it is written out. `files` are all of its folder but the checksums."""
 
     results: Leaderboard
     files: Files
@@ -55,15 +55,16 @@ def assemble(
 ) -> Page:
     """Score the inputs, which `paths` finds by their places, and write out the page."""
     # Faults of the release or of the options must stop the command, and not be blamed on entries.
-    _ = (
-        release.answers,
-        release.questions,
-        release.scopes,
-        manifest.scope and release.scope(manifest.scope),
-    )
-    rosters, name = Rosters(release, trust), manifest.interval
-    method = method_named(name) if manifest.format == 1 else method_for(name, release)
-    wording = Scoring.of(release.protocol).wording(release)
+    _ = release.answers, release.questions, release.scopes
+    if manifest.scope:
+        release.scope(manifest.scope)
+    rosters = Rosters(release, trust)
+    if manifest.format == 1:  # its intervals made no allowance for time
+        method = method_named(manifest.interval)
+    else:
+        method = method_for(manifest.interval, release)
+    scoring = Scoring.of(release.protocol)
+    wording = scoring.wording(release)
     places = [place(AUDITS, label) for label in manifest.audits]
     audits = {where: read_audit(paths[where], release, signers) for where in places}
     answers = (each for audit in audits.values() for each in audit.answers.values())
@@ -72,7 +73,7 @@ def assemble(
         admission = Admission(rosters, manifest, paths, signers, method, audited, Path(scratch))
         scored = admission.scored
         _require_known(manifest, scored)
-        rules = Rules(
+        rules = PageRules(
             wording, method, manifest.rank_by or chosen_metric(release), manifest.baseline
         )
         tally = Tally(scored, rosters, partial(as_ranked, release), rules)
@@ -85,7 +86,7 @@ def assemble(
         name=about.name,
         version=about.version,
         synthetic=about.synthetic,
-        labels=getattr(release.recipe, "labels", "asserted"),
+        labels=scoring.labels_of(release.recipe),
         interval=manifest.interval,
         command=_command(manifest),
         entries=tuple(admission.entrants),
@@ -118,9 +119,8 @@ def trusted(trust: Trust, signers: StrPath | None) -> tuple[tuple[str, ...], str
     """What identifies the roots and signers that were named, whatever their files are called."""
     lists = [load_signers(signers, purpose) for purpose in (NAMESPACE, AUDIT_NAMESPACE)]
     keys = [sorted(each.entries) for each in lists if each]
-    return tuple(sorted(trust.roots - trust.built_in)), sha256(
-        canonical.row(keys)
-    ) if keys else None
+    own_roots = tuple(sorted(trust.roots - trust.built_in))
+    return own_roots, sha256(canonical.row(keys)) if keys else None
 
 
 def _require_known(manifest: PageManifest, scored: Sequence[Scored]) -> None:
@@ -133,7 +133,8 @@ def _require_known(manifest: PageManifest, scored: Sequence[Scored]) -> None:
 
 
 def _notes(wording: Wording, manifest: PageManifest, method: IntervalMethod) -> Iterator[str]:
-    noun, period = wording.group_noun, wording.period_noun
+    noun = wording.group_noun
+    period = wording.period_noun
     agreement = (
         f"A difference is clear only if a sign-flip test over the {noun}s agrees. The sentences "
         "allow for how many entered, and the columns do not."
@@ -167,7 +168,7 @@ def _command(manifest: PageManifest) -> str:
     """The commands that write the page again, for whoever has the inputs as they were handed in."""
 
     def bare(label: str) -> str:
-        return "./" * label.startswith("-") + label
+        return f"./{label}" if label.startswith("-") else label
 
     trust = [word for name in manifest.trust for word in ("--trust", bare(name))]
     options = [
@@ -184,9 +185,11 @@ def _command(manifest: PageManifest) -> str:
         *map(bare, manifest.entries),
         *(word for flag, value in options if value for word in (flag, value)),
         *trust,
-        *["--allow-missing"] * manifest.allow_missing,
-        *["--verify"] * (manifest.verified and manifest.format == 1),
     ]
+    if manifest.allow_missing:
+        words.append("--allow-missing")
+    if manifest.verified and manifest.format == 1:
+        words.append("--verify")
     verify = ["verify", "RELEASE", "--expect", "release", "--digest", manifest.release, *trust]
     again = ["leaderboard", "RELEASE", *words, "-o", "page"]
     return f"foreseal {shlex.join(verify)}\nforeseal {shlex.join(again)}"

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any, get_args
 
 from foreseal.evaluate.leaderboard.admission import Scored
-from foreseal.evaluate.leaderboard.contest import Contender, Field, Footing, Rules, means_by
+from foreseal.evaluate.leaderboard.contest import Contender, Field, Footing, PageRules, means_by
 from foreseal.evaluate.leaderboard.matrix import Grid
 from foreseal.evaluate.leaderboard.results import (
     Board,
@@ -32,7 +32,9 @@ Sheets = dict[str, tuple[Scored, Sheet]]
 
 
 @dataclass(frozen=True)
-class Tables:
+class PageTables:
+    """The tables of a page: each scope's, and those across scopes."""
+
     boards: tuple[Board, ...]
     overall: tuple[Overall, ...]
 
@@ -52,11 +54,15 @@ class Tally:
         scored: Sequence[Scored],
         rosters: Rosters,
         answers: Callable[[str], Release],
-        rules: Rules,
+        rules: PageRules,
     ) -> None:
-        self.answers, self.rules, self.questions = cache(answers), rules, cache(self._questions)
-        self._rosters, self._warnings = rosters, rosters.warnings()
-        self.scored, self._entered = scored, set()
+        self.answers = cache(answers)
+        self.rules = rules
+        self.questions = cache(self._questions)
+        self._rosters = rosters
+        self._warnings = rosters.warnings()
+        self.scored = scored
+        self._entered = set()
         found: dict[Footing, dict[str, Sheets]] = defaultdict(lambda: defaultdict(dict))
         for each in scored:
             for sheet in each.sheets:
@@ -66,10 +72,10 @@ class Tally:
                     found[footing][each.entry.scope][each.entrant.name] = each, sheet
         self.sheets = {f: dict(sorted(found[f].items())) for f in sorted(found, key=self._place)}
 
-    def tables(self, pairs: Pairs) -> Tables:
+    def tables(self, pairs: Pairs) -> PageTables:
         boards = [(f, scope) for f, scopes in self.sheets.items() for scope in scopes]
         boards.sort(key=lambda board: self._place(*board))
-        return Tables(
+        return PageTables(
             tuple(self._board(footing, scope, pairs) for footing, scope in boards),
             tuple(self._overall(each) for each in self.sheets if each.group != "self-judged"),
         )
@@ -88,7 +94,8 @@ class Tally:
     def _questions(self, task: str, scope: str) -> dict[str, Any]:
         """The questions of a task and scope that have an answer that counts, by id."""
         release = self.answers(scope)
-        protocol, answers = release.protocol, release.answers
+        protocol = release.protocol
+        answers = release.answers
         asked = release.scope(scope) if scope in release.scopes else ()
         return {
             each.id: each
@@ -99,7 +106,8 @@ class Tally:
         }
 
     def _board(self, footing: Footing, scope: str, pairs: Pairs) -> Board:
-        entries, questions = self.sheets[footing][scope], self.questions(footing.task, scope)
+        entries = self.sheets[footing][scope]
+        questions = self.questions(footing.task, scope)
         contenders = [
             Contender(name, [sheet], scored.entrant.privileged)
             for name, (scored, sheet) in entries.items()
@@ -135,7 +143,8 @@ class Tally:
         )
 
     def _overall(self, footing: Footing) -> Overall:
-        boards, forfeits = self.sheets[footing], self._forfeits(footing)
+        boards = self.sheets[footing]
+        forfeits = self._forfeits(footing)
         lost = {round_scope(round) for rounds in forfeits.values() for round in rounds}
         scopes = {scope: self.questions(footing.task, scope) for scope in sorted({*boards, *lost})}
         questions = {id: each for part in scopes.values() for id, each in part.items()}
@@ -205,7 +214,8 @@ def _baselines(field: Field) -> dict[str, dict[str, float]]:
 
 
 def _differences(field: Field, pairs: Pairs) -> Iterator[Difference]:
-    names, leader = field.names, field.rivals[0] if field.rivals else 0
+    names = field.names
+    leader = field.rivals[0] if field.rivals else 0
     if pairs == "all" and len(names) > limits.ALL_PAIRS:
         raise InputError(
             f"a board has {len(names):,} entries, and all pairs are written for at most "

@@ -18,11 +18,11 @@ from foreseal.evaluate.leaderboard.skill import skills
 from foreseal.evaluate.leaderboard.verdicts import Margin
 from foreseal.evaluate.leaderboard.wording import Wording
 from foreseal.evaluate.scoring import Scoring
-from foreseal.evaluate.sheets import Column, Lead, Score, Sheet
+from foreseal.evaluate.sheets import Column, Score, Sheet
 from foreseal.evaluate.sign_flips import SIGNIFICANCE
 from foreseal.release.ancestors import ancestors
 from foreseal.release.reader import Release
-from foreseal.schemas.metrics import Metric
+from foreseal.schemas.metrics import Lead, Metric
 
 LEAST_PARTICIPATION = 0.75
 
@@ -37,7 +37,7 @@ class Footing(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rules:
+class PageRules:
     """How a page ranks. `rank_by` applies to the tasks that have such a metric."""
 
     wording: Wording
@@ -73,9 +73,11 @@ class Field:
         contenders: Sequence[Contender],
         questions: Mapping[str, Any],
         due: Collection[str],
-        rules: Rules,
+        rules: PageRules,
     ) -> None:
-        self.footing, self.questions, self.rules = footing, questions, rules
+        self.footing = footing
+        self.questions = questions
+        self.rules = rules
         self.protocol = rules.wording.release.protocol
         self.groups = {id: self.protocol.group_of(each) for id, each in questions.items()}
         self.sheets = [sheet for each in contenders for sheet in each.sheets]
@@ -91,7 +93,8 @@ class Field:
         self._seat([contenders[place] for place in order])
 
     def _seat(self, contenders: Sequence[Contender]) -> None:
-        self.contenders, self.names = contenders, [each.name for each in contenders]
+        self.contenders = contenders
+        self.names = [each.name for each in contenders]
         self.columns = [self._ranking_column(each) for each in contenders]
         self.values = self.grid.rows(self.columns)
         answered = np.count_nonzero(~np.isnan(self.values[:, self._due]), axis=1)
@@ -171,7 +174,8 @@ class Field:
         """The questions that were answered, but on which the ranking metric is not defined."""
         undefined = set()
         for sheet in (each for each in self.sheets if each.columns):
-            first, ranking = next(iter(sheet.columns.values())), sheet.columns.get(self.metric.name)
+            first = next(iter(sheet.columns.values()))
+            ranking = sheet.columns.get(self.metric.name)
             if ranking is not first:
                 undefined |= set(first.ids).difference(ranking.ids if ranking else ())
         return undefined
@@ -194,9 +198,9 @@ class Field:
         return None
 
     def _saw_answers(self, contender: Contender) -> bool:
-        return contender.privileged and Scoring.of(self.protocol).privilege_is_answer(
-            self.footing.task
-        )
+        if not contender.privileged:
+            return False
+        return Scoring.of(self.protocol).privilege_is_answer(self.footing.task)
 
     def _scores(self, contender: Contender, ranking: Column | None) -> dict[str, Score]:
         if contender.forfeits:  # any other score would leave out the rounds that it kept back
@@ -218,10 +222,12 @@ class Field:
         seen = [each.name for each in self.contenders if self._saw_answers(each)]
         yield from verdicts.of_those_who_saw(seen)
         if not self.rivals:
-            yield from ["No entry is ranked."] * (len(seen) < len(self.names))
+            if len(seen) < len(self.names):
+                yield "No entry is ranked."
             return
         leader, *others = self.rivals
-        ranks, wording = self.skills.ranks, self.rules.wording
+        ranks = self.skills.ranks
+        wording = self.rules.wording
         yield verdicts.of_the_leader(
             self.names[leader],
             [self.names[each] for each in others if ranks[each] == ranks[leader]],
@@ -243,7 +249,8 @@ class Field:
             return []
         alone = self.grid.leads(self.values[places], theirs)
         together = self.grid.leads(self.values[places], theirs, SIGNIFICANCE / len(pairs))
-        sign, nothing = -1 if self.metric.lower_is_better else 1, Lead(0, None)
+        sign = -1 if self.metric.lower_is_better else 1
+        nothing = Lead(0, None)
         return [
             Margin(*pair, sign * (one or nothing).difference, _is_clear(one), _is_clear(strict))
             for pair, one, strict in zip(pairs, alone, together, strict=True)

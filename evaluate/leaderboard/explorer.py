@@ -18,7 +18,9 @@ from foreseal.support.text import visible
 
 def explorer_data(tables: Sequence[Table], tally: Tally) -> str:
     """JSON that is safe inside a script element. Each sheet is there once, however often shown."""
-    wording, questions, sheets = tally.rules.wording, dict[str, Any](), dict[str, Any]()
+    wording = tally.rules.wording
+    questions: dict[str, Any] = {}
+    sheets: dict[str, Any] = {}
     for table in tables:
         for scope in table.scopes:
             if (key := f"{table.task} {scope}") not in questions:
@@ -49,9 +51,11 @@ def _inert(json: str) -> str:
 
 def _questions(tally: Tally, task: str, scope: str) -> Iterator[tuple[Any, ...]]:
     release = tally.answers(scope)
-    protocol, wording = release.protocol, Scoring.of(release.protocol).wording(release)
+    protocol = release.protocol
+    wording = Scoring.of(release.protocol).wording(release)
     for id, question in tally.questions(task, scope).items():
-        asked, group = wording.question(question, release.answers[id]), protocol.group_of(question)
+        asked = wording.question(question, release.answers[id])
+        group = protocol.group_of(question)
         shared = "" if group == id else wording.group(group)
         yield id, shared, protocol.period_of(question), asked.text, asked.answer, asked.headings
 
@@ -69,7 +73,7 @@ def _sheet(
         "name": standing.name,
         "said": "\n".join("\t".join(" ".join(cell.split()) for cell in cells) for cells in said),
         "values": {name: _values(column, asked) for name, column in columns.items()},
-        "credits": [(c.episode, c.idea, c.paper, c.title) for c in standing.credits if c.paper],
+        "credits": wording.credit_rows(standing.credits),
         "calibration": [
             (_short(p), _short(seen), count) for p, seen, count in standing.calibration
         ],
@@ -82,7 +86,8 @@ def _values(column: Column, asked: Mapping[str, Any]) -> str:
 
 
 def _table(table: Table, tables: Sequence[Table], tally: Tally) -> dict[str, Any]:
-    footing, wording = footing_of(table), tally.rules.wording
+    footing = footing_of(table)
+    wording = tally.rules.wording
     boards = {
         each.scope: id_of(each)
         for each in tables

@@ -20,21 +20,9 @@ from foreseal.support.text import visible
 
 _SPACE = "---\ntitle: Leaderboard\nsdk: static\n---\n\nOpen `index.html`, or read `results.md`.\n"
 _RESULTS = (
-    *(
-        "entry",
-        "timing",
-        "task",
-        "scope",
-        "group",
-        "judge",
-        "rank",
-        "metric",
-        "value",
-        "low",
-        "high",
-    ),
-    *("privileged", "missing", "release", "synthetic", "thin", "roots", "amended_rank"),
-    "amended_value",
+    *("entry", "timing", "task", "scope", "group", "judge", "rank"),
+    *("metric", "value", "low", "high", "privileged", "missing", "release", "synthetic"),
+    *("thin", "roots", "amended_rank", "amended_value"),
 )
 _OF_TEAMS = (
     "name",
@@ -62,7 +50,8 @@ def exports(page: Leaderboard, manifest: PageManifest, wording: Wording) -> dict
 
 
 def _csv(page: Leaderboard, header: Sequence[str], rows: Iterable[Row]) -> bytes:
-    out, about = io.StringIO(), {"release": page.release, "synthetic": page.synthetic}
+    out = io.StringIO()
+    about = {"release": page.release, "synthetic": page.synthetic}
     writer = csv.DictWriter(out, header, extrasaction="ignore", lineterminator="\n")
     writer.writeheader()
     writer.writerows({key: inert(cell) for key, cell in (row | about).items()} for row in rows)
@@ -130,12 +119,13 @@ def _unrevealed(page: Leaderboard) -> list[tuple[str, str]]:
 def _markdown(page: Leaderboard, manifest: PageManifest, wording: Wording) -> Iterator[str]:
     escape = markdown.escape
     yield f"# {escape(f'{page.name} {page.version}')}"
-    yield from [f"**{instructions.SYNTHETIC}**"] * page.synthetic
+    if page.synthetic:
+        yield f"**{instructions.SYNTHETIC}**"
     yield escape(wording.about())
     for each in page.amendments:
         yield escape(f"Amended in version {each.version}: {each.reason} ({each.summary})")
     for audit in page.audits:
-        yield escape(" ".join((instructions.about_an_audit(audit), *audit.changes)))
+        yield escape(" ".join((instructions.about_an_audit(audit, wording), *audit.changes)))
     for table in titles.shown(page.boards, page.overall):
         yield f"## {escape(titles.title_of(table, wording))}"
         roots = (f"Root: {each}" for each in table.roots)
@@ -157,7 +147,8 @@ def _standings(table: Table) -> str:
     def cell(score: Score | None) -> str:
         if score is None or score.interval is None:
             return figure(score.value if score else None)
-        return f"{figure(score.value)} ({span(score.interval)}{', thin' * score.thin})"
+        caution = ", thin" if score.thin else ""
+        return f"{figure(score.value)} ({span(score.interval)}{caution})"
 
     metrics = titles.metrics_of(table)
     columns = {

@@ -2,10 +2,9 @@
 
 import math
 
-from foreseal.evaluate.intervals import Interval
 from foreseal.evaluate.leaderboard.results import Entrant
 from foreseal.evaluate.leaderboard.rosters import own_roots
-from foreseal.evaluate.sheets import Lead
+from foreseal.schemas.metrics import Interval, Lead
 from foreseal.schemas.rounds import Timing
 
 _TIMINGS: dict[Timing | None, str] = {
@@ -26,7 +25,9 @@ def figure(value: float | None) -> str:
     value = float(f"{round(value, 12):.11g}") + 0.0
     if 0 < abs(value) < 0.001:
         return f"{value:.2g}"
-    return f"{value:,.{0 if abs(value) >= 1000 else 1 if abs(value) >= 100 else 3}f}"
+    if abs(value) >= 1000:
+        return f"{value:,.0f}"
+    return f"{value:,.1f}" if abs(value) >= 100 else f"{value:.3f}"
 
 
 def span(interval: Interval | None) -> str:

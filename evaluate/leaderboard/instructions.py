@@ -7,19 +7,13 @@ from urllib.parse import unquote
 from foreseal.evaluate.leaderboard.manifest import PageManifest
 from foreseal.evaluate.leaderboard.results import AuditResult, Leaderboard, OpenRound
 from foreseal.evaluate.leaderboard.verdicts import listed
+from foreseal.evaluate.leaderboard.wording import Wording
 from foreseal.release.reader import Release
 from foreseal.schemas.rounds import round_scope
 from foreseal.support.wording import counted
 
 SYNTHETIC = "Synthetic data: these scores say nothing about the real world."
 
-_PAPERS = {
-    "omitted": "left out of the release",
-    "late": "declared to have come late",
-    "added": "unknown to the auditor",
-    "redated": "dated otherwise",
-    "other_text": "with other text",
-}
 _RANKINGS = {
     "same": "Under the auditor's answers the ranking is the same.",
     "differs": "Under the auditor's answers the ranking differs.",
@@ -29,7 +23,8 @@ _RANKINGS = {
 
 def download(manifest: PageManifest, release: Release) -> str | None:
     """The command that fetches the release, if it is known where from."""
-    repository, revision = release.recipe.dataset.repository or None, "main"
+    repository = release.recipe.dataset.repository or None
+    revision = "main"
     if manifest.address:
         repository, _, revision = manifest.address.removeprefix("hf://datasets/").partition("@")
     if repository is None:
@@ -82,13 +77,13 @@ def enter(round: OpenRound) -> str:
     )
 
 
-def about_an_audit(audit: AuditResult) -> str:
+def about_an_audit(audit: AuditResult, wording: Wording) -> str:
     who = audit.auditor or (f"The holder of the key {audit.key}" if audit.key else "Someone")
     standing = f"not independent, as {audit.doubt}" if audit.doubt else "independent"
-    papers = [f"{counted(n, 'paper')} {_PAPERS[kind]}" for kind, n in audit.papers.items() if n]
     outcomes = f"another outcome for {audit.other_outcomes:,} of {counted(audit.checked, 'answer')}"
-    found = listed([*papers, outcomes], most=len(_PAPERS) + 1)
-    unchecked = f" {counted(audit.unchecked, 'answer')} went unchecked." * bool(audit.unchecked)
+    findings = [*wording.audit_findings(audit.papers), outcomes]
+    found = listed(findings, most=len(findings))
+    unchecked = f" {counted(audit.unchecked, 'answer')} went unchecked." if audit.unchecked else ""
     return (
         f"{who} audited version {audit.version} ({standing}), and found {found}.{unchecked} "
         f"{_RANKINGS[audit.ranking]}"

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from foreseal.evaluate.intervals import Clusters, Interval, IntervalMethod, student, t_quantile
+from foreseal.evaluate.intervals import Clusters, IntervalMethod, student, t_quantile
 from foreseal.evaluate.over_time import Spread, lasts, widened
-from foreseal.evaluate.sheets import Column, Lead
+from foreseal.evaluate.sheets import Column
 from foreseal.evaluate.sign_flips import SIGNIFICANCE, is_beyond_luck
-from foreseal.schemas.metrics import Metric
+from foreseal.schemas.metrics import Interval, Lead, Metric
 
 Floats = NDArray[np.float64]
 
@@ -44,7 +44,8 @@ class Grid:
     """
 
     def __init__(self, metric: Metric, groups: Mapping[str, str], method: IntervalMethod) -> None:
-        self.metric, self.method = metric, method
+        self.metric = metric
+        self.method = method
         ids = sorted(groups, key=groups.__getitem__)
         self.places = {id: place for place, id in enumerate(ids)}
         numbers = {group: number for number, group in enumerate(sorted(set(groups.values())))}
@@ -104,6 +105,7 @@ class Grid:
     def _of_groups(self, groups: _Sums, pair: int) -> Interval:
         if self.method.of_groups is not student.of_groups:
             return self.method(groups.of(pair))
-        mean, error = float(groups.means[pair]), math.sqrt(groups.variances[pair])
+        mean = float(groups.means[pair])
+        error = math.sqrt(groups.variances[pair])
         reach = t_quantile(int(groups.clusters[pair]) - 1) * error
         return mean - reach, mean + reach

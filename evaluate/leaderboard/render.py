@@ -18,7 +18,8 @@ from foreseal.evaluate.leaderboard.manifest import PageManifest
 from foreseal.evaluate.leaderboard.results import Board, Leaderboard, Overall
 from foreseal.evaluate.leaderboard.titles import Table
 from foreseal.evaluate.scoring import Scoring
-from foreseal.evaluate.sheets import Lead, Score
+from foreseal.evaluate.sheets import Score
+from foreseal.schemas.metrics import Lead
 from foreseal.schemas.times import spell_time
 from foreseal.support.text import visible
 from foreseal.support.wording import counted
@@ -52,7 +53,8 @@ def render(page: Leaderboard, manifest: PageManifest, tally: Tally) -> str:
     )
     environment.filters |= {"figure": figures.figure, "span": figures.span, "time": spell_time}
     environment.tests["board"] = lambda table: isinstance(table, Board)
-    wording, tables = tally.rules.wording, titles.shown(page.boards, page.overall)
+    wording = tally.rules.wording
+    tables = titles.shown(page.boards, page.overall)
     release = wording.release
     names = dict.fromkeys(each.name for table in tables for each in table.standings)
     return environment.from_string(_template("page.html")).render(
@@ -102,9 +104,8 @@ def _example(tally: Tally, table: Table) -> tuple[str, str]:
     scope = next(each for each in table.scopes if tally.questions(table.task, each))
     id, question = next(iter(tally.questions(table.task, scope).items()))
     release = tally.answers(scope)
-    return id, Scoring.of(release.protocol).wording(release).question(
-        question, release.answers[id]
-    ).text
+    wording = Scoring.of(release.protocol).wording(release)
+    return id, wording.question(question, release.answers[id]).text
 
 
 def _gaps(table: Table, key: str) -> list[Gap | None]:
@@ -121,7 +122,9 @@ def _gaps(table: Table, key: str) -> list[Gap | None]:
 
     def gap(lead: Lead, score: Score) -> Gap:
         ends = set(map(figures.figure, lead.interval or ()))
-        return Gap(lead, bar(lead), len(ends) == 1 or (bool(ends) and _has_few_groups(score)))
+        has_no_width = len(ends) == 1
+        has_few_groups = bool(ends) and _has_few_groups(score)
+        return Gap(lead, bar(lead), thin=has_no_width or has_few_groups)
 
     return [
         gap(lead, each.scores[table.metric]) if lead else None

@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 from msgspec import UNSET, UnsetType
 
-from foreseal.evaluate.intervals import Interval
-from foreseal.evaluate.sheets import Calibration, Credit, Lead, Score
+from foreseal.evaluate.sheets import Calibration, Score
 from foreseal.release.trust.root import Root
 from foreseal.schemas.base import Record
+from foreseal.schemas.metrics import Interval, Lead
 from foreseal.schemas.rounds import Timing
 from foreseal.support.errors import CheckError, IncompleteError
 
@@ -74,14 +74,17 @@ class Placing(Record, frozen=True, kw_only=True):
 
 
 class Standing(Placing, frozen=True, kw_only=True):
-    """`result` is what `score` reports. `level_with` are the entries that it cannot be told from."""
+    """Where an entry stands on a board.
+
+    `result` is what `score` reports. `level_with` are the entries that it cannot be told from.
+    """
 
     entry: str
     missing: int
     level_with: tuple[str, ...]
     by_field: dict[str, float]
     calibration: Calibration
-    credits: tuple[Credit, ...]
+    credits: tuple[Any, ...]
     result: Any
 
     @property
@@ -90,7 +93,7 @@ class Standing(Placing, frozen=True, kw_only=True):
 
 
 class TeamStanding(Placing, frozen=True, kw_only=True):
-    """`forfeited` are the rounds that it entered and for which nothing of it could be scored."""
+    """Where a team stands overall. It `forfeited` the rounds that it entered, but has no score in."""
 
     name: str
     forfeited: tuple[str, ...]
@@ -104,10 +107,6 @@ class Difference(Record, frozen=True):
     difference: float
     interval: Interval | None
     clear: bool
-
-    @property
-    def is_clear(self) -> bool:
-        return self.clear
 
 
 class Contest(Record, frozen=True, kw_only=True):
@@ -145,16 +144,6 @@ class Board(Contest, frozen=True, kw_only=True):
     def scopes(self) -> tuple[str, ...]:
         return (self.scope,)
 
-    @property
-    def title(self) -> str:
-        judge = f", judged by {self.judge}" if self.judge else ""
-        return f"{self.task}: {self.scope}, {self.group}{judge}"
-
-    @property
-    def columns(self) -> list[str]:
-        names = (name for each in self.standings for name in each.scores)
-        return list(dict.fromkeys((self.metric, *names)))
-
 
 class Overall(Contest, frozen=True, kw_only=True):
     """One row for each team, across scopes. `provisional` rounds have locks that nobody opened."""
@@ -175,8 +164,8 @@ class OpenRound(Record, frozen=True):
 class AuditResult(Record, frozen=True):
     """What an auditor found, in the release of this `version`, and whether the ranks then differ.
 
-    `doubt` is why the audit is not independent. `papers` counts each kind of difference. `changes`
-    says what moves, or why that is unknown.
+    `doubt` is why the audit is not independent. `papers` counts each kind of difference in the
+    sources. `changes` says what moves, or why that is unknown.
     """
 
     file: str

@@ -41,13 +41,16 @@ def skills(
 
     `baseline` is the row against which the figures are stated. It changes no rank.
     """
-    ranked, everyone = np.array(may_rank, dtype=bool), np.ones(len(values), dtype=bool)
+    ranked = np.array(may_rank, dtype=bool)
+    everyone = np.ones(len(values), dtype=bool)
     finite = ~np.isinf(values).any(axis=1)
     with np.errstate(invalid="ignore", divide="ignore"):
         means = _shared_means(values)
-        shares, gaps = ~np.isnan(means), means - means.T
+        shares = ~np.isnan(means)
+        gaps = means - means.T
         terms = np.log(means) - np.log(means.T) if lower_is_better else gaps
-        of_all, of_ranked = _mean(terms, shares, everyone), _mean(terms, shares, ranked)
+        of_all = _mean(terms, shares, everyone)
+        of_ranked = _mean(terms, shares, ranked)
         differences = _mean(gaps, shares, ranked & finite)
     has_ratios = lower_is_better and bool(np.isfinite(of_ranked[ranked]).all())
     losses = differences if lower_is_better else -differences

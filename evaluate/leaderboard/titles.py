@@ -5,25 +5,28 @@ from collections.abc import Iterator, Sequence
 from foreseal.evaluate.leaderboard.contest import Footing
 from foreseal.evaluate.leaderboard.results import Board, Group, Overall, Placing, TeamStanding
 from foreseal.evaluate.leaderboard.verdicts import listed
-from foreseal.evaluate.leaderboard.wording import Term, Wording
+from foreseal.evaluate.leaderboard.wording import Wording
 from foreseal.release.checksums import sha256
+from foreseal.schemas.metrics import Definition
 from foreseal.schemas.rounds import round_scope
 from foreseal.support import canonical
 
 Table = Board | Overall
 
-_GROUPS: dict[Group, Term] = {
-    "prospective": Term(
+_GROUPS: dict[Group, Definition] = {
+    "prospective": Definition(
         "Made in advance",
         "A timestamp proves that each of these existed before the outcome, and the round's roster "
         "lists it. Such an entry is called prospective.",
     ),
-    "not prospective": Term(
+    "not prospective": Definition(
         "Self-reported", "Nothing proves that these were made before the answers were known."
     ),
-    "self-judged": Term("Self-judged", "Anyone can write favourable judgments of their own entry."),
+    "self-judged": Definition(
+        "Self-judged", "Anyone can write favourable judgments of their own entry."
+    ),
 }
-_OWN_ROOT = Term(
+_OWN_ROOT = Definition(
     "Said to be made in advance",
     "Their timestamps lead to a root certificate that is not built into Foreseal, and that the "
     "maker of this page chose to trust. Whoever holds that root can stamp any date, under any name.",
@@ -51,7 +54,7 @@ def shown(boards: Sequence[Board], overall: Sequence[Overall]) -> list[Table]:
     return [table for group in tables.values() for table in group]
 
 
-def group_of(table: Table) -> Term:
+def group_of(table: Table) -> Definition:
     return _OWN_ROOT if table.roots else _GROUPS[table.group]
 
 

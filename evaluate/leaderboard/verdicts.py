@@ -66,7 +66,8 @@ def of_the_leader(
 
 def of_the_guess(margins: Sequence[Margin]) -> str:
     """`margins` are those of the entries over the guess, with the leader's first."""
-    first, guess = margins[0], margins[0].rival
+    first = margins[0]
+    guess = margins[0].rival
     if winners := [each.entry for each in margins if each.is_firm_win]:
         return f"{listed(winners)} {'beats' if len(winners) == 1 else 'beat'} {guess}, beyond luck."
     nobody = f"Nobody is shown to beat {guess}"

@@ -5,10 +5,11 @@ from copy import copy
 from functools import cache
 from typing import Any, Literal, TypeVar
 
+from msgspec import to_builtins
 from msgspec.structs import replace
 
 from foreseal.evaluate.leaderboard.admission import Scored
-from foreseal.evaluate.leaderboard.boards import Tables, Tally
+from foreseal.evaluate.leaderboard.boards import PageTables, Tally
 from foreseal.evaluate.leaderboard.results import Amended, AuditResult, Board, Overall
 from foreseal.evaluate.leaderboard.titles import Table, id_of, shown, title_of
 from foreseal.evaluate.leaderboard.verdicts import listed
@@ -19,26 +20,28 @@ from foreseal.verify.audits import Audit
 
 T = TypeVar("T", Board, Overall)
 
-_KINDS = ("omitted", "late", "added", "redated", "other_text")
 _UNKNOWN = "The entries cannot be scored on the auditor's answers; judged ones need judging again."
 
 
-def audited(audit: Audit, file: str, tally: Tally, tables: Tables) -> AuditResult:
+def audited(audit: Audit, file: str, tally: Tally, tables: PageTables) -> AuditResult:
     """What an audit found, and whether any rank moves under its answers."""
-    statement, auditor, papers = audit.statement, audit.auditor, audit.statement.papers
+    statement = audit.statement
+    auditor = audit.auditor
+    of_sources = to_builtins(statement.papers) or {}
     ranking: Literal["same", "differs", "unknown"]
     try:
         changes = tuple(_changes(tally, tables, audit.answers)) if audit.answers else ()
         ranking = "differs" if changes else "same"
     except ForesealError:
-        ranking, changes = "unknown", (_UNKNOWN,)
+        ranking = "unknown"
+        changes = (_UNKNOWN,)
     return AuditResult(
         file=file,
         version=audit.audited.recipe.dataset.version,
         auditor=auditor.name,
         key=auditor.key,
         doubt=auditor.doubt,
-        papers={kind: len(getattr(papers, kind)) for kind in _KINDS} if papers else {},
+        papers={kind: len(ids) for kind, ids in of_sources.items() if isinstance(ids, Sequence)},
         checked=statement.checked,
         unchecked=statement.unchecked,
         other_outcomes=sum(each.changes_outcome for each in statement.answers),
@@ -47,7 +50,7 @@ def audited(audit: Audit, file: str, tally: Tally, tables: Tables) -> AuditResul
     )
 
 
-def _changes(tally: Tally, tables: Tables, answers: Mapping[str, Any]) -> Iterator[str]:
+def _changes(tally: Tally, tables: PageTables, answers: Mapping[str, Any]) -> Iterator[str]:
     @cache
     def release_for(scope: str) -> Release:
         release = copy(tally.answers(scope))
@@ -70,7 +73,7 @@ def _changes(tally: Tally, tables: Tables, answers: Mapping[str, Any]) -> Iterat
             yield f"{title_of(table, tally.rules.wording)}: {moves}."
 
 
-def beside_amended(tally: Tally, tables: Tables, release: Release) -> Tables:
+def beside_amended(tally: Tally, tables: PageTables, release: Release) -> PageTables:
     """The same tables, with what today's answers give where a round was amended."""
     scopes = {each.entry.scope for each in tally.scored if any(s.amended for s in each.sheets)}
     if not scopes:
@@ -93,10 +96,10 @@ def beside_amended(tally: Tally, tables: Tables, release: Release) -> Tables:
             verdict += (f"Under the amended answers, {listed(first)} would be first.",)
         return replace(table, standings=standings, verdict=verdict)
 
-    return Tables(tuple(map(beside, tables.boards)), tuple(map(beside, tables.overall)))
+    return PageTables(tuple(map(beside, tables.boards)), tuple(map(beside, tables.overall)))
 
 
-def _by_id(tables: Tables) -> dict[str, Table]:
+def _by_id(tables: PageTables) -> dict[str, Table]:
     every: tuple[Table, ...] = (*tables.boards, *tables.overall)
     return {id_of(each): each for each in every}
 

@@ -1,18 +1,12 @@
 """What a protocol tells the reader of a leaderboard. The defaults serve one that tells nothing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 from foreseal.release.reader import Release
 from foreseal.schemas.base import Record
+from foreseal.schemas.metrics import Definition
 from foreseal.support import canonical
-
-
-class Term(Record, frozen=True):
-    """A name as the page shows it, and a sentence that explains it to a stranger."""
-
-    name: str
-    meaning: str = ""
 
 
 class Asked(Record, frozen=True):
@@ -34,12 +28,12 @@ class Chart(Record, frozen=True):
 
 # The metrics that several protocols have.
 _METRICS = {
-    "accuracy": Term(
+    "accuracy": Definition(
         "Accuracy",
         "How often the option that an entry thought likeliest came true, from 0 to 1. "
         "It does not mind overconfidence.",
     ),
-    "brier": Term(
+    "brier": Definition(
         "Brier score",
         "The squared gap between the chances that an entry gave and what happened. "
         "0 is perfect, and a confident miss costs most.",
@@ -61,15 +55,15 @@ class Wording:
         """One or two sentences on what the benchmark asks."""
         return f"A benchmark of {self.release.protocol.subject}."
 
-    def task(self, task: str) -> Term:
-        return Term(_spelled(task))
+    def task(self, task: str) -> Definition:
+        return Definition(_spelled(task))
 
-    def metric(self, name: str) -> Term:
-        return _METRICS.get(name, Term(_spelled(name)))
+    def metric(self, name: str) -> Definition:
+        return _METRICS.get(name, Definition(_spelled(name)))
 
-    def guess(self, name: str) -> Term:
+    def guess(self, name: str) -> Definition:
         """One of a sheet's baselines. Its name follows "the" in a sentence."""
-        return Term(f"{name} guess", "A forecast that needs no skill.")
+        return Definition(f"{name} guess", "A forecast that needs no skill.")
 
     def group(self, group: str) -> str:
         return group
@@ -83,16 +77,17 @@ class Wording:
         row = self.release.protocol.write_forecast(self.release.recipe, question, forecast)
         return [_as_json(row)]
 
+    def credit_rows(self, credits: Sequence[Any]) -> Sequence[Sequence[str | None]]:
+        """What the page's script lists of a sheet's credits. Each row begins with a question's id."""
+        return ()
+
+    def audit_findings(self, differences: Mapping[str, int]) -> Iterator[str]:
+        """What an auditor found in the release's sources, given the count of each kind."""
+        yield from ()
+
     def charts(self) -> Iterator[Chart]:
         """Pictures of what happened."""
         yield from ()
-
-
-def percent(chance: float) -> str:
-    """A chance to the nearest percent, which looks certain only if it is."""
-    if 0 < chance < 0.01:
-        return "<1%"
-    return ">99%" if 0.99 < chance < 1 else f"{chance:.0%}"
 
 
 def _spelled(key: str) -> str:

@@ -19,7 +19,7 @@ from foreseal.protocols.questions.drafts import (
 from foreseal.protocols.questions.intake import QuestionIntake
 from foreseal.protocols.questions.recipe import QuestionsRecipe
 from foreseal.protocols.questions.records import Answer, Question
-from foreseal.protocols.questions.tables import QUESTION_KEYS, Tables, located
+from foreseal.protocols.questions.tables import QUESTION_KEYS, QuestionTables, located
 from foreseal.release.reader import Release
 from foreseal.support.errors import InputError
 from foreseal.support.paths import StrPath
@@ -32,7 +32,7 @@ def amended_draft(
     sources: Sequence[StrPath],
     answers: Sequence[StrPath],
     void: Sequence[str],
-    tables: Tables,
+    tables: QuestionTables,
 ) -> Draft:
     """Rows of `sources` and `answers` replace the published ones with their ids."""
     recipe = as_amended(_recipe(parent, recipe_file), parent.recipe, version)

@@ -12,7 +12,7 @@ from foreseal.protocols.questions.amended_draft import amended_draft
 from foreseal.protocols.questions.drafts import first_draft, next_draft, read_answers
 from foreseal.protocols.questions.recipe import QuestionsRecipe
 from foreseal.protocols.questions.rules import QuestionsRules
-from foreseal.protocols.questions.tables import Tables, located
+from foreseal.protocols.questions.tables import QuestionTables, located
 from foreseal.release.reader import Release
 from foreseal.schemas.audits import Recount
 from foreseal.support.errors import InputError
@@ -63,7 +63,7 @@ class QuestionsBuilding(QuestionsRules, Building):
         columns: Mapping[str, str] = {},
         encoding: str | None = None,
     ) -> Draft:
-        tables = Tables(columns, encoding)
+        tables = QuestionTables(columns, encoding)
         return amended_draft(parent, version, recipe, sources, answers, void, tables)
 
     def audit(
@@ -77,7 +77,9 @@ class QuestionsBuilding(QuestionsRules, Building):
     ) -> Recount:
         if not answers:
             raise InputError("name your own table of answers with --answers FILE")
-        return Recount(read_answers(Tables(columns, encoding), located(answers), release.questions))
+        return Recount(
+            read_answers(QuestionTables(columns, encoding), located(answers), release.questions)
+        )
 
     def evaluator(self) -> bytes:
         return framed_evaluator(__package__)

@@ -12,14 +12,17 @@ from foreseal.support.templates import template
 
 
 def card(recipe: QuestionsRecipe, questions: Sequence[Question], answers: Sequence[Answer]) -> Card:
-    rules, statuses = recipe.questions, {each.id: each.status for each in answers}
+    rules = recipe.questions
+    statuses = {each.id: each.status for each in answers}
 
     def state(question: Question) -> str:
         is_hidden = rules.is_withholding and rules.commits_to(question)
         return statuses.get(question.id, "withheld" if is_hidden else "open")
 
     counts = Counter((each.type, state(each)) for each in questions)
-    states = [*get_args(Status), "open", *["withheld"] * rules.is_withholding]
+    states = [*get_args(Status), "open"]
+    if rules.is_withholding:
+        states.append("withheld")
     rows = [
         [type, *(counts[type, each] for each in states)] for type in sorted({t for t, _ in counts})
     ]

@@ -10,7 +10,7 @@ from numbers import Real
 import msgspec
 
 from foreseal.support import limits
-from foreseal.support.errors import excerpt
+from foreseal.support.errors import excerpt, suggest
 from foreseal.support.tables import nested
 
 _TRUTHS = {
@@ -68,6 +68,18 @@ def listed(value: object) -> tuple[str, ...]:
     return tuple(map(text, items))
 
 
+def option(value: object, options: tuple[str, ...]) -> str:
+    """The option that a cell names. Case is ignored where it tells no two options apart."""
+    if value in options:
+        return str(value)
+    if (spelt := text(value)) in options:
+        return spelt
+    alike = [each for each in options if each.casefold() == spelt.casefold()]
+    if len(alike) != 1:
+        raise ValueError(f"{excerpt(value)} is not an option{suggest(spelt[:300], options)}")
+    return alike[0]
+
+
 def number(value: object) -> float:
     return float(_digits(value))
 
@@ -92,7 +104,8 @@ def _digits(value: object) -> str:
 
 def _without_separators(digits: str) -> str:
     if _EITHER.fullmatch(digits):
-        whole, part = digits.replace(",", ""), digits.replace(",", ".")
+        whole = digits.replace(",", "")
+        part = digits.replace(",", ".")
         raise ValueError(f"{digits!r} is ambiguous; write {whole} or {part}")
     if grouped := _GROUPED.fullmatch(digits):
         return f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or ''}"

@@ -17,7 +17,8 @@ from foreseal.verify.contents import Contents
 
 
 def check_withheld(contents: Contents) -> None:
-    recipe, step = cast(QuestionsRecipe, contents.recipe), contents.derivation
+    recipe = cast(QuestionsRecipe, contents.recipe)
+    step = contents.derivation
     if contents.scopes is not None:
         problems = empty_scopes(recipe, contents.scopes)
         step.findings += [Finding("derivation", layout.RECIPE, each) for each in problems]
@@ -37,10 +38,13 @@ def check_commitment(contents: Contents, origin: Release) -> Iterator[Finding]:
     line = [each for each in (release, *ancestors(release)) if each.protocol is release.protocol]
     if not any(_rules(each).withhold for each in line):
         return
-    rules, revealed = _rules(release), [each for each in line if _rules(each).salt]
+    rules = _rules(release)
+    revealed = [each for each in line if _rules(each).salt]
     promises = {(_rules(each).withhold, _rules(each).commitment) for each in line}
     ids = committed_ids(rules, origin.questions.values())
-    if len(promises) > 1 or not _rules(origin).is_withholding or revealed != line[: len(revealed)]:
+    was_made_at_first = _rules(origin).is_withholding
+    was_opened_once = revealed == line[: len(revealed)]
+    if len(promises) > 1 or not was_made_at_first or not was_opened_once:
         message = "its lineage does not keep to one commitment, made at first and opened once"
         yield Finding("lineage", layout.RECIPE, message)
     elif ids != committed_ids(rules, release.questions.values()):

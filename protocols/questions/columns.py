@@ -10,7 +10,6 @@ from string import ascii_uppercase
 
 from foreseal.protocols.questions import cells
 from foreseal.protocols.questions.records import Question
-from foreseal.protocols.questions.validity import option_named
 from foreseal.support.errors import excerpt
 from foreseal.support.tables import Cells, CommaCells
 
@@ -27,7 +26,7 @@ _READINGS = {
 
 @dataclass
 class NumberColumn:
-    """`see` every cell first. Then `read` those that had to wait."""
+    """A column of numbers. `see` every cell first, then `read` those that had to wait."""
 
     _decimal_marks: set[str] = field(default_factory=set)
 
@@ -47,8 +46,10 @@ class NumberColumn:
         """A cell in a spelling that has one reading. Raises ValueError if nothing decides it."""
         if not isinstance(cell, str) or not (match := _EITHER_WAY.fullmatch(cell.strip())):
             return cell
-        text, mark = match[0], match[1]
-        whole, fraction = text.replace(mark, ""), text.replace(mark, ".") + "0"
+        text = match[0]
+        mark = match[1]
+        whole = text.replace(mark, "")
+        fraction = text.replace(mark, ".") + "0"
         if len(self._decimal_marks) == 1:
             return fraction if mark in self._decimal_marks else whole
         has_decimal_points = row_kind is CommaCells or not issubclass(row_kind, Cells)
@@ -62,7 +63,7 @@ class NumberColumn:
 
 @dataclass
 class ChoiceColumn:
-    """`see` every cell first. Then `doubt` says whether they could all mean something else."""
+    """A column of options. `see` every cell, then `doubt` says if they could all mean others."""
 
     _possible: set[str] = field(default_factory=lambda: set(_READINGS))
     # For each reading, the first line on which it gives another option, and the words for that.
@@ -74,7 +75,8 @@ class ChoiceColumn:
         if not self._possible:
             return
         try:
-            option, text = option_named(question, cell), cells.text(cell).upper()
+            option = cells.option(cell, question.options)
+            text = cells.text(cell).upper()
         except ValueError:  # which is reported as an error of its own
             self._possible.clear()
             return
@@ -84,13 +86,11 @@ class ChoiceColumn:
             if other is None:
                 self._possible.remove(reading)
             elif other != option and reading not in self._differences:
-                self._differences[reading] = (
-                    line,
-                    (
-                        f"{question.id}: the answer {excerpt(text)} may be the option {option!r}, or "
-                        f"{reading}, which gives {other!r}; every answer in this column fits both"
-                    ),
+                doubt = (
+                    f"{question.id}: the answer {excerpt(text)} may be the option {option!r}, or "
+                    f"{reading}, which gives {other!r}; every answer in this column fits both"
                 )
+                self._differences[reading] = line, doubt
 
     def doubt(self) -> tuple[int, str] | None:
         """The line and the words for a second reading that remains, if one does."""

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import cast
 
 from msgspec.structs import replace
 
@@ -15,14 +14,14 @@ from foreseal.protocols.questions import withheld
 from foreseal.protocols.questions.card import card
 from foreseal.protocols.questions.intake import AnswerIntake, QuestionIntake
 from foreseal.protocols.questions.recipe import (
-    PLACES,
     QuestionsRecipe,
     QuestionsTable,
     RecipeFile,
     Settings,
 )
 from foreseal.protocols.questions.records import ALL, Answer, Question, Type
-from foreseal.protocols.questions.tables import ANSWER_KEYS, QUESTION_KEYS, Tables, located
+from foreseal.protocols.questions.tables import ANSWER_KEYS, QUESTION_KEYS, QuestionTables, located
+from foreseal.protocols.questions.types.number import PLACES
 from foreseal.protocols.questions.validity import empty_scopes
 from foreseal.release.reader import Release
 from foreseal.schemas.times import spell_time
@@ -45,7 +44,7 @@ def first_draft(
         raise InputError(document.place(("questions", "withhold"), message))
     if not (asked := located(sources) or located(table.sources, document.path.parent)):
         raise InputError(document.place(("questions",), "it names no sources; pass --source PATH"))
-    tables = Tables({**table.columns, **columns}, encoding or table.encoding)
+    tables = QuestionTables({**table.columns, **columns}, encoding or table.encoding)
     # A column that the maintainer has not chosen may be private, or give an answer away.
     kept = table.details or ()
     intake = QuestionIntake(recipe, kept, table.type)
@@ -78,7 +77,8 @@ def next_draft(
     encoding: str | None,
     private: StrPath | None,
 ) -> Draft:
-    rules, tables = recipe.questions, Tables(columns, encoding)
+    rules = recipe.questions
+    tables = QuestionTables(columns, encoding)
     intake = QuestionIntake(recipe, rules.details, only_type(parent), parent.questions)
     tables.read(located(questions), QUESTION_KEYS, intake.take)
     if questions:
@@ -86,10 +86,12 @@ def next_draft(
     if joining := [id for id, each in intake.new.items() if rules.commits_to(each)]:
         cause = "is in a withheld scope, which is fixed by its commitment; give it another scope"
         raise InputError(*(f"{id} {cause}" for id in joining))
-    asked, published = parent.questions | intake.new, parent.answers
+    asked = parent.questions | intake.new
+    published = parent.answers
     if private is not None:
         secret = withheld.read_private(rules, Path(private))
-        rules, published = replace(rules, salt=secret.salt.hex()), published | secret.answers
+        rules = replace(rules, salt=secret.salt.hex())
+        published = published | secret.answers
     new = read_answers(tables, located(answers), asked, published)
     if recipe.questions.is_withholding:
         withheld.require_untouched(rules, asked, published, new)
@@ -108,7 +110,8 @@ def draft_of(
     warnings: Sequence[str] = (),
 ) -> Draft:
     """The draft of a release that holds exactly these questions and answers."""
-    asked, known = list(questions.values()), list(answers.values())
+    asked = list(questions.values())
+    known = list(answers.values())
     notes = [*dict.fromkeys(warnings), *_round_warnings(recipe, asked, answers)]
     return Draft(recipe, asked, known, card(recipe, asked, known), notes)
 
@@ -131,13 +134,14 @@ def read_recipe(document: Document) -> tuple[QuestionsRecipe, QuestionsTable]:
 
 
 def read_answers(
-    tables: Tables,
+    tables: QuestionTables,
     sources: Sequence[Path | str],
     questions: Mapping[str, Question],
     published: Mapping[str, Answer] = {},
 ) -> dict[str, Answer]:
     """The answers in `sources`, or else those that stand beside the questions."""
-    intake, sources = AnswerIntake(questions, published), sources or tables.with_answers
+    intake = AnswerIntake(questions, published)
+    sources = sources or tables.with_answers
     tables.read(sources, ANSWER_KEYS, intake.take, intake.decided)
     if sources:
         tables.require_mapped(ANSWER_KEYS)
@@ -152,7 +156,7 @@ def read_answers(
 def only_type(release: Release) -> Type | None:
     """The type of all its questions, which a new one that states none is taken to share."""
     types = {each.type for each in release.questions.values()}
-    return cast(Type, types.pop()) if len(types) == 1 else None
+    return types.pop() if len(types) == 1 else None
 
 
 def left_out(intake: QuestionIntake) -> list[str]:

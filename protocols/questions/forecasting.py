@@ -3,10 +3,10 @@
 from typing import Any
 
 from foreseal.forecast.forecasting import Forecasting
-from foreseal.protocols.questions import submissions
 from foreseal.protocols.questions.recipe import QuestionsRecipe
 from foreseal.protocols.questions.records import Question
 from foreseal.protocols.questions.rules import QuestionsRules
+from foreseal.protocols.questions.types import TYPES
 from foreseal.release.reader import Release
 
 
@@ -16,9 +16,8 @@ class QuestionsForecasting(QuestionsRules, Forecasting):
         return {key: getattr(question, key) for key in keys}
 
     def blank_forecast(self, recipe: QuestionsRecipe, question: Question) -> dict[str, Any]:
-        levels = submissions.level_names(recipe.questions.quantiles)
-        names = levels if question.type == "number" else question.options
-        return {self.prediction_key(question): dict.fromkeys(names) or None}
+        kind = TYPES[question.type]
+        return {kind.key: kind.blank_forecast(recipe.questions.quantiles, question)}
 
 
 PART = QuestionsForecasting()

@@ -1,7 +1,7 @@
 """From rows to questions and answers, added to those that a parent release has."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
@@ -15,7 +15,8 @@ from foreseal.protocols.questions.columns import ChoiceColumn, NumberColumn
 from foreseal.protocols.questions.recipe import QuestionsRecipe
 from foreseal.protocols.questions.records import ALL, Answer, Question, Status, Type
 from foreseal.protocols.questions.tables import RIGHT_OPTION, Row
-from foreseal.protocols.questions.validity import question_problems, stored_answer
+from foreseal.protocols.questions.types import TYPES
+from foreseal.protocols.questions.validity import question_problems
 from foreseal.schemas.base import NAME_PATTERN, NAME_RULE
 from foreseal.schemas.recipe import RoundName
 from foreseal.support import limits
@@ -64,7 +65,8 @@ class QuestionIntake:
         return sorted(name for name, kept in self.columns.items() if kept is None)
 
     def _question(self, row: Row) -> Question:
-        given, id = row.cells, _cell(row.cells, "id", _short, "")
+        given = row.cells
+        id = _cell(row.cells, "id", _short, "")
         if (type := _cell(given, "type", _type, self.usual_type)) is None:
             raise ValueError("it has no type; add a column `type`, or set `type` in the recipe")
         round = _cell(given, "round", lambda value: _round(cells.name(value)), None)
@@ -112,14 +114,19 @@ class AnswerIntake:
 
     def decided(self, rows: Iterator[Row], problems: Problems) -> Iterator[Row]:
         """The rows of one file, with its answers read as their whole column is written."""
-        numbers, choices, waiting = NumberColumn(), ChoiceColumn(), []
+        numbers = NumberColumn()
+        choices = ChoiceColumn()
+        waiting = []
         for row in rows:
-            question, cell = self.questions.get(row.cells["id"]), row.cells.get("answer")
+            if (question := self.questions.get(row.cells["id"])) is None:
+                yield row  # `take` refuses it
+                continue
+            kind = TYPES[question.type]
             if RIGHT_OPTION in row.cells:
                 row.cells["answer"] = row.cells[RIGHT_OPTION]
-            elif question and question.type == "choice" and cell is not None:
-                choices.see(row.line, question, cell, row.kind)
-            if question and question.type == "number" and numbers.see(row.cells.get("answer")):
+            elif kind.answer_is_option and "answer" in row.cells:
+                choices.see(row.line, question, row.cells["answer"], row.kind)
+            if kind.answer_is_number and numbers.see(row.cells.get("answer")):
                 waiting.append(row)
             else:
                 yield row
@@ -131,8 +138,9 @@ class AnswerIntake:
             else:
                 yield row
         if doubt := choices.doubt():
+            line, cause = doubt
             mend = f"Write the options themselves, and name the column {RIGHT_OPTION}"
-            problems.add(doubt[0], f"{doubt[1]}. {mend}")
+            problems.add(line, f"{cause}. {mend}")
 
     def take(self, row: Row) -> None:
         """Raises ValueError with the cause. A row with no answer leaves its question as it is."""
@@ -164,7 +172,9 @@ def _answer(question: Question, given: Mapping[str, Any]) -> Answer | None:
         raise ValueError(f"it is {status}, but has no answer; give one, or make it void")
     if status == "open":
         raise ValueError("it is open, but has an answer; remove one of the two")
-    value = None if status == "void" else stored_answer(question, given["answer"])
+    value = (
+        None if status == "void" else TYPES[question.type].stored_answer(question, given["answer"])
+    )
     source = _cell(given, "source", cells.text, None)
     return Answer(question.id, value, cast(Status, status or "final"), source)
 
@@ -182,14 +192,14 @@ def _short(value: object) -> str:
     return name
 
 
-def _word(value: object, known: Sequence[str]) -> str:
+def _word(value: object, known: Collection[str]) -> str:
     if (word := cells.text(value).lower()) not in known:
         raise ValueError(f"{excerpt(value)} is unknown{suggest(word[:300], known)}")
     return intern(word)
 
 
-def _type(value: object, known: Sequence[str] = get_args(Type)) -> Type | None:
-    return cast(Type, _word(value, known))
+def _type(value: object) -> Type | None:
+    return _word(value, TYPES)
 
 
 def _flag(value: object) -> bool:

@@ -7,14 +7,14 @@ from msgspec import Meta, field
 from msgspec.structs import replace
 
 from foreseal.protocols.questions.records import ALL, Question, Type
+from foreseal.protocols.questions.types import TYPES
+from foreseal.protocols.questions.types.number import PLACES
 from foreseal.schemas.base import Digest, Line, Name, Record, Sha256
 from foreseal.schemas.recipe import About, Flaw, Recipe, RoundName, RoundTable
 from foreseal.support import limits
 
 Level = Annotated[float, Meta(ge=0.000001, le=0.999999)]
 Levels = Annotated[tuple[Level, ...], Meta(max_length=limits.QUANTILES)]
-# Two levels are the same if they agree to this many places.
-PLACES = 9
 
 
 class Settings(Record, frozen=True, omit_defaults=True):
@@ -45,7 +45,9 @@ class QuestionsRecipe(Recipe, frozen=True):
 
     questions: Settings
 
-    ranking_metrics: ClassVar = ("brier", "log", "accuracy", "rps", "wis", "ae_median")
+    ranking_metrics: ClassVar = tuple(
+        dict.fromkeys(metric.name for each in TYPES.values() for metric in each.metrics)
+    )
 
     def flaws(self) -> Iterator[Flaw]:
         yield from super().flaws()
@@ -53,7 +55,8 @@ class QuestionsRecipe(Recipe, frozen=True):
         if list(rules.quantiles) != sorted({round(each, PLACES) for each in rules.quantiles}):
             message = f"the levels must all differ, rise, and have at most {PLACES} decimal places"
             yield ("questions", "quantiles"), message
-        if bool(rules.withhold) != bool(rules.commitment) or (rules.salt and not rules.withhold):
+        has_stray_salt = rules.salt and not rules.withhold
+        if bool(rules.withhold) != bool(rules.commitment) or has_stray_salt:
             yield ("questions", "withhold"), "withheld answers and a commitment go together"
 
     def rewound(self, ancestor: Self) -> Self:

@@ -1,21 +1,23 @@
 """The records of the questions protocol."""
 
 from functools import lru_cache
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, field
 from msgspec.structs import force_setattr
 
+from foreseal.protocols.questions.types import TYPES
 from foreseal.schemas.base import Name, Record
-from foreseal.schemas.probabilities import Probability
 from foreseal.schemas.recipe import RoundName, Time
 from foreseal.support import limits
 
-Type = Literal["binary", "choice", "number"]
+if TYPE_CHECKING:
+    Type = str
+else:
+    Type = Literal[tuple(TYPES)]
 Status = Literal["final", "provisional", "void"]
 Id = Annotated[str, Meta(min_length=1, max_length=limits.ID_CHARACTERS)]
 
-YES, NO = "1", "0"
 ALL = "all"
 
 
@@ -57,14 +59,3 @@ class Answer(Record, frozen=True, gc=False):
     answer: str | None
     status: Status
     source: str | None
-
-
-class SubmissionRow(Struct):
-    """One forecast: `p` if binary, `probabilities` or `answer` for a choice, or `quantiles`."""
-
-    id: Id
-    p: Probability | None = None
-    probabilities: dict[str, Probability] | None = None
-    answer: str | None = None
-    quantiles: dict[str, float] | None = None
-    forecaster: str | None = None

@@ -3,26 +3,36 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from foreseal.protocols.questions import metrics, submissions
-from foreseal.protocols.questions import validity as rules
+from foreseal.protocols.questions import submissions, validity
 from foreseal.protocols.questions.recipe import QuestionsRecipe, RecipeFile
-from foreseal.protocols.questions.records import Answer, Question, SubmissionRow
+from foreseal.protocols.questions.records import Answer, Question
+from foreseal.protocols.questions.types import TYPES
+from foreseal.protocols.questions.types.base import QuestionType
 from foreseal.schemas.data_tables import ANSWERS, QUESTIONS, Table
 from foreseal.schemas.rules import Given, Rules
 from foreseal.support.errors import Problems
 
-_TASKS = {type: f"questions/{type}" for type in metrics.METRICS}
+_TASKS = {type: f"questions/{type}" for type in TYPES}
+
+
+def type_of_task(task: str) -> QuestionType:
+    return TYPES[task.partition("/")[2]]
 
 
 class QuestionsRules(Rules):
     name = "questions"
     subject = "questions whose answers its maintainer asserts"
-    recipe_kind, question_kind, answer_kind = QuestionsRecipe, Question, Answer
-    forecast_keys = ("p", "probabilities", "answer", "quantiles")
-    long_columns = (("option", "probability"), ("quantile", "value"))
+    recipe_kind = QuestionsRecipe
+    question_kind = Question
+    answer_kind = Answer
+    forecast_keys = tuple(submissions.ROW_KEYS)
+    long_columns = tuple(pair for each in TYPES.values() for pair in each.long_columns)
 
     def schemas(self) -> Mapping[str, Any]:
-        written = {"questions-recipe-toml": RecipeFile, "questions-submission": SubmissionRow}
+        written = {
+            "questions-recipe-toml": RecipeFile,
+            "questions-submission": submissions.row_kind(),
+        }
         return {**super().schemas(), **written}
 
     def tables(self, recipe: QuestionsRecipe) -> list[Table]:
@@ -38,7 +48,7 @@ class QuestionsRules(Rules):
     def problems(
         self, recipe: QuestionsRecipe, question: Question, answer: Answer | None
     ) -> Iterator[str]:
-        return rules.published_problems(recipe, question, answer)
+        return validity.published_problems(recipe, question, answer)
 
     def is_settled(self, answer: Answer) -> bool:
         return answer.status != "provisional"
@@ -63,7 +73,7 @@ class QuestionsRules(Rules):
         return submissions.write_forecast(recipe.questions.quantiles, question, forecast)
 
     def prediction_key(self, question: Question) -> str:
-        return submissions.KEYS[question.type]
+        return TYPES[question.type].key
 
     def by_column(
         self, rows: Iterator[Given], questions: Mapping[str, Question], problems: Problems
@@ -83,7 +93,7 @@ class QuestionsRules(Rules):
         return question.round or ""
 
     def no_skill(self, recipe: QuestionsRecipe, question: Question) -> Any | None:
-        return submissions.no_skill(question)
+        return TYPES[question.type].no_skill(question)
 
 
 PART = QuestionsRules()

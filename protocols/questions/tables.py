@@ -54,7 +54,7 @@ def located(patterns: Sequence[StrPath], folder: Path = Path()) -> list[Source]:
 
 
 @dataclass
-class Tables:
+class QuestionTables:
     """Reads tables of questions and of answers. `columns` gives their names for our keys."""
 
     columns: Mapping[str, str]
@@ -121,12 +121,14 @@ class Tables:
 
         try:
             # JSON has no header, and answers under another key would leave every question open.
-            has_rows = has_keys = False
+            has_rows = False
+            has_keys = False
             rows = read_rows(
                 path, lambda row: is_header((*row,)), self.encoding, notes=self.warnings
             )
             for line, row in rows:
-                has_rows, has_keys = True, has_keys or isinstance(row, str) or is_header((*row,))
+                has_rows = True
+                has_keys = has_keys or isinstance(row, str) or is_header((*row,))
                 yield line, row
             if has_rows and not has_keys:
                 raise NoHeader(name)

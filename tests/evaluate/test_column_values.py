@@ -6,8 +6,8 @@ import pytest
 from pytest import approx
 
 from foreseal.evaluate.intervals import IntervalMethod, student
-from foreseal.evaluate.sheets import Column, Lead, Score, calibration, tabulate
-from foreseal.schemas.metrics import Metric
+from foreseal.evaluate.sheets import Column, Score, calibration, tabulate
+from foreseal.schemas.metrics import Lead, Metric
 
 METRIC = Metric("m", False, 1, 4)
 

@@ -7,11 +7,11 @@ from pytest import approx
 
 from foreseal.evaluate.intervals import student
 from foreseal.evaluate.leaderboard import boards, contest, verdicts
-from foreseal.evaluate.leaderboard.contest import Contender, Field, Footing, Rules
+from foreseal.evaluate.leaderboard.contest import Contender, Field, Footing, PageRules
 from foreseal.evaluate.leaderboard.rosters import Owed
-from foreseal.evaluate.sheets import Column, Lead, Score, Sheet
+from foreseal.evaluate.sheets import Column, Score, Sheet
 from foreseal.release.trust.root import Root
-from foreseal.schemas.metrics import Metric
+from foreseal.schemas.metrics import Lead, Metric
 
 LOSS, HIT, LOG = Metric("loss", True, 0, 1), Metric("hit", False, 0, 1), Metric("log", True, 0)
 PROTOCOL = Stub(
@@ -38,7 +38,10 @@ def entry(name, *columns, privileged=False, forfeits=(), **more):
 
 
 def field(*entries, ids="abcdefgh", due=None, group="prospective", rank_by=None, baseline=None):
-    footing, rules = Footing("task", group, None, ()), Rules(WORDING, student, rank_by, baseline)
+    footing, rules = (
+        Footing("task", group, None, ()),
+        PageRules(WORDING, student, rank_by, baseline),
+    )
     return Field(footing, entries, {id: id for id in ids}, ids if due is None else due, rules)
 
 

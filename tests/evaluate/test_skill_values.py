@@ -9,8 +9,8 @@ from pytest import approx
 from foreseal.evaluate.intervals import IntervalMethod, student
 from foreseal.evaluate.leaderboard.matrix import Grid
 from foreseal.evaluate.leaderboard.skill import Skills, skills
-from foreseal.evaluate.sheets import Column, Lead
-from foreseal.schemas.metrics import Metric
+from foreseal.evaluate.sheets import Column
+from foreseal.schemas.metrics import Lead, Metric
 
 
 @pytest.fixture(autouse=True)

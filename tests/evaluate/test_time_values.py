@@ -11,8 +11,8 @@ from pytest import approx
 from foreseal.evaluate.intervals import bootstrap, student, t_quantile
 from foreseal.evaluate.leaderboard.matrix import Grid
 from foreseal.evaluate.over_time import Spread, lasts, widened
-from foreseal.evaluate.sheets import Column, Lead
-from foreseal.schemas.metrics import Metric
+from foreseal.evaluate.sheets import Column
+from foreseal.schemas.metrics import Lead, Metric
 
 GAIN = Metric("gain", lower_is_better=False)
 # Residuals -1 and 1, one wave: 2 * (2 cos 45°)² / 4² = 1/4. The groups add 0.5 - 0.1.

@@ -6,14 +6,15 @@ from types import SimpleNamespace
 import pytest
 from pytest import approx
 
-from foreseal.protocols.questions.metrics import coverage, values
+from foreseal.protocols.questions.types import TYPES
+from foreseal.protocols.questions.types.number import coverage
 
 LEVELS = 0.1, 0.25, 0.5, 0.75, 0.9
 
 
 def scores(type, answer, forecast, levels=LEVELS, ordered=False):
     question = SimpleNamespace(type=type, options=("a", "b", "c"), ordered=ordered)
-    return values(levels, question, answer, forecast)
+    return TYPES[type].values(levels, question, answer, forecast)
 
 
 @pytest.mark.parametrize(

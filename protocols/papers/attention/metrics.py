@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 
-from foreseal.protocols.papers.attention.records import Answer, Question, Task
+from foreseal.protocols.papers.attention.records import Answer, Question, Share, Task
 from foreseal.protocols.papers.attention.submissions import Forecast
-from foreseal.schemas.metrics import Metric
+from foreseal.schemas.metrics import ACCURACY, BRIER, SUMMED_BRIER, Metric, accuracy, brier
 
 # An outcome, as one number for each option of its question.
 Target = tuple[float, ...]
+
+SPEARMAN = Metric("spearman", lower_is_better=False, lowest=-1, highest=1)
+DECISIVE_ACCURACY = Metric("decisive_accuracy", lower_is_better=False, lowest=0, highest=1)
 
 
 @dataclass(frozen=True)
@@ -32,26 +35,25 @@ def _marked(options: tuple[str, ...], accepted: tuple[str, ...]) -> Target:
     return tuple(float(option in accepted) for option in options)
 
 
+def _decisive(question: Question, answer: Answer) -> Target | None:
+    return _accepted(question, answer) if answer.decisive else None
+
+
 def _only_winner(question: Question, answer: Answer) -> Target | None:
     return _accepted(question, answer) if len(answer.accepted) == 1 else None
 
 
 def _later_ranks(question: Question, answer: Answer) -> Target:
-    return _standard_ranks([Fraction(share.later or 0) for share in answer.shares])
+    return _ranks_of(answer.shares)
 
 
-def _accuracy(forecast: Forecast, accepted: Target) -> float:
-    highest = max(forecast)
-    chosen = [right for p, right in zip(forecast, accepted, strict=True) if p == highest]
-    return sum(chosen) / len(chosen)
+@lru_cache(maxsize=65536)  # fractions are slow to compare, and each entry and baseline asks
+def _ranks_of(shares: tuple[Share, ...]) -> Target:
+    return _standard_ranks([Fraction(share.later or 0) for share in shares])
 
 
-def _binary_brier(forecast: Forecast, outcome: Target) -> float:
-    return float(forecast[0] - outcome[0]) ** 2
-
-
-def _summed_brier(forecast: Forecast, outcome: Target) -> float:
-    return math.fsum((p - y) ** 2 for p, y in zip(forecast, outcome, strict=True))
+def _brier_of_gain(forecast: Forecast, outcome: Target) -> float:
+    return brier(forecast[:1], outcome[:1])
 
 
 def _spearman(forecast: Forecast, ranks: Target) -> float:
@@ -66,27 +68,13 @@ def _standard_ranks(values: Sequence[float] | Sequence[Fraction]) -> Target:
     return tuple(rank / length if length else 0.0 for rank in centred)
 
 
-_ACCURACY = ScoringRule(
-    Metric("accuracy", lower_is_better=False, lowest=0, highest=1), _accepted, _accuracy
+_ACCURACIES = (
+    ScoringRule(ACCURACY, _accepted, accuracy),
+    ScoringRule(DECISIVE_ACCURACY, _decisive, accuracy),
 )
-
 # A task's first metric ranks it.
 RULES: dict[Task, tuple[ScoringRule, ...]] = {
-    "trend": (
-        _ACCURACY,
-        ScoringRule(
-            Metric("brier", lower_is_better=True, lowest=0, highest=1), _only_winner, _binary_brier
-        ),
-    ),
-    "comparison": (
-        _ACCURACY,
-        ScoringRule(
-            Metric("brier", lower_is_better=True, lowest=0, highest=2), _only_winner, _summed_brier
-        ),
-    ),
-    "shares": (
-        ScoringRule(
-            Metric("spearman", lower_is_better=False, lowest=-1, highest=1), _later_ranks, _spearman
-        ),
-    ),
+    "trend": (*_ACCURACIES, ScoringRule(BRIER, _only_winner, _brier_of_gain)),
+    "comparison": (*_ACCURACIES, ScoringRule(SUMMED_BRIER, _only_winner, brier)),
+    "shares": (ScoringRule(SPEARMAN, _later_ranks, _spearman),),
 }

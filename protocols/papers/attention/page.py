@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from foreseal.evaluate.leaderboard.wording import Asked, Chart, Term, Wording, percent
+from foreseal.evaluate.leaderboard.wording import Asked, Chart
 from foreseal.protocols.papers.attention.records import SHARES_SHOWN, Answer, Question
 from foreseal.protocols.papers.attention.shares import by_period
 from foreseal.protocols.papers.attention.submissions import Forecast
@@ -11,43 +11,49 @@ from foreseal.protocols.papers.rules import paper_layout
 from foreseal.protocols.papers.rules.census import tally
 from foreseal.protocols.papers.rules.periods import shift, window
 from foreseal.protocols.papers.rules.recipe import Codebook
-from foreseal.protocols.papers.rules.release import PaperRelease
+from foreseal.protocols.papers.scoring import PaperWording
 from foreseal.protocols.papers.wording import kind_of_papers
+from foreseal.schemas.metrics import Definition
+from foreseal.schemas.probabilities import percent
 from foreseal.support import progress
 
 _TASKS = {
-    "trend": Term("Up or down", "Does one direction's share of papers rise or fall?"),
-    "comparison": Term("Fastest riser", "Which of a field's directions gains the most share?"),
-    "shares": Term("Order of shares", "In what order of size do a field's directions end up?"),
+    "trend": Definition("Up or down", "Does one direction's share of papers rise or fall?"),
+    "comparison": Definition(
+        "Fastest riser", "Which of a field's directions gains the most share?"
+    ),
+    "shares": Definition(
+        "Order of shares", "In what order of size do a field's directions end up?"
+    ),
 }
 _SETTINGS = {
     "forecast": "Entries answer from the papers before that half-year.",
     "state": "This is a control, not a forecast: entries may read that half-year's own papers.",
 }
 _METRICS = {
-    "spearman": Term(
+    "spearman": Definition(
         "Rank correlation",
         "How well an entry's order of the directions matches the true one (Spearman): "
         "1 is the same order, and 0 is no relation.",
     ),
-    "decisive_accuracy": Term(
+    "decisive_accuracy": Definition(
         "Decisive accuracy",
         "Accuracy on the changes that are too large to be sampling noise. "
         "It selects on the outcome, so it never ranks.",
     ),
 }
 _GUESSES = {
-    "uniform": Term("even guess", "The same chance for every option."),
-    "best constant": Term(
+    "uniform": Definition("even guess", "The same chance for every option."),
+    "best constant": Definition(
         "best fixed guess",
         "One and the same forecast for every question, picked in hindsight to score best.",
     ),
 }
 
 
-class AttentionWording(Wording):
-    group_noun, period_noun = "field", "half-year"
-    release: PaperRelease
+class AttentionWording(PaperWording):
+    group_noun = "field"
+    period_noun = "half-year"
 
     def about(self) -> str:
         papers = kind_of_papers(self.release)
@@ -57,19 +63,18 @@ class AttentionWording(Wording):
             "larger share of the field's papers from one half-year to the next."
         )
 
-    def task(self, task: str) -> Term:
+    def task(self, task: str) -> Definition:
         setting, kind = task.split("/")
-        name = _TASKS[kind].name + ", in hindsight" * (setting == "state")
-        return Term(name, f"{_TASKS[kind].meaning} {_SETTINGS[setting]}")
+        name = _TASKS[kind].name
+        if setting == "state":
+            name += ", in hindsight"
+        return Definition(name, f"{_TASKS[kind].meaning} {_SETTINGS[setting]}")
 
-    def metric(self, name: str) -> Term:
+    def metric(self, name: str) -> Definition:
         return _METRICS.get(name) or super().metric(name)
 
-    def guess(self, name: str) -> Term:
+    def guess(self, name: str) -> Definition:
         return _GUESSES[name]
-
-    def group(self, group: str) -> str:
-        return self.release.codebook(group).name
 
     def question(self, question: Question, answer: Answer) -> Asked:
         book = self.release.codebook(question.field)
@@ -106,7 +111,8 @@ class AttentionWording(Wording):
                 advance(1)
 
     def _shares(self, book: Codebook) -> Chart:
-        recipe, masses = self.release.recipe, by_period(tally(self.release.memberships(book.id)))
+        recipe = self.release.recipe
+        masses = by_period(tally(self.release.memberships(book.id)))
         periods = tuple(
             period
             for period in sorted(masses)

@@ -37,21 +37,20 @@ def valid_judgments(
     line = [PaperRelease(release.files, release.protocol)]
     line += [each for each in ancestors(release) if isinstance(each, PaperRelease)]
     ages = {each.digest: age for age, each in enumerate(line)}
-    by_judge: list[list[tuple[int, Judgments]]] = []
+    # Each judge's name, with its judgments by the age of the release that they were made for.
+    judges: list[tuple[str, dict[int, Judgments]]] = []
     for folder in map(Path, folders):
         age = ages.get(_judged_release(folder), 0)
         judgments = _still_valid(folder, line[age], release, entry, signers)
-        kin = (
-            group
-            for group in by_judge
-            if name_of(group[0][1].manifest) == name_of(judgments.manifest)
-            and age not in dict(group)
-        )
-        if (group := next(kin, None)) is None:
-            by_judge.append(group := [])
-        group.append((age, judgments))
-    for group in by_judge:
-        joined = _join([judgments for _, judgments in sorted(group, key=lambda pair: -pair[0])])
+        name = name_of(judgments.manifest)
+        for known, by_age in judges:
+            if known == name and age not in by_age:
+                by_age[age] = judgments
+                break
+        else:
+            judges.append((name, {age: judgments}))
+    for _, by_age in judges:
+        joined = _join([by_age[age] for age in sorted(by_age, reverse=True)])
         yield joined, _covered(release, entry, joined)
 
 

@@ -9,8 +9,8 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from foreseal.evaluate.intervals import Interval, IntervalMethod
 from foreseal.evaluate.sheets import FEWEST_GROUPS, Column, tabulate
+from foreseal.evaluate.task_table import TaskTable
 from foreseal.protocols.papers.ideas.judge.judgments import (
     CANDIDATES,
     CLUSTERS,
@@ -21,21 +21,30 @@ from foreseal.protocols.papers.ideas.judge.judgments import (
 from foreseal.protocols.papers.ideas.judge.ratings import STRICT, USUAL, credit, passes
 from foreseal.protocols.papers.ideas.records import MOST_IDEAS, Episode, Idea
 from foreseal.schemas.base import Record
-from foreseal.schemas.metrics import Metric
+from foreseal.schemas.metrics import Interval, Metric
 from foreseal.support.tokens import tokens
 
 Values = dict[str, float]
 
 # The first one ranks.
-METRICS = tuple(
-    Metric(
-        name,
-        lower_is_better=False,
-        lowest=0,
-        highest={"novelty": 2, "multiplicity": CANDIDATES}.get(name, 1),
-    )
-    for name in ("hit", "precision", "mrr", "novelty", "soft", "coverage", "multiplicity")
+METRICS = (
+    Metric("hit", lower_is_better=False, lowest=0, highest=1),
+    Metric("precision", lower_is_better=False, lowest=0, highest=1),
+    Metric("mrr", lower_is_better=False, lowest=0, highest=1),
+    Metric("novelty", lower_is_better=False, lowest=0, highest=2),
+    Metric("soft", lower_is_better=False, lowest=0, highest=1),
+    Metric("coverage", lower_is_better=False, lowest=0, highest=1),
+    Metric("multiplicity", lower_is_better=False, lowest=0, highest=CANDIDATES),
 )
+
+
+class Credit(Record, frozen=True):
+    """An idea, and the paper credited to it. The title is null where the corpus is absent."""
+
+    episode: str
+    idea: str
+    paper: str | None
+    title: str | None
 
 
 class Means(Record, frozen=True):
@@ -111,88 +120,82 @@ class ScoredEpisode:
         return credit((idea.candidates for idea in self.rated), gate)
 
 
-def columns_of(rows: Iterable[tuple[ScoredEpisode, Values]]) -> dict[str, Column]:
-    return tabulate(
-        METRICS, ((each.episode.id, each.episode.field, values) for each, values in rows)
-    )
+def ideas_result(table: TaskTable, unscored: int, knowledge: date | None) -> IdeasResult:
+    """The result record of a table whose forecasts are ScoredEpisodes."""
+    outcomes: list[ScoredEpisode] = [case.forecast for case in table.scored]
 
-
-def ideas_result(
-    outcomes: Sequence[ScoredEpisode],
-    columns: Mapping[str, Column],
-    unscored: int,
-    method: IntervalMethod,
-    knowledge: date | None,
-) -> IdeasResult:
-    def means(table: Mapping[str, Column]) -> Means | None:
-        if not table or not (episodes := len(table["hit"].ids)):
+    def means(columns: Mapping[str, Column]) -> Means | None:
+        if not columns or not (episodes := len(columns["hit"].ids)):
             return None
-        intervals = {name: column.interval(method) for name, column in table.items()}
-        return Means(episodes, {name: column.mean for name, column in table.items()}, intervals)
+        intervals = {name: column.interval(table.method) for name, column in columns.items()}
+        return Means(episodes, {name: column.mean for name, column in columns.items()}, intervals)
 
     def among(ids: set[str]) -> Means | None:
-        return (
-            means({name: column.only(ids) for name, column in columns.items()})
-            if knowledge
-            else None
-        )
+        return means({name: column.only(ids) for name, column in table.columns.items()})
 
-    whole = means(columns) or Means(0, {}, {})
-    past = columns_of(
-        (each, _ranked(credit(idea.past or () for idea in each.rated)))
+    before = after = None
+    if knowledge:
+        before = among({each.episode.id for each in outcomes if each.episode.cutoff < knowledge})
+        after = among({each.episode.id for each in outcomes if each.episode.cutoff >= knowledge})
+    strict = _control((each, each.credited(STRICT)) for each in outcomes)
+    past = _control(
+        (each, credit(idea.past or () for idea in each.rated))
         for each in outcomes
         if each.rated and all(idea.past is not None for idea in each.rated)
     )
-    early = {each.episode.id for each in outcomes if knowledge and each.episode.cutoff < knowledge}
-    breadths = defaultdict(list)
-    for each in outcomes:
-        for idea, paper in zip(each.rated, each.credited(), strict=True):
-            if idea.generality and idea.generality.scores is not None:
-                breadths[12 - sum(idea.generality.scores)].append(paper is not None)
+    candidates = (c for each in outcomes for idea in each.rated for c in idea.candidates)
+    slots = [len(each.ideas) / MOST_IDEAS for each in outcomes]
+    matches = _matches_by_generality(outcomes)
+    levels = [level for level, hits in matches.items() for _ in hits]
     return IdeasResult(
-        **{each.name: whole.means.get(each.name) for each in METRICS},
+        **table.means,
         scored=len(outcomes),
         unscored=unscored,
-        intervals=whole.intervals,
-        null_judgments=sum(
-            c.rating.scores is None
-            for each in outcomes
-            for idea in each.rated
-            for c in idea.candidates
-        ),
-        slots_filled=_mean([len(each.ideas) / MOST_IDEAS for each in outcomes])
-        if outcomes
-        else None,
+        intervals=table.intervals,
+        null_judgments=sum(each.rating.scores is None for each in candidates),
+        slots_filled=_mean(slots) if slots else None,
         repeated_titles=_repeated_titles(outcomes),
-        strict=means(columns_of((each, _ranked(each.credited(STRICT))) for each in outcomes)),
-        generality=_mean([level for level, hits in breadths.items() for _ in hits])
-        if breadths
-        else None,
-        by_generality={
-            level: MatchRate(len(hits), _mean(hits)) for level, hits in sorted(breadths.items())
-        },
+        strict=means(strict),
+        generality=_mean(levels) if levels else None,
+        by_generality={level: MatchRate(len(hits), _mean(hits)) for level, hits in matches.items()},
         past=means(past),
-        over_past=means({name: columns[name].less(column) for name, column in past.items()}),
-        before=among(early),
-        after=among({each.episode.id for each in outcomes} - early),
+        over_past=means({name: table.columns[name].less(column) for name, column in past.items()}),
+        before=before,
+        after=after,
         too_early=sum(each.lost_matches for each in outcomes),
         thin=len({each.episode.field for each in outcomes}) < FEWEST_GROUPS,
     )
 
 
 def episode_values(outcome: ScoredEpisode) -> Values:
-    credited, ideas = outcome.credited(), outcome.rated
+    credited = outcome.credited()
     papers = [each for each in credited if each]
-    clusters = (
-        dict(zip(outcome.targets, outcome.judged.clusters, strict=True)) if outcome.judged else {}
-    )
+    clusters = {}
+    if outcome.judged:
+        clusters = dict(zip(outcome.targets, outcome.judged.clusters, strict=True))
+    clusters_hit = {clusters[each.id] for each in papers}
     return _ranked(credited) | {
-        "novelty": _mean([1 - (idea.nearest_history or 0) for idea in ideas]),
+        "novelty": _mean([1 - (idea.nearest_history or 0) for idea in outcome.rated]),
         "soft": _mean([sum(each.rating.scores or ()) / 9 for each in papers]),
-        "coverage": len({clusters[each.id] for each in papers})
-        / min(CLUSTERS, len(outcome.targets)),
-        "multiplicity": _mean([sum(map(passes, idea.candidates)) for idea in ideas]),
+        "coverage": len(clusters_hit) / min(CLUSTERS, len(outcome.targets)),
+        "multiplicity": _mean([sum(map(passes, idea.candidates)) for idea in outcome.rated]),
     }
+
+
+def _control(rows: Iterable[tuple[ScoredEpisode, Sequence[Candidate | None]]]) -> dict[str, Column]:
+    """The columns of the ranking metrics, had these papers been credited to each episode."""
+    values = ((each.episode.id, each.episode.field, _ranked(papers)) for each, papers in rows)
+    return tabulate(METRICS, values)
+
+
+def _matches_by_generality(outcomes: Sequence[ScoredEpisode]) -> dict[int, list[bool]]:
+    """For each level of generality, rising, whether each idea of that level was credited."""
+    matches = defaultdict(list)
+    for each in outcomes:
+        for idea, paper in zip(each.rated, each.credited(), strict=True):
+            if idea.generality and idea.generality.scores is not None:
+                matches[12 - sum(idea.generality.scores)].append(paper is not None)
+    return dict(sorted(matches.items()))
 
 
 def _ranked(credited: Sequence[Candidate | None]) -> Values:

@@ -1,4 +1,4 @@
-"""Scorecard ideas from sealed judgments, with no model. Several judges are reported apart."""
+"""Scoring ideas from sealed judgments, with no model. Several judges are reported apart."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,16 +11,19 @@ from typing import Any
 from foreseal.evaluate.entries import Entry
 from foreseal.evaluate.intervals import IntervalMethod
 from foreseal.evaluate.leaderboard.wording import Wording
-from foreseal.evaluate.sheets import Credit, Score, Scorecard, Sheet
+from foreseal.evaluate.scoring import Values
+from foreseal.evaluate.sheets import Score, Scorecard
+from foreseal.evaluate.task_table import Case
 from foreseal.protocols.papers.ideas.inherited import paper_dates, valid_judgments
 from foreseal.protocols.papers.ideas.judge.judgments import MANIFEST, JudgmentsManifest
 from foreseal.protocols.papers.ideas.judge.ratings import passes
 from foreseal.protocols.papers.ideas.judge.read_sealed import Judgments, round_warnings
 from foreseal.protocols.papers.ideas.records import RANKING_METRICS, Episode
 from foreseal.protocols.papers.ideas.results import (
+    METRICS,
+    Credit,
     IdeasResult,
     ScoredEpisode,
-    columns_of,
     episode_values,
     ideas_result,
 )
@@ -31,6 +34,7 @@ from foreseal.release import layout
 from foreseal.release.checksums import sha256
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.schemas.base import Record
+from foreseal.schemas.metrics import Metric
 from foreseal.schemas.rounds import round_scope
 from foreseal.support import canonical
 from foreseal.support.agreement import kappa
@@ -38,6 +42,7 @@ from foreseal.support.dates import day_given
 from foreseal.support.errors import IncompleteError, InputError
 from foreseal.support.paths import StrPath, several
 
+TASK = "forecast/ideas"
 ON_TRUST = (
     "Taken on trust: the judge's replies, the similarities and clusters, and the past window's papers.",
     "No judge was calibrated against people, unless its judgments say so.",
@@ -46,7 +51,7 @@ ON_TRUST = (
 
 
 class JudgeResult(Record, frozen=True):
-    """`self_judged` is false only if a key of `signers` signed the judgments."""
+    """One judge's result. `self_judged` is false only if a key of `signers` signed the judgments."""
 
     digest: str
     manifest: JudgmentsManifest
@@ -64,49 +69,81 @@ class JudgeAgreement(Record, frozen=True):
     kappa: float | None
 
 
-def score_ideas(
-    release: PaperRelease,
-    entry: Entry,
-    folders: Sequence[StrPath],
-    signers: StrPath | None,
-    method: IntervalMethod,
-    knowledge: date | None,
-) -> Scorecard:
-    if not folders:
-        raise InputError(
-            "ideas are scored from judgments of these very bytes; run `foreseal judge`, and pass --judgments"
-        )
-    sheets, judges, verdicts = [], [], []
-    for judgments, covered in valid_judgments(release, entry, folders, signers, _judge_name):
-        outcomes, manifest = _outcomes(release, covered, judgments), judgments.manifest
-        columns = columns_of((each, episode_values(each)) for each in outcomes)
-        result = ideas_result(
-            outcomes, columns, len(entry.questions) - len(outcomes), method, knowledge
-        )
-        warnings = round_warnings(release, entry, manifest)
-        judges.append(
-            JudgeResult(judgments.digest, manifest, not judgments.is_signed, warnings, result)
-        )
-        verdicts.append(_verdicts(outcomes))
-        sheet = Sheet(
-            task="forecast/ideas",
-            result=result,
-            columns={name: each for name, each in columns.items() if name in RANKING_METRICS},
-            scores=_scores(result),
-            credits=partial(_credits, release, outcomes),
-            judge=_judge_name(manifest),
-            may_rank=judgments.is_signed and not warnings,
-            asides={name: each for name, each in columns.items() if name not in RANKING_METRICS},
-            cautions=(*warnings, *_uncredited(result), *_calibration(manifest)),
-        )
-        sheets.append(sheet)
-    details = {
-        "labels": "derived",
-        "judges": tuple(judges),
-        "agreement": tuple(_agreements(verdicts)),
-        "notes": (*ON_TRUST, *(note for each in judges for note in _calibration(each.manifest))),
-    }
-    return Scorecard(sheets, details)
+class IdeasScoring(IdeasRules, PaperScoring):
+    unranked_metrics = tuple(each.name for each in METRICS if each.name not in RANKING_METRICS)
+
+    def metrics(self, recipe: Any, task: str) -> Sequence[Metric]:
+        return METRICS
+
+    def values(self, recipe: Any, question: Any, answer: Any, forecast: ScoredEpisode) -> Values:
+        """Ideas have no value until they are judged, so the forecast comes with its judgments."""
+        return episode_values(forecast)
+
+    def score(
+        self,
+        release: PaperRelease,
+        entry: Entry,
+        method: IntervalMethod,
+        *,
+        judgments: Sequence[StrPath] = (),
+        signers: StrPath | None = None,
+        knowledge_date: date | str | None = None,
+    ) -> Scorecard:
+        knowledge = day_given("--knowledge-date", knowledge_date) if knowledge_date else None
+        if not (folders := several(judgments)):
+            raise InputError(
+                "ideas are scored from judgments of these very bytes; run `foreseal judge`, and "
+                "pass --judgments"
+            )
+        sheets = []
+        judges = []
+        verdicts = []
+        for judged, covered in valid_judgments(release, entry, folders, signers, _judge_name):
+            manifest = judged.manifest
+            outcomes = _outcomes(release, covered, judged)
+            cases = [Case(each.episode, each.targets, each) for each in outcomes]
+            table = self.task_table(release.recipe, TASK, cases, method)
+            result = ideas_result(table, len(entry.questions) - len(outcomes), knowledge)
+            warnings = round_warnings(release, entry, manifest)
+            sheet = table.sheet(
+                result,
+                scores=_scores(result),
+                credits=partial(_credits, release, outcomes),
+                judge=_judge_name(manifest),
+                may_rank=judged.is_signed and not warnings,
+                cautions=(*warnings, *_uncredited(result), *_calibration(manifest)),
+            )
+            sheets.append(sheet)
+            self_judged = not judged.is_signed
+            judges.append(JudgeResult(judged.digest, manifest, self_judged, warnings, result))
+            verdicts.append(_verdicts(outcomes))
+        calibrations = (note for each in judges for note in _calibration(each.manifest))
+        details = {
+            "labels": "derived",
+            "judges": tuple(judges),
+            "agreement": tuple(_agreements(verdicts)),
+            "notes": (*ON_TRUST, *calibrations),
+        }
+        return Scorecard(sheets, details)
+
+    def judged_entry(self, folder: Path) -> str | None:
+        try:
+            return str(Sealed.at(folder).document(MANIFEST, dict).get("submission"))
+        except (Broken, InputError):
+            return None
+
+    def wording(self, release: PaperRelease) -> Wording:
+        from foreseal.protocols.papers.ideas.page import IdeasWording
+
+        return IdeasWording(release)
+
+    def notes(self, release: PaperRelease) -> Sequence[str]:
+        return (*ON_TRUST, *super().notes(release))
+
+    def judge(self, release: StrPath, entry: Path, output: Path, **options: Any) -> None:
+        from foreseal.protocols.papers.ideas.judge.judging import judge
+
+        judge(release, entry, output, **options)
 
 
 def _judge_name(manifest: JudgmentsManifest) -> str:
@@ -153,15 +190,15 @@ def _scores(result: IdeasResult) -> dict[str, Score]:
 
 
 def _credits(release: PaperRelease, outcomes: Sequence[ScoredEpisode]) -> tuple[Credit, ...]:
-    return tuple(
-        Credit(
-            each.episode.id, idea.text, paper.id, _titles(release, each.episode.field).get(paper.id)
-        )
-        if paper
-        else Credit(each.episode.id, idea.text, None, None)
-        for each in outcomes
-        for idea, paper in zip(each.ideas, each.credited(), strict=True)
-    )
+    credits = []
+    for each in outcomes:
+        for idea, paper in zip(each.ideas, each.credited(), strict=True):
+            if paper:
+                title = _titles(release, each.episode.field).get(paper.id)
+                credits.append(Credit(each.episode.id, idea.text, paper.id, title))
+            else:
+                credits.append(Credit(each.episode.id, idea.text, None, None))
+    return tuple(credits)
 
 
 @lru_cache(maxsize=64)
@@ -182,7 +219,8 @@ def _agreements(
 def _outcomes(release: PaperRelease, entry: Entry, judgments: Judgments) -> list[ScoredEpisode]:
     outcomes = []
     for episode in entry.questions:
-        answer, ideas = release.answers[episode.id], entry.submission.forecasts.get(episode.id, ())
+        answer = release.answers[episode.id]
+        ideas = entry.submission.forecasts.get(episode.id, ())
         if answer.unscored:
             continue
         judged = judgments.episodes[episode.id] if ideas else None
@@ -216,40 +254,6 @@ def _verdicts(outcomes: Sequence[ScoredEpisode]) -> dict[tuple[str, int, str], b
         for candidate in idea.candidates
         if candidate.rating.scores is not None
     }
-
-
-class IdeasScoring(IdeasRules, PaperScoring):
-    def score(
-        self,
-        release: PaperRelease,
-        entry: Entry,
-        method: IntervalMethod,
-        *,
-        judgments: Sequence[StrPath] = (),
-        signers: StrPath | None = None,
-        knowledge_date: date | str | None = None,
-    ) -> Scorecard:
-        knowledge = day_given("--knowledge-date", knowledge_date) if knowledge_date else None
-        return score_ideas(release, entry, several(judgments), signers, method, knowledge)
-
-    def judged_entry(self, folder: Path) -> str | None:
-        try:
-            return str(Sealed.at(folder).document(MANIFEST, dict).get("submission"))
-        except (Broken, InputError):
-            return None
-
-    def wording(self, release: PaperRelease) -> Wording:
-        from foreseal.protocols.papers.ideas.page import IdeasWording
-
-        return IdeasWording(release)
-
-    def notes(self, release: PaperRelease) -> Sequence[str]:
-        return (*ON_TRUST, *super().notes(release))
-
-    def judge(self, release: StrPath, entry: Path, output: Path, **options: Any) -> None:
-        from foreseal.protocols.papers.ideas.judge.judging import judge
-
-        judge(release, entry, output, **options)
 
 
 PART = IdeasScoring()

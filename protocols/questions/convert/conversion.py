@@ -1,4 +1,4 @@
-"""`convert`."""
+"""`convert`: from another project's files to a recipe of questions, with its submissions."""
 
 import json
 import re
@@ -113,7 +113,8 @@ def convert(
 
 def _by_file_name(submissions: Mapping[str, Sequence[object]]) -> dict[str, Sequence[object]]:
     """A model's name is someone else's text, so only its plain characters go into a path."""
-    files, owners = {}, dict[str, str]()
+    files = {}
+    owners: dict[str, str] = {}
     for model, rows in sorted(submissions.items()):
         stem = re.sub(r"[^A-Za-z0-9_.+-]+", "_", model).strip("._-")[:150] or "model"
         if (other := owners.setdefault(stem.lower(), model)) != model:

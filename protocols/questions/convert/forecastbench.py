@@ -30,7 +30,8 @@ Item = dict[str, Any]
 
 def convert(sources: Sequence[Path]) -> Converted:
     """Each file is told by its content. A folder may hold other JSON files too."""
-    sets, documents = _Sets(), list(_documents(sources))
+    sets = _Sets()
+    documents = list(_documents(sources))
     steps = {"questions": sets.ask, "resolutions": sets.answer, "forecasts": sets.forecast}
     for key, take in steps.items():
         for document in documents:
@@ -67,7 +68,8 @@ class _Sets:
         if isinstance(item["id"], list):
             self.left_out["combinations of two questions"] += 1
             return
-        due, group = _due(file), f"{item['source']}/{item['id']}"
+        due = _due(file)
+        group = f"{item['source']}/{item['id']}"
         days = re.findall(r"\d{4}-\d\d-\d\d", str(item.get("resolution_dates")))
         if not days and item["source"] not in _MARKETS:
             raise ValueError(f"{group} is not of a market, and has no resolution dates")

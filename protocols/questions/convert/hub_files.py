@@ -12,13 +12,14 @@ from typing import Any, NamedTuple
 from foreseal.builders.documents import Document
 from foreseal.protocols.questions import cells
 from foreseal.protocols.questions.columns import NumberColumn
-from foreseal.protocols.questions.recipe import PLACES
+from foreseal.protocols.questions.types.number import PLACES
 from foreseal.support.errors import InputError, Problems, suggest
 from foreseal.support.rows import Cells, NoHeader, Row, read_rows
 from foreseal.support.tables import column_key
 
 NA = "NA"
-QUANTILE, PMF = "quantile", "pmf"
+QUANTILE = "quantile"
+PMF = "pmf"
 _OUTPUT = ("output_type", "output_type_id", "value")
 _OBSERVED = ("oracle_value", "observation", "value")
 
@@ -142,7 +143,7 @@ class Observations:
 
 
 @dataclass(frozen=True)
-class Config:
+class HubConfig:
     """From `tasks.json`: the columns that name rounds, targets in words, and ordered categories."""
 
     round_columns: Sequence[str] = ()
@@ -150,7 +151,7 @@ class Config:
     orders: Sequence[tuple[str, Sequence[str]]] = ()
 
     @classmethod
-    def read(cls, path: Path) -> "Config":
+    def read(cls, path: Path) -> "HubConfig":
         try:
             rounds = Document.read(path).data["rounds"]
             tasks = [task for each in rounds for task in each["model_tasks"]]
@@ -198,7 +199,8 @@ def _each_row(
 
 def _with_numbers_decided(rows: Iterable[Row]) -> Iterator[Row]:
     """Read the values as their whole column is written, in tables that hubs do not write."""
-    numbers, waiting = NumberColumn(), []
+    numbers = NumberColumn()
+    waiting = []
     for line, row in rows:
         if type(row) is Cells and (written := _undecided_column(row, numbers)):
             waiting.append((line, row, written))

@@ -11,15 +11,17 @@ from foreseal.protocols.questions.convert.hub_files import (
     NA,
     PMF,
     QUANTILE,
-    Config,
     Filter,
+    HubConfig,
     ModelOutput,
     Observations,
     Output,
     Task,
 )
 from foreseal.protocols.questions.records import ALL, Question
-from foreseal.protocols.questions.submissions import KEYS, Levels, read_forecast, write_forecast
+from foreseal.protocols.questions.submissions import read_forecast, write_forecast
+from foreseal.protocols.questions.types import TYPES
+from foreseal.protocols.questions.types.base import Levels
 from foreseal.support.errors import InputError
 from foreseal.support.paths import StrPath
 
@@ -50,8 +52,9 @@ def convert(
     output.require_filters_used()
     if not output.found:
         raise InputError("there is no forecast of the output type quantile or pmf to convert")
-    tasks, truth = tasks or _first(sources, _TASKS), truth or _first(sources, _TRUTH)
-    asked = _questions(output, Config.read(Path(tasks)) if tasks else Config(), order)
+    tasks = tasks or _first(sources, _TASKS)
+    truth = truth or _first(sources, _TRUTH)
+    asked = _questions(output, HubConfig.read(Path(tasks)) if tasks else HubConfig(), order)
     quantiles = (models.values() for (type, _), models in output.found.items() if type == QUANTILE)
     levels = tuple(sorted(map(float, _usual_parts(each for some in quantiles for each in some))))
     submissions, invalid = _submissions(output, asked, levels)
@@ -88,18 +91,19 @@ def _first(sources: Sequence[Path], patterns: Sequence[str]) -> Path | None:
     return next(found, None)
 
 
-def _questions(output: ModelOutput, config: Config, order: Sequence[str]) -> Asked:
+def _questions(output: ModelOutput, config: HubConfig, order: Sequence[str]) -> Asked:
     columns = {name for _, task in output.found for name, _ in task}
     round = next((name for name in (*config.round_columns, *_ROUND_COLUMNS) if name in columns), "")
     # A place's forecasts err together. With a single place, so do those of one round.
-    group = (
-        "location" if len({dict(task).get("location") for _, task in output.found}) > 1 else round
-    )
+    places = {dict(task).get("location") for _, task in output.found}
+    group = "location" if len(places) > 1 else round
     first = [name for name in (round, "target") if name in columns]
-    names, asked = [*first, *sorted(columns - {*first})], {}
+    names = [*first, *sorted(columns - {*first})]
+    asked = {}
     for (type, task), models in output.found.items():
         about = {name: dict(task).get(name, NA) for name in names}
-        id, target = "/".join([*about.values(), *[PMF] * (type == PMF)]), about.get("target", "")
+        id = "/".join([*about.values(), PMF] if type == PMF else about.values())
+        target = about.get("target", "")
         options = _usual_parts(models.values()) if type == PMF else ()
         orders = [order, *(each for name, each in config.orders if name == target)]
         scale = next((each for each in orders if options and {*options} <= {*each}), None)
@@ -137,11 +141,12 @@ def _submissions(
     output: ModelOutput, asked: Asked, levels: Levels
 ) -> tuple[dict[str, Rows], list[str]]:
     """Each model's rows, and the forecasts that are invalid."""
-    rows, invalid = defaultdict(list), []
+    rows = defaultdict(list)
+    invalid = []
     for key, question in sorted(asked.items(), key=lambda pair: pair[1].id):
         for model, (place, values) in output.found[key].items():
             try:
-                forecast = read_forecast(levels, question, {KEYS[question.type]: values})
+                forecast = read_forecast(levels, question, {TYPES[question.type].key: values})
                 rows[model].append(
                     {"id": question.id, **write_forecast(levels, question, forecast)}
                 )

@@ -13,7 +13,7 @@ from helpers.releases import DATA, edit_json, make_release, needs_data, renew
 
 import foreseal
 from foreseal.evaluate.intervals import METHODS, student
-from foreseal.evaluate.leaderboard.contest import Contender, Field, Footing, Rules
+from foreseal.evaluate.leaderboard.contest import Contender, Field, Footing, PageRules
 from foreseal.evaluate.leaderboard.matrix import Grid
 from foreseal.evaluate.leaderboard.skill import skills
 from foreseal.evaluate.scoring import Scoring
@@ -124,7 +124,7 @@ def test_in_simulation_withholding_never_gains_and_one_answer_moves_no_rank(metr
     draw, rounds = random.Random(metric.name), [f"r{n}-" for n in range(8)]
     asked = [question for round in rounds for question in yes_or_no(3, round)]
     release = open_release(make_questions_release(tmp_path, asked, []))
-    rules = Rules(Scoring.of(release.protocol).wording(release), student, None, None)
+    rules = PageRules(Scoring.of(release.protocol).wording(release), student, None, None)
     footing = Footing("questions/binary", "prospective", None, ())
     sign = 1 if metric.lower_is_better else -1
 

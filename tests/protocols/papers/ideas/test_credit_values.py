@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 from foreseal.evaluate.intervals import IntervalMethod
+from foreseal.evaluate.task_table import Case
 from foreseal.protocols.papers.ideas.judge.judgments import (
     Candidate,
     JudgedEpisode,
@@ -26,10 +27,10 @@ from foreseal.protocols.papers.ideas.results import (
     MatchRate,
     Means,
     ScoredEpisode,
-    columns_of,
     episode_values,
     ideas_result,
 )
+from foreseal.protocols.papers.ideas.scoring import PART, TASK
 
 BEST, PASS, FAIL = (3, 3, 3), (2, 3, 2), (2, 2, 3)
 
@@ -52,10 +53,9 @@ def episode(*ideas, field="f", month=1, titles=None, too_early=(), targets="pqrs
 
 
 def result(*episodes, knowledge=None):
-    columns = columns_of((each, episode_values(each)) for each in episodes)
-    return ideas_result(
-        episodes, columns, 7, IntervalMethod(lambda clusters: (0.25, 0.5)), knowledge
-    )
+    cases = [Case(each.episode, each.targets, each) for each in episodes]
+    table = PART.task_table(None, TASK, cases, IntervalMethod(lambda clusters: (0.25, 0.5)))
+    return ideas_result(table, 7, knowledge)
 
 
 def test_a_reply_gives_its_scores_in_the_order_asked_however_they_are_spelt():

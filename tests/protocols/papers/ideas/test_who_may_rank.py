@@ -22,7 +22,7 @@ def test_only_the_rounds_own_judge_ranks(judge, is_signed, may_rank, monkeypatch
     monkeypatch.setattr(scoring, "_outcomes", lambda *_: [])
     release = Stub(recipe=Stub(rounds={"2025-01": Round(None, None, "strict", "words")}))
     entry = Stub(questions=[Stub(period="2025-01")])
-    [sheet] = scoring.score_ideas(release, entry, ["judged"], None, student, None).sheets
+    [sheet] = scoring.PART.score(release, entry, student, judgments=["judged"]).sheets
     assert sheet.may_rank == may_rank
     assert any("named strict as its judge" in each for each in sheet.cautions) == (
         judge != "strict"

@@ -1,0 +1,12 @@
+"""The types of question. Each is one file here, and one line of TYPES."""
+
+from foreseal.protocols.questions.types.base import QuestionType
+from foreseal.protocols.questions.types.binary import Binary
+from foreseal.protocols.questions.types.choice import Choice
+from foreseal.protocols.questions.types.number import Number
+
+TYPES: dict[str, QuestionType] = {
+    "binary": Binary(),
+    "choice": Choice(),
+    "number": Number(),
+}

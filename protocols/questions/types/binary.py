@@ -1,0 +1,98 @@
+"""A question of yes or no. Its forecast is the probability of yes."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar
+
+from foreseal.protocols.questions import cells
+from foreseal.protocols.questions.types.base import (
+    Levels,
+    QuestionShape,
+    QuestionsResult,
+    QuestionType,
+)
+from foreseal.schemas.metrics import ACCURACY, BRIER, Definition, Metric, accuracy, brier
+from foreseal.schemas.probabilities import Probability, percent, probability
+from foreseal.support.errors import excerpt
+
+YES = "1"
+NO = "0"
+LOG = Metric("log", lower_is_better=True, lowest=0)
+
+
+class BinaryResult(QuestionsResult, frozen=True):
+    """`infinite` counts the outcomes that were given no chance, any one of which makes `log` null."""
+
+    brier: float | None
+    log: float | None
+    accuracy: float | None
+    infinite: int
+
+
+class Binary(QuestionType):
+    key = "p"
+    accepted_keys = ("p", "answer")
+    row_keys: ClassVar = {"p": Probability}
+    metrics = (BRIER, LOG, ACCURACY)
+    task_words = Definition("Yes or no", "An entry gives the chance that the answer is yes.")
+    metric_words: ClassVar = {
+        "log": Definition(
+            "Log score",
+            "How surprised an entry was by what happened: minus the logarithm of the chance that "
+            "it gave. 0 is perfect, and one outcome that was given no chance makes it infinite.",
+        )
+    }
+
+    def stored_answer(self, question: QuestionShape, value: object) -> str:
+        if (truth := cells.truth(value)) is not None:
+            return YES if truth else NO
+        try:
+            return cells.decimal(probability(cells.text(value)))
+        except ValueError:
+            message = f"{excerpt(value)} is not yes, no, or a fraction from 0 to 1"
+            raise ValueError(message) from None
+
+    def read_forecast(self, levels: Levels, question: QuestionShape, key: str, value: Any) -> float:
+        return probability(value) if key == "p" else float(self.stored_answer(question, value))
+
+    def no_skill(self, question: QuestionShape) -> float:
+        return 0.5
+
+    def values(
+        self, levels: Levels, question: QuestionShape, answer: str, forecast: float
+    ) -> dict[str, float]:
+        outcome = float(answer)
+        values = {"brier": brier((forecast,), (outcome,))}
+        if outcome in (0, 1):
+            values["log"] = surprise(forecast if outcome else 1 - forecast)
+            values["accuracy"] = accuracy((forecast, 1 - forecast), (outcome, 1 - outcome))
+        return values
+
+    def result(
+        self,
+        levels: Levels,
+        figures: Mapping[str, Any],
+        values: Mapping[str, Sequence[float]],
+        answered: Iterable[tuple[Any, str]],
+    ) -> BinaryResult:
+        return BinaryResult(**figures, infinite=values.get("log", ()).count(math.inf))
+
+    def chances(
+        self, question: QuestionShape, answer: str, forecast: float
+    ) -> Iterator[tuple[float, bool]]:
+        if answer in (YES, NO):
+            yield forecast, answer == YES
+
+    def spell_answer(self, answer: str) -> str:
+        return {YES: "Yes", NO: "No"}.get(answer, answer)
+
+    def headings(self, levels: Levels, question: QuestionShape) -> tuple[str, ...]:
+        return ("Chance of yes",)
+
+    def spell_forecast(self, levels: Levels, forecast: float) -> list[str]:
+        return [percent(forecast)]
+
+
+def surprise(chance: float) -> float:
+    """The log score of an outcome that was given this chance."""
+    return abs(math.log(chance)) if chance else math.inf
