@@ -221,11 +221,11 @@ def _differences(field: Field, pairs: Pairs) -> Iterator[Difference]:
             f"a board has {len(names):,} entries, and all pairs are written for at most "
             f"{limits.ALL_PAIRS:,}; pass --pairs leader"
         )
-    rivals: dict[int, Sequence[int]] = (
-        {one: range(one + 1, len(names)) for one in range(len(names) - 1)}
-        if pairs == "all"
-        else {leader: [each for each in range(len(names)) if each != leader]}
-    )
+    rivals: dict[int, Sequence[int]]
+    if pairs == "all":
+        rivals = {one: range(one + 1, len(names)) for one in range(len(names) - 1)}
+    else:
+        rivals = {leader: [each for each in range(len(names)) if each != leader]}
     for name, metric in field.metrics.items():
         grid = Grid(metric, field.groups, field.rules.method)
         values = grid.rows([each.sheets[0].columns.get(name) for each in field.contenders])

@@ -260,7 +260,8 @@ class Field:
 def chosen_metric(release: Release) -> str | None:
     """The recipe's `rank_by`, as it was when the first round opened. No amendment moves a winner."""
     line = [*reversed(list(ancestors(release))), release]
-    return next((e for e in line if e.recipe.rounds), release).recipe.dataset.rank_by or None
+    first_with_a_round = next((each for each in line if each.recipe.rounds), release)
+    return first_with_a_round.recipe.dataset.rank_by or None
 
 
 def worst(metric: Metric) -> float:

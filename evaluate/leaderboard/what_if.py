@@ -65,11 +65,9 @@ def _changes(tally: Tally, tables: PageTables, answers: Mapping[str, Any]) -> It
         other = others.get(id_of(table))
         if _ranks(table) != _ranks(other):
             first = _firsts(other)
-            moves = (
-                f"{listed(first)} would be first"
-                if first and first != _firsts(table)
-                else "the order would change"
-            )
+            moves = "the order would change"
+            if first and first != _firsts(table):
+                moves = f"{listed(first)} would be first"
             yield f"{title_of(table, tally.rules.wording)}: {moves}."
 
 

@@ -23,9 +23,8 @@ def card(recipe: QuestionsRecipe, questions: Sequence[Question], answers: Sequen
     states = [*get_args(Status), "open"]
     if rules.is_withholding:
         states.append("withheld")
-    rows = [
-        [type, *(counts[type, each] for each in states)] for type in sorted({t for t, _ in counts})
-    ]
+    types = sorted({each.type for each in questions})
+    rows = [[name, *(counts[name, each] for each in states)] for name in types]
     about = template(
         "about.md", __package__, counts=markdown.table(["Type", *map(str.title, states)], rows)
     )

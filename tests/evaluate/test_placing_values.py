@@ -1,6 +1,7 @@
 """Who is ranked where, what a forfeit costs, and what may be claimed, in tables of a few entries."""
 
 from types import SimpleNamespace as Stub
+from unittest.mock import Mock
 
 import pytest
 from pytest import approx
@@ -9,12 +10,14 @@ from foreseal.evaluate.intervals import student
 from foreseal.evaluate.leaderboard import boards, contest, verdicts
 from foreseal.evaluate.leaderboard.contest import Contender, Field, Footing, PageRules
 from foreseal.evaluate.leaderboard.rosters import Owed
+from foreseal.evaluate.scoring import Scoring
 from foreseal.evaluate.sheets import Column, Score, Sheet
 from foreseal.release.trust.root import Root
 from foreseal.schemas.metrics import Lead, Metric
 
 LOSS, HIT, LOG = Metric("loss", True, 0, 1), Metric("hit", False, 0, 1), Metric("log", True, 0)
-PROTOCOL = Stub(
+PROTOCOL = Mock(
+    Scoring,
     group_of=str.upper,
     period_of=lambda id: "early" if id < "c" else "late",
     privilege_is_answer={"task": True}.get,

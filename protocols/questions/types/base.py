@@ -89,7 +89,7 @@ class QuestionType(ABC):
     @abstractmethod
     def values(
         self, levels: Levels, question: QuestionShape, answer: str, forecast: Any
-    ) -> dict[str, float]:
+    ) -> Mapping[str, float]:
         """What one forecast scores. A metric that is not defined for it is left out."""
 
     @abstractmethod

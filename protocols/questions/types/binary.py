@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, ClassVar
 
 from foreseal.protocols.questions import cells
@@ -60,13 +61,8 @@ class Binary(QuestionType):
 
     def values(
         self, levels: Levels, question: QuestionShape, answer: str, forecast: float
-    ) -> dict[str, float]:
-        outcome = float(answer)
-        values = {"brier": brier((forecast,), (outcome,))}
-        if outcome in (0, 1):
-            values["log"] = surprise(forecast if outcome else 1 - forecast)
-            values["accuracy"] = accuracy((forecast, 1 - forecast), (outcome, 1 - outcome))
-        return values
+    ) -> Mapping[str, float]:
+        return _values(forecast, answer)
 
     def result(
         self,
@@ -91,6 +87,16 @@ class Binary(QuestionType):
 
     def spell_forecast(self, levels: Levels, forecast: float) -> list[str]:
         return [percent(forecast)]
+
+
+@lru_cache(maxsize=256)  # the no-skill forecast is scored on every question
+def _values(chance: float, answer: str) -> Mapping[str, float]:
+    outcome = float(answer)
+    values = {"brier": brier((chance,), (outcome,))}
+    if outcome in (0, 1):
+        values["log"] = surprise(chance if outcome else 1 - chance)
+        values["accuracy"] = accuracy((chance, 1 - chance), (outcome, 1 - outcome))
+    return values
 
 
 def surprise(chance: float) -> float:
