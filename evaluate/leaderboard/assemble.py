@@ -39,7 +39,7 @@ RESULTS = "results.json"
 
 
 @dataclass(frozen=True)
-class Page:
+class AssembledPage:
     """A leaderboard as it is written out. `files` are all of its folder but the checksums."""
 
     results: Leaderboard
@@ -52,7 +52,7 @@ def assemble(
     paths: Mapping[str, Path],
     trust: Trust,
     signers: StrPath | None,
-) -> Page:
+) -> AssembledPage:
     """Score the inputs, which `paths` finds by their places, and write out the page."""
     # Faults of the release or of the options must stop the command, and not be blamed on entries.
     _ = release.answers, release.questions, release.scopes
@@ -112,7 +112,7 @@ def assemble(
     }
     for where, each in audits.items():
         files |= under(where, each.files)
-    return Page(results, files)
+    return AssembledPage(results, files)
 
 
 def trusted(trust: Trust, signers: StrPath | None) -> tuple[tuple[str, ...], str | None]:

@@ -15,7 +15,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from foreseal.evaluate.leaderboard.assemble import RESULTS, Page, assemble, trusted
+from foreseal.evaluate.leaderboard.assemble import RESULTS, AssembledPage, assemble, trusted
 from foreseal.evaluate.leaderboard.manifest import FORMAT, PageManifest
 from foreseal.evaluate.leaderboard.results import Leaderboard
 from foreseal.release import layout
@@ -180,7 +180,7 @@ class _PageCheck:
         release.sealed.locate = lambda name: nowhere if name in absent else locate(name)
         return release
 
-    def _results(self, sealed: Sealed, manifest: PageManifest, release: Release) -> Page:
+    def _results(self, sealed: Sealed, manifest: PageManifest, release: Release) -> AssembledPage:
         step = self._begin("results")
         paths = {}
         for where in manifest.places():
@@ -227,7 +227,7 @@ class _PageCheck:
         if self.signers_hash != manifest.signers_hash:
             yield "the page's maker had another list of judges and auditors than your --signers"
 
-    def _rendering(self, sealed: Sealed, manifest: PageManifest, page: Page) -> None:
+    def _rendering(self, sealed: Sealed, manifest: PageManifest, page: AssembledPage) -> None:
         step = self._begin("rendering")
         if (manifest.format, manifest.tool_version) not in _WRITERS:
             raise IncompleteError(

@@ -102,9 +102,9 @@ if TYPE_CHECKING:
     from foreseal.builders.draft import Draft as Draft
     from foreseal.schemas.metrics import Metric as Metric
     from foreseal.protocols.questions.records import Question as Question
-    from foreseal.protocols.questions.scoring import BinaryResult as BinaryResult
-    from foreseal.protocols.questions.scoring import ChoiceResult as ChoiceResult
-    from foreseal.protocols.questions.scoring import NumberResult as NumberResult
+    from foreseal.protocols.questions.types.binary import BinaryResult as BinaryResult
+    from foreseal.protocols.questions.types.choice import ChoiceResult as ChoiceResult
+    from foreseal.protocols.questions.types.number import NumberResult as NumberResult
     from foreseal.protocols.questions.convert.conversion import ConvertReport as ConvertReport
     from foreseal.protocols.questions.convert.conversion import convert as convert
     from foreseal.workflows.rounds.submit import SubmitReport as SubmitReport
@@ -210,9 +210,9 @@ _HOMES = {
     "Draft": "builders.draft",
     "Metric": "schemas.metrics",
     "Question": "protocols.questions.records",
-    "BinaryResult": "protocols.questions.scoring",
-    "ChoiceResult": "protocols.questions.scoring",
-    "NumberResult": "protocols.questions.scoring",
+    "BinaryResult": "protocols.questions.types.binary",
+    "ChoiceResult": "protocols.questions.types.choice",
+    "NumberResult": "protocols.questions.types.number",
     "ConvertReport": "protocols.questions.convert.conversion",
     "convert": "protocols.questions.convert.conversion",
     "SubmitReport": "workflows.rounds.submit",
