@@ -5,7 +5,9 @@ protocol takes those that its method names, and any other is refused.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import TypedDict
+
+# Python 3.11's own TypedDict forgets its bases, whose docstrings hold part of the help.
+from typing_extensions import TypedDict
 
 from foreseal.schemas.runs import Model
 from foreseal.support.paths import StrPath
@@ -15,7 +17,8 @@ class InitOptions(TypedDict, total=False):
     """What `init` writes in place of the plain starter.
 
     Attributes:
-        example: A ready-made benchmark: `cs-cl`, for either protocol of papers.
+        example: A ready-made benchmark: `cs-cl`, 16 model-written fields for either protocol of
+            papers.
         draft: The id of a field. A model drafts its codebook, which lists its directions.
         terms: Words that put a paper in that field. By default, the words of its id.
         sources: Papers for the draft, in place of the recipe's own.

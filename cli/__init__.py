@@ -1,4 +1,4 @@
-"""The command line. A command is a few lines over a public function, imported only when it runs."""
+"""The command line. Each command is made from a public function, which is imported only for it."""
 
 import gc
 import os
@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from foreseal.cli.contents import ByRole
+from foreseal.cli.groups import ByRole
 from foreseal.cli.process import as_command
 from foreseal.cli.terminal import progress_bar, say
 from foreseal.support import VERSION, progress

@@ -1,105 +1,218 @@
-"""Every command, under the role that uses it, with an example. A command's code loads when asked for."""
+"""The table of contents: every command, under the role that uses it."""
 
-from collections.abc import Iterator, Mapping
-from functools import cache
-from importlib import import_module
-from typing import Any
+from foreseal.cli import families
+from foreseal.support.commands import Listing
 
-from typer import Typer
-from typer.core import TyperGroup
-from typer.main import get_group
-
-# For each role, each command's module in this folder and its example, which begins with its name.
-ROLES: dict[str, list[tuple[str, str]]] = {
+GENERIC = {
     "Start here": [
-        ("tour", "demo"),
-        ("practice", "practice-authority practice.pem"),
+        Listing("foreseal.cli.tour", "demo", "Try everything on a small synthetic release.", ""),
+        Listing(
+            "foreseal.cli.tour",
+            "practice-authority",
+            "Give timestamps on this machine, to rehearse a round.",
+            "practice.pem",
+        ),
     ],
     "Make a release (maintainers)": [
-        ("releases", "init quiz --protocol questions"),
-        ("convert", "convert hubverse my-hub -o flu --name flu --license cc-by-4.0"),
-        ("sources", "harvest --set cs:cs:CL -o papers"),
-        ("terms", "terms recipe.toml -o terms.html"),
-        ("sources", "label recipe.toml --model NAME -o labels"),
-        ("releases", "build recipe.toml -o release"),
-        ("calibration", "sample release -o sheet.xlsx"),
-        ("calibration", "calibrate release sheet.xlsx --by NAME --kind people -o checked.json"),
-        ("releases", "seal my-dataset"),
-        ("rounds", "sign release --key ~/.ssh/id_ed25519"),
-        ("rounds", "stamp release"),
-        ("hub", "publish release OWNER/NAME --tag v1"),
-        ("amendments", "amend release --version 1.1 --reason 'A typo' --answers fix.csv -o next"),
+        Listing(
+            "foreseal.cli.releases",
+            "init",
+            "Write a starter recipe, or draft a codebook.",
+            "quiz --protocol questions",
+        ),
+        Listing(
+            "foreseal.cli.releases",
+            "convert",
+            "Turn a forecast hub or ForecastBench into a recipe and submissions.",
+            "hubverse my-hub -o flu --name flu --license cc-by-4.0",
+        ),
+        Listing(
+            "foreseal.cli.releases",
+            "build",
+            "Build a sealed release from a recipe.",
+            "recipe.toml -o release",
+        ),
+        Listing(
+            "foreseal.cli.releases",
+            "seal",
+            "Write SHA256SUMS for any dataset folder.",
+            "my-dataset",
+        ),
+        Listing(
+            "foreseal.cli.rounds",
+            "sign",
+            "Sign a release with an SSH key.",
+            "release --key ~/.ssh/id_ed25519",
+        ),
+        Listing("foreseal.cli.rounds", "stamp", "Have a release timestamped.", "release"),
+        Listing(
+            "foreseal.cli.hub",
+            "publish",
+            "Verify a release, commit it to the Hub, and tag it.",
+            "release OWNER/NAME --tag v1",
+        ),
+        Listing(
+            "foreseal.cli.releases",
+            "amend",
+            "Correct a release in the open, with a record of every change.",
+            "release --version 1.1 --reason 'A typo' --answers fix.csv -o next",
+        ),
     ],
     "Run a round (maintainers)": [
-        ("advance", "advance advance.toml"),
-        ("rounds", "close release --inbox inbox --key organiser -o roster"),
-        ("entries", "reveal release roster -o receipts"),
-        ("rounds", "resolve release --version 2 --answers answers.csv --roster roster -o next"),
-        ("ideas", "judge release ideas.jsonl --model NAME -o judgments"),
-        ("boards", "leaderboard release receipts/* -o page"),
+        Listing(
+            "foreseal.cli.rounds",
+            "advance",
+            "Do whatever is due in the rounds, from the entries to the page.",
+            "advance.toml",
+        ),
+        Listing(
+            "foreseal.cli.rounds",
+            "close",
+            "Fix one commitment per team in a stamped roster.",
+            "release --inbox inbox --key organiser -o roster",
+        ),
+        Listing(
+            "foreseal.cli.rounds",
+            "reveal",
+            "Open a roster's time-locked entries.",
+            "release roster -o receipts",
+        ),
+        Listing(
+            "foreseal.cli.releases",
+            "resolve",
+            "Build the next release, answering the rounds that have ended.",
+            "release --version 2 --answers answers.csv --roster roster -o next",
+        ),
+        Listing(
+            "foreseal.cli.boards",
+            "leaderboard",
+            "Write one page that ranks submissions and receipts.",
+            "release receipts/* -o page",
+        ),
     ],
     "Check what others published (downloaders and auditors)": [
-        ("hub", "download OWNER/NAME --revision v1 --expect release -o release"),
-        ("releases", "verify release --expect release"),
-        ("hub", "diff release next"),
-        ("entries", "audit release --source my-harvest -o audit"),
-        ("rounds", "verify-forecast receipt --release release"),
-        ("entries", "verify-roster roster --release release --inbox inbox"),
-        ("rounds", "verify-stamp file.txt file.tsr"),
+        Listing(
+            "foreseal.cli.hub",
+            "download",
+            "Download a release from the Hub, and verify it.",
+            "OWNER/NAME --revision v1 --expect release -o release",
+        ),
+        Listing(
+            "foreseal.cli.verifying",
+            "verify",
+            "Check a release and derive its answers again. Or check a page, receipt or roster.",
+            "release --expect release",
+        ),
+        Listing(
+            "foreseal.cli.releases",
+            "diff",
+            "Show what changed, and whether scores are comparable.",
+            "release next",
+        ),
+        Listing(
+            "foreseal.cli.proofs",
+            "audit",
+            "Compare a release with your own sources, in a sealed statement.",
+            "release --source my-harvest -o audit",
+        ),
+        Listing(
+            "foreseal.cli.proofs",
+            "verify-forecast",
+            "Check that a forecast came before its outcome.",
+            "receipt --release release",
+        ),
+        Listing(
+            "foreseal.cli.proofs",
+            "verify-roster",
+            "Check a roster, and that it leaves nobody off.",
+            "roster --release release --inbox inbox",
+        ),
+        Listing(
+            "foreseal.cli.proofs",
+            "verify-stamp",
+            "Check one RFC 3161 timestamp of one file.",
+            "file.txt file.tsr",
+        ),
     ],
     "Forecast and score (forecasters)": [
-        ("forecasts", "run release --forecaster momentum -o forecast.jsonl"),
-        ("agents", "check release forecast.csv"),
-        ("forecasts", "score release forecast.csv"),
-        ("entries", "submit release forecast.csv --team red --key ~/.ssh/id_ed25519 -o receipt"),
-        ("rounds", "freeze release forecast.csv --team red -o receipt"),
+        Listing(
+            "foreseal.cli.forecasts",
+            "run",
+            "Run a forecaster and write its submission.",
+            "release --forecaster momentum -o forecast.jsonl",
+        ),
+        Listing(
+            "foreseal.cli.agents",
+            "check",
+            "List every problem of a submission, for an open round too.",
+            "release forecast.csv",
+        ),
+        Listing(
+            "foreseal.cli.scores",
+            "score",
+            "Score a submission against the published answers.",
+            "release forecast.csv",
+        ),
+        Listing(
+            "foreseal.cli.rounds",
+            "submit",
+            "Enter a round: check a forecast, freeze it and hand it in.",
+            "release forecast.csv --team red --key ~/.ssh/id_ed25519 -o receipt",
+        ),
+        Listing(
+            "foreseal.cli.rounds",
+            "freeze",
+            "Commit to a forecast and have it timestamped.",
+            "release forecast.csv --team red -o receipt",
+        ),
     ],
     "Build a forecaster": [
-        ("forecasts", "search release 'tool use' --field agents --cutoff 2025-01-01"),
-        ("agents", "export release --cutoff 2025-01-01 -o sandbox"),
-        ("agents", "serve release --cutoff 2025-01-01 -o forecast.jsonl"),
-        ("agents", "collect release logs/run.eval -o forecast.jsonl"),
-        ("forecasts", "merge part-1.jsonl part-2.jsonl -o forecast.jsonl"),
-        ("agents", "ensemble release first.jsonl second.jsonl -o pooled.jsonl"),
-        ("mdf", "mdf labels release training --until 2024-07-01 --model NAME"),
+        Listing(
+            "foreseal.cli.forecasts",
+            "search",
+            "Search a field's papers as they stood before a cutoff.",
+            "release 'tool use' --field agents --cutoff 2025-01-01",
+        ),
+        Listing(
+            "foreseal.cli.agents",
+            "export",
+            "Write one cutoff's questions and papers, for any agent.",
+            "release --cutoff 2025-01-01 -o sandbox",
+        ),
+        Listing(
+            "foreseal.cli.agents",
+            "serve",
+            "Put one cutoff's questions to an agent over MCP.",
+            "release --cutoff 2025-01-01 -o forecast.jsonl",
+        ),
+        Listing(
+            "foreseal.cli.agents",
+            "collect",
+            "Turn a log of Inspect into a submission.",
+            "release logs/run.eval -o forecast.jsonl",
+        ),
+        Listing(
+            "foreseal.cli.forecasts",
+            "merge",
+            "Join the shards of a run.",
+            "part-1.jsonl part-2.jsonl -o forecast.jsonl",
+        ),
+        Listing(
+            "foreseal.cli.forecasts",
+            "ensemble",
+            "Pool submissions by their mean.",
+            "release first.jsonl second.jsonl -o pooled.jsonl",
+        ),
     ],
 }
-_BY_NAME = {entry[1].split()[0]: entry for entries in ROLES.values() for entry in entries}
 
 
-@cache
-def _load(name: str) -> Any:
-    module, example = _BY_NAME[name]
-    plain = Typer(rich_markup_mode=None)  # rich would double the time of --help
-    plain.add_typer(import_module(f"foreseal.cli.{module}").app)
-    command = get_group(plain).commands[name]
-    command.epilog = f"\b\nExample:\n  foreseal {example}"  # \b keeps the lines as they are
-    return command
-
-
-class _Commands(Mapping[str, Any]):
-    def __getitem__(self, name: str) -> Any:
-        return _load(name)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(_BY_NAME)
-
-    def __len__(self) -> int:
-        return len(_BY_NAME)
-
-
-class ByRole(TyperGroup):
-    """The group of all commands."""
-
-    def __init__(self, **settings: Any) -> None:
-        super().__init__(**settings)
-        self.commands: Any = _Commands()
-
-    def format_commands(self, ctx: Any, formatter: Any) -> None:
-        width = max(map(len, self.commands))
-        for role, entries in ROLES.items():
-            names = [example.split()[0] for _, example in entries]
-            with formatter.section(role):
-                formatter.write_dl(
-                    [(name.ljust(width), _load(name).get_short_help_str(100)) for name in names]
-                )
+def by_role() -> dict[str, list[Listing]]:
+    """The generic commands, with each protocol's own in their places."""
+    roles = {role: list(listings) for role, listings in GENERIC.items()}
+    for added in families.listings():
+        for listings in roles.values():
+            names = [each.name for each in listings]
+            if added.after in names:
+                listings.insert(names.index(added.after) + 1, added)
+    return roles

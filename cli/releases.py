@@ -1,149 +1,158 @@
-"""Commands that make and check releases."""
+"""The commands that make and compare releases, and their reports in words."""
 
-import functools
+from __future__ import annotations
+
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
-
-from typer import Argument, BadParameter, Exit, Option, Typer
 
 import foreseal
-from foreseal.cli import describe, options
-from foreseal.cli.models import takes_model
-from foreseal.cli.terminal import say, show
+from foreseal.cli.families import wording_of_protocol, wording_of_record
+from foreseal.cli.flags import pairs
+from foreseal.support.commands import Command, Flag
+from foreseal.support.reports import section, synthetic
+from foreseal.support.wording import counted
 
-app = Typer()
+
+def init() -> Command:
+    return Command(foreseal.init, _started, {"draft": Flag(metavar="FIELD")}, json=False)
 
 
-@app.command()
-@takes_model
-def init(
-    folder: options.Folder,
-    protocol: Annotated[
-        str, Option(metavar="NAME", help="attention, or questions for a question set of your own.")
-    ] = "attention",
-    example: Annotated[
-        str | None,
-        Option(metavar="NAME", help="cs-cl: 16 model-written fields."),
-    ] = None,
-    draft: Annotated[
-        str | None, Option(metavar="FIELD", help="Have a model draft this field's codebook.")
-    ] = None,
-    term: Annotated[
-        list[str] | None, Option(metavar="T", help="A term of the drafted field. Repeatable.")
-    ] = None,
-    sources: options.Sources = None,
-    model: "foreseal.Model | None" = None,
-) -> None:
-    """Write a starter recipe, or draft a codebook."""
-    written = foreseal.init(
-        folder,
-        protocol=protocol,
-        example=example,
-        draft=draft,
-        terms=term or (),
-        sources=sources or (),
-        model=model,
-    )
-    say(*(f"Wrote {path}" for path in written))
+def _started(
+    written: list[Path],
+    folder: Path,
+    protocol: str,
+    example: str | None = None,
+    draft: str | None = None,
+) -> Iterator[str]:
+    yield from (f"Wrote {path}" for path in written)
     if draft:
-        say("It is a model's draft: read and edit it before you build.")
-    elif example:
-        say("The codebooks are model-written, and no person has checked them.")
-        say(f"Run `foreseal harvest --set cs:cs:CL -o {folder / 'papers'}`,")
-        say(f"then `foreseal terms` and `foreseal build` on {written[0]}.")
-    elif (folder / "papers").is_dir():
-        say(f"Put papers in {folder / 'papers'}, then run `foreseal build` on {written[0]}.")
+        yield "It is a model's draft: read and edit it before you build."
+    elif own := wording_of_protocol(protocol):
+        yield from own.next_steps(folder, written[0], example)
     else:
-        say(f"Edit them, then run `foreseal build` on {written[0]}.")
+        yield f"Edit them, then run `foreseal build` on {written[0]}."
 
 
-@app.command()
-def build(
-    recipe: Annotated[Path, Argument(metavar="RECIPE", help="A TOML recipe, or a recipe.json.")],
-    output: options.Output,
-    sources: options.Sources = None,
-    columns: options.Columns = None,
-    encoding: options.Encoding = None,
-    memberships: options.Memberships = None,
-    answers: options.Answers = None,
-    private: options.Private = None,
-    report: Annotated[Path | None, Option(metavar="FILE", help="Save the report as JSON.")] = None,
-    skip_invalid: options.SkipInvalid = False,
-    allow_recent: options.AllowRecent = False,
-    workers: options.Workers = None,
-    as_json: options.Json = False,
-) -> None:
-    """Build a sealed release from a recipe."""
-    built = foreseal.build(
-        recipe,
-        output,
-        sources=sources or (),
-        columns=options.pairs(columns),
-        encoding=encoding,
-        memberships=memberships,
-        answers=answers or (),
-        private=private,
-        report=report,
-        skip_invalid=skip_invalid,
-        allow_recent=allow_recent,
-        workers=workers,
-    )
-    show(built, as_json, describe.build)
+def convert() -> Command:
+    rows = Flag(metavar="COLUMN=A,B", read=_values_by_column)
+    flags = {
+        "sources": Flag(metavar="PATH"),
+        "only": rows,
+        "exclude": rows,
+        "order": Flag(metavar="A,B,C", kind=str, read=lambda text: _values(text) if text else ()),
+    }
+    return Command(foreseal.convert, _converted, flags)
 
 
-@app.command()
-def seal(
-    folder: options.Folder,
-    force: Annotated[
-        bool,
-        Option(
-            "--force",
-            help="Replace a seal that is attested or is not Foreseal's, or seal LFS pointers.",
-        ),
-    ] = False,
-    as_json: options.Json = False,
-) -> None:
-    """Write SHA256SUMS for any dataset folder."""
-    show(foreseal.seal(folder, force=force), as_json, describe.seal)
+def _values_by_column(given: list[str]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for column, values in pairs(given, "COLUMN=A,B, such as horizon=0,1"):
+        found.setdefault(column.strip(), []).extend(_values(values))
+    return found
 
 
-@app.command()
-def verify(
-    release: Annotated[
-        str, Argument(metavar="PATH", help="A folder, or hf://datasets/OWNER/NAME@REVISION.")
-    ],
-    quick: Annotated[bool, Option("--quick", help="Stop after the hashes and identity.")] = False,
-    partial: Annotated[bool, Option("--partial", help="Skip files that are absent.")] = False,
-    digest: options.Digest = None,
-    expect: options.Expect = None,
-    signers: options.Signers = None,
-    parent: Annotated[
-        list[str] | None,
-        Option(metavar="RELEASE", help="An ancestor that has a paper withdrawn since. Repeatable."),
-    ] = None,
-    of_release: Annotated[
-        str | None,
-        Option("--release", metavar="RELEASE", help="The release of a page, receipt or roster."),
-    ] = None,
-    trust: options.Trust = None,
-    workers: options.Workers = None,
-    as_json: options.Json = False,
-) -> None:
-    """Check a release and derive its answers again. Or check a page, receipt or roster."""
-    if of_release and (quick or partial):
-        raise BadParameter("--release always checks in full", param_hint="--quick or --partial")
-    check = functools.partial(foreseal.verify, quick=quick, partial=partial, expect=expect)
-    if of_release:
-        from foreseal.workflows.verify_against import verify_against
+def _values(text: str) -> list[str]:
+    return [each.strip() for each in text.split(",")]
 
-        check = functools.partial(verify_against, release=of_release)
-    report = check(
-        release,
-        digest=digest,
-        signers=signers,
-        parents=parent or (),
-        trust=trust or (),
-        workers=workers,
-    )
-    show(report, as_json, describe.verify)
-    raise Exit(report.exit_code)
+
+def _converted(report: foreseal.ConvertReport) -> Iterator[str]:
+    submissions = Path(report.recipe).parent / "submissions"
+    yield f"Wrote {report.recipe}"
+    yield f"  questions: {report.questions:,}, of which answered: {report.answers:,}"
+    yield f"  submissions: {len(report.submissions):,}, in {submissions}"
+    yield from section("Warnings", report.warnings)
+    yield "Check the recipe's name and licence, then run `foreseal build` on it."
+
+
+def build() -> Command:
+    return Command(foreseal.build, built)
+
+
+def resolve() -> Command:
+    flags = {
+        "rosters": Flag("--roster"),
+        "open": Flag(metavar="ROUND"),
+        "rules": Flag("--rule", metavar="KEY=VALUE", read=_rules),
+    }
+    return Command(foreseal.resolve, built, flags)
+
+
+def _rules(given: list[str]) -> dict[str, str]:
+    """A key without a value has the empty one."""
+    return dict(each.partition("=")[::2] for each in given)
+
+
+def built(report: foreseal.BuildReport) -> Iterator[str]:
+    own = wording_of_record(report)
+    scopes = ", ".join(f"{count:,} {name}" for name, count in report.scopes.items())
+    yield f"Built {report.name} {report.version}"
+    yield from synthetic(report.synthetic)
+    yield report.digest
+    if own:
+        yield from own.contents(report)
+    yield f"{report.questions:,} questions: {scopes}"
+    if own:
+        yield from own.intake(report)
+    if report.warnings:
+        yield "Warnings (--json has the figures):"
+        yield from (f"  {warning}" for warning in report.warnings)
+
+
+def amend() -> Command:
+    flags = {"void": Flag(metavar="QUESTION"), "withdraw": Flag(metavar="ID")}
+    return Command(foreseal.amend, _amended, flags)
+
+
+def _amended(report: foreseal.AmendReport) -> Iterator[str]:
+    record = report.amendment
+    joined = [f"{each.id} in {each.field}" for each in record.papers if each.old is None]
+    yield from built(report.release)
+    yield f"It amends {record.parent}: {record.summary}"
+    yield from section("Withdrawn", record.withdrawn)
+    yield from section("Voided", (*record.voided_rounds, *record.voided_questions))
+    yield from section("Rules changed", [str(each) for each in record.rules])
+    yield from section("Papers that join a field", joined)
+    yield from section("Questions changed", sorted(record.questions.ids))
+    yield from section("Answers changed", sorted(record.answers.ids))
+
+
+def seal() -> Command:
+    return Command(foreseal.seal, _sealed)
+
+
+def _sealed(report: foreseal.SealReport) -> Iterator[str]:
+    yield f"Sealed {counted(report.files, 'file')}"
+    yield report.digest
+    if report.replaced:
+        yield f"This replaces a different seal, {report.replaced}"
+
+
+def diff() -> Command:
+    return Command(foreseal.diff, _compared, {"old": Flag(kind=str), "new": Flag(kind=str)})
+
+
+def _compared(report: foreseal.DiffReport) -> Iterator[str]:
+    yield report.summary
+    yield from synthetic(report.synthetic)
+    changes = {"Files": report.files}
+    if report.questions is not None:
+        own = wording_of_record(report)
+        yield f"old {report.old}"
+        yield f"new {report.new}"
+        yield from section("Amendments", [str(each) for each in report.amendments])
+        yield from section("Rules", report.rules)
+        yield from section("Answers that flipped", report.flipped)
+        own_changes = {}
+        if own:
+            yield from own.gaps(report)
+            own_changes = own.changes(report)
+        changes = {"Questions": report.questions, **own_changes}
+        # Where the data behind derived answers has changed, most answers' details move with it.
+        if report.answers and not any(own_changes.values()):
+            changes["Answers"] = report.answers
+        if not report.rules and not any(changes.values()):
+            changes["Files"] = report.files
+    for kind, changed in changes.items():
+        yield from section(f"{kind} added", changed.added)
+        yield from section(f"{kind} removed", changed.removed)
+        yield from section(f"{kind} changed", changed.changed)

@@ -1,218 +1,141 @@
-"""Commands for prospective rounds, signatures and timestamps."""
+"""The commands that sign, stamp and run a round, and their reports in words."""
 
+from __future__ import annotations
+
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
-
-from typer import Argument, Exit, Option, Typer
 
 import foreseal
-from foreseal.cli import describe, describe_rounds, options
-from foreseal.cli.terminal import show
+from foreseal.cli.proofs import time_of
+from foreseal.support.commands import Command, Flag
+from foreseal.support.reports import fitted, section, synthetic
+from foreseal.support.wording import counted
 
-app = Typer()
-
-Round = Annotated[
-    str | None, Option(metavar="PERIOD", help="The round, if several could be meant.")
-]
-Authorities = Annotated[
-    list[str] | None,
-    Option(metavar="URL", help="An RFC 3161 authority. Repeatable. [default: DigiCert, Sigstore]"),
-]
-Team = Annotated[str, Option(metavar="NAME", help="Lower-case letters, digits, - and _.")]
-Include = Annotated[
-    list[Path] | None, Option(metavar="PATH", help="Commit to these files too. Repeatable.")
-]
-Chain = Annotated[Path | None, Option(metavar="FILE", help="A drand chain other than quicknet.")]
-Earlier = Annotated[
-    list[Path] | None,
-    Option(metavar="ROSTER", help="An earlier round's roster, whose teams hold their names."),
-]
+_FOLDER = Flag(metavar="DIR", kind=Path)
+# For each kind of step of `advance`: the words when it is done, and those of a dry run.
+_STEPS = {
+    "release": ("Published", "Would publish a release"),
+    "answer": ("Answered", "Would answer"),
+    "close": ("Closed", "Would close"),
+    "reveal": ("Revealed", "Would reveal"),
+    "judge": ("Judged", "Would judge"),
+    "page": ("Published the page", "Would publish the page"),
+}
 
 
-@app.command()
-def sign(
-    release: options.Folder,
-    key: Annotated[Path, Option(metavar="SSH_KEY", help="The private key.")],
-    as_json: options.Json = False,
-) -> None:
-    """Sign a release with an SSH key."""
-    show(foreseal.sign(release, key=key), as_json, describe_rounds.attest)
+def sign() -> Command:
+    return Command(foreseal.sign, _attested, {"release": _FOLDER})
 
 
-@app.command()
-def stamp(
-    release: options.Folder,
-    tsa: Authorities = None,
-    trust: options.Trust = None,
-    as_json: options.Json = False,
-) -> None:
-    """Have a release timestamped."""
-    show(foreseal.stamp(release, tsa=tsa or (), trust=trust or ()), as_json, describe_rounds.attest)
+def stamp() -> Command:
+    return Command(foreseal.stamp, _attested, {"release": _FOLDER})
 
 
-@app.command()
-def freeze(
-    release: options.Release,
-    submission: Annotated[Path, Argument(metavar="SUBMISSION")],
-    team: Team,
-    output: options.Output,
-    round: Round = None,
-    tsa: Authorities = None,
-    trust: options.Trust = None,
-    include: Include = None,
-    key: Annotated[Path | None, Option(metavar="SSH_KEY", help="Sign as the team.")] = None,
-    chain: Chain = None,
-    encoding: options.Encoding = None,
-    as_json: options.Json = False,
-) -> None:
-    """Commit to a forecast and have it timestamped."""
-    report = foreseal.freeze(
-        release,
-        submission,
-        output,
-        team=team,
-        round=round,
-        tsa=tsa or (),
-        trust=trust or (),
-        include=include or (),
-        key=key,
-        chain=chain,
-        encoding=encoding,
-    )
-    show(report, as_json, describe_rounds.freeze)
+@fitted
+def _attested(report: foreseal.AttestReport) -> Iterator[str]:
+    if report.key:
+        yield f"Signed with the key {report.key}"
+    else:
+        yield from _stamped(report)
+    yield from synthetic(report.synthetic)
+    yield report.digest
+    yield from (f"  wrote {name}" for name in report.files)
+    yield from section("Warnings", report.warnings)
 
 
-@app.command()
-def close(
-    release: options.Release,
-    output: options.Output,
-    receipts: Annotated[
-        list[Path] | None, Argument(metavar="[RECEIPT]...", help="Receipts or public parts.")
-    ] = None,
-    inbox: Annotated[
-        str | None, Option(metavar="DIR", help="Read a folder or Hub inbox instead.")
-    ] = None,
-    key: Annotated[Path | None, Option(metavar="SSH_KEY", help="Sign as the organiser.")] = None,
-    earlier: Earlier = None,
-    round: Round = None,
-    tsa: Authorities = None,
-    trust: options.Trust = None,
-    signers: options.Signers = None,
-    as_json: options.Json = False,
-) -> None:
-    """Fix one commitment per team in a stamped roster."""
-    report = foreseal.close(
-        release,
-        receipts or (),
-        output,
-        round=round,
-        tsa=tsa or (),
-        trust=trust or (),
-        signers=signers,
-        key=key,
-        inbox=inbox,
-        earlier=earlier or (),
-    )
-    show(report, as_json, describe_rounds.close)
+def _stamped(
+    report: foreseal.AttestReport | foreseal.FreezeReport | foreseal.CloseReport,
+) -> Iterator[str]:
+    yield f"Stamped by {time_of(report.stamped_by)}:"
+    for authority, root in zip(report.authorities, report.roots, strict=True):
+        yield f"  {authority} ({root})"
 
 
-@app.command()
-def resolve(
-    release: options.Release,
-    version: Annotated[str, Option(metavar="V", help="The new release's version.")],
-    output: options.Output,
-    sources: options.Sources = None,
-    until: Annotated[
-        str | None, Option(metavar="DATE", help="The papers are complete before this day.")
-    ] = None,
-    roster: Annotated[
-        list[Path] | None, Option(metavar="DIR", help="A roster. Repeatable.")
-    ] = None,
-    columns: options.Columns = None,
-    encoding: options.Encoding = None,
-    memberships: options.Memberships = None,
-    questions: options.Questions = None,
-    answers: options.Answers = None,
-    private: options.Private = None,
-    open: Annotated[str | None, Option(metavar="PERIOD", help="Open a round.")] = None,
-    deadline: Annotated[str | None, Option(metavar="TIME", help="[papers: its start]")] = None,
-    closes: Annotated[
-        str | None, Option(metavar="TIME", help="[default: +6 hours; papers: +3 days]")
-    ] = None,
-    judge: Annotated[str | None, Option(metavar="M", help="The judge of a round of ideas.")] = None,
-    embedder: options.Embedder = None,
-    rule: Annotated[
-        list[str] | None,
-        Option(metavar="KEY=VALUE", help="Another key of its [rounds] table. Repeatable."),
-    ] = None,
-    trust: options.Trust = None,
-    skip_invalid: options.SkipInvalid = False,
-    allow_recent: options.AllowRecent = False,
-    allow_gaps: Annotated[
-        bool, Option("--allow-gaps", help="Accept sources that have no paper for weeks.")
-    ] = False,
-    workers: options.Workers = None,
-    as_json: options.Json = False,
-) -> None:
-    """Build the next release, answering the rounds that have ended."""
-    report = foreseal.resolve(
-        release,
-        output,
-        sources=sources or (),
-        until=until,
-        version=version,
-        rosters=roster or (),
-        columns=options.pairs(columns),
-        encoding=encoding,
-        memberships=memberships,
-        questions=questions or (),
-        answers=answers or (),
-        private=private,
-        open=open,
-        deadline=deadline,
-        closes=closes,
-        judge=judge,
-        embedder=embedder,
-        rules=dict(each.partition("=")[::2] for each in rule or ()),
-        trust=trust or (),
-        skip_invalid=skip_invalid,
-        allow_recent=allow_recent,
-        allow_gaps=allow_gaps,
-        workers=workers,
-    )
-    show(report, as_json, describe.build)
+def freeze() -> Command:
+    return Command(foreseal.freeze, _frozen)
 
 
-@app.command()
-def verify_forecast(
-    receipt: Annotated[Path, Argument(metavar="RECEIPT")],
-    release: Annotated[
-        str, Option("--release", metavar="RELEASE", help="Its release, or a later one.")
-    ],
-    roster: Annotated[Path | None, Option(metavar="DIR", help="The maintainer's roster.")] = None,
-    beacon: Annotated[
-        Path | None, Option(metavar="FILE", help="The beacon that opens its time-lock.")
-    ] = None,
-    signers: options.Signers = None,
-    trust: options.Trust = None,
-    as_json: options.Json = False,
-) -> None:
-    """Check that a forecast came before its outcome."""
-    report = foreseal.verify_forecast(
-        receipt, release=release, roster=roster, signers=signers, trust=trust or (), beacon=beacon
-    )
-    show(report, as_json, describe_rounds.forecast)
-    raise Exit(report.exit_code)
+@fitted
+def _frozen(report: foreseal.FreezeReport) -> Iterator[str]:
+    yield from _receipt(report)
+    yield f"Hand in public/ by {time_of(report.deadline)}. Keep private/ safe until after that."
 
 
-@app.command()
-def verify_stamp(
-    file: Annotated[Path, Argument(metavar="FILE")],
-    token: Annotated[Path, Argument(metavar="TOKEN")],
-    trust: options.Trust = None,
-    as_json: options.Json = False,
-) -> None:
-    """Check one RFC 3161 timestamp of one file."""
-    report = foreseal.verify_stamp(file, token, trust=trust or ())
-    show(report, as_json, describe_rounds.stamp)
-    raise Exit(report.exit_code)
+def _receipt(report: foreseal.FreezeReport) -> Iterator[str]:
+    yield f"Froze {counted(report.questions, 'forecast')} of {report.team} for {report.period}"
+    yield from synthetic(report.synthetic)
+    yield f"Commitment {report.commitment}"
+    yield from _stamped(report)
+    if report.reveals:
+        yield f"Time-locked until {time_of(report.reveals)}, when anyone can open it."
+    yield from section("Warnings", report.warnings)
+
+
+def submit() -> Command:
+    return Command(foreseal.submit, submitted)
+
+
+@fitted
+def submitted(report: foreseal.SubmitReport) -> Iterator[str]:
+    if report.freeze:
+        yield from _receipt(report.freeze)
+    else:
+        yield f"The receipt of {report.team} for {report.period} was frozen already"
+        yield from synthetic(report.synthetic)
+        yield f"Commitment {report.commitment}"
+    yield f"Handed in: {report.handed_in}"
+    yield from section("Warnings", report.warnings)
+    if report.freeze and not report.freeze.reveals:
+        yield "This round has no time-lock: keep private/ safe, and reveal it after the deadline."
+
+
+def close() -> Command:
+    return Command(foreseal.close, _closed, {"receipts": Flag(metavar="RECEIPT", default=())})
+
+
+@fitted
+def _closed(report: foreseal.CloseReport) -> Iterator[str]:
+    yield f"Closed {report.period} with {counted(len(report.teams), 'team')}: {', '.join(report.teams)}"
+    yield from synthetic(report.synthetic)
+    yield f"Roster {report.roster}"
+    if report.key:
+        yield f"Signed with the key {report.key}"
+    yield from _stamped(report)
+    yield from (f"  refused {path}: {reason}" for path, reason in report.refused.items())
+    if report.keyless:
+        yield f"These names are not authenticated, as no key holds them: {', '.join(report.keyless)}"
+    yield from section("Warnings", report.warnings)
+    yield "Make the roster public now, so that no other can take its place."
+
+
+def reveal() -> Command:
+    return Command(foreseal.reveal, _revealed, {"beacon": Flag(kind=str)})
+
+
+@fitted
+def _revealed(report: foreseal.RevealReport) -> Iterator[str]:
+    teams = counted(len(report.opened), "team")
+    yield f"Beacon {report.beacon} opened {teams} of {report.period}: {', '.join(report.opened)}"
+    yield from synthetic(report.synthetic)
+    yield f"Roster {report.roster}"
+    yield from (f"  forfeited {team}: {reason}" for team, reason in report.forfeited.items())
+    yield from section("Warnings", report.warnings)
+
+
+def advance() -> Command:
+    return Command(foreseal.advance, _advanced)
+
+
+def _advanced(report: foreseal.AdvanceReport) -> Iterator[str]:
+    for step in report.steps:
+        subject = f" {step.round}" if step.round else ""
+        done, due = _STEPS[step.kind]
+        yield f"{due if report.dry_run else done}{subject}: {step.detail}"
+    if not report.steps and not report.exit_code:
+        yield "Nothing is due."
+    for name, deadline in report.open.items():
+        yield f"{name} is open until {time_of(deadline)}, in {report.release}"
+    yield from (f"Warning: {each}" for each in report.warnings)
+    if report.unfinished:
+        yield "UNFINISHED: nothing is lost, and the next run takes this up"
+        yield from (f"  {each}" for each in report.unfinished)

@@ -4,31 +4,22 @@ import errno
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from textwrap import TextWrapper
 from time import monotonic
-from typing import TextIO, TypeVar
+from typing import TextIO
 
 from foreseal.support.errors import IncompleteError
 from foreseal.support.progress import Advance
-
-T = TypeVar("T")
-
-FEW = 5
-WIDTH = 80
+from foreseal.support.reports import printable
 
 
 def say(*lines: str, file: TextIO | None = None) -> None:
     """Print lines, with control characters spelled out so that no file's text drives the terminal."""
     stream = file or sys.stdout
     encoding = stream.encoding or "utf-8"
-    plain = (
-        "".join(c if c.isprintable() or c == "\xa0" else ascii(c)[1:-1] for c in line)
-        for line in lines
-    )
     try:
-        for line in plain:
+        for line in map(printable, lines):
             print(line.encode(encoding, "backslashreplace").decode(encoding), file=stream)
         stream.flush()
     except OSError as error:
@@ -43,40 +34,10 @@ def mute(stream: TextIO) -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def show(report: T, as_json: bool, describe: Callable[[T], Iterable[str]]) -> None:
+def say_json(report: object) -> None:
     from msgspec import to_builtins
 
-    say(*(json.dumps(to_builtins(report), indent=2).split("\n") if as_json else describe(report)))
-
-
-def fitted(describe: Callable[[T], Iterable[str]]) -> Callable[[T], Iterator[str]]:
-    """Wrap a description's long lines, between words only, so that paths and hashes stay whole."""
-
-    def wrapped(report: T) -> Iterator[str]:
-        for line in describe(report):
-            indent = " " * (len(line) - len(line.lstrip(" ")) + 2)
-            wrapper = TextWrapper(WIDTH, "", indent, break_long_words=False, break_on_hyphens=False)
-            wrapper.replace_whitespace = False
-            yield from wrapper.wrap(line) if len(line) > WIDTH else [line]
-
-    return wrapped
-
-
-def few(lines: Sequence[str], indent: str = "  ") -> Iterator[str]:
-    yield from (indent + line for line in lines[:FEW])
-    if len(lines) > FEW:
-        yield f"{indent}... and {len(lines) - FEW:,} more (--json lists all)"
-
-
-def table(rows: Sequence[Sequence[str]], left: int = 1) -> Iterator[str]:
-    """Columns that line up, the first `left` of them on the left."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        cells = zip(row, widths, strict=True)
-        yield "  ".join(
-            cell.ljust(width) if place < left else cell.rjust(width)
-            for place, (cell, width) in enumerate(cells)
-        ).rstrip()
+    say(*json.dumps(to_builtins(report), indent=2).split("\n"))
 
 
 @contextmanager
@@ -90,7 +51,8 @@ def progress_bar(label: str, total: int | None) -> Iterator[Advance]:
     with Progress(
         *columns, console=Console(stderr=True), auto_refresh=False, transient=True
     ) as bar:
-        task, drawn = bar.add_task(label, total=total), monotonic()
+        task = bar.add_task(label, total=total)
+        drawn = monotonic()
 
         def advance(step: int) -> None:
             nonlocal drawn

@@ -1,105 +1,99 @@
-"""The demo command."""
+"""The commands with which to try Foreseal offline."""
 
-from collections.abc import Iterator
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
-
-from typer import Argument, Option, Typer
 
 import foreseal
-from foreseal.cli import advance, describe, describe_forecasts, describe_rounds, options
-from foreseal.cli.describe import VERDICTS
-from foreseal.cli.terminal import fitted, say, show
-
-app = Typer()
-
-
-@app.command()
-def demo(
-    folder: Annotated[
-        Path | None, Argument(metavar="[DIR]", help="A new folder in which to keep the files.")
-    ] = None,
-    verbose: Annotated[bool, Option("--verbose", help="Print each step's full report.")] = False,
-    as_json: options.Json = False,
-) -> None:
-    """Try everything on a small synthetic release."""
-    report = foreseal.demo(folder)
-    show(report, as_json, _narrate if verbose else _story)
-    if not as_json:
-        say("", f"Open the leaderboard: {report.page}")
-        say(
-            f"The other files are in {folder}."
-            if folder
-            else "To keep the files: foreseal demo DIR"
-        )
-        if not verbose:
-            say("To see every report: foreseal demo --verbose")
+from foreseal.cli.proofs import forecast_verified
+from foreseal.cli.releases import built
+from foreseal.cli.rounds import submitted
+from foreseal.cli.scores import scored
+from foreseal.cli.terminal import say
+from foreseal.cli.verifying import VERDICTS, verified
+from foreseal.support.commands import Command, Flag, Parameter
+from foreseal.support.reports import wrapped
 
 
-@fitted
-def _story(report: "foreseal.DemoReport") -> Iterator[str]:
-    yield from ("All data here is SYNTHETIC: it says nothing about the real world.", "")
-    for number, step in enumerate(_steps(report), 1):
-        yield f"{number}. {step}"
+def demo() -> Command:
+    verbose = Parameter("verbose", bool, False, "Print each step's full report.")
+    return Command(foreseal.demo, _story, extra=[verbose])
+
+
+def _story(
+    report: foreseal.DemoReport, folder: Path | None = None, verbose: bool = False
+) -> Iterator[str]:
+    yield "All data here is SYNTHETIC: it says nothing about the real world."
+    yield ""
+    for number, (sentence, details) in enumerate(_steps(report), 1):
+        yield from wrapped([f"{number}. {sentence}"])
+        if verbose:
+            yield from details
+            yield ""
     if report.round:
         yield ""
         yield "The demo runs its own timestamps and time-lock, which proves nothing to others."
+    yield ""
+    yield f"Open the leaderboard: {report.page}"
+    yield f"The other files are in {folder}." if folder else "To keep the files: foreseal demo DIR"
+    if not verbose:
+        yield "To see every report: foreseal demo --verbose"
 
 
-def _steps(report: "foreseal.DemoReport") -> Iterator[str]:
-    built, trend = report.build, report.score.results["forecast/trend"]
-    yield f"Built a benchmark of {built.questions:,} questions from {built.papers:,} papers."  # type: ignore[attr-defined]
-    yield f"Checked every hash, and derived every answer again: {VERDICTS[report.verify.verdict]}."
-    yield (
-        f"Scored a simple forecaster: {trend.accuracy:.0%} right, against "
-        f"{trend.best_constant['accuracy']:.0%} for one fixed guess."
-    )
-    caught = VERDICTS[report.forgery.verdict]
-    yield f"Forged one answer and renewed every hash. The check caught it: {caught}."
+def _steps(report: foreseal.DemoReport) -> Iterator[tuple[str, Iterable[str]]]:
+    """Each step in one sentence, and its full report."""
+    size = f"{report.build.questions:,} questions from {report.build.papers:,} papers"
+    yield f"Built a benchmark of {size}.", built(report.build)
+
+    verdict = VERDICTS[report.verify.verdict]
+    sentence = f"Checked every hash, and derived every answer again: {verdict}."
+    yield sentence, verified(report.verify)
+
+    trend = report.score.results["forecast/trend"]
+    right = f"{trend.accuracy:.0%} right, against {trend.best_constant['accuracy']:.0%}"
+    yield f"Scored a simple forecaster: {right} for one fixed guess.", scored(report.score)
+
+    verdict = VERDICTS[report.forgery.verdict]
+    sentence = f"Forged one answer and renewed every hash. The check caught it: {verdict}."
+    yield sentence, verified(report.forgery)
+
     if round := report.round:
-        yield f"Opened a round, and {len(round.submits)} teams handed in time-locked forecasts."
-        yield f"Unlocked one without its team, and proved that it came first: {round.score.timing.upper()}."
-        yield f"Checked its receipt without trusting our timestamps: {str(round.to_others.timing).upper()}."
+        teams = len(round.submits)
+        sentence = f"Opened a round, and {teams} teams handed in time-locked forecasts."
+        yield sentence, (line for each in round.submits for line in submitted(each))
+
+        timing = round.score.timing.upper()
+        sentence = f"Unlocked one without its team, and proved that it came first: {timing}."
+        yield sentence, scored(round.score)
+
+        timing = str(round.to_others.timing).upper()
+        sentence = f"Checked its receipt without trusting our timestamps: {timing}."
+        yield sentence, forecast_verified(round.to_others)
     else:
-        yield f"The round is skipped: {report.round_skipped}."
+        yield f"The round is skipped: {report.round_skipped}.", ()
+
     if own := report.questions:
-        yield f"Released {own.build.questions:,} questions of our own, with the test answers withheld."
-        yield f"Published those answers, and proved them unchanged: {VERDICTS[own.verify.verdict]}."
+        size = f"{own.build.questions:,} questions"
+        yield f"Released {size} of our own, with the test answers withheld.", built(own.build)
+
+        verdict = VERDICTS[own.verify.verdict]
+        sentence = f"Published those answers, and proved them unchanged: {verdict}."
+        yield sentence, verified(own.verify)
 
 
-def _narrate(report: "foreseal.DemoReport") -> Iterator[str]:
-    yield from _papers(report)
-    if own := report.questions:
-        yield from ("", "== Your own questions: build a set whose test answers are withheld")
-        yield from describe.build(own.build)
-        yield from ("", "== Reveal them in the next release, and verify that they did not change")
-        yield from describe.verify(own.verify)
-        yield from ("", *describe_forecasts.score(own.score))
+def practice_authority() -> Command:
+    flags = {"root": Flag(metavar="PEM"), "port": Flag(default=3161, min=0, max=65535)}
+    return Command(foreseal.practice_authority, flags=flags, call=_keep_running, json=False)
 
 
-def _papers(report: "foreseal.DemoReport") -> Iterator[str]:
-    yield "== 1. Build a release from generated papers"
-    yield from describe.build(report.build)
-    yield from ("", "== 2. Verify it: check the hashes, and derive every answer again")
-    yield from describe.verify(report.verify)
-    yield from ("", "== 3. Run the momentum baseline, and score it")
-    yield from describe_forecasts.score(report.score)
-    yield from ("", "== 4. Reverse one answer in a copy, renew every checksum, and verify the copy")
-    yield from describe.verify(report.forgery)
-    yield "The forgery was caught, although all its hashes match."
-    if (round := report.round) is None:
-        yield from ("", f"== 5. The prospective round is skipped: {report.round_skipped}")
-        return
-    opening, closing, resolving = map(advance.narrate, round.advances)
-    yield from ("", "== 5. Run a round: the maintainer runs only `advance`, and two teams `submit`")
-    yield "The timestamps come from an authority that this demo made, which proves nothing to others."
-    yield "The same goes for its time-lock chain, whose key it holds. The days pass at once."
-    yield from ("", *opening)
-    for each in round.submits:
-        yield from ("", *describe_rounds.submit(each))
-    yield from ("", "After the deadline:", *closing)
-    yield from ("", "== 6. The teams have deleted their receipts, and are scored all the same")
-    yield from resolving
-    yield from ("", *describe_forecasts.score(round.score))
-    yield from ("", "== 7. The same receipt, to someone who does not trust the demo's authority")
-    yield from describe_rounds.forecast(round.to_others)
+def _keep_running(root: Path, port: int) -> None:
+    with foreseal.practice_authority(root, port=port) as address, suppress(KeyboardInterrupt):
+        say(
+            "A practice authority is running. Its stamps prove nothing to others.",
+            f"Use it with: --tsa {address} --trust {root}",
+        )
+        while True:
+            time.sleep(60)

@@ -9,6 +9,7 @@ from foreseal.support.errors import InputError
 
 T = TypeVar("T")
 
+# In every command, these keywords take a list and their flags one value at a time.
 _FLAGS = {"sources": "--source", "columns": "--column", "terms": "--term"}
 # These change how a job is done and never what it gives, so code that has no use for one skips it.
 _HINTS = ("workers", "trust")
@@ -21,9 +22,10 @@ def with_options(function: Callable[..., T], whom: str, **options: Any) -> Calla
     given = {name: value for name, value in options.items() if value or type(value) is int}
     foreign = [] if takes_all else [name for name in given if name not in taken]
     if refused := [name for name in foreign if name not in _HINTS]:
-        raise InputError(*(f"{_flag(name)} does not apply to {whom}" for name in refused))
+        raise InputError(*(f"{flag_of(name)} does not apply to {whom}" for name in refused))
     return partial(function, **{name: given[name] for name in given if name not in foreign})
 
 
-def _flag(name: str) -> str:
-    return _FLAGS.get(name, "--" + name.replace("_", "-"))
+def flag_of(keyword: str) -> str:
+    """The usual flag for a keyword, such as `--allow-missing` for `allow_missing`."""
+    return _FLAGS.get(keyword, "--" + keyword.replace("_", "-"))

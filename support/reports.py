@@ -1,0 +1,94 @@
+"""The pieces from which commands word their reports, each as lines of plain text."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import wraps
+from textwrap import TextWrapper
+from typing import ParamSpec
+
+P = ParamSpec("P")
+
+THIN = "*: too few groups of questions, or no spread among them, to take this interval at its word."
+_FEW = 5
+_WIDTH = 80
+
+
+def printable(text: str) -> str:
+    """The text with its control characters spelled out, so that no file drives the terminal."""
+    return "".join(c if c.isprintable() or c == "\xa0" else ascii(c)[1:-1] for c in text)
+
+
+def wrapped(lines: Iterable[str]) -> Iterator[str]:
+    """Wrap long lines between words only, so that paths and hashes stay whole."""
+    for line in lines:
+        if len(line) <= _WIDTH:
+            yield line
+            continue
+        indent = len(line) - len(line.lstrip(" "))
+        wrapper = TextWrapper(
+            _WIDTH,
+            subsequent_indent=" " * (indent + 2),
+            break_long_words=False,
+            break_on_hyphens=False,
+            replace_whitespace=False,
+        )
+        yield from wrapper.wrap(line)
+
+
+def fitted(describe: Callable[P, Iterable[str]]) -> Callable[P, Iterator[str]]:
+    """Decorate a description, so that its long lines are wrapped."""
+
+    @wraps(describe)
+    def fit(*arguments: P.args, **keywords: P.kwargs) -> Iterator[str]:
+        return wrapped(describe(*arguments, **keywords))
+
+    return fit
+
+
+def few(lines: Sequence[str]) -> Iterator[str]:
+    """The first few lines, indented, and how many more there are."""
+    for line in lines[:_FEW]:
+        yield f"  {line}"
+    if len(lines) > _FEW:
+        yield f"  ... and {len(lines) - _FEW:,} more (--json lists all)"
+
+
+def section(title: str, lines: Sequence[str]) -> Iterator[str]:
+    """A few lines under a title, or nothing if there are none."""
+    if lines:
+        yield f"{title} ({len(lines):,}):"
+        yield from few(lines)
+
+
+def table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    """One line for each row, with the first column on the left and the others on the right."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column()
+    for _ in rows[0][1:]:
+        grid.add_column(justify="right")
+    for row in rows:
+        grid.add_row(*(Text(printable(cell)) for cell in row))  # a Text is never read as markup
+    console = Console(width=2**31, height=1)  # so that no terminal's size cuts or wraps a cell
+    for line in console.render_lines(grid, pad=False):
+        yield "".join(segment.text for segment in line).rstrip()
+
+
+def synthetic(is_synthetic: bool) -> Iterator[str]:
+    if is_synthetic:
+        yield "SYNTHETIC data: it says nothing about the real world."
+
+
+def decimal(value: float | None) -> str:
+    return "-" if value is None else f"{value:.3f}"
+
+
+def span(interval: tuple[float, float] | None, thin: bool = False) -> str:
+    """A 95% interval, with the mark that THIN explains."""
+    if interval is None:
+        return "-"
+    low, high = interval
+    mark = "*" if thin or low == high else ""
+    return f"{low:.3f} to {high:.3f}{mark}"
