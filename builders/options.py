@@ -43,7 +43,7 @@ class SourceOptions(TypedDict, total=False):
             UTF-8.
         memberships: Your own labels of the papers, in place of those that the terms give.
         skip_invalid: Report bad records of papers, and go on without them.
-        workers: How many processes to use.
+        workers: How many processes to use. By default, one for each core, up to 8.
     """
 
     sources: Sequence[StrPath]
@@ -62,7 +62,7 @@ class BuildOptions(SourceOptions, total=False):
         sources: Files, folders or Hub addresses to read, in place of the recipe's own.
         answers: Tables of a question set's answers, in place of the recipe's own.
         private: The folder that gets the withheld answers, or has them from an earlier build.
-        allow_recent: Accept papers that arXiv may not have finished announcing.
+        allow_recent: Accept papers of the last 14 days, which arXiv may not all have announced.
     """
 
     private: StrPath | None

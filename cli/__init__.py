@@ -7,6 +7,7 @@ import sys
 import typer
 
 from foreseal.cli.groups import ByRole
+from foreseal.cli.libraries import quieten
 from foreseal.cli.process import as_command
 from foreseal.cli.terminal import progress_bar, say
 from foreseal.support import VERSION, progress
@@ -43,6 +44,7 @@ def _options(
 
 def main() -> None:
     gc.set_threshold(100_000)  # records hold no cycles, and searching them for any is slow
+    quieten()
     try:
         with as_command():
             app(prog_name="foreseal")

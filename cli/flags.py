@@ -50,6 +50,7 @@ SHARED = {
     "repo": Flag(metavar="OWNER/NAME"),
     "key": Flag(metavar="SSH_KEY"),
     "trust": Flag(metavar="PEM"),
+    "show": Flag(metavar="KEY"),
     "tsa": Flag(metavar="URL"),
     "embed_url": Flag(metavar="URL"),
     "workers": Flag(min=1),
@@ -57,7 +58,7 @@ SHARED = {
     "columns": Flag(metavar="KEY=NAME", read=_columns),
     "where": Flag(metavar="KEY=VALUE", read=_where),
     # These may be Hub addresses, whose // a Path would lose.
-    "release": Flag(kind=str),
+    "release": Flag(metavar="RELEASE", kind=str),
     "inbox": Flag(kind=str),
     "sources": Flag(kind=list[str]),
     "questions": Flag(kind=list[str]),

@@ -9,7 +9,7 @@ from typer.main import get_command
 
 import foreseal
 from foreseal.cli.flags import MODEL, SHARED
-from foreseal.cli.inputs import Input
+from foreseal.cli.inputs import Input, with_flags
 from foreseal.cli.terminal import say, say_json
 from foreseal.support.commands import Command, Flag, Parameter
 from foreseal.support.signatures import options_of, parameters_of, purpose_of
@@ -40,13 +40,13 @@ def generate(name: str, command: Command) -> Any:
     run.__signature__ = inspect.Signature(signature)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in signature}
     app = Typer(add_completion=False, rich_markup_mode=None)  # rich would double the time of --help
-    app.command(name, help=purpose_of(command.function))(run)
+    app.command(name, help=with_flags(purpose_of(command.function), shown))(run)
     return get_command(app)
 
 
 def _input(parameter: Parameter, command: Command) -> Input:
-    flags = {**SHARED, **command.flags}
-    return Input(parameter, flags.get(parameter.name, Flag()))
+    usual = SHARED.get(parameter.name, Flag())
+    return Input(parameter, command.flags.get(parameter.name, usual))
 
 
 def _model_inputs(model: Parameter) -> Iterator[Input]:

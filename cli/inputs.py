@@ -39,9 +39,8 @@ class Input:
         return self.names[0]
 
     def for_typer(self, shown: Mapping[str, str]) -> inspect.Parameter:
-        """`shown` has what the help calls each keyword, where this one's help names others."""
-        text = self.flag.help or self.parameter.help
-        text = re.sub(r"`(\w+)`", lambda found: shown.get(found[1], found[0]), text)
+        """The parameter from which Typer makes it. `shown` is what the help calls each keyword."""
+        text = with_flags(self.flag.help or self.parameter.help, shown)
         repeats = get_origin(self.kind) is list
         default = self._default()
         if self.is_argument:
@@ -85,6 +84,11 @@ class Input:
         if get_origin(self.single) is Literal:
             return "|".join(get_args(self.single))
         return _METAVARS.get(self.single, self.names[0].lstrip("-").upper())
+
+
+def with_flags(text: str, shown: Mapping[str, str]) -> str:
+    """A docstring's text, with each `keyword` in it as the command line shows that."""
+    return re.sub(r"`(\w+)`", lambda found: shown.get(found[1], found[0]), text)
 
 
 def _shape(annotation: Any) -> tuple[Any, bool]:

@@ -93,7 +93,9 @@ def _stamp_verified(report: foreseal.StampReport) -> Iterator[str]:
 
 
 def audit() -> Command:
-    more = Parameter("more", Sequence[str], (), "More sources, as a glob gives them.", True)
+    more = Parameter(
+        "more", Sequence[str], (), "More sources, as a glob gives them.", positional=True
+    )
     flags = {"more": Flag(metavar="PATH")}
     return Command(foreseal.audit, _audited, flags, call=_audit, extra=[more])
 

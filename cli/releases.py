@@ -140,6 +140,8 @@ def _compared(report: foreseal.DiffReport) -> Iterator[str]:
         yield f"old {report.old}"
         yield f"new {report.new}"
         yield from section("Amendments", [str(each) for each in report.amendments])
+        if own:
+            yield from own.withdrawals(report)
         yield from section("Rules", report.rules)
         yield from section("Answers that flipped", report.flipped)
         own_changes = {}

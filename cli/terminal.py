@@ -11,15 +11,14 @@ from typing import TextIO
 
 from foreseal.support.errors import IncompleteError
 from foreseal.support.progress import Advance
-from foreseal.support.reports import printable
 
 
 def say(*lines: str, file: TextIO | None = None) -> None:
-    """Print lines, with control characters spelled out so that no file's text drives the terminal."""
+    """Print lines of plain text, whatever the stream's encoding."""
     stream = file or sys.stdout
     encoding = stream.encoding or "utf-8"
     try:
-        for line in map(printable, lines):
+        for line in map(_printable, lines):
             print(line.encode(encoding, "backslashreplace").decode(encoding), file=stream)
         stream.flush()
     except OSError as error:
@@ -27,6 +26,11 @@ def say(*lines: str, file: TextIO | None = None) -> None:
         # A reader such as `head` has seen enough, or nobody can be told. The exit code must stand.
         if stream is not sys.stderr and error.errno not in (errno.EPIPE, errno.EBADF):
             raise IncompleteError(f"standard output: {error.strerror}") from None
+
+
+def _printable(text: str) -> str:
+    """The text with its control characters spelled out, so that no file drives the terminal."""
+    return "".join(c if c.isprintable() or c == "\xa0" else ascii(c)[1:-1] for c in text)
 
 
 def mute(stream: TextIO) -> None:

@@ -9,7 +9,7 @@ from typer import BadParameter
 
 import foreseal
 from foreseal.support.commands import Command, Flag, Parameter
-from foreseal.support.reports import fitted, section, synthetic
+from foreseal.support.reports import fitted, section, synthetic, table
 
 VERDICTS = {"ok": "OK", "failed": "FAILED", "incomplete": "INCOMPLETE"}
 _MAKERS = {
@@ -47,10 +47,7 @@ def verified(report: foreseal.VerifyReport) -> Iterator[str]:
     yield from synthetic(report.synthetic)
     if report.digest:
         yield report.digest
-    # Not a table, since importing rich would slow a small release's check by over a tenth.
-    width = max((len(check.name) for check in report.checks), default=0)
-    for check in report.checks:
-        yield f"  {check.name:{width}}  {check.status}"
+    yield from table([(f"  {check.name}", check.status) for check in report.checks], left=2)
     yield from findings(report.findings)
     yield from report.notes
     yield from section("Skipped, as absent", report.skipped)

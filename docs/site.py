@@ -11,7 +11,8 @@ from typer.main import get_command
 
 import foreseal
 from foreseal.cli import app
-from foreseal.cli.contents import ROLES
+from foreseal.cli.contents import by_role
+from foreseal.support.signatures import options_of
 
 ROOT = Path(__file__).resolve().parents[1]
 LINK = re.compile(r"\]\((?!https?:)([^)#]+)")
@@ -44,18 +45,18 @@ def on_page_markdown(markdown: str, **_: Any) -> str:
 
 def commands() -> Iterator[str]:
     group: Any = get_command(app)
-    for role, entries in ROLES.items():
+    for role, listings in by_role().items():
+        group.add_listings(listings)
         yield f"## {role}"
-        for _, example in entries:
-            name = example.split()[0]
-            yield from _help(name, group.commands[name])
+        for each in listings:
+            yield from _help(each.name, group.load(each.name))
 
 
 def _help(name: str, command: Any) -> Iterator[str]:
     context = command.context_class(command, info_name=f"foreseal {name}", terminal_width=88)
     yield f"### {name}\n\n```text\n{command.get_help(context)}\n```"
-    for part, each in getattr(command, "commands", {}).items():
-        yield from _help(f"{name} {part}", each)
+    for part in getattr(command, "listings", ()):
+        yield from _help(f"{name} {part}", command.load(part))
 
 
 def python() -> Iterator[str]:
@@ -68,3 +69,12 @@ def python() -> Iterator[str]:
             if name != value.__name__:
                 yield f"### {name}\n\nThis is the public name of the class below."
             yield f"::: {value.__module__}.{value.__name__}"
+            if not is_class:
+                yield from _options(value)
+
+
+def _options(function: Any) -> Iterator[str]:
+    """The keywords behind `**options`, which the function's own docstring does not list."""
+    if options := list(options_of(function)):
+        yield "The keywords of `**options`:"
+        yield "\n".join(f"- **`{each.name}`**: {each.help}" for each in options)

@@ -12,11 +12,6 @@ _FEW = 5
 _WIDTH = 80
 
 
-def printable(text: str) -> str:
-    """The text with its control characters spelled out, so that no file drives the terminal."""
-    return "".join(c if c.isprintable() or c == "\xa0" else ascii(c)[1:-1] for c in text)
-
-
 def wrapped(lines: Iterable[str]) -> Iterator[str]:
     """Wrap long lines between words only, so that paths and hashes stay whole."""
     for line in lines:
@@ -59,21 +54,18 @@ def section(title: str, lines: Sequence[str]) -> Iterator[str]:
         yield from few(lines)
 
 
-def table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    """One line for each row, with the first column on the left and the others on the right."""
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+def table(rows: Sequence[Sequence[str]], left: int = 1) -> Iterator[str]:
+    """Columns that line up, the first `left` of them on the left.
 
-    grid = Table.grid(padding=(0, 2))
-    grid.add_column()
-    for _ in rows[0][1:]:
-        grid.add_column(justify="right")
+    rich's tables take 0.2 ms a cell, which nearly doubles the time of a large `score --by`.
+    """
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        grid.add_row(*(Text(printable(cell)) for cell in row))  # a Text is never read as markup
-    console = Console(width=2**31, height=1)  # so that no terminal's size cuts or wraps a cell
-    for line in console.render_lines(grid, pad=False):
-        yield "".join(segment.text for segment in line).rstrip()
+        cells = [
+            cell.ljust(widths[place]) if place < left else cell.rjust(widths[place])
+            for place, cell in enumerate(row)
+        ]
+        yield "  ".join(cells).rstrip()
 
 
 def synthetic(is_synthetic: bool) -> Iterator[str]:

@@ -9,7 +9,8 @@ import pytest
 from helpers.releases import ROOT
 
 import foreseal
-from foreseal.cli.contents import ROLES
+from foreseal.cli.contents import by_role
+from foreseal.support.signatures import options_of
 
 pytestmark = pytest.mark.slow
 
@@ -23,10 +24,13 @@ def test_it_has_every_command_and_name_and_fetches_nothing(tmp_path):
     built = build(ROOT, tmp_path)
     assert built.returncode == 0, built.stderr
     commands, names = ((tmp_path / f"docs/{name}.html").read_text() for name in ("commands", "api"))
-    examples = [example for entries in ROLES.values() for _, example in entries]
-    assert [
-        each for each in examples if f"Usage: foreseal {each.split()[0]} " not in commands
-    ] == []
+    listed = [each.name for listings in by_role().values() for each in listings]
+    assert [name for name in listed if f"Usage: foreseal {name} " not in commands] == []
+    assert "Usage: foreseal mdf prior " in commands
+    for function in foreseal.amend, foreseal.run, foreseal.score:
+        keywords = [each.name for each in options_of(function)]
+        assert keywords
+        assert [each for each in keywords if f"<strong><code>{each}</code>" not in names] == []
     assert [name for name in foreseal.__all__ if f">{name}</a>" not in names] == []
     assert "Raises:" in names
     fetched = re.compile(r'<(?:script|link|img)\b[^>]*(?:src|href)="(?:https?:)?//')

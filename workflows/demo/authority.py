@@ -17,6 +17,7 @@ from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 from foreseal.support.atomic import write_files
 
 _QUERY_BYTES = 4096  # a real query has about a hundred
+_REPLY = ("openssl", "ts", "-reply", "-config", "settings.cnf", "-queryfile", "query.tsq")
 _SETTINGS = """\
 [tsa]
 default_tsa = authority
@@ -43,9 +44,11 @@ def issue(
     end: datetime,
     *extensions: x509.ExtensionType,
 ) -> Holder:
+    """A new certificate and its key. Without an issuer, it signs itself."""
     key = ec.generate_private_key(ec.SECP256R1())
     subject = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, name)])
-    issuer_name, issuer_key = (issuer[0].subject, issuer[1]) if issuer else (subject, key)
+    issuer_name = issuer[0].subject if issuer else subject
+    issuer_key = issuer[1] if issuer else key
     serial = x509.random_serial_number()
     builder = x509.CertificateBuilder(issuer_name, subject, key.public_key(), serial, start, end)
     for extension in extensions:
@@ -65,25 +68,17 @@ def set_up(folder: Path, root: Holder, signer: Holder) -> None:
 
 
 def create(folder: Path) -> None:
-    now, day = datetime.now(UTC), timedelta(days=1)
-    root = issue("Foreseal demo root", None, now - day, now + day, CA)
-    set_up(
-        folder, root, issue("Foreseal demo authority", root, now - day, now + day, TIME_STAMPING)
-    )
+    """Write the files of a new authority, whose certificates last a day."""
+    start = datetime.now(UTC) - timedelta(days=1)
+    end = start + timedelta(days=2)
+    root = issue("Foreseal demo root", None, start, end, CA)
+    signer = issue("Foreseal demo authority", root, start, end, TIME_STAMPING)
+    set_up(folder, root, signer)
 
 
 def reply(folder: Path, query: bytes, launcher: tuple[str, ...] = ()) -> bytes:
     (folder / "query.tsq").write_bytes(query)
-    command = [
-        *launcher,
-        "openssl",
-        "ts",
-        "-reply",
-        "-config",
-        "settings.cnf",
-        "-queryfile",
-        "query.tsq",
-    ]
+    command = [*launcher, *_REPLY]
     return subprocess.run(command, cwd=folder, capture_output=True, check=False).stdout
 
 

@@ -12,7 +12,7 @@ from foreseal.schemas.chains import QUICKNET, Beacon
 
 
 class OwnChain:
-    """It keeps quicknet's clock, but signs any round at any time."""
+    """A chain that keeps quicknet's clock, but signs any round at any time."""
 
     def __init__(self) -> None:
         self._secret = Scalar(secrets.randbits(248))

@@ -17,12 +17,12 @@ from foreseal.workflows.demo import authority
 
 @contextmanager
 def practice_authority(root: StrPath, *, port: int = 0) -> Iterator[str]:
-    """Run a timestamp authority on this machine, in a `with` block. It proves nothing to others.
+    """Run a timestamp authority on this machine, to rehearse a round. It proves nothing to others.
 
-    Its key is new each time, lasts a day, and is deleted when the block ends.
+    Use it in a `with` block. Its key is new each time, lasts a day, and is deleted at the end.
 
     Args:
-        root: A PEM file for `trust`. The new root is added to it, so earlier stamps still verify.
+        root: The PEM file to trust. The new root is added to it, so earlier stamps still verify.
         port: The port on 127.0.0.1. With 0, any free one.
 
     Yields:
@@ -44,8 +44,9 @@ def _start(running: ExitStack, root: Path, port: int) -> str:
     if root.exists():
         load_trust([root])  # refuses a file that was named by mistake
         earlier = root.read_bytes().rstrip() + b"\n"
-    home, turn = Path(running.enter_context(TemporaryDirectory())), Lock()
+    home = Path(running.enter_context(TemporaryDirectory()))
     authority.create(home)
+    turn = Lock()
 
     def answer(query: bytes) -> bytes:
         with turn:  # openssl keeps the query and its serial number in files

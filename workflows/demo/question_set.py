@@ -29,7 +29,10 @@ withhold = ["test"]
 
 
 class DemoQuestions(Record, frozen=True):
-    """`build` withholds some answers. `verify` and `score` are on the release that reveals them."""
+    """The reports on the demo's question set.
+
+    `build` withholds some answers. `verify` and `score` are on the release that reveals them.
+    """
 
     build: BuildReport
     verify: VerifyReport
@@ -37,30 +40,39 @@ class DemoQuestions(Record, frozen=True):
 
 
 def play_questions(root: Path) -> DemoQuestions:
-    release, private, revealed = root / "release", root / "private", root / "revealed"
-    questions, forecasts = zip(*_weather(), strict=True)
-    files = {"questions.jsonl": canonical.rows(questions), "recipe.toml": _RECIPE}
-    write_files(root, files | {"forecast.jsonl": canonical.rows(forecasts)})
+    release = root / "release"
+    private = root / "private"
+    revealed = root / "revealed"
+    questions, forecasts = _weather()
+    files = {
+        "recipe.toml": _RECIPE,
+        "questions.jsonl": canonical.rows(questions),
+        "forecast.jsonl": canonical.rows(forecasts),
+    }
+    write_files(root, files)
     built = build(root / "recipe.toml", release, private=private)
     resolve(release, revealed, version="2", private=private)
     scored = score(revealed, root / "forecast.jsonl", scope="test")
     return DemoQuestions(built, verify(revealed), scored)
 
 
-def _weather() -> list[tuple[dict[str, Any], dict[str, Any]]]:
-    """Made-up questions with their answers, each with a forecast that knows the true odds."""
-    draw, rows = random.Random(0), []
+def _weather() -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    """Made-up questions with their answers, and forecasts that know the true odds."""
+    draw = random.Random(0)
+    questions: list[dict[str, Any]] = []
+    forecasts: list[dict[str, Any]] = []
     for day in range(1, _DAYS + 1):
-        chance, mean = draw.choice((0.05, 0.2, 0.8, 0.95)), draw.randint(5, 25)
-        rain = {"type": "binary", "text": f"Will it rain on day {day}?"}
-        heat = {"type": "number", "text": f"How warm will day {day} be, in degrees Celsius?"}
-        spread = {"0.1": mean - 2.6, "0.5": mean, "0.9": mean + 2.6}
+        chance = draw.choice((0.05, 0.2, 0.8, 0.95))
+        mean = draw.randint(5, 25)
         shared = {"group": f"day-{day}", "scopes": ["dev" if day <= _DAYS // 4 else "test"]}
-        for id, question, answer, forecast in (
-            (f"rain-{day}", rain, draw.random() < chance, {"p": chance}),
-            (f"heat-{day}", heat, round(draw.gauss(mean, 2), 1), {"quantiles": spread}),
-        ):
-            rows.append(
-                ({"id": id, **question, **shared, "answer": answer}, {"id": id, **forecast})
-            )
-    return rows
+
+        rain = {"id": f"rain-{day}", "type": "binary", "text": f"Will it rain on day {day}?"}
+        questions.append({**rain, **shared, "answer": draw.random() < chance})
+        forecasts.append({"id": rain["id"], "p": chance})
+
+        text = f"How warm will day {day} be, in degrees Celsius?"
+        heat = {"id": f"heat-{day}", "type": "number", "text": text}
+        questions.append({**heat, **shared, "answer": round(draw.gauss(mean, 2), 1)})
+        quantiles = {"0.1": mean - 2.6, "0.5": mean, "0.9": mean + 2.6}
+        forecasts.append({"id": heat["id"], "quantiles": quantiles})
+    return questions, forecasts

@@ -51,8 +51,9 @@ sources = ["../inputs/papers.jsonl", "later.jsonl"]
 
 
 class DemoRound(Record, frozen=True):
-    """`advances` are the maintainer's runs: before the deadline, after it, and after the period.
+    """The reports on the demo's round.
 
+    `advances` are the maintainer's runs: before the deadline, after it, and after the period.
     `to_others` is the receipt as seen by someone who does not trust the demo's authority.
     """
 
@@ -61,37 +62,40 @@ class DemoRound(Record, frozen=True):
     resolve: BuildReport
     score: ScoreReport
     to_others: ForecastReport
-    submits: tuple[SubmitReport, ...] = ()
-    advances: tuple[AdvanceReport, ...] = ()
+    submits: tuple[SubmitReport, ...]
+    advances: tuple[AdvanceReport, ...]
 
 
 def play_round(root: Path, period: str) -> DemoRound:
-    """It leaves `receipt`, `roster` and `resolved` in `root`, and all that was published in `round`."""
-    home, trust = root / "round", [root / "demo-authority.pem"]
-    start, end = midnight(window(period).start), midnight(window(period).end)
+    """Play a round under `round/`, and copy its `receipt`, `roster` and `resolved` to `root`."""
+    home = root / "round"
+    trusted = root / "demo-authority.pem"
+    start = midnight(window(period).start)
+    end = midnight(window(period).end)
     with TemporaryDirectory() as secrets:  # no key outlives the demo
         keys = {name: _new_key(Path(secrets, name)) for name in ("organiser", *_TEAMS)}
         authority.create(Path(secrets))
-        shutil.copy(Path(secrets, "root.pem"), trust[0])
+        shutil.copy(Path(secrets, "root.pem"), trusted)
         with authority.serve(partial(authority.reply, Path(secrets))) as url:
             _set_up(root, keys["organiser"], url, start + timedelta(days=3), end)
             opening = _advance(home, start - timedelta(days=1))
             submits = tuple(_enter(home, team, keys[team], url, period) for team in _TEAMS)
             closing = _advance(home, start + timedelta(days=1))
             resolving = _advance(home, end + timedelta(days=14))
-    resolved, receipt = root / "resolved", root / "receipt"
+    resolved = root / "resolved"
+    receipt = root / "receipt"
     shutil.copytree(home / str(resolving.release), resolved)
     shutil.copytree(home / "inbox" / layout.roster(period), root / "roster")
     shutil.copytree(home / "inbox" / RECEIPTS / period / "demo", receipt)
     assert submits[0].freeze
     return DemoRound(
-        submits[0].freeze,
-        closing.closed[0],
-        resolving.built[0],
-        score(resolved, receipt, trust=trust),
-        verify_forecast(receipt, release=resolved),
-        submits,
-        (opening, closing, resolving),
+        freeze=submits[0].freeze,
+        close=closing.closed[0],
+        resolve=resolving.built[0],
+        score=score(resolved, receipt, trust=[trusted]),
+        to_others=verify_forecast(receipt, release=resolved),
+        submits=submits,
+        advances=(opening, closing, resolving),
     )
 
 
@@ -103,7 +107,8 @@ def _new_key(path: Path) -> Path:
 
 
 def _set_up(root: Path, key: Path, tsa: str, reveals: datetime, end: datetime) -> None:
-    chain, organiser = OwnChain(), key.with_suffix(".pub").read_text().strip()
+    chain = OwnChain()
+    organiser = key.with_suffix(".pub").read_text().strip()
     rules = f'organiser = "{organiser}"\nreveals = {spell_time(reveals)}\nchain = "../round/chain.json"\n'
     # `advance` takes sources for whole only if they reach past the period's end.
     later = Paper(
@@ -127,15 +132,11 @@ def _advance(home: Path, now: datetime) -> AdvanceReport:
 
 
 def _enter(home: Path, team: str, key: Path, tsa: str, period: str) -> SubmitReport:
-    """The team keeps nothing afterwards, so only its lock can reveal its forecast."""
+    """Enter a team, which keeps nothing afterwards, so only its lock can reveal its forecast."""
     release = home / "releases/release-1"
     with TemporaryDirectory() as desk:
-        run(
-            release,
-            _TEAMS[team],
-            forecast := Path(desk, "forecast.jsonl"),
-            scope=round_scope(period),
-        )
+        forecast = Path(desk, "forecast.jsonl")
+        run(release, _TEAMS[team], forecast, scope=round_scope(period))
         report = submit(
             release,
             forecast,
@@ -151,6 +152,6 @@ def _enter(home: Path, team: str, key: Path, tsa: str, period: str) -> SubmitRep
 
 
 def _as_from(home: Path, report: R) -> R:
-    """With paths as from the round's folder, which is moved or removed when the demo ends."""
-    prefix = canonical.row(f"{home.absolute()}{os.sep}")[1:-2]
+    """The report with paths relative to `home`, which is moved or removed when the demo ends."""
+    prefix = canonical.row(f"{home.absolute()}{os.sep}")[1:-2]  # as JSON spells it, unquoted
     return canonical.parse_row(canonical.row(report).replace(prefix, b""), type(report))

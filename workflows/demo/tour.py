@@ -7,10 +7,10 @@ from tempfile import TemporaryDirectory, mkdtemp
 from msgspec.structs import replace
 
 from foreseal.builders.build import build
-from foreseal.builders.report import BuildReport
 from foreseal.evaluate.leaderboard.make import leaderboard
 from foreseal.evaluate.score import ScoreReport, score
 from foreseal.forecast.run import run
+from foreseal.protocols.papers.reports import PaperBuildReport
 from foreseal.protocols.papers.synthetic import write_inputs
 from foreseal.release import layout
 from foreseal.release.checksums import sha256
@@ -28,15 +28,16 @@ from foreseal.workflows.demo.round import DemoRound, play_round
 
 # Far enough ahead that the round is open whenever the demo runs.
 _ROUND = "2099H1"
-
-
 _BASELINES = ("uniform", "base-rate", "momentum", "ewma", "search-count")
 
 
 class DemoReport(Record, frozen=True):
-    """`forgery` is the verdict on a copy whose answer to `edited` was reversed and sealed again."""
+    """The report of each of the demo's steps.
 
-    build: BuildReport
+    `forgery` is the verdict on a copy whose answer to `edited` was reversed and sealed again.
+    """
+
+    build: PaperBuildReport
     verify: VerifyReport
     score: ScoreReport
     edited: str
@@ -67,7 +68,9 @@ def demo(folder: StrPath | None = None) -> DemoReport:
         # The page is kept even where the other files are not.
         page = root / "leaderboard" if folder else Path(mkdtemp(prefix="foreseal-demo-"))
         _rank(root, report, page)
-    return replace(report, page=str((Path(folder) / page.name if folder else page) / "index.html"))
+    if folder:  # the files were written beside it, and have now been moved into place
+        page = Path(folder) / page.name
+    return replace(report, page=str(page / "index.html"))
 
 
 def _rank(root: Path, report: DemoReport, page: Path) -> None:
@@ -75,13 +78,19 @@ def _rank(root: Path, report: DemoReport, page: Path) -> None:
     entries = [root / "baselines" / f"{name}.jsonl" for name in _BASELINES]
     for entry in entries:
         run(release, entry.stem, entry)
-    trust = [root / "demo-authority.pem"] if report.round else []
-    leaderboard(release, [*entries, *[root / "receipt"] * len(trust)], page, trust=trust)
+    trust = []
+    if report.round:
+        entries.append(root / "receipt")
+        trust.append(root / "demo-authority.pem")
+    leaderboard(release, entries, page, trust=trust)
 
 
 def _play(root: Path) -> DemoReport:
-    release, submission, forged = root / "release", root / "momentum.jsonl", root / "forged"
+    release = root / "release"
+    submission = root / "momentum.jsonl"
+    forged = root / "forged"
     built = build(write_inputs(root / "inputs", _ROUND), release)
+    assert isinstance(built, PaperBuildReport)
     verified = verify(release, digest=built.digest)
     run(release, "momentum", submission)
     edited = _forge(release, forged)
@@ -104,7 +113,8 @@ def _forge(release: Path, copy: Path) -> str:
     answers[victim.id] = replace(victim, accepted=("loss",))
     data = canonical.rows(answers.values())
     (copy / layout.ANSWERS).write_bytes(data)
-    old, new = opened.sealed.hashes[layout.ANSWERS].encode(), sha256(data).encode()
+    old = opened.sealed.hashes[layout.ANSWERS].encode()
+    new = sha256(data).encode()
     for manifest in (copy / layout.DATASET, copy / layout.CROISSANT):
         manifest.write_bytes(manifest.read_bytes().replace(old, new))
     seal(copy)

@@ -53,9 +53,13 @@ def intake(report: PaperBuildReport) -> Iterator[str]:
         yield from (f"  skipped {problem}" for problem in taken.invalid)
 
 
+def withdrawals(report: PaperDiffReport) -> Iterator[str]:
+    """What the amendments between two releases took out."""
+    return section("Papers withdrawn", report.withdrawn)
+
+
 def gaps(report: PaperDiffReport) -> Iterator[str]:
-    """The papers that one of two releases lacks, by the reason why."""
-    yield from section("Papers withdrawn", report.withdrawn)
+    """The other papers that one of two releases lacks."""
     yield from section("Papers that the old release omits from its own dates", report.omitted)
     yield from section("Papers that one release declares late", report.late)
     if report.papers is None:
