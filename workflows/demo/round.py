@@ -7,7 +7,9 @@ from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
+from typing import Any, cast
+
+from msgspec.structs import asdict, replace
 
 from foreseal.builders.report import BuildReport
 from foreseal.evaluate.score import ScoreReport, score
@@ -30,8 +32,6 @@ from foreseal.workflows.rounds.close import CloseReport
 from foreseal.workflows.rounds.freeze import FreezeReport
 from foreseal.workflows.rounds.inbox import RECEIPTS
 from foreseal.workflows.rounds.submit import SubmitReport, submit
-
-R = TypeVar("R")
 
 _TEAMS = {"demo": "momentum", "absent": "base-rate"}
 _CONFIG = """\
@@ -128,7 +128,7 @@ def _advance(home: Path, now: datetime) -> AdvanceReport:
     report = advance_at(home / "advance.toml", now)
     if report.unfinished:
         raise CheckError("the demo's round did not run; this install is broken", *report.unfinished)
-    return _as_from(home, report)
+    return cast(AdvanceReport, _as_from(home, report))
 
 
 def _enter(home: Path, team: str, key: Path, tsa: str, period: str) -> SubmitReport:
@@ -148,10 +148,17 @@ def _enter(home: Path, team: str, key: Path, tsa: str, period: str) -> SubmitRep
             trust=[home.parent / "demo-authority.pem"],
             chain=home / "chain.json",
         )
-    return _as_from(home, report)
+    return cast(SubmitReport, _as_from(home, report))
 
 
-def _as_from(home: Path, report: R) -> R:
-    """The report with paths relative to `home`, which is moved or removed when the demo ends."""
-    prefix = canonical.row(f"{home.absolute()}{os.sep}")[1:-2]  # as JSON spells it, unquoted
-    return canonical.parse_row(canonical.row(report).replace(prefix, b""), type(report))
+def _as_from(home: Path, value: Any) -> Any:
+    """A report with its paths relative to `home`, which is moved or removed when the demo ends."""
+    if isinstance(value, str):
+        return value.replace(f"{home.absolute()}{os.sep}", "")
+    if isinstance(value, tuple):
+        return tuple(_as_from(home, each) for each in value)
+    if isinstance(value, dict):
+        return {_as_from(home, key): _as_from(home, each) for key, each in value.items()}
+    if isinstance(value, Record):
+        return replace(value, **_as_from(home, asdict(value)))
+    return value
