@@ -100,7 +100,7 @@ GENERIC = {
         Listing(
             "foreseal.cli.verifying",
             "verify",
-            "Check a release and derive its answers again. Or check a page, receipt or roster.",
+            "Check a release and derive its answers again.",
             "release --expect release",
         ),
         Listing(

@@ -48,7 +48,7 @@ LISTINGS = [
     Listing(
         f"{__name__}.training",
         "mdf",
-        "Train the Mode-Decomposition Forecaster. Each stage resumes.",
+        "Train the Mode-Decomposition Forecaster.",
         "labels release training --until 2024-07-01 --model NAME",
         after="ensemble",
     ),
