@@ -1,12 +1,12 @@
 """The table of contents: every command, under the role that uses it."""
 
 from foreseal.cli import families
-from foreseal.support.commands import Listing
+from foreseal.support.commands import Synopsis
 
 GENERIC = {
     "Start here": [
-        Listing("foreseal.cli.tour", "demo", "Try everything on a small synthetic release.", ""),
-        Listing(
+        Synopsis("foreseal.cli.tour", "demo", "Try everything on a small synthetic release.", ""),
+        Synopsis(
             "foreseal.cli.tour",
             "practice-authority",
             "Give timestamps on this machine, to rehearse a round.",
@@ -14,44 +14,44 @@ GENERIC = {
         ),
     ],
     "Make a release (maintainers)": [
-        Listing(
+        Synopsis(
             "foreseal.cli.releases",
             "init",
             "Write a starter recipe, or draft a codebook.",
             "quiz --protocol questions",
         ),
-        Listing(
+        Synopsis(
             "foreseal.cli.releases",
             "convert",
             "Turn a forecast hub or ForecastBench into a recipe and submissions.",
             "hubverse my-hub -o flu --name flu --license cc-by-4.0",
         ),
-        Listing(
+        Synopsis(
             "foreseal.cli.releases",
             "build",
             "Build a sealed release from a recipe.",
             "recipe.toml -o release",
         ),
-        Listing(
+        Synopsis(
             "foreseal.cli.releases",
             "seal",
             "Write SHA256SUMS for any dataset folder.",
             "my-dataset",
         ),
-        Listing(
+        Synopsis(
             "foreseal.cli.rounds",
             "sign",
             "Sign a release with an SSH key.",
             "release --key ~/.ssh/id_ed25519",
         ),
-        Listing("foreseal.cli.rounds", "stamp", "Have a release timestamped.", "release"),
-        Listing(
+        Synopsis("foreseal.cli.rounds", "stamp", "Have a release timestamped.", "release"),
+        Synopsis(
             "foreseal.cli.hub",
             "publish",
             "Verify a release, commit it to the Hub, and tag it.",
             "release OWNER/NAME --tag v1",
         ),
-        Listing(
+        Synopsis(
             "foreseal.cli.releases",
             "amend",
             "Correct a release in the open, with a record of every change.",
@@ -59,31 +59,31 @@ GENERIC = {
         ),
     ],
     "Run a round (maintainers)": [
-        Listing(
+        Synopsis(
             "foreseal.cli.rounds",
             "advance",
             "Do whatever is due in the rounds, from the entries to the page.",
             "advance.toml",
         ),
-        Listing(
+        Synopsis(
             "foreseal.cli.rounds",
             "close",
             "Fix one commitment per team in a stamped roster.",
             "release --inbox inbox --key organiser -o roster",
         ),
-        Listing(
+        Synopsis(
             "foreseal.cli.rounds",
             "reveal",
             "Open a roster's time-locked entries.",
             "release roster -o receipts",
         ),
-        Listing(
+        Synopsis(
             "foreseal.cli.releases",
             "resolve",
             "Build the next release, answering the rounds that have ended.",
             "release --version 2 --answers answers.csv --roster roster -o next",
         ),
-        Listing(
+        Synopsis(
             "foreseal.cli.boards",
             "leaderboard",
             "Write one page that ranks submissions and receipts.",
@@ -91,43 +91,43 @@ GENERIC = {
         ),
     ],
     "Check what others published (downloaders and auditors)": [
-        Listing(
+        Synopsis(
             "foreseal.cli.hub",
             "download",
             "Download a release from the Hub, and verify it.",
             "OWNER/NAME --revision v1 --expect release -o release",
         ),
-        Listing(
+        Synopsis(
             "foreseal.cli.verifying",
             "verify",
             "Check a release and derive its answers again.",
             "release --expect release",
         ),
-        Listing(
+        Synopsis(
             "foreseal.cli.releases",
             "diff",
             "Show what changed, and whether scores are comparable.",
             "release next",
         ),
-        Listing(
+        Synopsis(
             "foreseal.cli.proofs",
             "audit",
             "Compare a release with your own sources, in a sealed statement.",
             "release --source my-harvest -o audit",
         ),
-        Listing(
+        Synopsis(
             "foreseal.cli.proofs",
             "verify-forecast",
             "Check that a forecast came before its outcome.",
             "receipt --release release",
         ),
-        Listing(
+        Synopsis(
             "foreseal.cli.proofs",
             "verify-roster",
             "Check a roster, and that it leaves nobody off.",
             "roster --release release --inbox inbox",
         ),
-        Listing(
+        Synopsis(
             "foreseal.cli.proofs",
             "verify-stamp",
             "Check one RFC 3161 timestamp of one file.",
@@ -135,31 +135,31 @@ GENERIC = {
         ),
     ],
     "Forecast and score (forecasters)": [
-        Listing(
+        Synopsis(
             "foreseal.cli.forecasts",
             "run",
             "Run a forecaster and write its submission.",
             "release --forecaster momentum -o forecast.jsonl",
         ),
-        Listing(
+        Synopsis(
             "foreseal.cli.agents",
             "check",
             "List every problem of a submission, for an open round too.",
             "release forecast.csv",
         ),
-        Listing(
+        Synopsis(
             "foreseal.cli.scores",
             "score",
             "Score a submission against the published answers.",
             "release forecast.csv",
         ),
-        Listing(
+        Synopsis(
             "foreseal.cli.rounds",
             "submit",
             "Enter a round: check a forecast, freeze it and hand it in.",
             "release forecast.csv --team red --key ~/.ssh/id_ed25519 -o receipt",
         ),
-        Listing(
+        Synopsis(
             "foreseal.cli.rounds",
             "freeze",
             "Commit to a forecast and have it timestamped.",
@@ -167,37 +167,37 @@ GENERIC = {
         ),
     ],
     "Build a forecaster": [
-        Listing(
+        Synopsis(
             "foreseal.cli.forecasts",
             "search",
             "Search a field's papers as they stood before a cutoff.",
             "release 'tool use' --field agents --cutoff 2025-01-01",
         ),
-        Listing(
+        Synopsis(
             "foreseal.cli.agents",
             "export",
             "Write one cutoff's questions and papers, for any agent.",
             "release --cutoff 2025-01-01 -o sandbox",
         ),
-        Listing(
+        Synopsis(
             "foreseal.cli.agents",
             "serve",
             "Put one cutoff's questions to an agent over MCP.",
             "release --cutoff 2025-01-01 -o forecast.jsonl",
         ),
-        Listing(
+        Synopsis(
             "foreseal.cli.agents",
             "collect",
             "Turn a log of Inspect into a submission.",
             "release logs/run.eval -o forecast.jsonl",
         ),
-        Listing(
+        Synopsis(
             "foreseal.cli.forecasts",
             "merge",
             "Join the shards of a run.",
             "part-1.jsonl part-2.jsonl -o forecast.jsonl",
         ),
-        Listing(
+        Synopsis(
             "foreseal.cli.forecasts",
             "ensemble",
             "Pool submissions by their mean.",
@@ -207,12 +207,12 @@ GENERIC = {
 }
 
 
-def by_role() -> dict[str, list[Listing]]:
+def by_role() -> dict[str, list[Synopsis]]:
     """The generic commands, with each protocol's own in their places."""
-    roles = {role: list(listings) for role, listings in GENERIC.items()}
-    for added in families.listings():
-        for listings in roles.values():
-            names = [each.name for each in listings]
+    roles = {role: list(synopses) for role, synopses in GENERIC.items()}
+    for added in families.synopses():
+        for synopses in roles.values():
+            names = [each.name for each in synopses]
             if added.after in names:
-                listings.insert(names.index(added.after) + 1, added)
+                synopses.insert(names.index(added.after) + 1, added)
     return roles

@@ -1,18 +1,18 @@
 """What each family of protocols adds to the command line.
 
-A family that has commands names their package in COMMANDS. That package lists them in LISTINGS.
+A family that has commands names their package in COMMANDS. That package lists them in SYNOPSES.
 Its module `wording` words the family's own part of the generic commands' reports.
 """
 
 from importlib import import_module
 from types import ModuleType
 
-from foreseal.support.commands import Listing
+from foreseal.support.commands import Synopsis
 from foreseal.support.packages import subpackages
 
 
-def listings() -> list[Listing]:
-    return [each for family in _families() for each in import_module(family.COMMANDS).LISTINGS]
+def synopses() -> list[Synopsis]:
+    return [each for family in _families() for each in import_module(family.COMMANDS).SYNOPSES]
 
 
 def wording_of_record(record: object) -> ModuleType | None:

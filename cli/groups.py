@@ -7,21 +7,21 @@ from typing import Any
 from typer.core import TyperCommand, TyperGroup
 
 from foreseal.cli.contents import GENERIC, by_role
-from foreseal.support.commands import Command, Listing
+from foreseal.support.commands import Command, Synopsis
 
 
 class ListedGroup(TyperGroup):
     """Its `commands` are stand-ins, which serve the help and the shell's completion of names."""
 
-    def __init__(self, listings: Iterable[Listing], prefix: str, **settings: Any) -> None:
+    def __init__(self, synopses: Iterable[Synopsis], prefix: str, **settings: Any) -> None:
         super().__init__(**settings)
         self.prefix = prefix
-        self.listings: dict[str, Listing] = {}
-        self.add_listings(listings)
+        self.synopses: dict[str, Synopsis] = {}
+        self.add_synopses(synopses)
 
-    def add_listings(self, listings: Iterable[Listing]) -> None:
-        for each in listings:
-            self.listings[each.name] = each
+    def add_synopses(self, synopses: Iterable[Synopsis]) -> None:
+        for each in synopses:
+            self.synopses[each.name] = each
             self.add_command(TyperCommand(each.name, help=each.summary, short_help=each.summary))
 
     def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
@@ -32,8 +32,8 @@ class ListedGroup(TyperGroup):
         """The real command, for which its function is imported."""
         from foreseal.cli.generate import generate
 
-        listing = self.listings[name]
-        declared = getattr(import_module(listing.module), name.replace("-", "_"))()
+        synopsis = self.synopses[name]
+        declared = getattr(import_module(synopsis.module), name.replace("-", "_"))()
         path = f"{self.prefix} {name}"
         command: Any
         if isinstance(declared, Command):
@@ -43,11 +43,13 @@ class ListedGroup(TyperGroup):
                 declared,
                 path,
                 name=name,
-                help=listing.summary,
+                help=synopsis.summary,
                 no_args_is_help=True,
                 rich_markup_mode=None,
             )
-        command.epilog = f"\b\nExample:\n  {path} {listing.example}"  # \b keeps the lines unwrapped
+        command.epilog = (
+            f"\b\nExample:\n  {path} {synopsis.example}"  # \b keeps the lines unwrapped
+        )
         return command
 
 
@@ -55,24 +57,24 @@ class ByRole(ListedGroup):
     """The group of all commands. A generic command runs without a look at the protocols' own."""
 
     def __init__(self, **settings: Any) -> None:
-        generic = [each for listings in GENERIC.values() for each in listings]
+        generic = [each for synopses in GENERIC.values() for each in synopses]
         super().__init__(generic, "foreseal", **settings)
 
     def list_commands(self, ctx: Any) -> list[str]:
         self._add_all()
-        return list(self.listings)
+        return list(self.synopses)
 
     def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
-        if args[0] not in self.listings:
+        if args[0] not in self.synopses:
             self._add_all()
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, self.list_commands(ctx)))
-        for role, listings in by_role().items():
+        for role, synopses in by_role().items():
             with formatter.section(role):
-                formatter.write_dl([(each.name.ljust(width), each.summary) for each in listings])
+                formatter.write_dl([(each.name.ljust(width), each.summary) for each in synopses])
 
     def _add_all(self) -> None:
-        for listings in by_role().values():
-            self.add_listings(listings)
+        for synopses in by_role().values():
+            self.add_synopses(synopses)

@@ -45,17 +45,17 @@ def on_page_markdown(markdown: str, **_: Any) -> str:
 
 def commands() -> Iterator[str]:
     group: Any = get_command(app)
-    for role, listings in by_role().items():
-        group.add_listings(listings)
+    for role, synopses in by_role().items():
+        group.add_synopses(synopses)
         yield f"## {role}"
-        for each in listings:
+        for each in synopses:
             yield from _help(each.name, group.load(each.name))
 
 
 def _help(name: str, command: Any) -> Iterator[str]:
     context = command.context_class(command, info_name=f"foreseal {name}", terminal_width=88)
     yield f"### {name}\n\n```text\n{command.get_help(context)}\n```"
-    for part in getattr(command, "listings", ()):
+    for part in getattr(command, "synopses", ()):
         yield from _help(f"{name} {part}", command.load(part))
 
 

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 
-class Listing(NamedTuple):
+class Synopsis(NamedTuple):
     """What the table of contents says of a command, without loading it.
 
     Attributes:
         module: The module that declares the command, in a function of the command's name. That
-            returns a `Command`, or the listings of a group's commands.
+            returns a `Command`, or the synopses of a group's commands.
         name: The command's name.
         summary: One line on what it does.
         example: The rest of a command line that it accepts.

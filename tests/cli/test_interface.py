@@ -18,11 +18,11 @@ from foreseal.cli import app
 from foreseal.cli.contents import GENERIC, by_role
 from foreseal.support.commands import Command
 
-LISTINGS = [each for listings in by_role().values() for each in listings]
+SYNOPSES = [each for synopses in by_role().values() for each in synopses]
 GROUP = get_command(app)
 COMMANDS = {name: GROUP.load(name) for name in GROUP.list_commands(None)}
 MDF = COMMANDS.pop("mdf")
-COMMANDS |= {f"mdf_{name}": MDF.load(name) for name in MDF.listings}
+COMMANDS |= {f"mdf_{name}": MDF.load(name) for name in MDF.synopses}
 MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
@@ -104,7 +104,7 @@ def test_help_lists_every_command_under_a_role(cli):
     listed = cli("--help").out
     declared = [
         name
-        for module in {each.module for each in LISTINGS}
+        for module in {each.module for each in SYNOPSES}
         for name, value in vars(import_module(module)).items()
         if inspect.isfunction(value) and value.__annotations__.get("return") in (Command, "Command")
         if not name.startswith("_") and f"mdf_{name}" not in COMMANDS
@@ -115,17 +115,17 @@ def test_help_lists_every_command_under_a_role(cli):
     assert sorted(order, key=listed.index) == order
 
 
-@pytest.mark.parametrize("listing", LISTINGS, ids=lambda listing: listing.name)
-def test_each_command_has_an_example_that_it_accepts(listing, cli):
-    example = f"{listing.name} {listing.example}".strip()
+@pytest.mark.parametrize("synopsis", SYNOPSES, ids=lambda synopsis: synopsis.name)
+def test_each_command_has_an_example_that_it_accepts(synopsis, cli):
+    example = f"{synopsis.name} {synopsis.example}".strip()
     name, *words = shlex.split(re.sub("^mdf ", "mdf_", example))
     assert COMMANDS[name].make_context(name, words).params
-    assert f"Example:\n    foreseal {example}" in cli(listing.name, "--help").out
+    assert f"Example:\n    foreseal {example}" in cli(synopsis.name, "--help").out
 
 
 def test_each_stage_of_training_has_an_example_that_it_accepts():
-    for name, listing in MDF.listings.items():
-        assert COMMANDS[f"mdf_{name}"].make_context(name, listing.example.split()).params
+    for name, synopsis in MDF.synopses.items():
+        assert COMMANDS[f"mdf_{name}"].make_context(name, synopsis.example.split()).params
 
 
 def usage(command):
@@ -200,7 +200,7 @@ def test_a_command_loads_no_other_and_quietens_the_libraries(tmp_path):
     )
     no_telemetry, *loaded = printed.splitlines()[-1].split()
     assert no_telemetry == "1"
-    assert {each.module for each in LISTINGS} & set(loaded) == {"foreseal.cli.verifying"}
+    assert {each.module for each in SYNOPSES} & set(loaded) == {"foreseal.cli.verifying"}
     assert not {"rich", "foreseal.protocols.papers.commands"} & set(loaded)
 
 
@@ -219,7 +219,7 @@ def test_without_papers_the_generic_commands_are_all_there(tmp_path):
     printed = subprocess.check_output(
         [sys.executable, "-c", code], cwd=tmp_path, env=env, text=True
     )
-    generic = {each.name for listings in GENERIC.values() for each in listings}
+    generic = {each.name for synopses in GENERIC.values() for each in synopses}
     assert set(printed.splitlines()[0].split()) == generic - {"demo"}
     assert "\n  verify " in printed
     assert "harvest" not in printed

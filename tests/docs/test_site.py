@@ -24,7 +24,7 @@ def test_it_has_every_command_and_name_and_fetches_nothing(tmp_path):
     built = build(ROOT, tmp_path)
     assert built.returncode == 0, built.stderr
     commands, names = ((tmp_path / f"docs/{name}.html").read_text() for name in ("commands", "api"))
-    listed = [each.name for listings in by_role().values() for each in listings]
+    listed = [each.name for synopses in by_role().values() for each in synopses]
     assert [name for name in listed if f"Usage: foreseal {name} " not in commands] == []
     assert "Usage: foreseal mdf prior " in commands
     for function in foreseal.amend, foreseal.run, foreseal.score:

@@ -6,38 +6,38 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import foreseal
-from foreseal.support.commands import Command, Flag, Listing
+from foreseal.support.commands import Command, Flag, Synopsis
 from foreseal.support.reports import fitted, section, synthetic
 from foreseal.support.wording import counted
 
 
-def mdf() -> list[Listing]:
+def mdf() -> list[Synopsis]:
     return [
-        Listing(
+        Synopsis(
             __name__,
             "labels",
             "Have a model extract and check hindsight labels.",
             "release training --until 2024-07-01 --model NAME",
         ),
-        Listing(
+        Synopsis(
             __name__,
             "rubrics",
             "Have a model write each topic's rubric, and validate it.",
             "release training --model NAME",
         ),
-        Listing(
+        Synopsis(
             __name__,
             "prior",
             "Tune the prior, from memory to triple.",
             "release training --base OWNER/NAME",
         ),
-        Listing(
+        Synopsis(
             __name__,
             "realization",
             "Train the realization policy with GRPO.",
             "release training --model NAME",
         ),
-        Listing(
+        Synopsis(
             __name__,
             "seal",
             "Seal the finished stages as a checkpoint.",
