@@ -26,7 +26,8 @@ def init(
 
     Args:
         folder: Where the recipe goes. No file in it is overwritten.
-        protocol: The kind of benchmark.
+        protocol: The kind of benchmark: `questions` for a question set of your own, `attention`,
+            `ideas`, or that of a plugin.
 
     Returns:
         The paths that were written.

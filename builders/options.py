@@ -5,7 +5,9 @@ protocol takes those that its method names, and any other is refused.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import TypedDict
+
+# Python 3.11's own TypedDict forgets its bases, whose docstrings hold part of the help.
+from typing_extensions import TypedDict
 
 from foreseal.schemas.runs import Model
 from foreseal.support.paths import StrPath
@@ -15,7 +17,8 @@ class InitOptions(TypedDict, total=False):
     """What `init` writes in place of the plain starter.
 
     Attributes:
-        example: A ready-made benchmark: `cs-cl`, for either protocol of papers.
+        example: A ready-made benchmark: `cs-cl`, 16 model-written fields for either protocol of
+            papers.
         draft: The id of a field. A model drafts its codebook, which lists its directions.
         terms: Words that put a paper in that field. By default, the words of its id.
         sources: Papers for the draft, in place of the recipe's own.
@@ -40,7 +43,7 @@ class SourceOptions(TypedDict, total=False):
             UTF-8.
         memberships: Your own labels of the papers, in place of those that the terms give.
         skip_invalid: Report bad records of papers, and go on without them.
-        workers: How many processes to use.
+        workers: How many processes to use. By default, one for each core, up to 8.
     """
 
     sources: Sequence[StrPath]
@@ -59,7 +62,7 @@ class BuildOptions(SourceOptions, total=False):
         sources: Files, folders or Hub addresses to read, in place of the recipe's own.
         answers: Tables of a question set's answers, in place of the recipe's own.
         private: The folder that gets the withheld answers, or has them from an earlier build.
-        allow_recent: Accept papers that arXiv may not have finished announcing.
+        allow_recent: Accept papers of the last 14 days, which arXiv may not all have announced.
     """
 
     private: StrPath | None

@@ -58,13 +58,14 @@ def check(
         submission: A file of forecasts.
         scope: A named set of questions. By default, the protocol's main one or a round's,
             whichever the file has most rows for.
-        setting: Expect only the questions of these settings.
-        period: Or of these periods.
-        field: Or of these fields.
-        cutoff: Or of this cutoff.
-        from_cutoff: Or those with a cutoff from this day on.
-        where: Or those with these values of any other keys.
-        encoding: That of a text file which is not Unicode.
+        setting: Expect only the questions of these settings, such as `forecast` or `state`.
+        period: Only those of these periods or rounds.
+        field: Only those of these fields.
+        cutoff: Only those with this cutoff.
+        from_cutoff: Only those with a cutoff from this day on.
+        where: Only those with these values of any other keys.
+        encoding: The text encoding of the submission, such as `cp1251`. Needed only if that is not
+            UTF-8.
 
     Returns:
         Every problem, with its line. An invalid submission is a verdict, and raises nothing.

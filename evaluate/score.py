@@ -117,13 +117,15 @@ def score(
         submission: A file of forecasts, or a receipt's folder.
         scope: A named set of questions. By default, the protocol's main one.
         allow_missing: Score a missing forecast as the one that needs no skill.
-        encoding: That of a submission which is not Unicode, such as `cp1251`.
-        interval: `t` or `bootstrap`.
+        encoding: The text encoding of the submission, such as `cp1251`. Needed only if that is not
+            UTF-8.
+        interval: How the 95% intervals are made: `t` or `bootstrap`.
         trust: Timestamp roots to trust, beside the built-in ones.
-        digest: The release's digest, as you got it from a source that you trust.
+        digest: The release's digest, as sha256:HEX, from a source that you trust.
         verify: Whether to verify the release in full first, which derives its answers again. By
             default it is, unless `digest` pins it.
-        setting: Score only the questions of these settings. This and the next five make a slice.
+        setting: Only the questions of these settings, such as `forecast` or `state`. This and the
+            next five make a slice.
         period: Only those of these periods or rounds.
         field: Only those of these fields.
         cutoff: Only those with this cutoff.

@@ -52,7 +52,7 @@ def export(
         output: A new folder.
         cutoff: The day. It is needed unless the chosen questions have only one.
         scope: Export only the questions of this named set.
-        where: Or only those with these values of their keys.
+        where: Only the questions with these values of their keys.
         allow_later_text: Also show text that is undated, or is from the cutoff or later.
         show: Further keys of the questions to hand out, under `details`.
 

@@ -42,10 +42,10 @@ class RunOptions(TypedDict, total=False):
         evidence: What the agent may search: `history` (the default), `window` or `closed`.
         search_budget: The agent's searches for each question. By default, 5.
         carry_forward: Have the agent estimate the recent state first.
-        embedder: The embedding model of the forecaster `retrieval`.
-        embed_url: The address of that model's server.
+        embedder: The embedding model of the forecaster `retrieval`. By default, a local MiniLM.
+        embed_url: The address of that model's server, if not the chat model's.
         checkpoint: The trained models of the forecaster `mdf`, as `mdf seal` wrote them.
-        without: Parts of `mdf` to turn off.
+        without: Parts of `mdf` to turn off: `memory`, `prior` or `reinforcement`.
         base: Another home of the files of the checkpoint's base model.
     """
 
@@ -96,7 +96,10 @@ def run(
 
     Args:
         release: A folder, or a Hub address.
-        forecaster: A built-in name, `package.module:name`, or such a function or class itself.
+        forecaster: A built-in name, or `package.module:name`. In Python, also such a function or
+            class itself. For questions: no-skill. For attention: uniform, base-rate, momentum,
+            ewma, trend-model, search-count, agent. For ideas: direct, retrieval, summary,
+            topic-trend, memory, mdf.
         output: The submission file. A dry run needs none.
         scope: A named set of questions. By default, the protocol's main one.
         questions: Ask only these ids.

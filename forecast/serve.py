@@ -60,7 +60,7 @@ def serve(
         output: The submission file. A sitting that wrote it before is resumed.
         cutoff: The day. It is needed unless the chosen questions have only one.
         scope: Serve only the questions of this named set.
-        where: Or only those with these values of their keys.
+        where: Only the questions with these values of their keys.
         search_budget: The searches for each question.
         allow_later_text: Also show text that is undated, or is from the cutoff or later.
         show: Further keys of the questions to hand out, under `details`.

@@ -1,6 +1,5 @@
 """Finding a protocol by its name: among the built-in ones first, then among installed packages."""
 
-import pkgutil
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, ClassVar, Self, cast
 
 from foreseal.schemas.rules import Rules
 from foreseal.support.errors import IncompleteError, excerpt
+from foreseal.support.packages import subpackages
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -37,9 +37,7 @@ class Part(Rules):
 @cache
 def families() -> list[str]:
     """The packages under `protocols/`. Each lists its protocols' packages in PROTOCOLS."""
-    home = import_module("foreseal.protocols")
-    found = pkgutil.iter_modules(home.__path__, "foreseal.protocols.")
-    return [each.name for each in found if each.ispkg]
+    return subpackages("foreseal.protocols")
 
 
 def built_in_names() -> list[str]:

@@ -30,9 +30,17 @@ _FIELDS_WITH_A_FLAG = {
 class Model(Record, frozen=True):
     """A model on an OpenAI-compatible server. The key comes from OPENAI_API_KEY.
 
-    `max_calls` and `max_tokens` cap what one command pays for; `reply_tokens` caps one reply.
-    `temperature` replaces the job's own. `extra` holds further fields for every chat request,
-    such as `{"reasoning_effort": "low"}`. They are recorded, so they are no place for a key.
+    Attributes:
+        name: The model's name on its server.
+        base_url: The server. By default, that of OPENAI_BASE_URL.
+        temperature: The temperature, in place of the job's own, which is 0 for most.
+        reply_tokens: The longest reply, in tokens.
+        concurrency: How many calls to make at once.
+        max_calls: Stop before one command pays for more calls than this.
+        max_tokens: Stop before one command pays for more tokens than this.
+        timeout: Seconds to wait for a reply.
+        extra: Further fields for every chat request, such as `reasoning_effort`. They are recorded,
+            so they are no place for a key.
     """
 
     name: str

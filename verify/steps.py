@@ -46,12 +46,12 @@ def verify(
         release: A folder, or a Hub address.
         quick: Stop after the hashes and the identity.
         partial: Let listed files be absent. The verdict is then never `ok`.
-        digest: The digest that you expect, as you got it from a source that you trust.
-        expect: `release`, to fail any other sealed folder.
+        digest: The digest that you expect, as sha256:HEX, from a source that you trust.
+        expect: With "release", any other sealed folder fails.
         signers: An allowed-signers file, one of whose keys must have signed.
         parents: Ancestors in full, which still hold the text of the papers withdrawn since.
         trust: Timestamp roots to trust, beside the built-in ones.
-        workers: How many processes to use.
+        workers: How many processes to use. By default, one for each core, up to 8.
 
     Returns:
         The verdict and the findings. A failure is a verdict, and raises nothing.

@@ -66,7 +66,7 @@ def stamp(
 
     Args:
         release: A release, or any sealed folder.
-        tsa: Addresses of timestamp authorities, in place of two public ones.
+        tsa: Addresses of RFC 3161 timestamp authorities, in place of DigiCert and Sigstore.
         trust: PEM files with roots to trust beside the built-in ones.
 
     Returns:

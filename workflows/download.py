@@ -71,15 +71,16 @@ def download(
     signers: StrPath | None = None,
     trust: Sequence[StrPath] = (),
 ) -> DownloadReport:
-    """Download a sealed dataset from the Hub. Any finding raises, and leaves `output` as it was.
+    """Download a sealed dataset from the Hub, and verify it.
 
+    Any finding raises, and leaves `output` as it was.
     A download that was interrupted resumes with the files that it lacks.
 
     Args:
         repo: The dataset, as OWNER/NAME.
         output: A new folder, or one that holds this very download.
         revision: A tag, branch or commit.
-        digest: The digest that it must have.
+        digest: The digest that it must have, as sha256:HEX.
         expect: With "release", any other sealed folder fails.
         corpora: Whether to fetch `corpora/`, which scoring with a digest does not need.
         signers: A list of allowed signers, one of whom must have signed it.

@@ -54,7 +54,7 @@ def leaderboard(
         output: A new folder.
         scope: The set of questions on which plain submissions are scored.
         allow_missing: Score a plain submission's missing forecast as the one that needs no skill.
-        interval: `t` or `bootstrap`.
+        interval: How the 95% intervals are made: `t` or `bootstrap`.
         judgments: Folders that `judge` wrote. Each finds its entry by the submission's hash.
         signers: An allowed-signers file of the judges' and auditors' keys.
         trust: Timestamp roots to trust, beside the built-in ones.
@@ -62,7 +62,7 @@ def leaderboard(
         rank_by: The metric that ranks the tasks which have it, in place of the release's choice.
         baseline: The entry against which relative skill is stated.
         pairs: Which paired differences the results hold: `all`, or those of the `leader`.
-        digest: The release's digest, as you got it from a source that you trust.
+        digest: The release's digest, as sha256:HEX, from a source that you trust.
 
     Returns:
         What `results.json` holds. Read its `exit_code`.

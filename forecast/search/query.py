@@ -34,7 +34,7 @@ def search(
     engine: str = "fast",
     allow_later_text: bool = False,
 ) -> SearchReport:
-    """The `k` best papers of a field that are dated strictly before `cutoff`, by BM25.
+    """Search a field's papers that are dated strictly before `cutoff`, by BM25.
 
     Args:
         release: A folder, or a Hub address.

@@ -77,7 +77,7 @@ def close(
         receipts: The receipts that were handed in, their public parts, or archives of those.
         output: The folder to write, which must not exist.
         round: The round, if several can still be closed.
-        tsa: Addresses of timestamp authorities, in place of two public ones.
+        tsa: Addresses of RFC 3161 timestamp authorities, in place of DigiCert and Sigstore.
         trust: PEM files with roots to trust beside the built-in ones.
         signers: An allowed-signers file. Only a team's own key may then use its name.
         key: The organiser's private SSH key, which signs the roster.

@@ -75,14 +75,15 @@ def freeze(
         release: The release in which the round is open.
         submission: A file of forecasts for the round.
         output: The folder to write, which must not exist.
-        team: The team's name.
+        team: The team's name, in lower-case letters, digits, - and _.
         round: The round, if several can still be entered.
-        tsa: Addresses of timestamp authorities, in place of two public ones.
+        tsa: Addresses of RFC 3161 timestamp authorities, in place of DigiCert and Sigstore.
         trust: PEM files with roots to trust beside the built-in ones.
         include: Files or folders whose hashes to commit to as well.
         key: A private SSH key, which signs as the team and claims its name.
         chain: The file of the round's drand chain, to accept one other than quicknet.
-        encoding: That of a submission which is not Unicode, such as `cp1251`.
+        encoding: The text encoding of the submission, such as `cp1251`. Needed only if that is not
+            UTF-8.
 
     Returns:
         The commitment's hash, and the time that its stamps prove.

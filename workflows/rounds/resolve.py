@@ -61,8 +61,9 @@ def resolve(
         until: The first day for which the sources are not complete.
         rosters: What `close` wrote, to be published with the release.
         open: The name of a round to open.
-        deadline: When that round's forecasts are due.
-        closes: When its roster is due.
+        deadline: When that round's forecasts are due. For papers, by default its period's start.
+        closes: When its roster is due. By default, 6 hours after the deadline, or 3 days for
+            papers.
         judge: The model that will judge it.
         embedder: The model that will find the judge's candidates.
         rules: Its other keys, such as `inbox` or `reveals`. By default, as the last round's.

@@ -63,15 +63,16 @@ def submit(
         release: The release in which the round is open.
         submission: A file of forecasts for the round.
         output: The receipt's folder.
-        team: The team's name.
+        team: The team's name, in lower-case letters, digits, - and _.
         key: The team's private SSH key, which holds that name from then on.
         inbox: A folder or Hub dataset, in place of the round's own inbox.
         round: The round, if several can still be entered.
-        tsa: Addresses of timestamp authorities, in place of two public ones.
+        tsa: Addresses of RFC 3161 timestamp authorities, in place of DigiCert and Sigstore.
         trust: PEM files with roots to trust beside the built-in ones.
         include: Files or folders whose hashes to commit to as well.
         chain: The file of the round's drand chain, to accept one other than quicknet.
-        encoding: That of a submission which is not Unicode, such as `cp1251`.
+        encoding: The text encoding of the submission, such as `cp1251`. Needed only if that is not
+            UTF-8.
 
     Returns:
         The commitment's hash, and where it was handed in.

@@ -50,8 +50,9 @@ def terms(
         until: Read the papers before this day. By default it is the first cutoff, so that tuning
             a codebook cannot fit the outcome.
         sources: Files, folders or Hub addresses that replace the recipe's own.
-        columns: For keys that the sources name otherwise, their names there.
-        encoding: That of sources that are not Unicode.
+        columns: The name that your files have for one of our keys, where it differs.
+        encoding: The text encoding of the sources, such as `cp1251`. Needed only if that is not
+            UTF-8.
         skip_invalid: Go on without bad records.
 
     Returns:

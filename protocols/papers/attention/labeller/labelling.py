@@ -94,12 +94,13 @@ def label(
         output: The new folder for the labels. A dry run needs none.
         model: The model that labels.
         sources: Files, folders or Hub addresses that replace the recipe's own.
-        columns: For keys that the sources name otherwise, their names there.
+        columns: The name that your files have for one of our keys, where it differs.
         until: For a release, the day before which its new papers end.
         limit: Stop after this many rows.
         dry_run: Only estimate the cost.
         skip_invalid: Go on without bad records.
-        encoding: That of sources that are not Unicode.
+        encoding: The text encoding of the sources, such as `cp1251`. Needed only if that is not
+            UTF-8.
 
     Returns:
         The labels' digest and their agreement with the terms, or a dry run's estimate.

@@ -89,7 +89,8 @@ def judge(
         trust: Further root certificates for a receipt's timestamps.
         dry_run: Only estimate the cost.
         calibration: A file from `calibrate` about this very judge, for the judgments to carry.
-        encoding: That of a submission that is not Unicode.
+        encoding: The text encoding of the submission, such as `cp1251`. Needed only if that is not
+            UTF-8.
 
     Returns:
         The judgments' digest and manifest, or a dry run's estimate.
