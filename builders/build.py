@@ -65,5 +65,6 @@ def _require_free(report: Path, output: Path) -> None:
         raise InputError(f"{report}: the report is not part of the release; write it elsewhere")
     if report.is_file():
         with report.open("rb") as file:
-            if (start := file.read(20)) and not start.startswith(b'{\n  "digest"'):
-                raise InputError(f"{report}: this exists and is not a report; choose a new path")
+            start = file.read(20)
+        if start and not start.startswith(b'{\n  "digest"'):
+            raise InputError(f"{report}: this exists and is not a report; choose a new path")

@@ -36,14 +36,12 @@ def diff(old: StrPath, new: StrPath) -> DiffReport:
     """
     folders = open_folder(old), open_folder(new)
     hashes = [_hashes(folder) for folder in folders]
-    releases = [_release(*each) for each in zip(folders, hashes, strict=True)]
+    before, after = map(_release, folders, hashes)
     files = changes(*hashes)
-    if releases[0] and releases[1]:
-        absent = (
-            releases[0].sealed.hashes.keys() - hashes[0]
-            | releases[1].sealed.hashes.keys() - hashes[1]
-        )
-        return replace(_compare(releases[0], releases[1], absent), files=files)
+    if before and after:
+        absent = before.sealed.hashes.keys() - hashes[0]
+        absent |= after.sealed.hashes.keys() - hashes[1]
+        return replace(_compare(before, after, absent), files=files)
     summary = "The folders' files differ." if files else "The folders hold the same files."
     return DiffReport("folder", summary, files)
 
@@ -57,7 +55,10 @@ def _hashes(folder: Folder) -> dict[str, str]:
 
 
 def _release(folder: Folder, hashes: Mapping[str, str]) -> Release | None:
-    if not folder.has(layout.SUMS) or not (files := SmallFiles(Sealed(folder.locate))).is_ours:
+    if not folder.has(layout.SUMS):
+        return None
+    files = SmallFiles(Sealed(folder.locate))
+    if not files.is_ours:
         return None
     for name, listed in files.sealed.hashes.items():
         if hashes.get(name, listed) != listed:
@@ -77,9 +78,9 @@ def _compare(old: Release, new: Release, absent: Collection[str]) -> DiffReport:
         if old.protocol.outcome(old.answers[id]) != new.protocol.outcome(new.answers[id])
     )
     moved = {*questions.changed, *flipped, *answers.added, *answers.removed}
-    same_protocol = old.protocol is new.protocol
-    same_meaning = same_protocol and old.protocol.meaning(old.recipe) == new.protocol.meaning(
-        new.recipe
+    protocol = new.protocol
+    same_meaning = old.protocol is protocol and (
+        protocol.meaning(old.recipe) == protocol.meaning(new.recipe)
     )
     scopes = tuple(
         name

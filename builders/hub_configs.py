@@ -45,7 +45,8 @@ def _choose(configs: dict[str, Any], name: str | None, folder: Folder) -> Any:
         for key, each in configs.items()
         if each.get("default") or key == "default" or len(configs) == 1
     ]
-    if (chosen := name or next(iter(usual), "")) not in configs:
+    chosen = name or next(iter(usual), "")
+    if chosen not in configs:
         raise InputError(
             f"{folder.origin}: name one of its configs after a #{suggest(chosen, configs)}"
         )
@@ -55,8 +56,6 @@ def _choose(configs: dict[str, Any], name: str | None, folder: Folder) -> Any:
 def _patterns(entry: Any) -> list[str]:
     if isinstance(entry, str):
         return [entry.removeprefix("./")]
-    return (
-        _patterns(entry["path"])
-        if isinstance(entry, dict)
-        else [p for each in entry for p in _patterns(each)]
-    )
+    if isinstance(entry, dict):
+        return _patterns(entry["path"])
+    return [pattern for each in entry for pattern in _patterns(each)]

@@ -36,9 +36,8 @@ def init(
     """
     if protocol not in protocol_names():
         raise InputError(f"there is no protocol {protocol!r}{suggest(protocol, protocol_names())}")
-    write = with_options(
-        Building.of(find_protocol(protocol)).init, f"the protocol {protocol}", **options
-    )
+    building = Building.of(find_protocol(protocol))
+    write = with_options(building.init, f"the protocol {protocol}", **options)
     schedule = _SCHEDULE if options.get("draft") is None else ()
     require_new([Path(folder) / name for name in schedule])
     return write(Path(folder)) + copy_starters(__package__, Path(folder), *schedule)

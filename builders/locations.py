@@ -4,6 +4,7 @@ import glob
 import os
 import re
 from collections.abc import Callable
+from itertools import filterfalse
 from pathlib import Path
 
 from foreseal.release import layout
@@ -39,7 +40,7 @@ def expand(
 
 
 def locate(pattern: str, folder: Path) -> list[Source]:
-    """Nothing, if nothing matches."""
+    """The sources that a pattern names, which are none if nothing matches."""
     return [pattern] if is_remote(pattern) else list(expand(pattern, folder, _holds_no_data))
 
 
@@ -50,11 +51,9 @@ def _holds_no_data(name: str) -> bool:
 def files_of(source: Source, notes: list[str]) -> dict[str, Path]:
     """Each file of data that a source holds, on this machine, by the name that messages give it."""
     if isinstance(source, Path):
-        return (
-            _in_folder(LocalFolder(source), str(source), None)
-            if source.is_dir()
-            else {str(source): source}
-        )
+        if source.is_dir():
+            return _in_folder(LocalFolder(source), str(source), None)
+        return {str(source): source}
     from foreseal.builders.hub_configs import config_files
 
     address, _, config = source.partition("#")
@@ -70,12 +69,12 @@ def _in_folder(folder: Folder, place: str, chosen: set[str] | None) -> dict[str,
     with Broken.inside(place):
         listed = Sealed(folder.locate).hashes if folder.has(layout.SUMS) else {}
         names = folder.names | listed.keys()
-        if chosen is None and layout.resembles_release(names):
+        if chosen is not None:
+            chosen = set(filterfalse(_holds_no_data, chosen))
+        elif layout.resembles_release(names):
             chosen = set(filter(layout.is_corpus, listed or names))
         else:
-            chosen = {
-                name for name in (names if chosen is None else chosen) if not _holds_no_data(name)
-            }
+            chosen = set(filterfalse(_holds_no_data, names))
         if deeper := [name for name in chosen if name.endswith(f"/{layout.CORPUS_MANIFEST}")]:
             inner = min(deeper).rpartition("/")[0]
             raise InputError(f"{place}: it holds a release in {inner}; name {place}/{inner} itself")
@@ -88,9 +87,8 @@ def _in_folder(folder: Folder, place: str, chosen: set[str] | None) -> dict[str,
             raise Broken(
                 *(Finding("mismatch", name, "it is not a regular file") for name in special)
             )
-        for name, hash in hash_files(
-            {name: paths[name] for name in chosen & listed.keys()}
-        ).items():
+        hashes = hash_files({name: paths[name] for name in chosen & listed.keys()})
+        for name, hash in hashes.items():
             if hash != listed[name]:
                 raise Broken(explain_mismatch(name, paths[name], listed[name], hash))
     return {f"{place}/{name}": path for name, path in paths.items()}

@@ -68,13 +68,8 @@ def _name_problem(name: str, taken: Collection[str]) -> str | None:
     folded = name.lower()
     if "\\" in name or ":" in name or normal_name(name) != name:
         return f"{name!r} cannot be a file's path on every system; rename it"
-    if (
-        parts[0].lower() in taken
-        or folded in taken
-        or f"{folded}/".startswith(_FOLDERS)
-        or layout.is_clutter(name)
-        or layout.is_reserved(name)
-        or layout.steers_loaders(name)
-    ):
+    is_taken = folded in taken or parts[0].lower() in taken or f"{folded}/".startswith(_FOLDERS)
+    is_special = layout.is_clutter(name) or layout.is_reserved(name) or layout.steers_loaders(name)
+    if is_taken or is_special:
         return f"{name!r} is listed twice, or is a name that releases or loaders use; rename it"
     return next(filter(None, map(reserved_problem, parts)), None)

@@ -21,7 +21,8 @@ RecipeT = TypeVar("RecipeT", bound=Recipe)
 
 def protocol_of(document: Document) -> Rules:
     """The protocol whose table a recipe has."""
-    if len(names := named_in(document.data)) != 1:
+    names = named_in(document.data)
+    if len(names) != 1:
         tables = ", ".join(f"[{name}]" for name in protocol_names())
         raise InputError(document.place((), f"a recipe needs exactly one of {tables}"))
     document.read_dates()
@@ -66,11 +67,9 @@ def with_rounds(recipe: RecipeT, asked: Mapping[str, RoundTable], document: Docu
 
 def with_chain(table: RoundTable, folder: Path) -> RoundTable:
     """The table with its chain in full, where it names a file."""
-    return (
-        replace(table, chain=read_chain(folder / table.chain))
-        if isinstance(table.chain, str)
-        else table
-    )
+    if isinstance(table.chain, str):
+        return replace(table, chain=read_chain(folder / table.chain))
+    return table
 
 
 def read_chain(path: Path) -> Chain:

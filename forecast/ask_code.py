@@ -65,9 +65,8 @@ class CodeRunner(Runner):
         if prediction is None and protocol.may_skip(recipe):
             return []
         try:
-            forecast = protocol.read_forecast(
-                recipe, question, {protocol.prediction_key(question): prediction}
-            )
+            row = {protocol.prediction_key(question): prediction}
+            forecast = protocol.read_forecast(recipe, question, row)
         except ValueError as error:
             raise InputError(
                 f"{self.name} gave a bad forecast for {question.id}: {error}"
@@ -86,15 +85,15 @@ def plain_runner(
         grouped(release, list(release.questions.values()), key)  # refuses one that no question has
 
     def no_skill(question: Any, _: None) -> object:
-        if (forecast := protocol.no_skill(recipe, question)) is None:
-            if protocol.may_skip(recipe):
-                return None
-            raise InputError(
-                f"{question.id} has no no-skill forecast; ask others with --scope or --question"
-            )
-        return protocol.write_forecast(recipe, question, forecast)[
-            protocol.prediction_key(question)
-        ]
+        forecast = protocol.no_skill(recipe, question)
+        if forecast is not None:
+            row = protocol.write_forecast(recipe, question, forecast)
+            return row[protocol.prediction_key(question)]
+        if protocol.may_skip(recipe):
+            return None
+        raise InputError(
+            f"{question.id} has no no-skill forecast; ask others with --scope or --question"
+        )
 
     if forecaster in (NO_SKILL, "uniform"):
         return CodeRunner(release, str(forecaster), lambda: no_skill)
@@ -104,7 +103,8 @@ def plain_runner(
 
 def _with_details(keys: Sequence[str], question: Any) -> Any:
     """A question without its other `details`, any of which may give the answer away."""
-    if not isinstance(details := getattr(question, "details", None), dict):
+    details = getattr(question, "details", None)
+    if not isinstance(details, dict):
         return question
     return replace(question, details={key: details[key] for key in keys if key in details})
 

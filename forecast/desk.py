@@ -15,7 +15,8 @@ from typing import Any, Literal
 from msgspec.structs import asdict
 
 from foreseal.forecast.handout import Handout, read_form
-from foreseal.forecast.run_record import submission_bytes
+from foreseal.forecast.outputs import write_submission
+from foreseal.forecast.run_record import read_record, read_records
 from foreseal.forecast.search.tool import SNIPPET
 from foreseal.models.journal import work_folder
 from foreseal.release.checksums import sha256
@@ -26,6 +27,7 @@ from foreseal.support import canonical, limits
 from foreseal.support.atomic import write_file
 from foreseal.support.errors import InputError, excerpt
 from foreseal.support.locks import locked
+from foreseal.support.text import encodable
 
 TERMS = "serve.json"
 SEARCHES = "searches.jsonl"
@@ -109,7 +111,7 @@ class Desk:
         question = self._question(id)
         forecast = read_form(self.handout.release, question, form)
         rows = self.rows | {id: self._row(question, forecast)}
-        write_file(self.output, submission_bytes(list(rows.values())))
+        write_submission(self.output, rows.values())
         self.rows = rows
         return {"recorded": id, "unanswered": len(self.handout.questions) - len(rows)}
 
@@ -177,12 +179,10 @@ def open_desk(handout: Handout, output: Path, forecaster: str, budget: int) -> I
 
 
 def _require_same(path: Path, terms: Terms, handout: Handout) -> None:
-    try:
-        earlier = asdict(canonical.parse_document(path.read_bytes(), Terms))
-    except ValueError as error:
-        raise InputError(f"{path}: {canonical.explain(error)}") from None
+    earlier = asdict(read_record(path, Terms))
     # A sitting may go on to allow later text, but cannot stop saying so once it may have shown any.
-    if not earlier.pop("exclude_revised") and terms.exclude_revised and handout.has_later_text():
+    allowed_later_text = not earlier.pop("exclude_revised")
+    if allowed_later_text and terms.exclude_revised and handout.has_later_text():
         raise InputError(
             f"{path}: the sitting may have shown text from after the cutoff; resume it with "
             "--allow-later-text, or choose another path"
@@ -194,16 +194,14 @@ def _require_same(path: Path, terms: Terms, handout: Handout) -> None:
         )
 
 
-def _past_searches(path: Path) -> Iterator[Search]:
-    data = path.read_bytes() if path.exists() else b""
+def _past_searches(path: Path) -> list[Search]:
+    if not path.exists():
+        return []
+    data = path.read_bytes()
     whole = data[: data.rfind(b"\n") + 1]
     if whole != data:  # a kill cut the last line short, before the agent saw its result
         write_file(path, whole)
-    for number, line in enumerate(whole.splitlines(), 1):
-        try:
-            yield canonical.parse_row(line, Search)
-        except ValueError as error:
-            raise InputError(f"{path}:{number}: {canonical.explain(error)}") from None
+    return read_records(path, Search)
 
 
 def _has_content(path: Path) -> bool:
@@ -212,4 +210,4 @@ def _has_content(path: Path) -> bool:
 
 def _kept(text: str) -> str:
     """As much of an agent's text as the record keeps, in a form that UTF-8 can hold."""
-    return text[: limits.QUERY_CHARACTERS].encode(errors="replace").decode()
+    return encodable(text[: limits.QUERY_CHARACTERS])

@@ -6,12 +6,10 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from foreseal.forecast.outputs import submission_path
-from foreseal.forecast.run_record import submission_bytes
+from foreseal.forecast.outputs import submission_path, write_submission
 from foreseal.release.reader import Release, open_release
 from foreseal.release.submissions import Submission, canonical_row, parse_forecasts
 from foreseal.schemas.base import Record
-from foreseal.support.atomic import write_file
 from foreseal.support.errors import InputError, public
 from foreseal.support.paths import StrPath, several
 from foreseal.support.text import byte_chunks, read_whole
@@ -85,18 +83,12 @@ def ensemble(
         )
     privileged = any(member.privileged for member in members)
     later_text = any(member.later_text for member in members)
-    rows = [
-        canonical_row(
-            opened,
-            question,
-            _pool(opened, question, members, weights),
-            NAME,
-            privileged,
-            later_text,
-        )
-        for question in map(opened.questions.__getitem__, ids)
-    ]
-    write_file(target, submission_bytes(rows))
+    rows = []
+    for id in ids:
+        question = opened.questions[id]
+        pooled = _pool(opened, question, members, weights)
+        rows.append(canonical_row(opened, question, pooled, NAME, privileged, later_text))
+    write_submission(target, rows)
     return EnsembleReport(
         release=opened.digest,
         synthetic=opened.recipe.dataset.synthetic,

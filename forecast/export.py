@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
-from foreseal.forecast.documents import Evidence
 from foreseal.forecast.handout import Handout
 from foreseal.models.prompts import Prompts
 from foreseal.release import layout
@@ -76,14 +75,9 @@ def export(
         ),
     }
     require_unsealed(Path(output))
-    papers = revised = 0
     with new_folder(Path(output)) as root:
         write_files(root, files)
-        if handout.evidence and handout.cutoff:
-            fields = sorted(
-                {opened.protocol.occasion(each)[1] for each in handout.questions.values()}
-            )
-            papers, revised = _write_corpora(root, handout.evidence, fields, handout.cutoff)
+        papers, revised = _write_corpora(root, handout)
     return ExportReport(
         release=opened.digest,
         synthetic=opened.recipe.dataset.synthetic,
@@ -96,12 +90,15 @@ def export(
     )
 
 
-def _write_corpora(
-    root: Path, evidence: Evidence, fields: Sequence[str], cutoff: date
-) -> tuple[int, int]:
+def _write_corpora(root: Path, handout: Handout) -> tuple[int, int]:
+    """How many papers were written, and how many of them have later text."""
+    cutoff = handout.cutoff
+    if not handout.evidence or not cutoff:
+        return 0, 0
+    occasion = handout.release.protocol.occasion
     written = revised = 0
-    for field in fields:
-        papers = evidence.documents(field, cutoff)
+    for field in sorted({occasion(each)[1] for each in handout.questions.values()}):
+        papers = handout.evidence.documents(field, cutoff)
         write_files(root, {layout.corpus(field): canonical.rows(papers)})
         written += len(papers)
         revised += sum(paper.is_revised_since(cutoff) for paper in papers)

@@ -53,7 +53,8 @@ class Handout:
         """For one reader of all the questions, since a later cutoff reveals earlier answers."""
         every = release.scope(scope) if scope else list(release.questions.values())
         chosen = sliced(release, every, Slice.given(where, cutoff))
-        if len(cutoffs := {str(release.protocol.occasion(each)[0]) for each in chosen}) > 1:
+        cutoffs = {str(release.protocol.occasion(each)[0]) for each in chosen}
+        if len(cutoffs) > 1:
             raise InputError(
                 "these questions have several cutoffs, and a later one reveals earlier answers; "
                 f"name one with --cutoff{suggest('', cutoffs)}"
@@ -62,7 +63,7 @@ class Handout:
 
     @property
     def cutoff(self) -> date | None:
-        """That of the first question, if its protocol has cutoffs."""
+        """The first question's cutoff, if the protocol has cutoffs."""
         day, _ = self.release.protocol.occasion(next(iter(self.questions.values())))
         return None if day == date.min else day
 

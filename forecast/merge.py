@@ -4,21 +4,16 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
 
-from foreseal.forecast.outputs import submission_path
-from foreseal.forecast.run_record import RunRecord, read_manifest, save, submission_bytes
+from foreseal.forecast.outputs import submission_path, write_submission
+from foreseal.forecast.run_record import RunRecord, read_manifest, read_records, save
 from foreseal.models.journal import work_folder
 from foreseal.release.checksums import sha256
 from foreseal.schemas.base import Record
 from foreseal.schemas.registry import built_in_names, find_protocol
 from foreseal.schemas.runs import TRANSCRIPTS, RunManifest, Transcript
-from foreseal.support import canonical
-from foreseal.support.atomic import write_file
 from foreseal.support.errors import InputError, public
 from foreseal.support.paths import StrPath, several
-
-T = TypeVar("T")
 
 
 class MergeReport(Record, frozen=True):
@@ -43,11 +38,10 @@ def merge(shards: Sequence[StrPath], output: StrPath) -> MergeReport:
     Raises:
         InputError: The shards overlap, are of different runs, or one of a model's run is absent.
     """
-    paths = [Path(each) for each in several(shards)]
-    paths = [
-        path for path in paths if path not in map(work_folder, paths)
-    ]  # a glob matches these too
-    rows = [row for path in paths for row in _rows(path, dict)]
+    given = [Path(each) for each in several(shards)]
+    work_folders = set(map(work_folder, given))  # a glob matches these too
+    paths = [path for path in given if path not in work_folders]
+    rows = [row for path in paths for row in read_records(path, dict)]
     if not all(isinstance(row.get("id"), str) for row in rows):
         raise InputError("a row has no id, so these are not the submissions of `run --shard`")
     if repeated := [id for id, times in Counter(row["id"] for row in rows).items() if times > 1]:
@@ -59,17 +53,18 @@ def merge(shards: Sequence[StrPath], output: StrPath) -> MergeReport:
     target = submission_path(output, {*chain(*rows, *usual)})
     manifests = {path: read_manifest(path) for path in paths}
     if not any(manifests.values()):
-        write_file(target, submission_bytes(rows))
+        write_submission(target, rows)
         return MergeReport(str(output), len(rows), None)
     first = _one_run(manifests)
     transcripts = [
-        each for path in paths for each in _rows(work_folder(path) / TRANSCRIPTS, Transcript)
+        each for path in paths for each in read_records(work_folder(path) / TRANSCRIPTS, Transcript)
     ]
     record = RunRecord(first.release, first.model, first.prompts, first.settings, transcripts)
     return MergeReport(str(output), len(rows), save(rows, record, None, target))
 
 
 def _one_run(manifests: dict[Path, RunManifest | None]) -> RunManifest:
+    """The first manifest, if all are of one run and each of its shards is there once."""
     sound: list[RunManifest] = []
     for path, manifest in manifests.items():
         if not manifest or not manifest.shard or manifest.submission != sha256(path.read_bytes()):
@@ -79,18 +74,9 @@ def _one_run(manifests: dict[Path, RunManifest | None]) -> RunManifest:
             if getattr(manifest, key) != getattr(sound[0], key):
                 raise InputError(f"{path}: its {key} is not that of the first shard")
     shards = sorted(each.shard for each in sound if each.shard)
-    if shards != [(number, shards[0][1]) for number in range(1, shards[0][1] + 1)]:
+    _, count = shards[0]
+    if shards != [(number, count) for number in range(1, count + 1)]:
         raise InputError(
             f"each shard is needed once, but these are {', '.join(f'{i}/{n}' for i, n in shards)}"
         )
     return sound[0]
-
-
-def _rows(path: Path, kind: type[T]) -> list[T]:
-    rows = []
-    for number, line in enumerate(path.read_bytes().splitlines(), 1):
-        try:
-            rows.append(canonical.parse_row(line, kind))
-        except ValueError as error:
-            raise InputError(f"{path}:{number}: {canonical.explain(error)}") from None
-    return rows

@@ -1,11 +1,14 @@
-"""Where a command may write a submission."""
+"""Writing a submission, and where a command may do so."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
 from foreseal.release.submissions import ABOUT
 from foreseal.release.write_seal import require_unsealed
 from foreseal.support import canonical, limits
+from foreseal.support.atomic import write_file
 from foreseal.support.errors import InputError
 from foreseal.support.paths import StrPath
 
@@ -23,6 +26,14 @@ def submission_path(output: StrPath | None, forecast_keys: Collection[str]) -> P
             "overwritten; choose another path, or delete it"
         )
     return path
+
+
+def submission_bytes(rows: Iterable[dict[str, Any]]) -> bytes:
+    return canonical.rows(sorted(rows, key=itemgetter("id")))
+
+
+def write_submission(path: Path, rows: Iterable[dict[str, Any]]) -> None:
+    write_file(path, submission_bytes(rows))
 
 
 def _is_generated(path: Path, keys: set[str]) -> bool:

@@ -11,15 +11,14 @@ from msgspec.structs import replace
 
 from foreseal.forecast.ask_code import OwnForecaster
 from foreseal.forecast.forecasting import Forecasting
-from foreseal.forecast.outputs import submission_path
-from foreseal.forecast.run_record import save, submission_bytes
+from foreseal.forecast.outputs import submission_path, write_submission
+from foreseal.forecast.run_record import save
 from foreseal.release.checksums import sha256
 from foreseal.release.reader import Release, open_release
 from foreseal.release.submissions import with_later_text
 from foreseal.schemas.base import Record
 from foreseal.schemas.runs import Estimate, Model, RunManifest
 from foreseal.support import canonical
-from foreseal.support.atomic import write_file
 from foreseal.support.dates import day_given
 from foreseal.support.errors import InputError, public, suggest
 from foreseal.support.options import with_options
@@ -139,14 +138,12 @@ def run(
         report, output=str(output), paid_calls=answered.paid_calls, warnings=runner.warnings
     )
     if (record := answered.record) is None:
-        write_file(target, submission_bytes(rows))
+        write_submission(target, rows)
         return replace(report, questions=len(rows))
     # Shards merge only if they divided the same questions.
     settings = record.settings | {"questions": sha256(canonical.row([each.id for each in whole]))}
-    return replace(
-        report,
-        manifest=save(rows, dataclasses.replace(record, settings=settings), part, target),
-    )
+    record = dataclasses.replace(record, settings=settings)
+    return replace(report, manifest=save(rows, record, part, target))
 
 
 def _choose(release: Release, scope: str | None, ids: Sequence[str]) -> list[Any]:

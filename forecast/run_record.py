@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 from pathlib import Path
 from statistics import fmean, median
-from typing import Any
+from typing import Any, TypeVar
 
 from foreseal.forecast.documents import DatedDocument
+from foreseal.forecast.outputs import submission_bytes
 from foreseal.models.journal import work_folder
 from foreseal.release.checksums import sha256
 from foreseal.schemas.runs import MANIFEST, TRANSCRIPTS, Recency, RunManifest, Transcript, Usage
@@ -16,6 +17,8 @@ from foreseal.schemas.times import add_months
 from foreseal.support import VERSION, canonical
 from foreseal.support.atomic import write_file
 from foreseal.support.errors import InputError
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -36,10 +39,6 @@ def recent_start(cutoff: date) -> date:
 def recent_share(papers: Sequence[DatedDocument], cutoff: date) -> float | None:
     start = recent_start(cutoff)
     return fmean(paper.date >= start for paper in papers) if papers else None
-
-
-def submission_bytes(rows: list[dict[str, Any]]) -> bytes:
-    return canonical.rows(sorted(rows, key=itemgetter("id")))
 
 
 def save(
@@ -71,10 +70,25 @@ def save(
 def read_manifest(submission: Path) -> RunManifest | None:
     """The manifest beside a submission, if there is one. It may be that of other bytes."""
     path = work_folder(submission) / MANIFEST
+    return read_record(path, RunManifest) if path.is_file() else None
+
+
+def read_record(path: Path, kind: type[T]) -> T:
     try:
-        return canonical.parse_document(path.read_bytes(), RunManifest) if path.is_file() else None
+        return canonical.parse_document(path.read_bytes(), kind)
     except ValueError as error:
         raise InputError(f"{path}: {canonical.explain(error)}") from None
+
+
+def read_records(path: Path, kind: type[T]) -> list[T]:
+    """The record on each line of a file."""
+    records = []
+    for number, line in enumerate(path.read_bytes().splitlines(), 1):
+        try:
+            records.append(canonical.parse_row(line, kind))
+        except ValueError as error:
+            raise InputError(f"{path}:{number}: {canonical.explain(error)}") from None
+    return records
 
 
 def _recency(transcripts: list[Transcript]) -> Recency | None:

@@ -151,7 +151,9 @@ def _listen(server: "MCPServer", port: int) -> None:
 def _instructions(desk: Desk) -> str:
     texts = Prompts(__package__, "serve", "searching")
     terms = desk.terms
+    if not terms.search_budget:
+        return texts.fill("serve")
     searching = texts.fill(
         "searching", cutoff=terms.cutoff, budget=terms.search_budget, results=RESULTS
     )
-    return "\n\n".join([texts.fill("serve"), *([searching] if terms.search_budget else [])])
+    return f"{texts.fill('serve')}\n\n{searching}"

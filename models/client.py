@@ -2,9 +2,8 @@
 
 import hashlib
 import json
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -19,6 +18,7 @@ from foreseal.models.server import KEY, Filtered, Garbled, Overflow, Server, mus
 from foreseal.schemas.runs import Model, Usage
 from foreseal.support import canonical
 from foreseal.support.errors import IncompleteError, InputError
+from foreseal.support.parallel import in_order
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -132,7 +132,8 @@ class Client:
         return _as_reply(completion, request, dropped)
 
     def _require_served(self, served: str) -> None:
-        if served != (first := self._journal.put(self._key({"served": self.model.name}), served)):
+        first = self._journal.put(self._key({"served": self.model.name}), served)
+        if served != first:
             raise InputError(
                 f"the server answered as {served!r}, but this job is held to {first!r}; "
                 "one set of labels or judgments cannot mix two models"
@@ -157,7 +158,7 @@ class Client:
                     self._journal.put(keys[text], vector)
 
         with must_fit("the embedder's context is too short"):
-            deque(self.map(fetch, batches), maxlen=0)
+            list(self.map(fetch, batches))
         return [self._journal.get(keys[text]) for text in texts]
 
     def _embed(self, batch: list[str]) -> list[list[float]]:
@@ -181,14 +182,8 @@ class Client:
     def map(self, job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Each item's result, in order. After a failure, calls in flight still reach the journal."""
         pool = ThreadPoolExecutor(self.model.concurrency)
-        pending: deque[Future[Result]] = deque()
         try:
-            for item in items:
-                pending.append(pool.submit(job, item))
-                if len(pending) >= 4 * self.model.concurrency:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
+            yield from in_order(pool, job, items, 4 * self.model.concurrency)
         except BaseException:
             self._server.stopping.set()
             raise

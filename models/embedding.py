@@ -5,7 +5,7 @@ import json
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -69,9 +69,8 @@ class Embedder:
             raise sqlite3.DataError(f"{self.name} now gives vectors of another length")
 
     def _stored(self, text: str) -> Vectors | None:
-        row = self._cache.execute(
-            "SELECT vector FROM vectors WHERE key = ?", (_key(text),)
-        ).fetchone()
+        query = "SELECT vector FROM vectors WHERE key = ?"
+        row = self._cache.execute(query, (_key(text),)).fetchone()
         return np.frombuffer(row[0], np.float32) if row else None
 
 
@@ -80,9 +79,8 @@ def nearest(query: Vectors, pool: Vectors, count: int) -> list[tuple[int, float]
     if not len(pool):
         return []
     cosines = np.clip((pool.astype(np.float64) * query).sum(axis=1), -1, 1).round(6)
-    return [
-        (int(place), float(cosines[place])) for place in np.argsort(-cosines, kind="stable")[:count]
-    ]
+    places = np.argsort(-cosines, kind="stable")[:count]
+    return [(int(place), float(cosines[place])) for place in places]
 
 
 @contextmanager
@@ -113,9 +111,8 @@ def open_embedder(name: str | None, url: str | None, chat: Client | None) -> Ite
         home.mkdir(parents=True, exist_ok=True)
         path = home / f"{_key(identity).hex()[:32]}.sqlite"
         try:
-            cache = stack.enter_context(
-                closing(sqlite3.connect(path, timeout=600, check_same_thread=False))
-            )
+            cache = sqlite3.connect(path, timeout=600, check_same_thread=False)
+            stack.callback(cache.close)
             cache.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
             yield Embedder(name, encode, cache)
         except sqlite3.DatabaseError as error:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from foreseal.support.text import encodable
+
 # In the order that they are shown. OpenRouter has its provider's whole reply in `metadata.raw`.
 _PLACES = (
     "error",
@@ -26,7 +28,7 @@ _UNKNOWN_STATUS = 502
 def reason_in(body: object) -> str:
     """The words of an error's body, on one line."""
     said = ": ".join(dict.fromkeys(_words(body, _DEEPEST))) or str(body)
-    return " ".join(said[:_LONGEST].split()).encode(errors="replace").decode()
+    return encodable(" ".join(said[:_LONGEST].split()))
 
 
 def error_in(reply: Any) -> tuple[int, object] | None:

@@ -159,7 +159,8 @@ class Server:
     def _classify(self, status: int, failure: str, settings: set[str]) -> str | None:
         """A setting to leave out, or None for an outage. Any other refusal raises."""
         shown = failure[:_SHOWN]
-        if status in (400, 403, 422, 451) and "messages" in settings and _FILTER.search(failure):
+        is_chat = "messages" in settings
+        if status in (400, 403, 422, 451) and is_chat and _FILTER.search(failure):
             raise Filtered(shown)
         # A 500 about the context can come from other requests that share it, so it is an outage.
         if status == 413 or (status in (400, 422) and _OVERFLOW.search(failure)):
@@ -167,20 +168,17 @@ class Server:
         if status in (400, 422, 500) and "tools" in settings and _UNPARSED.search(failure):
             raise Garbled(shown)
         if status in (400, 422):
-            named = [
-                name
-                for name, words in _OPTIONAL.items()
-                if name in settings and words.search(failure)
-            ]
+            for name, words in _OPTIONAL.items():
+                if name in settings and words.search(failure):
+                    return name
             # Of all settings, a schema is the likeliest cause of a refusal that names none.
-            if setting := next(
-                iter(named), "response_format" if "response_format" in settings else None
-            ):
-                return setting
+            if "response_format" in settings:
+                return "response_format"
         if status == 409 or is_transient(status):
             return None
-        names = ["--model" if "messages" in settings else "--embedder", self._url_flag]
-        names += ["--extra"] * ("messages" in settings and "extra_body" in settings)
+        names = ["--model" if is_chat else "--embedder", self._url_flag]
+        if is_chat and "extra_body" in settings:
+            names.append("--extra")
         suspects = self._variable if status in (401, 403) else " and ".join(names)
         raise IncompleteError(f"{self.url}: {shown}; check {suspects}")
 
@@ -202,11 +200,8 @@ def _own_headers(key: str) -> dict[str, Any]:
 def _address(url: str, flag: str) -> httpx2.URL:
     try:
         address = httpx2.URL(url)
-        if (
-            address.scheme in ("http", "https")
-            and address.host
-            and not (address.userinfo or address.query)
-        ):
+        is_web = address.scheme in ("http", "https") and address.host
+        if is_web and not address.userinfo and not address.query:
             return address
     except (httpx2.InvalidURL, ValueError):
         pass
@@ -217,10 +212,9 @@ def _address(url: str, flag: str) -> httpx2.URL:
 
 def _settings(request: dict[str, Any]) -> set[str]:
     """The request's fields. Some models take tools only without reasoning, so that counts as one."""
-    may_stop_reasoning = "tools" in request and "reasoning_effort" not in request.get(
-        "extra_body", ()
-    )
-    return {*request, "reasoning"} if may_stop_reasoning else set(request)
+    if "tools" in request and "reasoning_effort" not in request.get("extra_body", ()):
+        return {*request, "reasoning"}
+    return set(request)
 
 
 def _without(request: dict[str, Any], refused: set[str]) -> dict[str, Any]:

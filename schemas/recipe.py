@@ -132,17 +132,16 @@ class Recipe(_Rounds, frozen=True):
 
     def flaws(self) -> Iterator[Flaw]:
         """The rules that a schema cannot state, each with the key that breaks it."""
-        metric, known = self.dataset.rank_by, self.ranking_metrics
+        metric = self.dataset.rank_by
+        known = self.ranking_metrics
         if metric and known and metric not in known:
             yield ("dataset", "rank_by"), f"no task ranks by {metric!r}{suggest(metric, known)}"
         folded = Counter(map(str.lower, self.rounds))
         for name, round in self.rounds.items():
             if round.deadline > round.closes:
                 times = f"{spell_time(round.deadline)} and closes {spell_time(round.closes)}"
-                yield (
-                    ("rounds", name),
-                    f"a round needs deadline <= closes, but has the deadline {times}",
-                )
+                message = f"a round needs deadline <= closes, but has the deadline {times}"
+                yield ("rounds", name), message
             if round.reveals and round.reveals < round.closes:
                 message = f"it must not be before the round closes, at {spell_time(round.closes)}"
                 yield ("rounds", name, "reveals"), message

@@ -51,10 +51,8 @@ def as_model(model: str | Model | None) -> Model:
     chosen = Model(model) if isinstance(model, str) else model
     if chosen is None or not chosen.name.strip() or not chosen.name.isprintable():
         raise InputError("name a model with --model")
-    if (
-        min(chosen.concurrency, chosen.reply_tokens) < 1
-        or not 0 <= (chosen.temperature or 0) <= 100
-    ):
+    temperature = chosen.temperature or 0
+    if chosen.concurrency < 1 or chosen.reply_tokens < 1 or not 0 <= temperature <= 100:
         raise InputError(
             "concurrency and reply tokens must be at least 1, and the temperature from 0"
         )

@@ -8,7 +8,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from itertools import chain, islice
@@ -35,18 +35,25 @@ def parallel_map(
         yield from map(job, chain(head, items))
         return
     pool = ProcessPoolExecutor(workers, _CONTEXT, _start, (job,))
-    pending: deque[Future[Result]] = deque()
     try:
-        for item in chain(head, items):
-            pending.append(pool.submit(_work, item))
-            if len(pending) > 2 * workers:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield from in_order(pool, _work, chain(head, items), 2 * workers + 1)
     except BrokenProcessPool:
         raise IncompleteError("a worker died, perhaps out of memory; try --workers 1") from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def in_order(
+    pool: Executor, job: Callable[[Item], Result], items: Iterable[Item], at_once: int
+) -> Iterator[Result]:
+    """Like `pool.map`, but it takes only `at_once` items ahead of the results that were read."""
+    pending: deque[Future[Result]] = deque()
+    for item in items:
+        pending.append(pool.submit(job, item))
+        if len(pending) >= at_once:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
 
 
 class Turns:

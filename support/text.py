@@ -35,9 +35,8 @@ _NOT_TEXT = {
 }
 
 
-def read_text(path: Path, encoding: str | None = None, notes: list[str] | None = None) -> str:
-    """A whole file's text. The arguments are those of `as_text`."""
-    return decode(read_whole(as_text(byte_chunks(path), path, encoding, notes), path), path)
+def read_text(path: Path) -> str:
+    return decode(read_whole(text_chunks(path), path), path)
 
 
 def byte_chunks(path: Path) -> Iterator[bytes]:

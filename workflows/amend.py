@@ -78,7 +78,8 @@ def amend(
         IncompleteError: The parent could not be verified in full.
     """
     parent = open_release(release)
-    protocol, reason = parent.protocol, _line("--reason", reason)
+    protocol = parent.protocol
+    reason = _line("--reason", reason)
     version = _new_version(parent, version)
     questions, rounds = _void_ids(parent, several(void))
     make = with_options(
@@ -112,7 +113,7 @@ def amend(
             f"{layout.ancestor(parent.digest)}/{name}": b"" for name in protocol.history_files
         }
         write_files(root, files | {layout.amendment(parent.digest): canonical.document(record)})
-        warnings = [*([_STILL_ON_THE_HUB] if draft.withdrawn else []), *draft.warnings]
+        warnings = [_STILL_ON_THE_HUB, *draft.warnings] if draft.withdrawn else draft.warnings
         built = assemble(root, protocol, replace(draft, warnings=warnings), parent.digest)
         if refused := [each.message for each in changes_since(open_release(root), parent)]:
             raise InputError("this amendment is refused", *refused)
@@ -139,7 +140,8 @@ def _void_ids(parent: Release, given: Sequence[str]) -> tuple[tuple[str, ...], t
     """The questions and the rounds that are meant. A round goes by its name or by its scope's."""
     rounds = {key: name for name in parent.recipe.rounds for key in (name, round_scope(name))}
     questions = {id for id in given if id in parent.questions}
-    for id in sorted(set(given) - questions - rounds.keys()):
+    if unknown := set(given) - questions - rounds.keys():
+        id = min(unknown)
         hint = suggest(id[:300], [*rounds, *islice(parent.questions, 20_000)])
         raise InputError(f"--void: the release has no question or round {excerpt(id)}{hint}")
     return tuple(sorted(questions)), tuple(sorted({rounds[id] for id in set(given) - questions}))

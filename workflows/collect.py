@@ -1,18 +1,15 @@
 """`collect`: the submission in a log of the Inspect task. It needs the extra `inspect`."""
 
-from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from foreseal.forecast.handout import read_form
-from foreseal.forecast.outputs import submission_path
-from foreseal.forecast.run_record import submission_bytes
+from foreseal.forecast.outputs import submission_path, write_submission
 from foreseal.models.answers import answer_in
 from foreseal.release.reader import Release, open_release
 from foreseal.release.submissions import canonical_row
 from foreseal.schemas.base import Record
-from foreseal.support.atomic import write_file
 from foreseal.support.errors import InputError, excerpt, public
 from foreseal.support.paths import StrPath
 
@@ -59,38 +56,40 @@ def collect(
     """
     if not find_spec("inspect_ai"):
         raise InputError('collect is an extra: pip install ".[inspect]"')
-    opened, path = open_release(release), Path(log)
+    opened = open_release(release)
+    path = Path(log)
     target = submission_path(output, opened.protocol.forecast_keys)
     read = _read_log(opened, path)
-    samples, rows, missing = _of_epoch(read, path, epoch), [], {}
+    samples = _of_epoch(read, path, epoch)
+    name = read.eval.model
     later_text = bool((read.eval.metadata or {}).get(LATER_TEXT_KEY))
+    rows = []
+    missing = {}
     for id, sample in samples.items():
         if id not in opened.questions:
             raise InputError(f"{path}: the release has no question {excerpt(id)}")
+        question = opened.questions[id]
         try:
             if sample.error:
                 raise ValueError("Inspect recorded an error")
-            forecast = forecast_in(opened, opened.questions[id], sample.output)
-            rows.append(
-                canonical_row(
-                    opened, opened.questions[id], forecast, read.eval.model, later_text=later_text
-                )
-            )
+            forecast = forecast_in(opened, question, sample.output)
+            rows.append(canonical_row(opened, question, forecast, name, later_text=later_text))
         except ValueError as error:
             missing[id] = str(error)
     if not rows:
         causes = (f"{id}: {cause}" for id, cause in missing.items())
         raise InputError(f"{path}: it holds no valid forecast", *causes)
-    write_file(target, submission_bytes(rows))
+    write_submission(target, rows)
+    unfinished = f"the run's status is {read.status}; `inspect eval-retry` can finish it"
     return CollectReport(
         release=opened.digest,
         synthetic=opened.recipe.dataset.synthetic,
         output=str(output),
-        forecaster=read.eval.model,
+        forecaster=name,
         forecasts=len(rows),
         searches=sum(each.store.get(SEARCHES_KEY, 0) for each in samples.values()),
         missing=missing,
-        warnings=tuple(_warnings(read)),
+        warnings=() if read.status == "success" else (unfinished,),
     )
 
 
@@ -119,11 +118,8 @@ def _read_log(release: Release, path: Path) -> "EvalLog":
 
 def _of_epoch(log: "EvalLog", path: Path, epoch: int | None) -> "dict[str, EvalSample]":
     epochs = log.eval.config.epochs or 1
-    if not 1 <= (chosen := 1 if epoch is None and epochs == 1 else epoch or 0) <= epochs:
+    if epoch is None and epochs == 1:
+        epoch = 1
+    if epoch is None or not 1 <= epoch <= epochs:
         raise InputError(f"{path}: choose one of its epochs with --epoch, from 1 to {epochs}")
-    return {str(each.id): each for each in log.samples or () if each.epoch == chosen}
-
-
-def _warnings(log: "EvalLog") -> Iterator[str]:
-    if log.status != "success":
-        yield f"the run's status is {log.status}; `inspect eval-retry` can finish it"
+    return {str(each.id): each for each in log.samples or () if each.epoch == epoch}

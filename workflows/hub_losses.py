@@ -25,9 +25,11 @@ def why_not_ours(
     """Why some of the files that would go must stay, with their paths. None if all may go."""
     if not (going := sorted({*deleted, *changed})):
         return None
-    (name, version), (other, other_version) = _identity(ours), _identity(main)
+    name, version = _identity(ours)
+    other, other_version = _identity(main)
     if name != other:
-        return f"main holds {f'the release {other!r}' if other else 'another dataset'}", going
+        held = f"the release {other!r}" if other else "another dataset"
+        return f"main holds {held}", going
     if any(map(layout.is_history, deleted)) or _goes_back(main, ours, other_version, version):
         return "main holds a later version, or one that this release does not descend from", going
     if name is None and not all(map(layout.is_attestation, deleted)):

@@ -14,7 +14,8 @@ from foreseal.support.errors import ForesealError, InputError
 
 def namesakes(hub: Hub, ours: Sealed) -> Iterator[str]:
     """A warning for each tag, or the head, that has this name and version with another digest."""
-    identity, seen = _name_and_version(ours), {ours.digest}
+    identity = _name_and_version(ours)
+    seen = {ours.digest}
     for revision in (*sorted(hub.refs()[1])[-limits.TAGS_COMPARED :], MAIN):
         with suppress(Broken, InputError):  # it holds no release
             theirs = Sealed(HubFolder(hub, revision).locate)

@@ -35,8 +35,10 @@ def changes_section(release: Release) -> str:
         parts.append("\n".join(f"- {each}." for each in _news(release, parent)))
     for record in reversed(records):
         parts += _amendment(record)
-    parts += [_RANKING] if records and release.recipe.rounds else []
-    parts += [_WITHDRAWN] if any(each.withdrawn for each in records) else []
+    if records and release.recipe.rounds:
+        parts.append(_RANKING)
+    if any(each.withdrawn for each in records):
+        parts.append(_WITHDRAWN)
     return "\n\n".join(filter(None, parts))
 
 
@@ -56,14 +58,13 @@ def _news(release: Release, parent: Release) -> Iterator[str]:
 def _amendment(record: Amendment) -> Iterator[str]:
     yield f"### Amendment in version {escape(record.version)}"
     yield f"The maintainer's reason: {escape(record.reason)}"
+    moved = {each.id for each in record.papers} - set(record.withdrawn)
     lists = {
         "Papers withdrawn": record.withdrawn,
         "Rounds voided": record.voided_rounds,
         "Questions voided": record.voided_questions,
         "Rules changed": [str(each) for each in record.rules],
-        "Papers placed otherwise": sorted(
-            {each.id for each in record.papers} - set(record.withdrawn)
-        ),
+        "Papers placed otherwise": sorted(moved),
         "Questions added, removed or changed": sorted(record.questions.ids),
         "Answers added, removed or changed": sorted(record.answers.ids),
         "Files of the maintainer's changed": sorted(record.files.ids),

@@ -1,6 +1,5 @@
 """The files of a release that describe it: the card, the licence and Croissant."""
 
-from foreseal.builders.card.examples import example
 from foreseal.builders.card.history import changes_section
 from foreseal.builders.card.rounds import rounds_section
 from foreseal.builders.draft import Card
@@ -18,6 +17,7 @@ _SYNTHETIC = "**Synthetic data.** It was generated, and scores on it say nothing
 _OUR_EVALUATOR_PRINTS = (
     "prints each metric's mean with a 95% interval. It takes `--scope NAME` and `--json`."
 )
+_LONGEST_ROW = 700  # characters of the example
 _FILES = {
     layout.EVALUATOR: "The evaluator, which needs only Python",
     layout.RETIRED: "Papers that a change of rules took out of every corpus",
@@ -32,24 +32,19 @@ def front_matter(release: Release, card: Card) -> dict[str, bytes]:
     recipe = release.recipe
     listed = release.sealed.hashes
     about = recipe.dataset
-    repository = recipe.dataset.repository or "OWNER/NAME"
-    opening = (
+    sizes = [(name, len(ids)) for name, ids in release.scopes.items()]
+    rank_by = about.rank_by and markdown.escape(about.rank_by)
+    body = (
         _SYNTHETIC if about.synthetic else "",
         markdown.escape(about.description),
         f"Its home is <{about.homepage}>." if about.homepage else "",
         card.about,
-        markdown.table(
-            ("Scope", "Questions"), ((n, len(ids)) for n, ids in release.scopes.items())
-        ),
+        markdown.table(("Scope", "Questions"), sizes),
         f"A scope is a named set of questions. `{protocol.default_scope}` is the default.",
-    )
-    body = (
         changes_section(release),
-        example(release),
+        _example(release),
         card.guide,
-        f"This benchmark ranks entries by {markdown.escape(about.rank_by)}."
-        if about.rank_by
-        else "",
+        f"This benchmark ranks entries by {rank_by}." if rank_by else "",
         _scoring(release, card.scoring_flags),
         rounds_section(release),
         card.sections,
@@ -60,9 +55,9 @@ def front_matter(release: Release, card: Card) -> dict[str, bytes]:
         __package__,
         metadata=card_metadata(protocol, recipe, listed),
         title=markdown.escape(f"{about.name} {about.version}"),
-        body="\n\n".join(each.strip() for each in (*opening, *body) if each),
+        body="\n\n".join(each.strip() for each in body if each),
         files=_file_rows(release, card),
-        repository=repository,
+        repository=about.repository or "OWNER/NAME",
         tool_version=release.dataset.tool_version,
         license=markdown.escape(about.license),
         terms=" and ".join(f"`{name}`" for name in (layout.LICENSE, *notices)),
@@ -74,6 +69,23 @@ def front_matter(release: Release, card: Card) -> dict[str, bytes]:
         layout.CROISSANT: canonical.document(croissant(protocol, recipe, release.dataset.files)),
         layout.LICENSE: terms.encode(),
     }
+
+
+def _example(release: Release) -> str:
+    """One question with its answer."""
+    protocol = release.protocol
+    answers = release.answers
+    ids = release.scopes.get(protocol.default_scope) or tuple(release.questions)
+    id = next((id for id in ids if id in answers and protocol.is_scored(answers[id])), ids[0])
+    text = f"## An example\n\nA row of `questions.jsonl`:\n\n{_shown(release.questions[id])}"
+    if id in answers:
+        text += f"\n\nIts answer, in `references/answers.jsonl`:\n\n{_shown(answers[id])}"
+    return text
+
+
+def _shown(record: object) -> str:
+    row = canonical.row(record).decode().strip()
+    return markdown.fenced(row if len(row) <= _LONGEST_ROW else f"{row[:_LONGEST_ROW]} ...")
 
 
 def _scoring(release: Release, flags: str) -> str:

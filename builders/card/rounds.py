@@ -18,13 +18,14 @@ def rounds_section(release: Release) -> str:
     rounds = release.recipe.rounds
     if not rounds:
         return ""
-    states = {name: _state(release, name) for name in rounds}
-    rows = [
-        (n, states[n], spell_time(each.deadline), spell_time(each.closes))
-        for n, each in rounds.items()
-    ]
+    rows = []
+    entering: list[str] = []
+    for name, round in rounds.items():
+        state = _state(release, name)
+        rows.append((name, state, spell_time(round.deadline), spell_time(round.closes)))
+        if state == "unresolved":
+            entering += _entering(release, name)
     table = markdown.table(("Round", "State", "Deadline", "Roster closes"), rows)
-    entering = [part for n in rounds if states[n] == "unresolved" for part in _entering(release, n)]
     return "\n\n".join(["## Rounds", _ABOUT, table, *entering])
 
 
@@ -45,7 +46,8 @@ def _entering(release: Release, name: str) -> Iterator[str]:
         f"`{round_scope(name)}`, and run this with Foreseal:"
     )
     words = f"RELEASE forecast.jsonl --team TEAM --round {name} -o receipt"
-    words += " --chain CHAIN.json" * bool(round.chain)
+    if round.chain:
+        words += " --chain CHAIN.json"
     if round.inbox is None:
         yield f"```sh\nforeseal freeze {words}\n```"
         yield f"Hand `receipt/public` to the maintainer before `{spell_time(round.closes)}`."
