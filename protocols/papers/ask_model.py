@@ -31,14 +31,29 @@ class Attempt:
     shown: dict[str, date] = field(default_factory=dict)
     searches: int = 0
 
+    def transcript(self, id: str, failure: str | None = None) -> Transcript:
+        return Transcript(
+            id=id,
+            cutoff=self.view.cutoff,
+            failure=failure,
+            searches=self.searches,
+            retrieved=tuple(Retrieved(*each) for each in self.shown.items()),
+            recent_share=recent_share(self.view.papers, self.view.cutoff),
+            usage=self.talk.usage,
+            calls=tuple(self.talk.calls),
+        )
+
 
 # From an attempt, a question and its rendering. Raises NoAnswer if the model gives no valid reply.
-Forecasting = Callable[[Attempt, Any, Any], Any]
+AskModel = Callable[[Attempt, Any, Any], Any]
 
 
 @dataclass
 class ModelRunner(Runner):
-    """`first_day` is that of the papers that the model may see at a cutoff."""
+    """A forecaster that holds one dialogue with a model for each question.
+
+    `first_day` maps a cutoff to the date of the earliest papers that the model may see.
+    """
 
     name: str
     model: Model
@@ -46,7 +61,7 @@ class ModelRunner(Runner):
     render: Callable[[Any], Any]
     settings: dict[str, Any]
     prompts: dict[str, str]
-    start: Callable[[Client], AbstractContextManager[Forecasting]]
+    start: Callable[[Client], AbstractContextManager[AskModel]]
     cost: Callable[[Any], Estimate]
     first_day: Callable[[date], date] = lambda cutoff: date.min
 
@@ -66,28 +81,27 @@ class ModelRunner(Runner):
         ):
 
             def ask(job: tuple[Any, View]) -> tuple[dict[str, Any] | None, Transcript]:
-                question = job[0]
-                attempt = Attempt(Dialogue(client), job[1])
+                question, view = job
+                attempt = Attempt(Dialogue(client), view)
                 try:
                     answer = forecast(attempt, question, self.render(question))
                 except NoAnswer as error:
-                    return None, _transcript(question, attempt, str(error))
-                return canonical_row(release, question, answer, self.name), _transcript(
-                    question, attempt, None
-                )
+                    return None, attempt.transcript(question.id, str(error))
+                row = canonical_row(release, question, answer, self.name)
+                return row, attempt.transcript(question.id)
 
             for row, transcript in client.map(ask, self._with_views(questions)):
-                rows += [row] if row else []
+                if row:
+                    rows.append(row)
                 transcripts.append(transcript)
                 advance(1)
         settings = {
             "forecaster": self.name,
             **self.settings,
             "allow_later_text": self.evidence.allow_later_text,
+            **model_settings(self.model),
         }
-        settings |= {
-            key: value for key, value in model_settings(self.model).items() if key != "model"
-        }
+        del settings["model"]  # the record has a key of its own for the name
         prompts = self.prompts | dialogue.PROMPTS.hashes
         record = RunRecord(release.digest, self.model.name, prompts, settings, transcripts)
         return Answered(rows, record, client.budget.calls)
@@ -98,16 +112,3 @@ class ModelRunner(Runner):
             papers = self.evidence.documents(name, cutoff, start) if start < cutoff else []
             view = View(name, cutoff, papers)
             yield from ((question, view) for question in group)
-
-
-def _transcript(question: Any, attempt: Attempt, failure: str | None) -> Transcript:
-    return Transcript(
-        id=question.id,
-        cutoff=question.cutoff,
-        failure=failure,
-        searches=attempt.searches,
-        retrieved=tuple(Retrieved(*each) for each in attempt.shown.items()),
-        recent_share=recent_share(attempt.view.papers, question.cutoff),
-        usage=attempt.talk.usage,
-        calls=tuple(attempt.talk.calls),
-    )

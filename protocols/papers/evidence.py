@@ -36,7 +36,7 @@ class PaperEvidence(Evidence):
         return papers
 
     def not_known_later(self, field: str, cutoff: date) -> list[Paper]:
-        """Undated text included, for a caller that has decided about that already."""
+        """The papers before a cutoff, with undated text. The caller must have accepted that."""
         papers = self.release.papers(field, before=cutoff)
         if self.allow_later_text:
             return papers
@@ -57,7 +57,7 @@ class PaperEvidence(Evidence):
     def require_dated(
         self, questions: Iterable[Any], first_day: Callable[[date], date] = lambda _: date.min
     ) -> None:
-        """Raise UndatedText before any work is done. `first_day` is that of a cutoff's papers."""
+        """Raise UndatedText if a paper from `first_day(cutoff)` up to a cutoff is refused."""
         for field, cutoff in sorted({(each.field, each.cutoff) for each in questions}):
             if first_day(cutoff) < cutoff and not self.accepts_undated(cutoff):
                 self.documents(field, cutoff, first_day(cutoff))
@@ -70,13 +70,12 @@ class PaperEvidence(Evidence):
         )
 
     def view(self, question: Any) -> View:
-        """It refuses only when it is read, so a forecaster that reads no text needs no flag."""
+        """A question's papers. Undated text is refused only if the forecaster reads them."""
         try:
-            return View(
-                question.field, question.cutoff, self.documents(question.field, question.cutoff)
-            )
+            papers = self.documents(question.field, question.cutoff)
         except UndatedText as refusal:
             return View(question.field, question.cutoff, (), refusal.problems)
+        return View(question.field, question.cutoff, papers)
 
     def memberships(self, field: str, cutoff: date) -> list[Membership]:
         return self.known_labels(self.release.memberships(field, before=cutoff), field, cutoff)

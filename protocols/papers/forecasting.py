@@ -17,6 +17,8 @@ from foreseal.support.options import with_options
 
 
 class PaperForecasting(PaperRules, Forecasting):
+    forecasters: ClassVar[tuple[str, ...]]
+
     @abstractmethod
     def render(self, release: PaperRelease, question: Any) -> Any:
         """A question as a forecaster sees it."""
@@ -26,8 +28,6 @@ class PaperForecasting(PaperRules, Forecasting):
         self, evidence: PaperEvidence, name: str, questions: Sequence[Any]
     ) -> Callable[..., Runner]:
         """What makes a runner for one of `forecasters`. Its keywords are the options that it takes."""
-
-    forecasters: ClassVar[tuple[str, ...]]
 
     def shown(self, release: PaperRelease, question: Any) -> dict[str, Any]:
         rendered = self.render(release, question)

@@ -2,39 +2,45 @@
 
 import json
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import date, timedelta
+from functools import partial
 from typing import Any
 
+from foreseal.forecast.run_record import recent_start
+from foreseal.forecast.runner import Runner
 from foreseal.forecast.search import tool as search_tool
 from foreseal.forecast.search.tool import SearchTool
-from foreseal.forecast.view import View
 from foreseal.models.answers import answer_in
 from foreseal.models.budget import rough_tokens
 from foreseal.models.client import Reply
 from foreseal.models.dialogue import Dialogue, NoAnswer, record_of, user
 from foreseal.models.prompts import Prompts
 from foreseal.models.server import Overflow
+from foreseal.protocols.papers.ask_model import Attempt, ModelRunner
 from foreseal.protocols.papers.attention.records import Question
-from foreseal.protocols.papers.attention.rendering import RenderedQuestion
-from foreseal.protocols.papers.attention.submissions import KEYS, Forecast, check_forecast
-from foreseal.schemas.base import Record
+from foreseal.protocols.papers.attention.rendering import RenderedQuestion, render
+from foreseal.protocols.papers.attention.submissions import KEYS, Forecast, read_forecast
+from foreseal.protocols.papers.evidence import PaperEvidence
 from foreseal.schemas.probabilities import probability
-from foreseal.schemas.runs import Estimate
+from foreseal.schemas.runs import Estimate, Model, as_model
+from foreseal.support.errors import InputError, suggest
 
 PROMPTS = Prompts(__package__, "investigate", "conclude", "findings", "state", "carry")
 
 _TOKENS_PER_SEARCH = search_tool.RESULTS * rough_tokens("x" * (search_tool.SNIPPET + 100))
-
-
-class AgentSettings(Record, frozen=True):
-    evidence: str
-    search_budget: int
-    carry_forward: bool
+_FIRST_DAYS: dict[str, Callable[[date], date]] = {
+    "closed": lambda cutoff: cutoff,
+    "window": recent_start,
+    "history": lambda cutoff: date.min,
+}
 
 
 @dataclass(frozen=True)
 class _Task:
+    """What a model is asked for: under `key`, a number for each label, or one if there are none."""
+
     text: str
     key: str
     labels: list[str]
@@ -49,9 +55,8 @@ class _Task:
     @property
     def schema(self) -> dict[str, Any]:
         number = {"type": "number", "minimum": 0, "maximum": 1}
-        return record_of(
-            **{self.key: record_of(**dict.fromkeys(self.labels, number)) if self.labels else number}
-        )
+        value = record_of(**dict.fromkeys(self.labels, number)) if self.labels else number
+        return record_of(**{self.key: value})
 
     def read(self, answer: dict[str, Any]) -> Forecast:
         if self.key not in answer:
@@ -59,43 +64,70 @@ class _Task:
         return self.check(answer[self.key])
 
 
-def forecast(
-    talk: Dialogue,
-    question: Question,
-    rendered: RenderedQuestion,
-    tool: SearchTool,
-    carry_forward: bool,
-) -> Forecast:
-    """Have the model search and answer one question. Raises NoAnswer if it gives no valid reply."""
-    if not (carry_forward and question.setting == "forecast"):
-        task = _final_task(question, rendered, rendered.text)
-        return _investigate(talk, task, tool) or _conclude(talk, task, tool)
-    state = _state_task(rendered)
-    shares = _investigate(talk, state, tool) or _conclude(talk, state, tool)
-    estimate = json.dumps(dict(zip(state.labels, shares, strict=True)))
-    text = PROMPTS.fill("carry", question=rendered.text, estimate=estimate)
-    return _conclude(talk, _final_task(question, rendered, text), tool)
+def agent_runner(
+    seen: PaperEvidence,
+    /,
+    *,
+    model: str | Model | None = None,
+    evidence: str = "history",
+    search_budget: int = 5,
+    carry_forward: bool = False,
+) -> Runner:
+    chosen = as_model(model)
+    if evidence not in _FIRST_DAYS:
+        raise InputError(
+            f"there is no evidence condition {evidence!r}{suggest(evidence, _FIRST_DAYS)}"
+        )
+    if search_budget < 1:
+        raise InputError("the search budget must be at least 1; for none, use --evidence closed")
+    searches = 0 if evidence == "closed" else search_budget
+
+    def carries(question: RenderedQuestion) -> bool:
+        return carry_forward and question.setting == "forecast"
+
+    def forecast(attempt: Attempt, question: Question, rendered: RenderedQuestion) -> Forecast:
+        tool = SearchTool(attempt.view, searches)
+        try:
+            if carries(rendered):
+                text = _with_earlier_shares(attempt.talk, rendered, tool)
+                return _conclude(attempt.talk, _final_task(question, rendered, text), tool)
+            return _solve(attempt.talk, _final_task(question, rendered, rendered.text), tool)
+        finally:
+            attempt.searches = tool.used
+            attempt.shown = {id: hit.date for id, hit in tool.found.items()}
+
+    return ModelRunner(
+        name="agent",
+        model=chosen,
+        evidence=seen,
+        render=partial(render, seen.release),
+        settings={"evidence": evidence, "search_budget": searches, "carry_forward": carry_forward},
+        prompts=PROMPTS.hashes,
+        start=lambda _: nullcontext(forecast),
+        cost=lambda each: _estimate(each, searches, 2 if carries(each) else 1, chosen),
+        first_day=_FIRST_DAYS[evidence],
+    )
 
 
-def estimate(rendered: RenderedQuestion, settings: AgentSettings, reply_tokens: int) -> Estimate:
-    searches = settings.search_budget
-    stages = 1 + (settings.carry_forward and rendered.setting == "forecast")
+def _estimate(rendered: RenderedQuestion, searches: int, stages: int, model: Model) -> Estimate:
     opening = rough_tokens(rendered.text) + 60
     tool = rough_tokens(search_tool.DECLARATION) + 60 if searches else 0
     searching = sum(opening + tool + done * _TOKENS_PER_SEARCH for done in range(searches))
     concluding = stages * (opening + searches * _TOKENS_PER_SEARCH)
     calls = searches + stages
     return Estimate(
-        stages, calls, stages * opening + tool, searching + concluding, calls * reply_tokens
+        stages, calls, stages * opening + tool, searching + concluding, calls * model.reply_tokens
     )
 
 
 def _final_task(question: Question, rendered: RenderedQuestion, text: str) -> _Task:
     labels = [] if question.task == "trend" else [each.label for each in rendered.directions]
-    return _Task(text, KEYS[question.task], labels, lambda value: check_forecast(question, value))
+    key = KEYS[question.task]
+    return _Task(text, key, labels, lambda value: read_forecast(question, {key: value}))
 
 
-def _state_task(rendered: RenderedQuestion) -> _Task:
+def _with_earlier_shares(talk: Dialogue, rendered: RenderedQuestion, tool: SearchTool) -> str:
+    """The question in words, with the model's own estimate of the earlier window's shares."""
     labels = [each.label for each in rendered.directions]
 
     def check(value: Any) -> Forecast:
@@ -103,14 +135,20 @@ def _state_task(rendered: RenderedQuestion) -> _Task:
             raise ValueError(f"it needs a share for each of {', '.join(labels)}")
         return tuple(probability(value[label]) for label in labels)
 
-    return _Task(
-        PROMPTS.fill("state", setting=rendered.background), "earlier_shares", labels, check
-    )
+    text = PROMPTS.fill("state", setting=rendered.background)
+    shares = _solve(talk, _Task(text, "earlier_shares", labels, check), tool)
+    estimate = json.dumps(dict(zip(labels, shares, strict=True)))
+    return PROMPTS.fill("carry", question=rendered.text, estimate=estimate)
+
+
+def _solve(talk: Dialogue, task: _Task, tool: SearchTool) -> Forecast:
+    """Have the model search and answer. Raises NoAnswer if it gives no valid reply."""
+    return _investigate(talk, task, tool) or _conclude(talk, task, tool)
 
 
 def _investigate(talk: Dialogue, task: _Task, tool: SearchTool) -> Forecast | None:
     """Let the model search. Returns its answer, if it gives a valid one before the budget is spent."""
-    view: View = tool.view
+    view = tool.view
     if not tool.budget or not view.papers:
         return None
     opening = PROMPTS.fill(

@@ -4,14 +4,7 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Literal
 
-from foreseal.protocols.papers.attention.records import (
-    Answer,
-    Covered,
-    Question,
-    Share,
-    Task,
-    spell_ratio,
-)
+from foreseal.protocols.papers.attention.records import Answer, Covered, Question, Share, Task
 from foreseal.protocols.papers.attention.shares import Masses, is_decisive
 
 
@@ -33,15 +26,14 @@ def answer(question: Question, earlier: Masses, later: Masses) -> Answer:
         leaders = sorted(directions, key=lambda id: (-changes[id], id))
         decisive = is_decisive(earlier, later, *leaders[:2])
     shares = tuple(
-        Share(
-            id,
-            spell_ratio(before[id]) if earlier.covered else None,
-            spell_ratio(after[id]) if later.covered else None,
-        )
-        for id in directions
+        Share(id, _spell(before[id], earlier), _spell(after[id], later)) for id in directions
     )
     covered = Covered(earlier.covered, later.covered)
     return Answer(question.id, accepted, unscored, decisive, covered, shares)
+
+
+def _spell(share: Fraction, window: Masses) -> str | None:
+    return f"{share.numerator}/{share.denominator}" if window.covered else None
 
 
 def winners(
@@ -54,7 +46,9 @@ def winners(
 def _right_options(task: Task, changes: Mapping[str, Fraction]) -> tuple[str, ...]:
     largest = max(changes.values())
     if task == "trend":
-        return ("gain",) if largest > 0 else ("loss",) if largest < 0 else ()
+        if largest > 0:
+            return ("gain",)
+        return ("loss",) if largest < 0 else ()
     return tuple(sorted(id for id, change in changes.items() if change == largest))
 
 

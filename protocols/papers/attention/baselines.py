@@ -2,9 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 from foreseal.forecast.view import Prediction, View
 from foreseal.protocols.papers.attention.answers import winners
@@ -19,27 +18,10 @@ EWMA_WEIGHT = 0.5
 SEARCH_DEPTH = 200
 
 History = Mapping[str, Masses]
-Rule = Callable[[RenderedQuestion, Sequence[Masses]], Prediction]
-
-
-class Counts(NamedTuple):
-    """A field's past: `exact` as the answers count it, and `known` without text from later."""
-
-    exact: History
-    known: History
 
 
 def uniform(question: RenderedQuestion) -> Prediction:
     return in_proportion(question, {})
-
-
-def with_exact_counts(rule: Rule) -> Callable[[RenderedQuestion, Counts], Prediction]:
-    def forecast(question: RenderedQuestion, counts: Counts) -> Prediction:
-        if question.setting == "state":
-            return exact_state(question, counts.exact)
-        return rule(question, list(counts.known.values())) if counts.known else uniform(question)
-
-    return forecast
 
 
 def exact_state(question: RenderedQuestion, history: History) -> Prediction:
@@ -66,7 +48,7 @@ def base_rate(question: RenderedQuestion, past: Sequence[Masses]) -> Prediction:
 
 
 def momentum(question: RenderedQuestion, past: Sequence[Masses]) -> Prediction:
-    before = _shares(question, past[-2:][0])
+    before = _shares(question, past[-2] if len(past) > 1 else past[-1])
     last = _shares(question, past[-1])
     return _from_change(question, last, {id: 2 * last[id] - before[id] for id in last})
 

@@ -63,9 +63,8 @@ class AttentionBuilding(AttentionRules, PaperBuilding):
         return AttentionRecipe(about, corpus, rules, rounds={}), origins
 
     def about(self, answers: Sequence[Answer]) -> Card:
-        about = template(
-            "about.md", __package__, decisive=f"{sum(each.decisive for each in answers):,}"
-        )
+        decisive = sum(each.decisive for each in answers)
+        about = template("about.md", __package__, decisive=f"{decisive:,}")
         return Card(about, guide=template("guide.md", __package__))
 
     def compare(

@@ -30,19 +30,18 @@ class AttentionForecasting(AttentionRules, PaperForecasting):
         return {self.prediction_key(question): blank}
 
     def render(self, release: PaperRelease, question: Question) -> RenderedQuestion:
-        return render(question, release.codebook(question.field))
+        return render(release, question)
 
     def built_in_runner(
         self, evidence: PaperEvidence, name: str, questions: Sequence[Any]
     ) -> Callable[..., Runner]:
-        from foreseal.protocols.papers.attention.runners import agent_runner, baseline_runner
+        if name == "agent":  # imported apart, since the openai client takes seconds
+            from foreseal.protocols.papers.attention.agent import agent_runner
 
-        shown = partial(self.render, evidence.release)
-        return (
-            partial(agent_runner, evidence, shown)
-            if name == "agent"
-            else partial(baseline_runner, evidence, shown, name)
-        )
+            return partial(agent_runner, evidence)
+        from foreseal.protocols.papers.attention.runners import baseline_runner
+
+        return partial(baseline_runner, evidence, name)
 
 
 PART = AttentionForecasting()

@@ -41,11 +41,13 @@ def derive_field(recipe: AttentionRecipe, codebook: Codebook, census: Census) ->
     ]
     answers = []
     known: dict[object, Answer] = {}  # a forecast and a state question differ only in their cutoff
-    for question in (each for each in questions if recipe.has_ended(each.period)):
-        if (key := (question.task, question.period, question.directions)) not in known:
-            known[key] = answer(
-                question, masses[shift(question.period, -1)], masses[question.period]
-            )
+    for question in questions:
+        if not recipe.has_ended(question.period):
+            continue
+        key = question.task, question.period, question.directions
+        if key not in known:
+            earlier = masses[shift(question.period, -1)]
+            known[key] = answer(question, earlier, masses[question.period])
         answers.append(replace(known[key], id=question.id))
     entries = tuple(DirectionEntry(each.id, each.name, each.scope) for each in codebook.directions)
     entry = FieldEntry(codebook.id, codebook.name, codebook.core, tuple(sorted(selected)), entries)
@@ -67,6 +69,8 @@ def _question(
     field: str, setting: Setting, task: Task, period: str, directions: tuple[str, ...]
 ) -> Question:
     later = window(period)
+    # An order that looks random, so that a candidate's position tells nothing.
+    shown = sorted(directions, key=lambda id: sha256(f"{field}/{period}/{id}".encode()))
     return Question(
         id="/".join((field, setting, task, period, *(directions if task == "trend" else ()))),
         field=field,
@@ -76,8 +80,5 @@ def _question(
         cutoff=later.start if setting == "forecast" else later.end,
         earlier=window(shift(period, -1)),
         later=later,
-        # An order that looks random, so that a candidate's position tells nothing.
-        directions=tuple(
-            sorted(directions, key=lambda id: sha256(f"{field}/{period}/{id}".encode()))
-        ),
+        directions=tuple(shown),
     )

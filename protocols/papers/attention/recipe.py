@@ -75,11 +75,8 @@ class AttentionRecipe(PaperRecipe, frozen=True):
 
     def with_periods_of(self, ancestor: PaperRecipe) -> Self:
         listed = ancestor.periods
-        return self._with(
-            periods=tuple(
-                p for p in self.periods if p in listed or p < listed[0] or ancestor.has_ended(p)
-            )
-        )
+        kept = (p for p in self.periods if p in listed or p < listed[0] or ancestor.has_ended(p))
+        return self._with(periods=tuple(kept))
 
     def with_labels(self, labels: Labels, labeller: Labeller | None) -> Self:
         return self._with(labels=labels, labeller=labeller)
@@ -94,22 +91,19 @@ class AttentionRecipe(PaperRecipe, frozen=True):
             yield key, "list the periods in ascending order, each once"
         for period in self.periods:
             if (start := window(shift(period, -1)).start) < self.corpus.start:
-                yield (
-                    key,
-                    (
-                        f"{period} is compared with the half-year from {start}, but the corpus starts "
-                        f"on {self.corpus.start}; drop the period or move `from` back"
-                    ),
+                message = (
+                    f"{period} is compared with the half-year from {start}, but the corpus starts "
+                    f"on {self.corpus.start}; drop the period or move `from` back"
                 )
+                yield key, message
         for period, round in self.rounds.items():
             if round.judge or round.embedder:
                 yield ("rounds", period), "only a round of ideas has a judge and an embedder"
-        yield from field_flaws(home := ("attention", "codebooks"), self.codebooks)
+        home = ("attention", "codebooks")
+        yield from field_flaws(home, self.codebooks)
         for place, codebook in enumerate(self.codebooks):
-            yield from (
-                ((*home, place, *inner), message)
-                for inner, message in _codebook_flaws(codebook, self)
-            )
+            for inner, message in _codebook_flaws(codebook, self):
+                yield (*home, place, *inner), message
 
 
 def _codebook_flaws(codebook: Codebook, recipe: AttentionRecipe) -> Iterator[Flaw]:

@@ -1,7 +1,6 @@
 """The published records of the attention protocol."""
 
 from datetime import date
-from fractions import Fraction
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -63,7 +62,3 @@ class Answer(Record, frozen=True):
 
     def voided(self) -> "Answer":
         return replace(self, accepted=(), unscored="void", decisive=False)
-
-
-def spell_ratio(value: Fraction) -> str:
-    return f"{value.numerator}/{value.denominator}"

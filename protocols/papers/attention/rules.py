@@ -30,12 +30,8 @@ class AttentionRules(PaperRules):
     long_columns = (("option", "probability"),)
 
     def schemas(self) -> Mapping[str, Any]:
-        return {
-            **super().schemas(),
-            "recipe": AttentionRecipe,
-            "question": Question,
-            "answer": Answer,
-        }
+        own = {"recipe": AttentionRecipe, "question": Question, "answer": Answer}
+        return {**super().schemas(), **own}
 
     def head_start(self, recipe: AttentionRecipe, round: str) -> Iterator[str]:
         window = recipe.window(round)
@@ -56,7 +52,8 @@ class AttentionRules(PaperRules):
         return submissions.read_forecast(question, row)
 
     def write_forecast(self, recipe: Any, question: Question, forecast: Any) -> dict[str, Any]:
-        return submissions.write_forecast(question, forecast)
+        chances = dict(zip(question.options, forecast, strict=True))
+        return {self.prediction_key(question): forecast[0] if question.task == "trend" else chances}
 
     def prediction_key(self, question: Question) -> str:
         return submissions.KEYS[question.task]

@@ -51,7 +51,7 @@ class Masses:
         return Fraction(self._gap(direction, rival), self._parts * (self.covered or 1))
 
     def squared_error(self, direction: str, rival: str | None) -> Fraction:
-        """That of `lead`: the population variance over papers, divided by their number."""
+        """The squared standard error of `lead`: the variance over papers, over their number."""
         squares = self._squares[direction]
         if rival:
             squares = sum(

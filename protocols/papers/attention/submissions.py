@@ -14,22 +14,12 @@ Forecast = tuple[float, ...]
 
 
 def read_forecast(question: Question, row: Mapping[str, Any]) -> Forecast:
-    """Raises ValueError with the cause."""
+    """The forecast that a row gives. Raises ValueError with the cause."""
     chances = by_option(_given(question, row), lambda key: _option(key, question))
     if question.task == "trend" and len(chances) == 1:
         gain = chances["gain"] if "gain" in chances else 1 - chances["loss"]
         return gain, 1 - gain
     return distribution(chances, question.options)
-
-
-def check_forecast(question: Question, value: object) -> Forecast:
-    """Validate what a model answered."""
-    return read_forecast(question, {KEYS[question.task]: value})
-
-
-def write_forecast(question: Question, forecast: Forecast) -> dict[str, Any]:
-    chances = dict(zip(question.options, forecast, strict=True))
-    return {KEYS[question.task]: forecast[0] if question.task == "trend" else chances}
 
 
 def uniform(question: Question) -> Forecast:

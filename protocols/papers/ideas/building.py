@@ -12,12 +12,7 @@ from foreseal.protocols.papers.building import PaperBuilding
 from foreseal.protocols.papers.corpus.example import write_example
 from foreseal.protocols.papers.corpus.recipes import read_fields
 from foreseal.protocols.papers.ideas.fixed_judge import our_prompts, prompt_files
-from foreseal.protocols.papers.ideas.records import (
-    Ideas,
-    IdeasRecipe,
-    IdeasTable,
-    Targets,
-)
+from foreseal.protocols.papers.ideas.records import Ideas, IdeasRecipe, IdeasTable, Targets
 from foreseal.protocols.papers.ideas.rules import IdeasRules
 from foreseal.protocols.papers.ideas.topics import read_topics
 from foreseal.protocols.papers.rules.recipe import Corpus, PaperRecipe
@@ -54,16 +49,15 @@ class IdeasBuilding(IdeasRules, PaperBuilding):
 
     def about(self, answers: Sequence[Targets]) -> Card:
         about = template("about.md", __package__)
-        return Card(
-            about, guide=template("guide.md", __package__), scoring_flags=" --judgments judgments"
-        )
+        guide = template("guide.md", __package__)
+        return Card(about, guide=guide, scoring_flags=" --judgments judgments")
 
     def evaluator(self) -> bytes:
         return framed_evaluator("foreseal.protocols.papers", __package__)
 
 
 def _with_prompts(draft: Draft, parent: Release | None = None) -> Draft:
-    """An earlier round's prompts come from the parent, since this version's may be others."""
+    """Add the prompts that rounds fix. Earlier rounds keep the parent's, as ours may differ."""
     files = {}
     for name, hash in prompt_files(draft.recipe).items():
         if parent and name in parent.sealed.hashes:

@@ -13,7 +13,7 @@ from foreseal.schemas.runs import Model, as_model, model_settings
 from foreseal.support.errors import InputError
 
 FOLDER = "prompts/"
-_OPEN_SETTINGS = ("reply_tokens", "extra")
+OPEN_SETTINGS = ("reply_tokens", "extra")
 
 
 def fixed(round: Round) -> Round:
@@ -21,11 +21,11 @@ def fixed(round: Round) -> Round:
     if not round.judge_key or not round.judge:
         return round
     given = round.judge_settings or {}
-    unknown = given.keys() - {*_OPEN_SETTINGS, "model", "temperature"}
+    unknown = given.keys() - {*OPEN_SETTINGS, "model", "temperature"}
     if unknown or given.get("temperature"):
         name = min(unknown, default="temperature")
-        raise ValueError(f"judge_settings takes {' and '.join(_OPEN_SETTINGS)}, and not {name}")
-    chosen = {key: given[key] for key in _OPEN_SETTINGS if key in given}
+        raise ValueError(f"judge_settings takes {' and '.join(OPEN_SETTINGS)}, and not {name}")
+    chosen = {key: given[key] for key in OPEN_SETTINGS if key in given}
     try:
         model = as_model(convert({"name": round.judge, "temperature": 0.0, **chosen}, Model))
     except InputError as error:

@@ -4,14 +4,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from msgspec.structs import asdict
+
 from foreseal.forecast.runner import Runner
 from foreseal.protocols.papers.evidence import PaperEvidence
 from foreseal.protocols.papers.forecasting import PaperForecasting
-from foreseal.protocols.papers.ideas.records import (
-    Episode,
-    Idea,
-    RenderedEpisode,
-)
+from foreseal.protocols.papers.ideas.records import Episode, Idea, RenderedEpisode
 from foreseal.protocols.papers.ideas.rules import IdeasRules
 from foreseal.protocols.papers.rules.release import PaperRelease
 
@@ -23,16 +21,9 @@ class IdeasForecasting(IdeasRules, PaperForecasting):
         return {"ideas": [dict.fromkeys(Idea.__struct_fields__)]}
 
     def render(self, release: PaperRelease, question: Episode) -> RenderedEpisode:
-        topic = release.codebook(question.field).name
-        return RenderedEpisode(
-            question.id,
-            question.field,
-            topic,
-            "ideas",
-            question.period,
-            question.cutoff,
-            question.target,
-        )
+        shown = asdict(question)
+        del shown["setting"]  # every episode is a forecast
+        return RenderedEpisode(**shown, field_name=release.codebook(question.field).name)
 
     def built_in_runner(
         self, evidence: PaperEvidence, name: str, questions: Sequence[Any]

@@ -84,9 +84,8 @@ class Idea(Record, frozen=True, forbid_unknown_fields=False):
 
     @property
     def text(self) -> str:
-        return " ".join(
-            filter(None, (self.title, self.rationale, self.approach, ", ".join(self.key_terms)))
-        )
+        parts = self.title, self.rationale, self.approach, ", ".join(self.key_terms)
+        return " ".join(filter(None, parts))
 
 
 class Topic(Record, frozen=True):
@@ -141,9 +140,8 @@ class IdeasRecipe(PaperRecipe, frozen=True):
         return Window(start, add_months(start, self.ideas.target_months))
 
     def with_period(self, period: str) -> Self:
-        return replace(
-            self, ideas=replace(self.ideas, last_cutoff=max(self.ideas.last_cutoff, period))
-        )
+        last = max(self.ideas.last_cutoff, period)
+        return replace(self, ideas=replace(self.ideas, last_cutoff=last))
 
     def with_periods_of(self, ancestor: PaperRecipe) -> Self:
         last = min(self.ideas.last_cutoff, ancestor.periods[-1])
@@ -163,10 +161,8 @@ class IdeasRecipe(PaperRecipe, frozen=True):
         if self.ideas.first_cutoff > self.ideas.last_cutoff:
             yield ("ideas", "last_cutoff"), "it must not be before first_cutoff"
         if month_start(self.ideas.first_cutoff) <= self.corpus.start:
-            yield (
-                ("ideas", "first_cutoff"),
-                f"it must be after the corpus starts, on {self.corpus.start}",
-            )
+            message = f"it must be after the corpus starts, on {self.corpus.start}"
+            yield ("ideas", "first_cutoff"), message
         for period, round in self.rounds.items():
             if not round.judge or not round.embedder:
                 yield ("rounds", period), "a round of ideas must name its judge model when it opens"

@@ -19,7 +19,6 @@ from foreseal.protocols.papers.ideas.records import (
 from foreseal.protocols.papers.ideas.submissions import check_ideas, saved_predictions
 from foreseal.protocols.papers.rules.protocol import PaperRules
 from foreseal.protocols.papers.rules.recipe import PaperRecipe
-from foreseal.support.rows import whole_json
 
 
 class IdeasRules(PaperRules):
@@ -61,12 +60,7 @@ class IdeasRules(PaperRules):
         return {"ideas": forecast}
 
     def foreign_rows(self, data: bytes) -> Iterable[dict[str, Any]] | None:
-        rows = (
-            saved_predictions(whole_json(data, "the submission"))
-            if b'"topic_results"' in data
-            else None
-        )
-        return None if rows is None else list(rows)
+        return saved_predictions(data)
 
 
 PART = IdeasRules()

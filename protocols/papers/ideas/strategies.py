@@ -13,7 +13,7 @@ from foreseal.models.dialogue import NoAnswer, record_of, user
 from foreseal.models.embedding import Embedder, nearest, open_embedder
 from foreseal.models.prompts import Prompts
 from foreseal.models.server import Overflow
-from foreseal.protocols.papers.ask_model import Attempt, Forecasting, ModelRunner
+from foreseal.protocols.papers.ask_model import AskModel, Attempt, ModelRunner
 from foreseal.protocols.papers.evidence import PaperEvidence
 from foreseal.protocols.papers.ideas.records import MOST_IDEAS, Idea, RenderedEpisode
 from foreseal.protocols.papers.ideas.submissions import check_ideas
@@ -65,7 +65,8 @@ class Brief:
     ) -> tuple[Idea, ...]:
         def check(answer: dict[str, Any]) -> tuple[Idea, ...]:
             given = answer.get("ideas")
-            if not (ideas := check_ideas(given[:count] if isinstance(given, list) else given)):
+            ideas = check_ideas(given[:count] if isinstance(given, list) else given)
+            if not ideas:
                 raise ValueError("it holds no idea")
             return ideas
 
@@ -79,19 +80,14 @@ class Brief:
                 count=f"{count} research ideas" if count > 1 else "one research idea",
             )
 
-        schema = record_of(
-            ideas={"type": "array", "items": _IDEA, "minItems": 1, "maxItems": count}
-        )
-        return self._ask(prompt, papers, schema, check, FORECAST_TEMPERATURE)
+        listing = {"type": "array", "items": _IDEA, "minItems": 1, "maxItems": count}
+        return self._ask(prompt, papers, record_of(ideas=listing), check, FORECAST_TEMPERATURE)
 
     def condense(self, papers: Sequence[Paper], shape: str) -> list[str]:
         def check(answer: dict[str, Any]) -> list[str]:
-            notes = answer.get("notes")
-            if (
-                not isinstance(notes, list)
-                or not notes
-                or not all(isinstance(each, str) for each in notes)
-            ):
+            notes: Any = answer.get("notes")
+            is_filled = isinstance(notes, list) and notes
+            if not is_filled or not all(isinstance(each, str) for each in notes):
                 raise ValueError('"notes" must be a list of sentences')
             return [encodable(each) for each in notes]
 
@@ -114,12 +110,10 @@ class Brief:
         check: Callable[[dict[str, Any]], T],
         temperature: float,
     ) -> T:
-        """If the papers do not fit, the later half of them is shown."""
+        """Ask about some papers. While they do not fit, only their later half is shown."""
         while True:
             try:
-                answer = self.attempt.talk.ask(
-                    [user(prompt(papers))], schema, check, temperature=temperature
-                )
+                answer = self.attempt.talk.ask([user(prompt(papers))], schema, check, temperature)
             except Overflow as error:
                 if len(papers) < 2:
                     raise NoAnswer(str(error)) from None
@@ -139,18 +133,13 @@ def retrieval(brief: Brief) -> tuple[Idea, ...]:
     query = " ".join([*keywords(brief.since(3)), *(paper.title for paper in history[-10:])])
     if history and brief.embedder:
         vectors = brief.embedder.embed([query, *(paper.text for paper in history)])
-        semantic = [
-            history[place].id for place, _ in nearest(vectors[0], vectors[1:], len(history))
-        ]
-        for ranking in (
-            [hit.id for hit in brief.attempt.view.search(query, len(history))],
-            semantic,
-        ):
+        by_meaning = [history[at].id for at, _ in nearest(vectors[0], vectors[1:], len(history))]
+        by_words = [hit.id for hit in brief.attempt.view.search(query, len(history))]
+        for ranking in by_words, by_meaning:
             fused.update({id: 10**9 // (_FUSION + rank) for rank, id in enumerate(ranking, 1)})
     best = set(sorted(fused, key=lambda id: (-fused[id], id))[:ABSTRACTS])
-    return brief.propose(
-        "Papers close to its recent work:", [paper for paper in history if paper.id in best]
-    )
+    papers = [paper for paper in history if paper.id in best]
+    return brief.propose("Papers close to its recent work:", papers)
 
 
 def summary(brief: Brief) -> tuple[Idea, ...]:
@@ -187,9 +176,8 @@ def clusters(papers: Sequence[Paper]) -> list[tuple[str, list[Paper]]]:
 
 def memory(brief: Brief) -> tuple[Idea, ...]:
     older = brief.history[: len(brief.history) - len(brief.since(6))]
-    bullets = "".join(
-        f"- {note}\n" for note in brief.condense(older[-SNIPPETS:], "eight bullet points")
-    )
+    notes = brief.condense(older[-SNIPPETS:], "eight bullet points")
+    bullets = "".join(f"- {note}\n" for note in notes)
     recalled = f"Notes on its work of more than six months ago:\n{bullets}\n" if bullets else ""
     return brief.propose(f"{recalled}Its latest papers:", brief.history[-ABSTRACTS:])
 
@@ -197,14 +185,11 @@ def memory(brief: Brief) -> tuple[Idea, ...]:
 def keywords(papers: Sequence[Paper]) -> list[str]:
     """The title words that most papers share, without those that over half of a real topic has."""
     counts = Counter(word for paper in papers for word in set(tokens(paper.title)) - _FILLER)
-    telling = [
-        w
-        for w, n in counts.items()
-        if len(w) > 2 and not w.isdigit() and n <= max(len(papers) / 2, 5)
-    ]
-    return [
-        word.decode() for word in sorted(telling, key=lambda word: (-counts[word], word))[:KEYWORDS]
-    ]
+    most = max(len(papers) / 2, 5)
+    words = (word for word in counts if len(word) > 2 and not word.isdigit())
+    telling = [word for word in words if counts[word] <= most]
+    telling.sort(key=lambda word: (-counts[word], word))
+    return [word.decode() for word in telling[:KEYWORDS]]
 
 
 def _listed(papers: Sequence[Paper], length: int | None) -> str:
@@ -234,14 +219,14 @@ def strategy_runner(
     embed_url: str | None = None,
 ) -> Runner:
     chosen = as_model(model)
-    (strategy, calls, characters) = STRATEGIES[name]
+    strategy, calls, characters = STRATEGIES[name]
     embeds = name == "retrieval"
     prompt_tokens = characters // 4 + 200 * calls
     if not embeds and (embedder or embed_url):
         raise InputError("--embedder and --embed-url are for --forecaster retrieval")
 
     @contextmanager
-    def start(client: Client) -> Iterator[Forecasting]:
+    def start(client: Client) -> Iterator[AskModel]:
         with open_embedder(embedder, embed_url, client) if embeds else nullcontext() as vectors:
             yield lambda attempt, _, episode: strategy(Brief(attempt, episode, vectors))
 

@@ -11,27 +11,25 @@ from foreseal.protocols.papers.ideas.records import MOST_IDEAS, Idea
 from foreseal.protocols.papers.rules.paper import normal_text
 from foreseal.support import canonical
 from foreseal.support.errors import excerpt
+from foreseal.support.rows import whole_json
 from foreseal.support.tables import column_key
 
 
 def check_ideas(value: object) -> tuple[Idea, ...]:
-    """Raises ValueError with the cause."""
+    """The ideas that a row or a reply gives. Raises ValueError with the cause."""
     if not isinstance(value, list | tuple):
         raise ValueError('an episode needs "ideas": a list of objects, each with a "title"')
     if len(value) > MOST_IDEAS:
         raise ValueError(f"it has {len(value)} ideas, and at most {MOST_IDEAS} are allowed")
-    return tuple(
-        _idea(rank, to_builtins(each) if isinstance(each, Idea) else each)
-        for rank, each in enumerate(value, 1)
-    )
+    return tuple(_idea(rank, each) for rank, each in enumerate(value, 1))
 
 
 def _idea(rank: int, given: object) -> Idea:
-    parts = (
-        {column_key(str(key)): value for key, value in given.items()}
-        if isinstance(given, Mapping)
-        else {}
-    )
+    if isinstance(given, Idea):
+        given = to_builtins(given)
+    parts = {}
+    if isinstance(given, Mapping):
+        parts = {column_key(str(key)): value for key, value in given.items()}
     terms = parts.get("keyterms")
     title, rationale, approach = (
         _text(parts.get(key)) for key in ("title", "rationale", "approach")
@@ -51,19 +49,19 @@ def _text(value: object) -> str:
     return normal_text(value)
 
 
-def saved_predictions(text: str) -> Iterator[dict[str, Any]] | None:
-    """The authors' file as our rows, or None if it is another kind. Rows raise ValueError."""
-    if '"topic_results"' not in text or not text.lstrip().startswith("{"):
+def saved_predictions(data: bytes) -> list[dict[str, Any]] | None:
+    """The authors' file as our rows, or None if it is another kind. Raises ValueError."""
+    if b'"topic_results"' not in data:
+        return None
+    text = whole_json(data, "the submission").strip()
+    if not text.startswith("{"):
         return None
     try:
-        document, end = canonical.STRICT.raw_decode(text.strip())
+        document, end = canonical.STRICT.raw_decode(text)
     except RecursionError:
         raise canonical.too_deep() from None
-    return (
-        _rows(document["topic_results"])
-        if "topic_results" in document and end == len(text.strip())
-        else None
-    )
+    is_theirs = "topic_results" in document and end == len(text)
+    return list(_rows(document["topic_results"])) if is_theirs else None
 
 
 def _rows(topics: Any) -> Iterator[dict[str, Any]]:

@@ -13,11 +13,12 @@ from foreseal.support.errors import InputError
 from foreseal.support.text import encodable, read_text
 from foreseal.support.written import check_yaml
 
+_READ = ("id", "name", "aliases", "keywords", "not_terms")
+
 
 def read_topics(path: Path) -> Iterator[tuple[Topic, Document]]:
-    for document in (
-        _yaml_topics(path) if path.suffix.lower() in (".yaml", ".yml") else [Document.read(path)]
-    ):
+    is_yaml = path.suffix.lower() in (".yaml", ".yml")
+    for document in _yaml_topics(path) if is_yaml else [Document.read(path)]:
         document.data.setdefault("core", False)
         for ignored in ("directions", "selected"):
             document.data.pop(ignored, None)
@@ -25,35 +26,29 @@ def read_topics(path: Path) -> Iterator[tuple[Topic, Document]]:
 
 
 def _yaml_topics(path: Path) -> Iterator[Document]:
-    """Nodes and not values, so that `no` and `2024.10` stay text and each entry keeps its line."""
+    """The topics, read as nodes so that `no` and `2024.10` stay text and each keeps its line."""
+    text = read_text(path)
     try:
-        check_yaml(text := read_text(path), path)
+        check_yaml(text, path)
         topics = _keys(yaml.compose(text, yaml.BaseLoader), path).get("topics")
     except (yaml.YAMLError, RecursionError) as error:
-        line = mark.line + 1 if (mark := getattr(error, "problem_mark", None)) else 1
-        raise InputError(
-            f"{path}:{line}: not valid YAML: {getattr(error, 'problem', 'it cannot be read')}"
-        ) from None
+        mark = getattr(error, "problem_mark", None)
+        line = mark.line + 1 if mark else 1
+        problem = getattr(error, "problem", "it cannot be read")
+        raise InputError(f"{path}:{line}: not valid YAML: {problem}") from None
     if not isinstance(topics, yaml.SequenceNode) or not topics.value:
         raise InputError(
             f"{path}:1: it needs `topics`: a list of entries with id, name, aliases and keywords"
         )
     for node in topics.value:
         entry = _keys(node, path)
-        data: dict[str, object] = {
-            key: " ".join(_texts(entry[key], path)) for key in ("id", "name") if key in entry
-        }
-        terms = [
-            text
-            for key in ("name", "aliases", "keywords")
-            if key in entry
-            for text in _texts(entry[key], path)
-        ]
-        if "not_terms" in entry:
-            data["not_terms"] = _texts(entry["not_terms"], path)
-        yield Document(
-            path, "", data | {"terms": list(dict.fromkeys(terms))}, node.start_mark.line + 1
-        )
+        texts = {key: _texts(entry[key], path) for key in _READ if key in entry}
+        data: dict[str, object] = {k: " ".join(texts[k]) for k in ("id", "name") if k in texts}
+        if "not_terms" in texts:
+            data["not_terms"] = texts["not_terms"]
+        terms = (text for key in ("name", "aliases", "keywords") for text in texts.get(key, ()))
+        data["terms"] = list(dict.fromkeys(terms))
+        yield Document(path, "", data, node.start_mark.line + 1)
 
 
 def _keys(node: yaml.Node | None, path: Path) -> dict[str, yaml.Node]:

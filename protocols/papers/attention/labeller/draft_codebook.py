@@ -59,7 +59,6 @@ class _Proposal(msgspec.Struct):
 def write_draft(
     folder: Path, id: str, terms: tuple[str, ...], sources: Sequence[StrPath], model: Model
 ) -> Path:
-
     words = re.sub("[-_]", " ", id)
     if not re.fullmatch(NAME_PATTERN, id) or not all(map(tokens, terms or [words])):
         raise InputError(f"a field's id must be {NAME_RULE}, and each term needs a letter or digit")
@@ -89,16 +88,14 @@ def _draft(field: Codebook, recipe: PaperRecipe, inputs: Inputs, model: Model, f
         f"# A draft by the model {_toml(model.name)}, from {len(sample)} papers before the first cutoff.",
         "# Nobody has checked it. Edit it before you build.",
         "",
-        *(f"{key} = {_toml(getattr(field, key))}" for key in ("id", "name", "terms")),
+        *_entries(field, "id", "name", "terms"),
     ]
     for each in directions:
         lines += [
             "",
             f"# Its terms match {matched[each.id]:,} of those {len(papers):,} papers.",
             "[[directions]]",
-        ]
-        lines += [
-            f"{key} = {_toml(getattr(each, key))}" for key in ("id", "name", "scope", "terms")
+            *_entries(each, "id", "name", "scope", "terms"),
         ]
     return "\n".join(lines) + "\n"
 
@@ -118,10 +115,9 @@ def _papers(field: Codebook, recipe: PaperRecipe, inputs: Inputs) -> list[Paper]
 def _ask(talk: Dialogue, field: Codebook, sample: Sequence[Paper]) -> tuple[Direction, ...]:
     while True:
         listed = "\n".join(f"- {paper.title}. {paper.abstract[:_SNIPPET]}" for paper in sample)
+        prompt = PROMPTS.fill("draft", field=field.name, papers=listed)
         try:
-            return talk.ask(
-                [user(PROMPTS.fill("draft", field=field.name, papers=listed))], _SCHEMA, _directions
-            )
+            return talk.ask([user(prompt)], _SCHEMA, _directions)
         except (NoAnswer, Overflow) as error:
             if isinstance(error, NoAnswer) or len(sample) < 8:
                 raise IncompleteError(
@@ -134,9 +130,8 @@ def _directions(answer: dict[str, Any]) -> tuple[Direction, ...]:
     directions = {}
     for each in msgspec.convert(answer.get("directions"), list[_Proposal]):
         id = b"-".join(tokens(each.name)).decode()[:60]
-        if id and (
-            terms := tuple(dict.fromkeys(_line(term) for term in each.terms if tokens(term)))
-        ):
+        terms = tuple(dict.fromkeys(_line(term) for term in each.terms if tokens(term)))
+        if id and terms:
             directions[id] = Direction(id, _line(each.name), _line(each.scope), terms)
     if len(directions) < 2:
         raise ValueError("it needs at least two directions with different names, each with a term")
@@ -147,7 +142,10 @@ def _line(text: str) -> str:
     return normal_text(re.sub("[\0-\x1f\x7f\ud800-\udfff]", " ", text))
 
 
+def _entries(record: object, *keys: str) -> list[str]:
+    return [f"{key} = {_toml(getattr(record, key))}" for key in keys]
+
+
 def _toml(value: object) -> str:
-    return json.dumps(
-        value, ensure_ascii=False
-    )  # for text without control characters, JSON is TOML
+    # For text without control characters, JSON is TOML.
+    return json.dumps(value, ensure_ascii=False)

@@ -149,9 +149,8 @@ def label(
         ):
             fixed = rules.labeller if parent else None
             client.hold_to_one_model(fixed.details.get("served") if fixed else None)
-            return _write(
-                root, client, rules, islice(_items(rules, spool, window), limit), fixed, report
-            )
+            items = islice(_items(rules, spool, window), limit)
+            return _write(root, client, rules, items, fixed, report)
 
 
 def _parent(recipe: StrPath, until: date | str | None) -> PaperRelease | None:
@@ -163,7 +162,7 @@ def _parent(recipe: StrPath, until: date | str | None) -> PaperRelease | None:
 
 
 def _require_labeller(recipe: PaperRecipe, model: Model, usage: Usage | None) -> None:
-    """Without a reply's `usage`, the server is taken to behave as it did."""
+    """Refuse any labeller but the release's. Without `usage`, the server counts as unchanged."""
     if (fixed := recipe.labeller) is None:
         raise InputError(
             "the release's labels were not made by `label`, so a model cannot continue them"
@@ -178,9 +177,8 @@ def _require_labeller(recipe: PaperRecipe, model: Model, usage: Usage | None) ->
 def _items(recipe: PaperRecipe, spool: Spool, window: Window) -> Iterator[_Item]:
     books = {book.id: book for book in recipe.codebooks}
     for paper, placement in in_any_field(recipe.corpus, recipe.codebooks, spool, window):
-        yield from (
-            _Item(paper, books[field], by_terms) for field, by_terms in sorted(placement.items())
-        )
+        for field, by_terms in sorted(placement.items()):
+            yield _Item(paper, books[field], by_terms)
 
 
 def _write(
@@ -203,23 +201,21 @@ def _write(
             usage = Usage.total((usage, cost))
             if fixed and cost.calls:  # at once, before the rest is paid for
                 _require_labeller(recipe, client.model, cost)
-            row = Label(
-                item.paper.id, item.codebook.id, directions or (), failed=directions is None
-            )
+            is_failed = directions is None
+            row = Label(item.paper.id, item.codebook.id, directions or (), failed=is_failed)
             file.write(canonical.row(row))
-            failed += row.failed
-            with_terms = (
-                each.id for each in item.codebook.directions if each.terms and not row.failed
-            )
-            pairs.update((id in row.directions, id in item.by_terms) for id in with_terms)
+            if is_failed:
+                failed += 1
+            else:
+                with_terms = (each.id for each in item.codebook.directions if each.terms)
+                pairs.update((id in row.directions, id in item.by_terms) for id in with_terms)
             advance(1)
     if failed == report.rows:
         raise IncompleteError(
             "the model gave no valid reply for any paper, so no labels were written"
         )
-    (root / LABELLER).write_bytes(
-        canonical.document(one_paper.labeller(client.model, recipe, usage))
-    )
+    labeller = one_paper.labeller(client.model, recipe, usage)
+    (root / LABELLER).write_bytes(canonical.document(labeller))
     done = replace(report, failed=failed, agreement=_agreement(pairs), usage=usage)
     (root / "report.json").write_bytes(canonical.document(done))
     return replace(done, digest=seal(root).digest, paid_calls=client.budget.calls)
@@ -228,7 +224,10 @@ def _write(
 def _agreement(pairs: Counter[tuple[bool, bool]]) -> Agreement | None:
     if not pairs:
         return None
-    both, model, terms, neither = (
-        pairs[one, other] for one in (True, False) for other in (True, False)
+    return Agreement(
+        both=pairs[True, True],
+        model_only=pairs[True, False],
+        terms_only=pairs[False, True],
+        neither=pairs[False, False],
+        kappa=kappa(pairs),
     )
-    return Agreement(both, model, terms, neither, kappa(pairs))

@@ -22,9 +22,8 @@ UNSET = "the server's own"
 
 def labeller(model: Model, recipe: PaperRecipe, usage: Usage) -> Labeller:
     """All that decides a label. A round holds its later labels to this very record."""
-    hashes = {
-        f"prompt_{name}": hash for name, hash in (PROMPTS.hashes | dialogue.PROMPTS.hashes).items()
-    }
+    prompts = PROMPTS.hashes | dialogue.PROMPTS.hashes
+    hashes = {f"prompt_{name}": hash for name, hash in prompts.items()}
     temperature = UNSET if "temperature" in usage.dropped else f"{model.temperature or 0:g}"
     details = {"served": ", ".join(usage.served), "temperature": temperature}
     if model.extra:
@@ -37,11 +36,8 @@ def label_paper(talk: Dialogue, paper: Paper, codebook: Codebook) -> tuple[str, 
     directions: Sequence[Direction] = codebook.directions
     try:
         for step in ("propose", "confirm"):
-            directions = (
-                _choose(talk, _prompt(step, paper, codebook, directions), directions)
-                if directions
-                else ()
-            )
+            if directions:
+                directions = _choose(talk, _prompt(step, paper, codebook, directions), directions)
     except (NoAnswer, Overflow):
         return None
     return tuple(sorted(direction.id for direction in directions))

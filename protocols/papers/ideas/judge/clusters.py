@@ -15,12 +15,16 @@ def cluster_labels(vectors: NDArray[np.float32], count: int) -> tuple[int, ...]:
         return np.stack([((points - centre) ** 2).sum(axis=1) for centre in centres])
 
     centres = [points[random.randint(len(points))]]
-    while len(centres) < count and (weights := distances(centres).min(axis=0)).sum() > 0:
+    while len(centres) < count:
+        weights = distances(centres).min(axis=0)
+        if not weights.sum() > 0:
+            break
         centres.append(points[random.choice(len(points), p=weights / weights.sum())])
     labels = distances(centres).argmin(axis=0)
     for _ in range(_ROUNDS):
         centres = [points[labels == label].mean(axis=0) for label in np.unique(labels)]
-        labels, before = distances(centres).argmin(axis=0), labels
+        before = labels
+        labels = distances(centres).argmin(axis=0)
         if np.array_equal(labels, before):
             break
     return tuple(labels.tolist())

@@ -14,6 +14,7 @@ from foreseal.models.client import connect
 from foreseal.models.embedding import open_embedder
 from foreseal.models.journal import work_folder
 from foreseal.protocols.papers.calibration.figures import read_calibration
+from foreseal.protocols.papers.ideas.fixed_judge import OPEN_SETTINGS
 from foreseal.protocols.papers.ideas.judge.judgments import CANDIDATES, EPISODES, JudgmentsManifest
 from foreseal.protocols.papers.ideas.judge.one_episode import Docket, Judge, match_prompt
 from foreseal.protocols.papers.ideas.judge.prompts import PROMPTS
@@ -101,7 +102,7 @@ def judge(
     """
     opened = open_papers(release)
     chosen = as_model(model)
-    if not isinstance(recipe := opened.recipe, IdeasRecipe):
+    if not isinstance(opened.recipe, IdeasRecipe):
         raise InputError("only ideas are judged; this release is scored from its answers alone")
     if chosen.temperature:
         raise InputError("a judge runs at temperature 0")
@@ -109,15 +110,14 @@ def judge(
     fixed = fixed_rounds(opened, entry)
     chosen = _with_settings_of(fixed, chosen)
     measured = read_calibration(Path(calibration)) if calibration else None
-    report = JudgeReport(recipe.dataset.synthetic, len(to_judge(opened, entry)))
+    report = JudgeReport(opened.recipe.dataset.synthetic, len(to_judge(opened, entry)))
     if dry_run:
-        dockets = _dockets(opened, entry, controls)
-        return replace(
-            report, estimate=Estimate.total(_estimate(each, controls, chosen) for each in dockets)
-        )
+        costs = (_estimate(each, controls, chosen) for each in _dockets(opened, entry, controls))
+        return replace(report, estimate=Estimate.total(costs))
     if output is None:
         raise InputError("name the folder for the judgments with -o")
-    require_unsealed(target := Path(output))
+    target = Path(output)
+    require_unsealed(target)
     probe = b"a key that cannot sign should fail before any call is paid for"
     signer = None if key is None else make_signature(probe, key)[1]
     declared = tuple(several(overrides))
@@ -154,24 +154,23 @@ def judge(
             for episode in client.map(referee.episode, _dockets(opened, entry, controls)):
                 file.write(canonical.row(episode))
                 scores = [each.rating.scores for idea in episode.ideas for each in idea.candidates]
-                pairs = pairs + len(scores)
-                null = null + scores.count(None)
+                pairs += len(scores)
+                null += scores.count(None)
                 advance(1)
-        if null == pairs > 0:
+        if pairs and null == pairs:
             raise IncompleteError(
                 "no reply of the judge could be read, so nothing was written; "
                 "a reasoning model may need more --reply-tokens"
             )
         manifest = replace(manifest, usage=referee.usage)
         digest = seal_judgments(root, manifest, key)
-    warnings = round_warnings(opened, entry, manifest)
     return replace(
         report,
         digest=digest,
         manifest=manifest,
         null=null,
         paid_calls=client.budget.calls,
-        warnings=warnings,
+        warnings=round_warnings(opened, entry, manifest),
     )
 
 
@@ -180,7 +179,7 @@ def _with_settings_of(fixed: Mapping[str, Round], model: Model) -> Model:
     usual = Model(model.name)
     for round in fixed.values():
         for name, value in (round.judge_settings or {}).items():
-            if name in ("reply_tokens", "extra") and getattr(model, name) == getattr(usual, name):
+            if name in OPEN_SETTINGS and getattr(model, name) == getattr(usual, name):
                 model = replace(model, **{name: value})
     try:
         return as_model(convert(asdict(model), Model))
@@ -195,7 +194,8 @@ def _require_as_fixed(
     problems: list[str] = []
     for name, round in fixed.items():
         problems += departures(name, round, manifest)
-        if round.judge_key and (due := key_fingerprint(round.judge_key)) != signer:
+        due = round.judge_key and key_fingerprint(round.judge_key)
+        if due and due != signer:
             problems.append(
                 f"the round {name} counts only judgments that {due} signed; pass it as --key"
             )
@@ -210,24 +210,16 @@ def _dockets(release: PaperRelease, entry: Entry, controls: bool) -> Iterator[Do
         history = [paper for paper in papers if paper.date < episode.cutoff]
         target = [paper for paper in papers if episode.target.holds(paper.date)]
         if tuple(paper.id for paper in target) != release.answers[episode.id].targets:
-            raise Broken(
-                Finding(
-                    "derivation", layout.ANSWERS, f"{episode.id} has another target in the corpus"
-                )
-            )
+            message = f"{episode.id} has another target in the corpus"
+            raise Broken(Finding("derivation", layout.ANSWERS, message))
         start = past_start(release, episode) if controls else None
-        yield Docket(
-            episode.id,
-            ideas,
-            history,
-            target,
-            [p for p in history if p.date >= start] if start else None,
-        )
+        past = [paper for paper in history if paper.date >= start] if start else None
+        yield Docket(episode.id, ideas, history, target, past)
 
 
 def _estimate(docket: Docket, controls: bool, model: Model) -> Estimate:
     papers = [*docket.target[:CANDIDATES], *(docket.past or [])[:CANDIDATES]]
-    calls = len(docket.ideas) * (len(papers) + controls)
+    calls = len(docket.ideas) * (len(papers) + (1 if controls else 0))
     tokens = sum(
         rough_tokens(match_prompt(idea, paper)) for idea in docket.ideas for paper in papers
     )

@@ -82,14 +82,11 @@ class JudgmentsManifest(Record, frozen=True, omit_defaults=True):
     def setup(self) -> str:
         """A hash of all that was chosen about the judge before its first reply."""
         named = self.judge, self.embedder, self.overrides
-        return sha256(
-            canonical.row((named, sorted(self.prompts.items()), sorted(self.settings.items())))
-        )
+        choices = named, sorted(self.prompts.items()), sorted(self.settings.items())
+        return sha256(canonical.row(choices))
 
     @property
     def has_foreign_calibration(self) -> bool:
-        own = "judge", self.setup
-        return (
-            self.calibration is not None
-            and (self.calibration.subject, self.calibration.basis) != own
-        )
+        if self.calibration is None:
+            return False
+        return self.calibration.subject != "judge" or self.calibration.basis != self.setup

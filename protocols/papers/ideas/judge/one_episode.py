@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from foreseal.models.client import Client
 from foreseal.models.dialogue import Dialogue, NoAnswer, record_of, user
-from foreseal.models.embedding import LONGEST_TEXT, Embedder, nearest
+from foreseal.models.embedding import LONGEST_TEXT, Embedder, Vectors, nearest
 from foreseal.models.server import must_fit
 from foreseal.protocols.papers.ideas.judge.clusters import cluster_labels
 from foreseal.protocols.papers.ideas.judge.judgments import (
@@ -30,7 +30,7 @@ from foreseal.schemas.runs import Usage
 
 @dataclass(frozen=True)
 class Docket:
-    """`past` is null where the past-window control does not apply."""
+    """One episode's ideas and papers. `past` is None where the past-window control does not apply."""
 
     id: str
     ideas: Sequence[Idea]
@@ -56,35 +56,28 @@ class Judge:
         judged = []
         for idea, vector in zip(docket.ideas, ideas, strict=True):
             closest = nearest(vector, history, 1)
-            earlier = (
-                None
-                if docket.past is None
-                else self._rate_all(idea, docket.past, nearest(vector, past, CANDIDATES))
-            )
+            earlier = None
+            if docket.past is not None:
+                earlier = self._rate_nearest(idea, vector, docket.past, past)
             alone = PROMPTS.fill("generality", idea=idea.text[:LONGEST_TEXT])
             judged.append(
                 JudgedIdea(
                     idea=idea_hash(idea),
                     nearest_history=closest[0][1] if closest else None,
-                    candidates=self._rate_all(
-                        idea, docket.target, nearest(vector, target, CANDIDATES)
-                    ),
+                    candidates=self._rate_nearest(idea, vector, docket.target, target),
                     past=earlier,
                     generality=self._rate(alone, GENERALITY) if self.controls else None,
                 )
             )
-        return JudgedEpisode(
-            docket.id, cluster_labels(target, min(CLUSTERS, len(target))), tuple(judged)
-        )
+        clusters = cluster_labels(target, min(CLUSTERS, len(target)))
+        return JudgedEpisode(docket.id, clusters, tuple(judged))
 
-    def _rate_all(
-        self, idea: Idea, papers: Sequence[Paper], found: list[tuple[int, float]]
+    def _rate_nearest(
+        self, idea: Idea, vector: Vectors, papers: Sequence[Paper], pool: Vectors
     ) -> tuple[Candidate, ...]:
         return tuple(
-            Candidate(
-                papers[place].id, cosine, self._rate(match_prompt(idea, papers[place]), MATCH)
-            )
-            for place, cosine in found
+            Candidate(papers[at].id, cosine, self._rate(match_prompt(idea, papers[at]), MATCH))
+            for at, cosine in nearest(vector, pool, CANDIDATES)
         )
 
     def _rate(self, prompt: str, keys: Sequence[str]) -> Rating:
@@ -104,10 +97,8 @@ class Judge:
             scores = None
         with self._lock:
             self.usage = Usage.total((self.usage, talk.usage))
-        return Rating(
-            tuple(RawReply(call["reply"]["content"], call["reply"]["cut"]) for call in talk.calls),
-            scores,
-        )
+        replies = (RawReply(call["reply"]["content"], call["reply"]["cut"]) for call in talk.calls)
+        return Rating(tuple(replies), scores)
 
 
 def match_prompt(idea: Idea, paper: Paper) -> str:

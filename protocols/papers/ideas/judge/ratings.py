@@ -38,7 +38,6 @@ def credit(ideas: Iterable[Sequence[Candidate]], gate: int = USUAL) -> list[Cand
     credited: list[Candidate | None] = []
     for candidates in ideas:
         taken = {each.id for each in credited if each}
-        credited.append(
-            next((each for each in candidates if passes(each, gate) and each.id not in taken), None)
-        )
+        free = (each for each in candidates if passes(each, gate) and each.id not in taken)
+        credited.append(next(free, None))
     return credited

@@ -59,7 +59,7 @@ class Rubric(Record, frozen=True):
     valid: bool
 
 
-class Outcome(Record, frozen=True):
+class Rollout(Record, frozen=True):
     """One idea that was written in training, with the gate that it failed or else its reward."""
 
     step: Count
@@ -119,6 +119,15 @@ class CheckpointManifest(Record, frozen=True):
     last_paper: dt.date
     last_text: dt.date
     stages: dict[StageName, Stage]
+
+    @property
+    def papers(self) -> list[UsedPaper]:
+        return [paper for stage in self.stages.values() for paper in stage.papers]
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        stages = self.stages.items()
+        return tuple(f"{name}: {warning}" for name, stage in stages for warning in stage.warnings)
 
 
 def used(papers: Iterable[Paper]) -> tuple[UsedPaper, ...]:

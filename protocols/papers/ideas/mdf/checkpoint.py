@@ -15,8 +15,8 @@ from foreseal.protocols.papers.ideas.mdf.artifacts import (
     OUTCOMES,
     CheckpointManifest,
     Hindsight,
-    Outcome,
     Remembered,
+    Rollout,
     StageName,
 )
 from foreseal.protocols.papers.ideas.mdf.memory import remember
@@ -79,15 +79,15 @@ def mdf_seal(release: StrPath, folder: StrPath, output: StrPath) -> CheckpointRe
         digest=digest,
         synthetic=work.recipe.dataset.synthetic,
         stages=tuple(stages),
-        papers=len({paper.id for stage in stages.values() for paper in stage.record.papers}),
+        papers=len({paper.id for paper in manifest.papers}),
         last_paper=manifest.last_paper,
         memories=len(memory),
-        warnings=_warnings(manifest),
+        warnings=manifest.warnings,
     )
 
 
 class Checkpoint:
-    """Opening one checks its hashes, and derives its manifest and memory again from its stages."""
+    """A sealed checkpoint. Opening it checks its hashes, and derives its manifest and memory again."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -105,17 +105,13 @@ class Checkpoint:
         self._stages = {name: Finished.at(folder / name) for name in self.manifest.stages}
         self._require(self._flaws())
 
-    @property
-    def warnings(self) -> tuple[str, ...]:
-        return _warnings(self.manifest)
-
     def adapter(self, stage: StageName) -> dict[str, bytes]:
         with Broken.inside(str(self._folder / stage)):
             return {name: self._stages[stage].sealed.read(name, None) for name in ADAPTER}
 
     def require_dates_of(self, release: PaperRelease) -> None:
         """A paper that the release has too must be dated as the record says, or earlier."""
-        stated = {p.id: p.date for stage in self.manifest.stages.values() for p in stage.papers}
+        stated = {paper.id: paper.date for paper in self.manifest.papers}
         topics = {entry.topic for entry in self.memory} & set(release.recipe.fields)
         self._require(
             Finding("derivation", MANIFEST, f"{paper.id} is dated {paper.date} in the release")
@@ -154,7 +150,8 @@ def _manifest(stages: Mapping[StageName, Finished]) -> CheckpointManifest:
     records = {name: stage.record for name, stage in stages.items()}
     papers = [p for each in records.values() for p in each.papers]
     base = records["prior"].base
-    if not papers or not base or any(each.base not in (None, base) for each in records.values()):
+    is_shared = all(each.base in (None, base) for each in records.values())
+    if not papers or not base or not is_shared:
         raise InputError("the stages do not share one base model; remove and redo the realization")
     last_paper = max(paper.date for paper in papers)
     last_text = max(last_paper, *(paper.text_date or paper.date for paper in papers))
@@ -164,17 +161,9 @@ def _manifest(stages: Mapping[StageName, Finished]) -> CheckpointManifest:
 def _memory(stages: Mapping[StageName, Finished]) -> list[Remembered]:
     """A triple's utility follows the mean reward of each group that was written for it."""
     labels = stages["labels"].rows(LABELS, Hindsight)
-    outcomes = stages["realization"].rows(OUTCOMES, Outcome) if "realization" in stages else []
+    outcomes = stages["realization"].rows(OUTCOMES, Rollout) if "realization" in stages else []
     groups = groupby(outcomes, lambda each: (each.step, each.label))
     rewards = [
         (labels[n], fmean(o.reward for o in group)) for (_, n), group in groups if n < len(labels)
     ]
     return remember(labels, rewards)
-
-
-def _warnings(manifest: CheckpointManifest) -> tuple[str, ...]:
-    return tuple(
-        f"{name}: {warning}"
-        for name, stage in manifest.stages.items()
-        for warning in stage.warnings
-    )

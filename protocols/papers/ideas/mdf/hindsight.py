@@ -1,6 +1,5 @@
 """`mdf labels`: a triple for each sampled paper, extracted by a model and checked by a second call."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -23,8 +22,7 @@ from foreseal.protocols.papers.ideas.mdf.stages import (
     Made,
     StageReport,
     Workspace,
-    require_positive,
-    require_seed,
+    require_valid,
     shuffled,
 )
 from foreseal.protocols.papers.ideas.mdf.wording import find_evidence, read_triple, snippets
@@ -45,7 +43,7 @@ _VERDICT = record_of(entailed=_YES_OR_NO, open=_YES_OR_NO)
 
 
 @dataclass(frozen=True)
-class _Case:
+class _SampledPaper:
     topic: str
     paper: Paper
     history: list[Paper]
@@ -84,12 +82,10 @@ def mdf_labels(
     """
     work = Workspace(release, folder)
     chosen = as_model(model)
-    require_positive(per_month=per_month)
-    require_seed(seed)
+    require_valid(seed, per_month=per_month)
     limits = Limits(PaperEvidence(work.release, allow_later_text), day_given("--until", until))
-    names = sorted(
-        {work.release.codebook(each).id for each in several(topics) or work.recipe.fields}
-    )
+    asked = several(topics) or work.recipe.fields
+    names = sorted({work.release.codebook(each).id for each in asked})
     settings = {
         "until": str(limits.until),
         "topics": names,
@@ -97,9 +93,8 @@ def mdf_labels(
         "exclude_revised": not allow_later_text,
         "seed": seed,
     }
-    plan = work.plan(
-        "labels", settings | model_settings(chosen), PROMPTS.hashes | dialogue.PROMPTS.hashes
-    )
+    prompts = PROMPTS.hashes | dialogue.PROMPTS.hashes
+    plan = work.plan("labels", settings | model_settings(chosen), prompts)
 
     def make() -> Made:
         for name in names:
@@ -111,7 +106,7 @@ def mdf_labels(
                 "choose a later --until"
             )
         labels = []
-        outcomes = Counter[str]()
+        results = dict.fromkeys(("kept", "unread", "not_entailed", "not_open"), 0)
         usages = []
         with (
             connect(chosen, work.journal("labels"), work.release.digest) as client,
@@ -120,35 +115,31 @@ def mdf_labels(
             client.hold_to_one_model()
             found = client.map(lambda case: _label(client, work, case), cases)
             for case, (triple, usage) in zip(cases, found, strict=True):
-                outcomes["kept" if isinstance(triple, Triple) else triple] += 1
+                results["kept" if isinstance(triple, Triple) else triple] += 1
                 if isinstance(triple, Triple):
                     month = case.paper.date.replace(day=1)
                     labels.append(Hindsight(case.topic, case.paper.id, month, triple))
                 usages.append(usage)
                 advance(1)
-        results = {key: outcomes[key] for key in ("kept", "unread", "not_entailed", "not_open")}
         if not labels:
             raise IncompleteError(f"no label passed its check, so nothing was written: {results}")
-        record = replace(
-            plan,
-            results=results,
-            usage=Usage.total(usages),
-            papers=used(paper for case in cases for paper in (case.paper, *case.history)),
-        )
+        papers = used(paper for case in cases for paper in (case.paper, *case.history))
+        record = replace(plan, results=results, usage=Usage.total(usages), papers=papers)
         return record, {LABELS: canonical.rows(labels)}
 
     return work.complete(plan, make)
 
 
-def _cases(limits: Limits, topic: str, per_month: int, seed: int) -> Iterator[_Case]:
+def _cases(limits: Limits, topic: str, per_month: int, seed: int) -> Iterator[_SampledPaper]:
     papers = limits.papers(topic)
     for month, in_month in groupby(papers, lambda paper: paper.date.replace(day=1)):
-        if (view := View(topic, month, papers)).papers:
+        view = View(topic, month, papers)
+        if view.papers:
             for paper in shuffled(list(in_month), seed)[:per_month]:
-                yield _Case(topic, paper, find_evidence(view, paper.text))
+                yield _SampledPaper(topic, paper, find_evidence(view, paper.text))
 
 
-def _label(client: Client, work: Workspace, case: _Case) -> tuple[Triple | str, Usage]:
+def _label(client: Client, work: Workspace, case: _SampledPaper) -> tuple[Triple | str, Usage]:
     """The triple, or why there is none."""
     talk = Dialogue(client)
     shown = {
@@ -167,13 +158,10 @@ def _label(client: Client, work: Workspace, case: _Case) -> tuple[Triple | str, 
 
 
 def _triple_in(answer: dict[str, Any]) -> Triple:
-    parts = {key: answer.get(key) for key in ("base", "operator", "gap")}
-    lines = (
-        f"{key}: {' '.join(encodable(part).split())}"
-        for key, part in parts.items()
-        if isinstance(part, str)
-    )
-    if not (triple := read_triple("\n".join(lines))):
+    keys = (key for key in ("base", "operator", "gap") if isinstance(answer.get(key), str))
+    lines = (f"{key}: {' '.join(encodable(answer[key]).split())}" for key in keys)
+    triple = read_triple("\n".join(lines))
+    if not triple:
         raise ValueError(f'it needs "base" and "gap" as text, and an "operator" among {OPERATORS}')
     return triple
 

@@ -4,18 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from foreseal.forecast.view import View
+from foreseal.protocols.papers.ideas.mdf import wording
 from foreseal.protocols.papers.ideas.mdf.artifacts import Triple
-from foreseal.protocols.papers.ideas.mdf.wording import (
-    IDEA_TOKENS,
-    TRIPLE_TOKENS,
-    Chat,
-    evidence_for,
-    idea_text,
-    prior_chat,
-    read_idea,
-    read_triple,
-    realization_chat,
-)
+from foreseal.protocols.papers.ideas.mdf.wording import IDEA_TOKENS, TRIPLE_TOKENS, Chat
 from foreseal.protocols.papers.ideas.records import MOST_IDEAS, Idea
 from foreseal.schemas.base import Record
 from foreseal.schemas.runs import Retrieved
@@ -35,7 +26,7 @@ class Writer(Protocol):
     def likelihood(self, policy: str, chat: Chat, reply: str) -> float: ...
 
 
-class Draft(Record, frozen=True):
+class SampledIdea(Record, frozen=True):
     """One sample. It stops at the reply that could not be read, and then has no `idea`."""
 
     replies: tuple[str, ...]
@@ -47,28 +38,28 @@ class Draft(Record, frozen=True):
 
 def draft(
     writer: Writer, topic: str, view: View, memory: Sequence[Triple], seed: int
-) -> list[Draft]:
-    asking = prior_chat(topic, view.cutoff, memory)
+) -> list[SampledIdea]:
+    asking = wording.prior_chat(topic, view.cutoff, memory)
     said = writer.write("prior", [asking] * SAMPLES, TRIPLE_TOKENS, TEMPERATURE, seed)
-    read = [(reply, read_triple(reply)) for reply in said]
-    sound = [(reply, triple, evidence_for(view, triple)) for reply, triple in read if triple]
-    chats = [realization_chat(topic, triple, papers) for _, triple, papers in sound]
+    read = [(reply, wording.read_triple(reply)) for reply in said]
+    sound = [(reply, each, wording.evidence_for(view, each)) for reply, each in read if each]
+    chats = [wording.realization_chat(topic, triple, papers) for _, triple, papers in sound]
     written = writer.write("realization", chats, IDEA_TOKENS, TEMPERATURE, seed)
     drafts = []
     for (first, triple, papers), chat, second in zip(sound, chats, written, strict=True):
         evidence = tuple(Retrieved(paper.id, paper.date) for paper in papers)
-        if (idea := read_idea(second)) is None:
-            drafts.append(Draft((first, second), evidence))
+        if (idea := wording.read_idea(second)) is None:
+            drafts.append(SampledIdea((first, second), evidence))
             continue
         # What is scored is what would be submitted, without whatever else the reply held.
         prior = writer.likelihood("prior", asking, triple.text)
-        realization = writer.likelihood("realization", chat, idea_text(idea))
-        drafts.append(Draft((first, second), evidence, idea, prior, realization))
-    return drafts + [Draft((reply,)) for reply, triple in read if not triple]
+        realization = writer.likelihood("realization", chat, wording.idea_text(idea))
+        drafts.append(SampledIdea((first, second), evidence, idea, prior, realization))
+    return drafts + [SampledIdea((reply,)) for reply, triple in read if not triple]
 
 
-def choose(drafts: Iterable[Draft], prior_weight: float = PRIOR_WEIGHT) -> tuple[Idea, ...]:
-    def score(each: Draft) -> float:
+def choose(drafts: Iterable[SampledIdea], prior_weight: float = PRIOR_WEIGHT) -> tuple[Idea, ...]:
+    def score(each: SampledIdea) -> float:
         return prior_weight * each.prior + (1 - prior_weight) * each.realization
 
     kept: list[Idea] = []

@@ -8,13 +8,7 @@ from msgspec.structs import replace
 from foreseal.protocols.papers.ideas.mdf import wording
 from foreseal.protocols.papers.ideas.mdf.base import fetch_base
 from foreseal.protocols.papers.ideas.mdf.memory import recall, remember
-from foreseal.protocols.papers.ideas.mdf.stages import (
-    Made,
-    StageReport,
-    Workspace,
-    require_positive,
-    require_seed,
-)
+from foreseal.protocols.papers.ideas.mdf.stages import Made, StageReport, Workspace, require_valid
 from foreseal.protocols.papers.ideas.mdf.wording import Chat, prior_chat
 from foreseal.support.errors import IncompleteError, InputError, public
 from foreseal.support.paths import StrPath
@@ -60,8 +54,7 @@ def mdf_prior(
         IncompleteError: The base model could not be fetched, or the loss is no longer a number.
     """
     work = Workspace(release, folder)
-    require_positive(epochs=epochs, rate=rate, batch=batch)
-    require_seed(seed)
+    require_valid(seed, epochs=epochs, rate=rate, batch=batch)
     if len(work.labels) < 2:
         raise InputError("the prior needs two labels or more, so that one can be held out")
     model, files = fetch_base(str(base), revision)
@@ -69,11 +62,11 @@ def mdf_prior(
     plan = work.plan("prior", settings, wording.PROMPTS.hashes, "labels", base=model)
 
     def make() -> Made | None:
-        from foreseal.protocols.papers.ideas.mdf.tuning import Job, tune_prior
+        from foreseal.protocols.papers.ideas.mdf.tuning import TuningJob, tune_prior
 
         pairs = examples(work)
         split = len(pairs) - math.ceil(len(pairs) * _HELD_OUT)
-        job = Job(model.name, files, work.scratch(plan), settings)
+        job = TuningJob(model.name, files, work.scratch(plan), settings)
         adapter, before, after = tune_prior(job, pairs[:split], pairs[split:])
         if not math.isfinite(after):
             raise IncompleteError("the loss is no longer a number; try a lower --rate")

@@ -18,7 +18,7 @@ from foreseal.protocols.papers.ideas.mdf.artifacts import (
     RUBRICS,
     Gate,
     Hindsight,
-    Outcome,
+    Rollout,
     Rubric,
     Stage,
     used,
@@ -26,13 +26,7 @@ from foreseal.protocols.papers.ideas.mdf.artifacts import (
 from foreseal.protocols.papers.ideas.mdf.base import fetch_same
 from foreseal.protocols.papers.ideas.mdf.prior import shared_settings
 from foreseal.protocols.papers.ideas.mdf.rewards import Grader, pass_gates
-from foreseal.protocols.papers.ideas.mdf.stages import (
-    Made,
-    StageReport,
-    Workspace,
-    require_positive,
-    require_seed,
-)
+from foreseal.protocols.papers.ideas.mdf.stages import Made, StageReport, Workspace, require_valid
 from foreseal.protocols.papers.ideas.mdf.wording import Chat, evidence_for, realization_chat
 from foreseal.protocols.papers.rules.paper import Paper
 from foreseal.schemas.base import Record
@@ -49,7 +43,7 @@ NOTHING_LEARNED = "no idea earned more than another of its group, so the policy 
 
 @dataclass(frozen=True)
 class Example:
-    """`number` is the label's row. `later` runs from its month to the end of training."""
+    """A label to train on. `number` is its row, and `later` the papers from its month on."""
 
     number: int
     label: Hindsight
@@ -58,19 +52,19 @@ class Example:
     later: list[Paper]
     rubric: Rubric | None
 
-    def outcome(self, grader: Grader, step: int, reply: str) -> Outcome:
+    def outcome(self, grader: Grader, step: int, reply: str) -> Rollout:
         operator = self.label.triple.operator
         idea = pass_gates(reply, operator, lambda text: grader.closest(text, self.history))
         if isinstance(idea, str):
-            return Outcome(step, self.number, reply, idea, 0.0)
+            return Rollout(step, self.number, reply, idea, 0.0)
         if self.rubric is None:
-            return Outcome(step, self.number, reply, "no_rubric", 0.0)
+            return Rollout(step, self.number, reply, "no_rubric", 0.0)
         reward = grader.score(idea.text, self.rubric.criteria, self.later)
-        return Outcome(step, self.number, reply, None, reward)
+        return Rollout(step, self.number, reply, None, reward)
 
 
 class _Step(Record, frozen=True):
-    outcomes: list[Outcome]
+    outcomes: list[Rollout]
     usage: Usage
     unread: int
 
@@ -112,8 +106,7 @@ def mdf_realization(
     """
     work = Workspace(release, folder)
     chosen = as_model(model)
-    require_positive(steps=steps, rate=rate)
-    require_seed(seed)
+    require_valid(seed, steps=steps, rate=rate)
     if generations < 2:
         raise InputError("--generations must be at least 2, since ideas are compared in groups")
     rubrics = work.finished("rubrics").record
@@ -138,9 +131,9 @@ def mdf_realization(
         assert tuned is not None
         asked = examples(work, gates_only)
         files = fetch_same(tuned, base)
-        from foreseal.protocols.papers.ideas.mdf.tuning import Job, process, tune_realization
+        from foreseal.protocols.papers.ideas.mdf.tuning import TuningJob, process, tune_realization
 
-        job = Job(tuned.name, files, work.scratch(plan), settings)
+        job = TuningJob(tuned.name, files, work.scratch(plan), settings)
         with (
             connect(chosen, work.journal("realization") / str(process()), plan.release) as client,
             open_embedder(settings["embedder"], embed_url, client) as vectors,
@@ -160,9 +153,8 @@ def mdf_realization(
         if not adapter:
             return None
         paths = sorted(job.scratch.glob("steps/*.json"))
-        record, outcomes = _summary(
-            plan, [canonical.parse_row(p.read_bytes(), _Step) for p in paths]
-        )
+        taken = [canonical.parse_row(path.read_bytes(), _Step) for path in paths]
+        record, outcomes = _summary(plan, taken)
         papers = used(paper for each in asked for paper in (*each.history, *each.later))
         return replace(record, papers=papers), adapter | {OUTCOMES: canonical.rows(outcomes)}
 
@@ -171,12 +163,14 @@ def mdf_realization(
 
 def examples(work: Workspace, gates_only: bool) -> list[Example]:
     valid = {r.topic: r for r in work.finished("rubrics").rows(RUBRICS, Rubric) if r.valid}
-    papers_of, view_of = cache(work.limits.papers), cache(lambda t, day: View(t, day, papers_of(t)))
+    papers_of = cache(work.limits.papers)
+    view_of = cache(lambda topic, day: View(topic, day, papers_of(topic)))
+    is_unrewarded = gates_only and not valid
     found = []
     for number, label in enumerate(work.labels):
         rubric = valid.get(label.topic)
         # A rubric was shown to hold from its split on, and for no earlier month.
-        if label.cutoff >= rubric.split if rubric else gates_only and not valid:
+        if is_unrewarded or (rubric and label.cutoff >= rubric.split):
             view = view_of(label.topic, label.cutoff)
             name = work.release.codebook(label.topic).name
             chat = realization_chat(name, label.triple, evidence_for(view, label.triple))
@@ -190,7 +184,7 @@ def examples(work: Workspace, gates_only: bool) -> list[Example]:
     return found
 
 
-def _summary(plan: Stage, steps: list[_Step]) -> tuple[Stage, list[Outcome]]:
+def _summary(plan: Stage, steps: list[_Step]) -> tuple[Stage, list[Rollout]]:
     outcomes = [each for step in steps for each in step.outcomes]
     by_step = defaultdict(list)
     for each in outcomes:
@@ -206,7 +200,7 @@ def _summary(plan: Stage, steps: list[_Step]) -> tuple[Stage, list[Outcome]]:
         "reward_by_step": [fmean(each) for each in by_step.values()],
     }
     warnings = [] if results["groups_with_signal"] else [NOTHING_LEARNED]
-    if not failed[None] + failed["no_rubric"]:
+    if not failed[None] and not failed["no_rubric"]:
         warnings.insert(0, "no idea passed the gates")
     usage = Usage.total(step.usage for step in steps)
     return replace(plan, results=results, usage=usage, warnings=tuple(warnings)), outcomes

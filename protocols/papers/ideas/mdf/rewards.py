@@ -1,6 +1,5 @@
 """The reward of an idea: three gates, then a rubric's best score over the nearest later papers."""
 
-import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -51,13 +50,12 @@ def pass_gates(reply: str, operator: Operator, closest: Callable[[str], float]) 
 
 @dataclass
 class Grader:
-    """A reply that cannot be read earns nothing, and is counted in `unread`."""
+    """A judge of ideas by a rubric. An unreadable reply earns nothing, and counts as `unread`."""
 
     client: Client
     embedder: Embedder
     unread: int = 0
     usage: Usage = field(default_factory=Usage)
-    _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def nearest(self, text: str, papers: Sequence[Paper], count: int) -> list[tuple[Paper, float]]:
         vectors = self.embedder.embed([text, *(paper.text for paper in papers)])
@@ -67,12 +65,15 @@ class Grader:
         return max((cosine for _, cosine in self.nearest(text, history, 1)), default=-1)
 
     def score(self, text: str, criteria: Sequence[str], later: Sequence[Paper]) -> float:
-        """From 0 to 1."""
+        """A text's best grade against the nearest later papers, from 0 to 1."""
         papers = [paper for paper, _ in self.nearest(text, later, NEAREST)]
-        grades = self.client.map(lambda paper: self._grade(text, criteria, paper), papers)
+        graded = list(self.client.map(lambda paper: self._grade(text, criteria, paper), papers))
+        grades = [grade for grade, _ in graded if grade is not None]
+        self.unread += len(graded) - len(grades)
+        self.usage = Usage.total([self.usage, *(usage for _, usage in graded)])
         return max(grades, default=0) / TOP_GRADE
 
-    def _grade(self, text: str, criteria: Sequence[str], paper: Paper) -> int:
+    def _grade(self, text: str, criteria: Sequence[str], paper: Paper) -> tuple[int | None, Usage]:
         prompt = PROMPTS.fill(
             "grade",
             criteria="\n".join(f"- {each}" for each in criteria),
@@ -83,16 +84,13 @@ class Grader:
         scale = {"type": "integer", "enum": [*range(TOP_GRADE + 1)]}
         try:
             with must_fit("the judge's context is too short for a pair"):
-                grade = talk.ask([user(prompt)], record_of(grade=scale), _grade_in)
+                return talk.ask([user(prompt)], record_of(grade=scale), _grade_in), talk.usage
         except NoAnswer:
-            grade = None
-        with self._lock:
-            self.usage = Usage.total((self.usage, talk.usage))
-            self.unread = self.unread + (grade is None)
-        return grade or 0
+            return None, talk.usage
 
 
 def _grade_in(answer: dict[str, Any]) -> int:
-    if type(grade := answer.get("grade")) is not int or not 0 <= grade <= TOP_GRADE:
+    grade = answer.get("grade")
+    if type(grade) is not int or not 0 <= grade <= TOP_GRADE:
         raise ValueError(f'"grade" must be a whole number from 0 to {TOP_GRADE}')
     return grade

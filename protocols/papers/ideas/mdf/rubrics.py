@@ -20,8 +20,7 @@ from foreseal.protocols.papers.ideas.mdf.stages import (
     Made,
     StageReport,
     Workspace,
-    require_positive,
-    require_seed,
+    require_valid,
     shuffled,
 )
 from foreseal.protocols.papers.ideas.mdf.wording import snippets
@@ -82,8 +81,7 @@ def mdf_rubrics(
     """
     work = Workspace(release, folder)
     chosen = as_model(model)
-    require_positive(samples=samples)
-    require_seed(seed)
+    require_valid(seed, samples=samples)
     settings = {"samples": samples, "embedder": embedder or LOCAL_EMBEDDER, "seed": seed}
     prompts = PROMPTS.hashes | rewards.PROMPTS.hashes | dialogue.PROMPTS.hashes
     plan = work.plan("rubrics", settings | model_settings(chosen), prompts, "labels")
@@ -103,13 +101,15 @@ def mdf_rubrics(
             grader = Grader(client, vectors)
             talk = Dialogue(client)
             for topic in topics:
-                papers += (in_topic := shuffled(work.limits.papers(topic), seed))
+                in_topic = shuffled(work.limits.papers(topic), seed)
+                papers += in_topic
                 try:
                     rubrics.append(_rubric(work, talk, grader, topic, in_topic, split, samples))
                 except NoAnswer as error:
                     warnings.append(f"{topic} got no rubric: {error}")
                 advance(1)
-        if not (valid := [each.topic for each in rubrics if each.valid]):
+        valid = [each.topic for each in rubrics if each.valid]
+        if not valid:
             warnings.append("no rubric was validated, so no idea can earn a reward")
         record = replace(
             plan,
@@ -145,7 +145,8 @@ def _rubric(
     split: date,
     samples: int,
 ) -> Rubric:
-    later, earlier = ([p for p in papers if (p.date >= split) is side] for side in (True, False))
+    later = [paper for paper in papers if paper.date >= split]
+    earlier = [paper for paper in papers if paper.date < split]
     if min(len(later), len(earlier)) < 2 * samples:
         raise NoAnswer(f"it needs {2 * samples} papers on each side of {split}; lower --samples")
     prompt = PROMPTS.fill(
@@ -171,11 +172,8 @@ def _rubric(
 
 
 def _criteria_in(answer: dict[str, Any]) -> tuple[str, ...]:
-    given = answer.get("criteria")
-    if (
-        not isinstance(given, list)
-        or not given
-        or not all(isinstance(c, str) and c.strip() for c in given)
-    ):
+    given: Any = answer.get("criteria")
+    is_filled = isinstance(given, list) and given
+    if not is_filled or not all(isinstance(each, str) and each.strip() for each in given):
         raise ValueError('"criteria" must be a list of sentences')
     return tuple(" ".join(encodable(each).split()) for each in given)

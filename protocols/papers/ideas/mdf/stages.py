@@ -22,7 +22,7 @@ from foreseal.protocols.papers.ideas.mdf.artifacts import (
 )
 from foreseal.protocols.papers.ideas.records import IdeasRecipe
 from foreseal.protocols.papers.rules.paper import Paper
-from foreseal.protocols.papers.rules.release import PaperRelease, open_papers
+from foreseal.protocols.papers.rules.release import open_papers
 from foreseal.release.checksums import sha256
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.release.write_seal import require_unsealed, seal
@@ -69,11 +69,13 @@ class Finished:
 
 
 class Workspace:
+    """A training folder, with the release that its stages learn from."""
+
     def __init__(self, release: StrPath, folder: StrPath) -> None:
-        self.release: PaperRelease = open_papers(release)
-        if not isinstance(recipe := self.release.recipe, IdeasRecipe):
+        self.release = open_papers(release)
+        if not isinstance(self.release.recipe, IdeasRecipe):
             raise InputError("the Mode-Decomposition Forecaster learns from a release of ideas")
-        self.recipe = recipe
+        self.recipe = self.release.recipe
         self.folder = Path(folder)
         require_unsealed(self.folder / STAGE)
 
@@ -118,22 +120,25 @@ class Workspace:
 
     def scratch(self, plan: Stage) -> Path:
         """Where a stage keeps what it resumes from. Other settings never pick it up."""
-        return work_folder(self.folder / plan.name) / sha256(canonical.row(plan))[:16]
+        return self.journal(plan.name) / sha256(canonical.row(plan))[:16]
 
     def journal(self, name: StageName) -> Path:
         return work_folder(self.folder / name)
 
     def complete(self, plan: Stage, make: Callable[[], Made | None]) -> StageReport:
-        """Run a stage unless it is finished. Of several processes, all but one make None."""
+        """Run a stage unless it is finished. In every process but the first, `make` gives None."""
         target = self.folder / plan.name
         reused = self.has(plan.name)
-        if not reused and (made := make()):
+        synthetic = self.recipe.dataset.synthetic
+        if not reused:
+            made = make()
+            if made is None:
+                return StageReport(plan.name, "", synthetic, False, 0, None, {}, ())
+            record, files = made
             with new_folder(target) as root:
-                write_files(root, made[1] | {STAGE: canonical.document(made[0])})
+                write_files(root, files | {STAGE: canonical.document(record)})
                 seal(root)
             shutil.rmtree(self.scratch(plan), ignore_errors=True)
-        elif not reused:
-            return StageReport(plan.name, "", self.recipe.dataset.synthetic, False, 0, None, {}, ())
         stage = self.finished(plan.name)
         record = stage.record
         asked = replace(record, settings=plan.settings, base=plan.base, prompts=plan.prompts)
@@ -144,7 +149,7 @@ class Workspace:
         return StageReport(
             stage=plan.name,
             digest=stage.sealed.digest,
-            synthetic=self.recipe.dataset.synthetic,
+            synthetic=synthetic,
             reused=reused,
             papers=len(record.papers),
             last_paper=max((paper.date for paper in record.papers), default=None),
@@ -169,12 +174,10 @@ def shuffled(papers: list[Paper], seed: int) -> list[Paper]:
     return sorted(papers, key=lambda paper: sha256(f"{seed}/{paper.id}".encode()))
 
 
-def require_positive(**values: float | None) -> None:
-    for name, value in values.items():
+def require_valid(seed: int, **positive: float | None) -> None:
+    """Refuse a stage's seed, or any of its `positive` settings, if it is out of range."""
+    for name, value in positive.items():
         if value is not None and not 0 < value < float("inf"):
             raise InputError(f"--{name.replace('_', '-')} must be above zero, not {value}")
-
-
-def require_seed(seed: int) -> None:
     if not 0 <= seed < 2**32:
         raise InputError(f"--seed must be from 0 to {2**32 - 1}, not {seed}")

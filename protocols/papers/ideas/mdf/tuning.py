@@ -36,7 +36,7 @@ Reward = Callable[[int, list[int], list[str]], list[float]]
 
 
 @dataclass(frozen=True)
-class Job:
+class TuningJob:
     """One stage's training. `settings` are those of its record, and it resumes from `scratch`."""
 
     name: str
@@ -52,7 +52,7 @@ def process() -> int:
 
 
 def tune_prior(
-    job: Job, examples: Sequence[tuple[Chat, str]], held_out: Sequence[tuple[Chat, str]]
+    job: TuningJob, examples: Sequence[tuple[Chat, str]], held_out: Sequence[tuple[Chat, str]]
 ) -> tuple[dict[str, bytes], float, float]:
     """The adapter, and the held-out loss before and after."""
 
@@ -78,7 +78,7 @@ def tune_prior(
         return adapter, before, trainer.evaluate()["eval_loss"]
 
 
-def tune_realization(job: Job, chats: Sequence[Chat], reward: Reward) -> dict[str, bytes]:
+def tune_realization(job: TuningJob, chats: Sequence[Chat], reward: Reward) -> dict[str, bytes]:
     def rubric(
         completions: list[Chat], example: list[int], trainer_state: Any, **_: Any
     ) -> list[float]:
@@ -115,7 +115,7 @@ def _order(examples: int, settings: Mapping[str, Any]) -> list[int]:
 
 
 @contextmanager
-def _alone(job: Job) -> Iterator[dict[str, Any]]:
+def _alone(job: TuningJob) -> Iterator[dict[str, Any]]:
     """The trainer's model, with the scratch folder locked against a second command."""
     require_one_gpu_each(torch.cuda.device_count())
     with locked(job.scratch, "another command is training here", f".lock-{process()}"):
@@ -131,7 +131,7 @@ def _alone(job: Job) -> Iterator[dict[str, Any]]:
         yield {"model": model, "processing_class": tokenizer, "peft_config": lora}
 
 
-def _shared(job: Job) -> dict[str, Any]:
+def _shared(job: TuningJob) -> dict[str, Any]:
     return {
         "output_dir": str(job.scratch),
         "learning_rate": job.settings["rate"],
@@ -162,12 +162,13 @@ class _Watcher(TrainerCallback):  # type: ignore[misc]
     def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         PartialState().wait_for_everyone()
         if state.is_world_process_zero:
-            (latest := Path(args.output_dir, f"checkpoint-{state.global_step}", _WHOLE)).touch()
-            for older in set(Path(args.output_dir).glob("checkpoint-*")) - {latest.parent}:
+            latest = Path(args.output_dir, f"checkpoint-{state.global_step}")
+            (latest / _WHOLE).touch()
+            for older in set(Path(args.output_dir).glob("checkpoint-*")) - {latest}:
                 shutil.rmtree(older)
 
 
-def _train(job: Job, trainer: Any) -> dict[str, bytes]:
+def _train(job: TuningJob, trainer: Any) -> dict[str, bytes]:
     """The adapter's files; none in any process but the first."""
     whole = (mark.parent for mark in job.scratch.glob(f"checkpoint-*/{_WHOLE}"))
     latest = max(whole, key=lambda path: int(path.name.rpartition("-")[2]), default=None)

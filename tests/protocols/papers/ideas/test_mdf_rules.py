@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from foreseal import Paper, View
 from foreseal.protocols.papers.ideas.mdf.artifacts import OPERATORS, Hindsight, Triple
-from foreseal.protocols.papers.ideas.mdf.inference import Draft, choose, draft
+from foreseal.protocols.papers.ideas.mdf.inference import SampledIdea, choose, draft
 from foreseal.protocols.papers.ideas.mdf.memory import rank, recall, remember
 from foreseal.protocols.papers.ideas.mdf.rewards import fits, pass_gates
 from foreseal.protocols.papers.ideas.mdf.rubrics import roc_auc, separates
@@ -101,12 +101,17 @@ def test_a_rubric_must_separate_later_papers_from_earlier_ones(later, earlier, a
 
 
 def scored(title, prior, realization):
-    return Draft((), (), Idea(title), prior, realization)
+    return SampledIdea((), (), Idea(title), prior, realization)
 
 
 def test_ideas_are_ranked_by_the_blend_or_by_the_realization_alone():
     # The blends are -1.6, -1.4 and -1.5.
-    drafts = [scored("a", -2.5, -1), scored("b", -0.5, -2), scored("c", -1.5, -1.5), Draft(("?",))]
+    drafts = [
+        scored("a", -2.5, -1),
+        scored("b", -0.5, -2),
+        scored("c", -1.5, -1.5),
+        SampledIdea(("?",)),
+    ]
     assert [idea.title for idea in choose(drafts)] == ["b", "c", "a"]
     assert [idea.title for idea in choose(drafts, 0)] == ["a", "c", "b"]
 
