@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from datetime import date, datetime, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec.structs import asdict
 
@@ -15,17 +15,19 @@ from foreseal.builders.report import BuildReport, DiffReport
 from foreseal.protocols.papers.checking import PaperChecking
 from foreseal.protocols.papers.corpus.amended_draft import amended_draft
 from foreseal.protocols.papers.corpus.drafts import first_draft, next_draft
+from foreseal.protocols.papers.corpus.options import (
+    AmendedOptions,
+    FirstOptions,
+    NextOptions,
+    PaperOptions,
+)
 from foreseal.protocols.papers.corpus.recount import recount
 from foreseal.protocols.papers.diff import compare_papers
 from foreseal.protocols.papers.reports import PaperBuildReport, PaperDiffReport
 from foreseal.protocols.papers.rules.census import Census, DerivedField
 from foreseal.protocols.papers.rules.periods import month_of, period_of
 from foreseal.protocols.papers.rules.protocol import PaperRules
-from foreseal.protocols.papers.rules.recipe import (
-    Codebook,
-    Corpus,
-    PaperRecipe,
-)
+from foreseal.protocols.papers.rules.recipe import Codebook, Corpus, PaperRecipe
 from foreseal.protocols.papers.rules.release import PaperRelease
 from foreseal.protocols.papers.sources.harvests import SETTLING_TIME
 from foreseal.release.reader import Release
@@ -34,6 +36,8 @@ from foreseal.schemas.recipe import About, RoundTable
 from foreseal.schemas.times import add_months
 from foreseal.support.errors import InputError
 from foreseal.support.options import with_options
+
+Options = TypeVar("Options", bound=PaperOptions)
 
 
 class PaperBuilding(PaperRules, Building):
@@ -48,24 +52,22 @@ class PaperBuilding(PaperRules, Building):
         """What the card says is asked."""
 
     def build(self, document: Document, root: Path, **options: Any) -> Draft:
-        return with_options(first_draft, f"the protocol {self.name}", **options)(
-            self, document, root
-        )
+        return first_draft(self, document, root, self._taken(FirstOptions, options))
 
     def resolve(
         self, parent: PaperRelease, recipe: PaperRecipe, root: Path, **options: Any
     ) -> Draft:
-        return with_options(next_draft, f"the protocol {self.name}", **options)(
-            self, parent, recipe, root
-        )
+        return next_draft(self, parent, recipe, root, self._taken(NextOptions, options))
 
     def audit(self, release: PaperRelease, scratch: Path, **options: Any) -> Recount:
-        return with_options(recount, f"the protocol {self.name}", **options)(release, scratch)
+        return recount(release, scratch, self._taken(PaperOptions, options))
 
     def amend(self, parent: PaperRelease, version: str, root: Path, **options: Any) -> Draft:
-        return with_options(amended_draft, f"the protocol {self.name}", **options)(
-            self, parent, version, root
-        )
+        return amended_draft(self, parent, version, root, self._taken(AmendedOptions, options))
+
+    def _taken(self, kind: type[Options], options: dict[str, Any]) -> Options:
+        """The options as a record. Any that the record lacks is refused."""
+        return with_options(kind, f"the protocol {self.name}", **options)()
 
     def compare(
         self, old: Release, new: PaperRelease, report: DiffReport, absent: Collection[str]
@@ -102,7 +104,8 @@ class PaperBuilding(PaperRules, Building):
         days = [recipe.window(each).end for each in recipe.periods]
         if announced:
             days.append(max((announced - SETTLING_TIME).date(), old + timedelta(days=1)))
-        if not (until := max((day for day in days if old < day <= settled), default=None)):
+        until = max((day for day in days if old < day <= settled), default=None)
+        if until is None:
             return None
         return Plan(opening.opens, opening.table, until, f"the papers before {until}")
 

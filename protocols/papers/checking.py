@@ -7,10 +7,7 @@ from typing import Any, cast
 from foreseal.protocols.papers.checks.derivation import check_earlier_papers, check_papers
 from foreseal.protocols.papers.rules.census import Census, DerivedField
 from foreseal.protocols.papers.rules.protocol import PaperRules
-from foreseal.protocols.papers.rules.recipe import (
-    Codebook,
-    PaperRecipe,
-)
+from foreseal.protocols.papers.rules.recipe import Codebook, PaperRecipe
 from foreseal.protocols.papers.rules.release import PaperRelease
 from foreseal.schemas.findings import Finding
 from foreseal.verify.checking import Checking

@@ -35,14 +35,8 @@ def compare_papers(
 
 
 def _with_papers(report: PaperDiffReport, old: PaperRelease, new: PaperRelease) -> PaperDiffReport:
-    before, after = (
-        {
-            paper.id: (paper.date, sha256(canonical.row(paper))[:32])
-            for field in release.recipe.fields
-            for paper in release.papers(field)
-        }
-        for release in (old, new)
-    )
+    before = _fingerprints(old)
+    after = _fingerprints(new)
     papers = changes(before, after)
     late = _late(old, {id: after[id][0] for id in papers.added})
     late |= _late(new, {id: before[id][0] for id in papers.removed})
@@ -59,14 +53,19 @@ def _with_papers(report: PaperDiffReport, old: PaperRelease, new: PaperRelease) 
     )
 
 
+def _fingerprints(release: PaperRelease) -> dict[str, tuple[date, str]]:
+    """Each paper's date, and a hash of its row."""
+    papers = (paper for field in release.recipe.fields for paper in release.papers(field))
+    return {paper.id: (paper.date, sha256(canonical.row(paper))[:32]) for paper in papers}
+
+
 def _late(release: PaperRelease, dates: Mapping[str, date]) -> set[str]:
     """The papers that a release declares late, and that are so by the other release's `dates`."""
     late = set()
     for ancestor in ancestors(release):
         if isinstance(ancestor, PaperRelease):
-            rows = release.sealed.rows(
-                f"{layout.ancestor(ancestor.digest)}/{paper_layout.LATE}", LatePaper
-            )
+            listing = f"{layout.ancestor(ancestor.digest)}/{paper_layout.LATE}"
+            rows = release.sealed.rows(listing, LatePaper)
             until = ancestor.recipe.corpus.until
             late |= {row.id for row in rows if dates.get(row.id, until) < until}
     return late

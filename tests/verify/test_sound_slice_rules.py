@@ -7,7 +7,7 @@ import pytest
 
 from foreseal.protocols.papers.checks import sound_slices
 from foreseal.protocols.papers.checks.rows import FIRST, LAST
-from foreseal.protocols.papers.checks.slicing import Slice
+from foreseal.protocols.papers.checks.slicing import CorpusSlice
 from foreseal.protocols.papers.rules.paper import Membership, Paper
 from foreseal.protocols.papers.rules.recipe import Codebook, Corpus, Direction
 from foreseal.protocols.papers.rules.terms import TermRules
@@ -46,7 +46,7 @@ def check(tmp_path):
         recipe = SimpleNamespace(
             fields=["oak", "elm"], labels=labels, corpus=corpus, has_directions=True
         )
-        piece = Slice(low, high, {name: (7, 7 + len(data)) for name, data in files.items()})
+        piece = CorpusSlice(low, high, {name: (7, 7 + len(data)) for name, data in files.items()})
         return sound_slices.sound_slice(recipe, RULES, paths, piece)
 
     return check

@@ -163,25 +163,21 @@ def calibrate(
         )
     record: dict[str, Any] = {"format": 1, "subject": subject, "by": by.strip(), "kind": kind}
     record |= {"basis": population.identity, "release": opened.digest, "seed": seed}
-    record |= {
-        "sheet": hash_file(Path(sheet)),
-        "strata": _strata(population, drawn, answers, sheet),
-    }
+    record["sheet"] = hash_file(Path(sheet))
+    record["strata"] = _strata(population, drawn, answers, sheet)
     if isinstance(population, MatchPairs):
         judged = population.judgments
         record |= {"basis": judged.manifest.setup, "judgments": judged.digest}
-        record |= {"ideas": len(population.ideas)}
+        record["ideas"] = len(population.ideas)
     try:
         calibration = msgspec.convert(msgspec.to_builtins(record), Calibration)
     except ValueError:
         raise InputError(
             "--by takes one line of 1 to 200 characters, and --kind people, model or other"
         ) from None
-    copy = (
-        copy_judgments(Path(judgments), Path(copy_to), calibration, key)
-        if judgments and copy_to
-        else None
-    )
+    copy = None
+    if judgments and copy_to:
+        copy = copy_judgments(Path(judgments), Path(copy_to), calibration, key)
     if output:
         write_file(Path(output), canonical.document(calibration))
     synthetic = opened.recipe.dataset.synthetic
@@ -207,9 +203,8 @@ def _population(
         return LabelPairs(release, subject)
     if not (submission and judgments and isinstance(release.recipe, IdeasRecipe)):
         raise InputError("a judge's sheet needs a release of ideas, --submission and --judgments")
-    return MatchPairs(
-        release, read_entry(release, Path(submission), scope, True, trust), Path(judgments)
-    )
+    entry = read_entry(release, Path(submission), scope, True, trust)
+    return MatchPairs(release, entry, Path(judgments))
 
 
 def _strata(
@@ -225,9 +220,8 @@ def _strata(
             )
         same = Counter[Any]()
         for pair, answer in given.items():
-            same.update(
-                {scale: int(agrees) for scale, agrees in population.same(pair, answer).items()}
-            )
+            for scale, agrees in population.same(pair, answer).items():
+                same[scale] += int(agrees)
         yes = sum(map(population.is_yes, given.values()))
         strata[stratum] = Answers(size, len(pairs), len(given), yes, dict(same))
     return strata

@@ -68,4 +68,5 @@ def paper_cells(
 
 
 def _cell(paper: Paper) -> str:
-    return f"Title: {paper.title} | Abstract: {paper.abstract[: max(0, LONGEST_TEXT - len(paper.title) - 1)]}"
+    room = max(0, LONGEST_TEXT - len(paper.title) - 1)
+    return f"Title: {paper.title} | Abstract: {paper.abstract[:room]}"

@@ -45,7 +45,8 @@ class MatchPairs(Population):
         users = Counter(word for each in words.values() for word in each)
         rated = self.judgments.episodes[episode.id].ideas
         for rank, (idea, judged) in enumerate(zip(ideas, rated, strict=True)):
-            self.ideas[name := f"{episode.id}/{rank}"] = idea, judged
+            name = f"{episode.id}/{rank}"
+            self.ideas[name] = idea, judged
             own = set(tokens(idea.text))
             seen = {each.id: passes(each) for each in judged.candidates}
             # A shared word counts for more, the fewer papers use it.

@@ -84,13 +84,12 @@ class Filled:
                     problems.add(line, row)
                     continue
                 cells = {column_key(name): value for name, value in row.items()}
-                if Design.of(id := _text(cells.get(ID))):
+                id = _text(cells.get(ID))
+                if Design.of(id):
                     rows.append((line, id, cells))
                 else:
-                    problems.add(
-                        line,
-                        f"{excerpt(id)} is no id that `sample` wrote; restore or delete the row",
-                    )
+                    cause = f"{excerpt(id)} is no id that `sample` wrote"
+                    problems.add(line, f"{cause}; restore or delete the row")
         except NoHeader:
             raise InputError(
                 f"{path}: it has no column {ID!r}; keep the columns that `sample` wrote"
@@ -134,7 +133,8 @@ class Filled:
 def _answer(cells: Mapping[str, Any], population: Population) -> tuple[str, ...]:
     answer = []
     for name in population.columns:
-        if (given := re.sub(r"(?<=\d)[.,]0+$", "", _text(cells.get(name)))) in _BLANK:
+        given = re.sub(r"(?<=\d)[.,]0+$", "", _text(cells.get(name)))
+        if given in _BLANK:
             continue
         choice = given if given in population.choices else _SPELLINGS.get(given, "")
         if choice not in population.choices:

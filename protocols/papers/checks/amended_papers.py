@@ -84,11 +84,8 @@ class _Texts:
 
 def _retired_findings(release: PaperRelease, retired: Sequence[Paper]) -> Iterator[Finding]:
     corpus = release.recipe.corpus
-    due = [
-        each
-        for each in retired
-        if corpus.window.holds(each.date) and corpus.admits(each.categories)
-    ]
+    in_range = [each for each in retired if corpus.window.holds(each.date)]
+    due = [each for each in in_range if corpus.admits(each.categories)]
     placements = TermRules(release.recipe.codebooks).place([each.text for each in due])
     for paper, fields in zip(due, placements, strict=True):
         if fields:
@@ -158,9 +155,8 @@ def _underived(
     known = [key for key in placed if key[1] in rows]
     placements = TermRules([book]).place([rows[id].text for _, id in known])
     for key, placement in zip(known, placements, strict=True):
-        if field not in placement or (
-            recipe.labels == "derived" and placement[field] != placed[key]
-        ):
+        is_derived = recipe.labels == "derived"
+        if field not in placement or (is_derived and placement[field] != placed[key]):
             yield f"its terms do not put {key[1]} where it was in {field}"
     census = Census.for_recipe(recipe)
     census.listings[field] = list(placed)

@@ -98,9 +98,8 @@ def _compare_fields(contents: Contents, recipe: PaperRecipe, fields: list[Derive
     answers |= {id: answers[id].voided() for id in void}
     passed_over = set(recipe.fields) - entries.keys()
     for name in recipe.fields:
-        if (
-            entry := contents.document(paper_layout.codebook(name), FieldEntry)
-        ) and name in entries:
+        entry = contents.document(paper_layout.codebook(name), FieldEntry)
+        if entry and name in entries:
             contents.compare(paper_layout.codebook(name), entry, entries[name])
     for path, published, derived in (
         (layout.QUESTIONS, contents.questions, questions),

@@ -5,12 +5,13 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from foreseal.protocols.papers.sources.batches import JsonLines
 from foreseal.protocols.papers.sources.columns import Columns
 from foreseal.release import layout
 from foreseal.schemas.findings import Finding
 from foreseal.support import limits, progress
 from foreseal.support.errors import InputError
+from foreseal.support.rows import Row, block_rows
+from foreseal.support.tables import EmptyRows
 from foreseal.support.text import line_blocks, text_chunks
 from foreseal.support.wording import counted
 from foreseal.verify.files import Inventory
@@ -45,26 +46,29 @@ def check_foreign(inventory: Inventory, step: Step) -> None:
     )
 
 
+def _rows(path: Path) -> Iterator[Row]:
+    for first, block in line_blocks(text_chunks(path), "line"):
+        yield from block_rows(block, first, EmptyRows(""))
+
+
 def _has_other_keys(path: Path) -> bool:
     with suppress(InputError):
-        for first, block in line_blocks(text_chunks(path), path):
-            for _, row in JsonLines("", first, block).rows():
-                return isinstance(row, dict) and bool(Columns({}).lacks(tuple(row)))
+        for _, row in _rows(path):
+            return isinstance(row, dict) and bool(Columns({}).lacks(row))
     return False
 
 
 def _problems(path: Path, ids: set[str]) -> Iterator[str]:
     columns = Columns({})
     try:
-        for first, block in line_blocks(text_chunks(path), "line"):
-            for number, row in JsonLines("", first, block).rows():
-                try:
-                    paper, _ = columns.read(row)
-                except ValueError as error:
-                    yield f"line {number}: {error}"
-                    continue
-                if paper.id in ids:
-                    yield f"line {number}: {paper.id} is repeated"
-                ids.add(paper.id)
+        for number, row in _rows(path):
+            try:
+                paper, _ = columns.read(row)
+            except ValueError as error:
+                yield f"line {number}: {error}"
+                continue
+            if paper.id in ids:
+                yield f"line {number}: {paper.id} is repeated"
+            ids.add(paper.id)
     except InputError as error:
         yield str(error)

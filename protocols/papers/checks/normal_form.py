@@ -15,7 +15,7 @@ def is_normal(paper: Paper) -> bool:
 
 
 def are_normal(papers: Sequence[Paper]) -> bool:
-    """The same for many papers, and far quicker: only a block that looks untidy is read closely."""
+    """Whether all are in normal form. For speed, only a block that looks untidy is read closely."""
     blocks = (papers[at : at + TEXTS_AT_ONCE] for at in range(0, len(papers), TEXTS_AT_ONCE))
     return all(_looks_tidy(block) or all(map(is_normal, block)) for block in blocks)
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from foreseal.protocols.papers.checks.normal_form import is_normal
 from foreseal.protocols.papers.checks.rows import Key, lines_between, strict_row
-from foreseal.protocols.papers.checks.slicing import Slice, cut
+from foreseal.protocols.papers.checks.slicing import CorpusSlice, cut
 from foreseal.protocols.papers.checks.sound_slices import sound_slice
 from foreseal.protocols.papers.rules import paper_layout
 from foreseal.protocols.papers.rules.census import Census
@@ -70,13 +70,13 @@ class _SliceCheck:
         self._rules = TermRules(recipe.codebooks)
         self._with_corpus = {name for name in recipe.fields if layout.corpus(name) in files}
 
-    def __call__(self, piece: Slice) -> _Seen:
+    def __call__(self, piece: CorpusSlice) -> _Seen:
         if sound := sound_slice(self._recipe, self._rules, self._files, piece):
             census, lines, holders = sound
             return _Seen(census, Counter(lines), holders=holders)
         return self._row_by_row(piece)
 
-    def _row_by_row(self, piece: Slice) -> _Seen:
+    def _row_by_row(self, piece: CorpusSlice) -> _Seen:
         seen = _Seen(Census.for_recipe(self._recipe))
         expected = self._check_papers(piece, seen)
         for codebook in self._recipe.codebooks:
@@ -92,12 +92,7 @@ class _SliceCheck:
         return seen
 
     def _rows(
-        self,
-        path: str,
-        kind: type[Row],
-        piece: Slice,
-        seen: _Seen,
-        parsed: dict[bytes, Row],
+        self, path: str, kind: type[Row], piece: CorpusSlice, seen: _Seen, parsed: dict[bytes, Row]
     ) -> tuple[list[bytes], list[Row]]:
         """The readable rows and their canonical lines. `parsed` spares a sound line that is repeated."""
         with self._files[path].open("rb") as file:
@@ -106,8 +101,6 @@ class _SliceCheck:
         lines = []
         rows = []
         previous = None
-        low = piece.low
-        high = piece.high
         for number, line in enumerate(found, 1):
             if (row := parsed.get(line)) is None:
                 row, problem = strict_row(line, kind)
@@ -115,9 +108,10 @@ class _SliceCheck:
                     seen.problems.append(("schema", path, number, problem))
                 if row is None:
                     continue
-                parsed[line := canonical.row(row) if problem else line] = row
+                line = canonical.row(row) if problem else line
+                parsed[line] = row
             key = (row.date, row.id)
-            if not low <= key < high or (previous and key <= previous):
+            if not piece.low <= key < piece.high or (previous and key <= previous):
                 message = f"{row.id} is repeated, or out of the order by date and id"
                 seen.problems.append(("schema", path, number, message))
             previous = key
@@ -125,7 +119,9 @@ class _SliceCheck:
             rows.append(row)
         return lines, rows
 
-    def _check_papers(self, piece: Slice, seen: _Seen) -> dict[str, dict[Key, tuple[str, ...]]]:
+    def _check_papers(
+        self, piece: CorpusSlice, seen: _Seen
+    ) -> dict[str, dict[Key, tuple[str, ...]]]:
         """Check each distinct record once. Returns each corpus's directions, as terms give them."""
         papers: dict[bytes, Paper] = {}
         held: dict[bytes, list[str]] = defaultdict(list)
@@ -157,13 +153,10 @@ class _SliceCheck:
         if not corpus.admits(paper.categories):
             yield "derivation", fields[0], "is in none of the recipe's categories"
         if list(placement) != fields:
+            source = layout.corpus(fields[0])
             for name in sorted(self._with_corpus & placement.keys() - set(fields)):
-                source = layout.corpus(fields[0])
-                yield (
-                    "derivation",
-                    name,
-                    f"matches this field, but its record in {source} is not here",
-                )
+                problem = f"matches this field, but its record in {source} is not here"
+                yield "derivation", name, problem
             for name in sorted(set(fields) - placement.keys()):
                 yield "derivation", name, "matches none of this field's terms"
 
@@ -180,9 +173,10 @@ class _SliceCheck:
 
 
 def _direction_problems(rows: list[Membership], known: set[str]) -> Iterator[str]:
-    bad = {
-        each for each in {row.directions for row in rows} if list(each) != sorted(known & set(each))
-    }
-    for row in rows if bad else ():
+    distinct = {row.directions for row in rows}
+    bad = {each for each in distinct if list(each) != sorted(known & set(each))}
+    if not bad:
+        return
+    for row in rows:
         if row.directions in bad:
             yield f"{row.id} has directions that are unknown, repeated or unsorted"

@@ -18,7 +18,7 @@ _SAMPLES_PER_SLICE = 64
 
 
 @dataclass(frozen=True)
-class Slice:
+class CorpusSlice:
     low: Key
     high: Key
     spans: dict[str, tuple[int, int]]
@@ -28,13 +28,14 @@ class Slice:
         return sum(end - start for start, end in self.spans.values())
 
 
-def cut(files: Mapping[str, Path], workers: int) -> list[Slice]:
+def cut(files: Mapping[str, Path], workers: int) -> list[CorpusSlice]:
     sizes = {name: path.stat().st_size for name, path in files.items()}
     bounds = _bounds(files, sizes)
-    found = parallel_map(partial(_offsets, bounds), files.values(), workers if bounds[8:] else 1)
+    workers = workers if len(bounds) > 8 else 1  # a few searches are not worth a process
+    found = parallel_map(partial(_offsets, bounds), files.values(), workers)
     offsets = dict(zip(files, found, strict=True))
     return [
-        Slice(low, high, {name: (at[place], at[place + 1]) for name, at in offsets.items()})
+        CorpusSlice(low, high, {name: (at[place], at[place + 1]) for name, at in offsets.items()})
         for place, (low, high) in enumerate(pairwise([FIRST, *bounds, LAST]))
     ]
 

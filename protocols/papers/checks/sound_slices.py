@@ -11,7 +11,7 @@ from pathlib import Path
 
 from foreseal.protocols.papers.checks.normal_form import are_normal
 from foreseal.protocols.papers.checks.rows import Key
-from foreseal.protocols.papers.checks.slicing import SLICE_BYTES, Slice
+from foreseal.protocols.papers.checks.slicing import SLICE_BYTES, CorpusSlice
 from foreseal.protocols.papers.rules import paper_layout
 from foreseal.protocols.papers.rules.census import Census
 from foreseal.protocols.papers.rules.paper import Paper
@@ -27,7 +27,7 @@ _KEY = attrgetter("date", "id")
 
 
 def sound_slice(
-    recipe: PaperRecipe, rules: TermRules, files: Mapping[str, Path], piece: Slice
+    recipe: PaperRecipe, rules: TermRules, files: Mapping[str, Path], piece: CorpusSlice
 ) -> tuple[Census, dict[str, int], list[tuple[str, str]]] | None:
     """A sound slice's census, its lines in each file, and each paper's id with its first field."""
     is_whole = len(files) == 2 * len(recipe.fields)
@@ -76,7 +76,7 @@ def _canonical_papers(lines: Sequence[bytes]) -> list[Paper] | None:
     return papers if is_canonical and are_normal(papers) else None
 
 
-def _are_in_place(keys: Sequence[Key], recipe: PaperRecipe, piece: Slice) -> bool:
+def _are_in_place(keys: Sequence[Key], recipe: PaperRecipe, piece: CorpusSlice) -> bool:
     """Whether sorted keys are distinct, and within both the slice and the recipe's range."""
     ends = [*keys[:1], *keys[-1:]]
     return all(earlier < later for earlier, later in pairwise(keys)) and all(

@@ -4,7 +4,7 @@ The parent's papers keep their rows. They are only withdrawn, joined by others, 
 """
 
 import dataclasses
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -18,9 +18,10 @@ from foreseal.builders.draft import Draft
 from foreseal.builders.recipes import as_amended
 from foreseal.protocols.papers.corpus.drafts import Deriving, draft_of
 from foreseal.protocols.papers.corpus.gather import gather
-from foreseal.protocols.papers.corpus.intake import Inputs, fill, named_sources
+from foreseal.protocols.papers.corpus.intake import Inputs, fill
 from foreseal.protocols.papers.corpus.memberships import ImportedLabels
-from foreseal.protocols.papers.corpus.recipes import read_recipe
+from foreseal.protocols.papers.corpus.options import AmendedOptions
+from foreseal.protocols.papers.corpus.recipes import AuthoredRecipe, read_recipe
 from foreseal.protocols.papers.corpus.sorting import in_any_field
 from foreseal.protocols.papers.corpus.spool import open_spool
 from foreseal.protocols.papers.rules import paper_layout
@@ -49,56 +50,39 @@ _TELLING_LENGTH = 100
 
 
 def amended_draft(
-    protocol: Deriving,
-    parent: PaperRelease,
-    version: str,
-    root: Path,
-    *,
-    withdraw: Sequence[str] = (),
-    void: Collection[str] = (),
-    recipe: StrPath | None = None,
-    sources: Sequence[StrPath] = (),
-    columns: Mapping[str, str] | None = None,
-    encoding: str | None = None,
-    memberships: StrPath | None = None,
-    skip_invalid: bool = False,
-    workers: int | None = None,
+    protocol: Deriving, parent: PaperRelease, version: str, root: Path, options: AmendedOptions
 ) -> Draft:
-    withdraw = _paper_ids(withdraw)
-    if unanswered := [id for id in void if id not in parent.answers]:
+    withdraw = _paper_ids(options.withdraw)
+    if unanswered := [id for id in options.void if id not in parent.answers]:
         raise InputError(
             f"{unanswered[0]} is still open; void it once it is resolved, or void its round"
         )
-    labels = ImportedLabels.at(Path(memberships)) if memberships else None
-    workers = worker_count(workers)
-    rules, mapping, authored_encoding = _rules(parent, version, recipe, labels)
-    if not sources and _reach(rules) != _reach(parent.recipe):
+    labels = options.imported_labels()
+    workers = worker_count(options.workers)
+    rules, authored = _rules(parent, version, options.recipe, labels)
+    if not options.sources and _reach(rules) != _reach(parent.recipe):
         raise InputError(
             "this recipe changes which papers belong to a field, so name your papers with --source"
         )
+    inherits_labels = rules.labels == "asserted" and not labels
+    notes = []
     with TemporaryDirectory(dir=root) as scratch:
         kept = Path(scratch) / "papers.jsonl"
         with kept.open("wb") as file:
             known, gone = _keep(parent, withdraw, file)
-            if sources:
-                mapping = {**mapping, **(columns or {})}
-                encoding = encoding or authored_encoding
-                offered = Inputs(
-                    named_sources(sources), mapping, None, skip_invalid, workers, encoding
-                )
+            if options.sources:
                 known |= {*withdrawn(parent), *parent.late_papers()}
-            notes = _add_new(root, rules, offered, known, file) if sources else []
-        if rules.labels == "asserted" and not labels:
+                notes = _add_new(root, rules, options.inputs(authored, None), known, file)
+        if inherits_labels:
             labels = _inherited_labels(parent, rules, withdraw, Path(scratch) / "labels.jsonl")
-        gathered = gather(root, rules, Inputs(named_sources([kept]), {}, labels, False, workers))
+        gathered = gather(root, rules, Inputs([kept], {}, labels, False, workers))
         moves = list(_moves(parent, rules, root))
-        if rules.labels == "asserted" and not memberships and any(m.old is None for m in moves):
+        if inherits_labels and any(move.old is None for move in moves):
             raise InputError("papers would join a field without labels; pass --memberships for all")
         _retire(rules, root, kept)
-    draft = draft_of(protocol, root, gathered, workers, {*voided_questions(parent), *void})
-    for problem in misfits(
-        rules, draft.hashes, () if memberships else (parent, *ancestors(parent))
-    ):
+    draft = draft_of(protocol, root, gathered, workers, {*voided_questions(parent), *options.void})
+    earlier = () if options.memberships else (parent, *ancestors(parent))
+    for problem in misfits(rules, draft.hashes, earlier):
         raise InputError(problem)
     return dataclasses.replace(
         draft,
@@ -119,13 +103,13 @@ def _paper_ids(given: Sequence[str]) -> list[str]:
 
 def _rules(
     parent: PaperRelease, version: str, file: StrPath | None, labels: ImportedLabels | None
-) -> tuple[PaperRecipe, Mapping[str, str], str | None]:
-    """The new recipe, and the columns and encoding that its file gives for the sources."""
+) -> tuple[PaperRecipe, AuthoredRecipe | None]:
+    """The new recipe, and its file as it was read, if there is one."""
     old = parent.recipe
     kind: Labels = "asserted" if labels else old.labels
     labeller = labels.labeller if labels else old.labeller
     if file is None:
-        return as_amended(old, old, version).with_labels(kind, labeller), {}, None
+        return as_amended(old, old, version).with_labels(kind, labeller), None
     authored = read_recipe(Document.read(Path(file)), kind)
     rules = as_amended(authored.recipe, old, version).with_labels(kind, labeller)
     if rules.corpus.until > old.corpus.until:
@@ -138,7 +122,7 @@ def _rules(
         rules = rules.with_period(period)
     if problems := [f"{file}: {message}" for _, message in rules.flaws()]:
         raise InputError(*problems)
-    return rules, authored.columns, authored.encoding
+    return rules, authored
 
 
 def _reach(recipe: PaperRecipe) -> object:
@@ -182,8 +166,9 @@ def _inherited_labels(
 ) -> ImportedLabels:
     labels = []
     for book in (each for each in recipe.codebooks if each.id in parent.recipe.fields):
+        known = {each.id for each in book.directions}
         for row in (each for each in parent.memberships(book.id) if each.id not in withdraw):
-            if not {each.id for each in book.directions}.issuperset(row.directions):
+            if not known.issuperset(row.directions):
                 raise InputError(
                     f"{book.id} loses a direction that papers have; pass --memberships"
                 )
@@ -200,9 +185,8 @@ def _moves(parent: PaperRelease, recipe: PaperRecipe, root: Path) -> Iterator[Pa
             old = directions_by_paper(parent.papers(field), parent.memberships(field))
         if field in recipe.fields:
             papers = _rows(root / layout.corpus(field), Paper)
-            new = directions_by_paper(
-                papers, _rows(root / paper_layout.memberships(field), Membership)
-            )
+            memberships = _rows(root / paper_layout.memberships(field), Membership)
+            new = directions_by_paper(papers, memberships)
         for day, id in sorted(old.keys() | new.keys()):
             if old.get((day, id)) != new.get((day, id)):
                 yield PaperChange(field, id, day, old.get((day, id)), new.get((day, id)))
@@ -211,9 +195,8 @@ def _moves(parent: PaperRelease, recipe: PaperRecipe, root: Path) -> Iterator[Pa
 def _retire(recipe: PaperRecipe, root: Path, kept: Path) -> None:
     """Keep the rows that are in no corpus any more, since the ancestors' hashes need them."""
     held = {each.id for f in recipe.fields for each in _rows(root / layout.corpus(f), Paper)}
-    retired = sorted(
-        (p for p in _rows(kept, Paper) if p.id not in held), key=lambda p: (p.date, p.id)
-    )
+    retired = [paper for paper in _rows(kept, Paper) if paper.id not in held]
+    retired.sort(key=lambda paper: (paper.date, paper.id))
     (root / layout.RETIRED).unlink(missing_ok=True)
     if retired:
         (root / layout.RETIRED).write_bytes(canonical.rows(retired))

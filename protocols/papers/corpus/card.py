@@ -13,6 +13,13 @@ from foreseal.support import markdown
 from foreseal.support.templates import template
 
 _LISTED = 100  # fields
+_CUTOFF_HEADER = (
+    "Cutoff",
+    "Papers before it",
+    "With text from on or after it",
+    "With text of unknown date",
+    "Not yet announced",
+)
 _FILES = {
     "corpora/": "Each field's papers, sorted by date and id. Fields overlap",
     "memberships/": "The directions of each paper that has any",
@@ -58,26 +65,21 @@ def notices(recipe: PaperRecipe, census: Census) -> dict[str, bytes]:
         name = "synthetic-notice.md" if recipe.dataset.synthetic else "notice.md"
         texts[paper_layout.NOTICE] = template(name, "foreseal.protocols.papers")
     if recipe.corpus.notice:
-        texts[paper_layout.OWN_NOTICE] = (
-            f"# Notice on the records\n\n{markdown.fenced(recipe.corpus.notice)}\n"
-        )
+        notice = markdown.fenced(recipe.corpus.notice)
+        texts[paper_layout.OWN_NOTICE] = f"# Notice on the records\n\n{notice}\n"
     return {name: text.encode() for name, text in texts.items()}
 
 
 def _fields(recipe: PaperRecipe) -> str:
     books = recipe.codebooks
-    header = ("Id", "Name", "Core", "Directions")[: 3 + recipe.has_directions]
-    rows = [
-        (
-            book.id,
-            book.name,
-            "yes" * book.core,
-            "; ".join(f"{d.name} ({d.id})" for d in book.directions),
-        )
-        for book in books[:_LISTED]
-    ]
-    more = f"\n\n`codebooks/` has all {len(books):,}." if books[_LISTED:] else ""
-    return markdown.table(header, (row[: len(header)] for row in rows)) + more
+    header = ["Id", "Name", "Core"]
+    rows = [[book.id, book.name, "yes" if book.core else ""] for book in books[:_LISTED]]
+    if recipe.has_directions:
+        header.append("Directions")
+        for row, book in zip(rows, books, strict=False):
+            row.append("; ".join(f"{each.name} ({each.id})" for each in book.directions))
+    more = f"\n\n`codebooks/` has all {len(books):,}." if len(books) > _LISTED else ""
+    return markdown.table(header, rows) + more
 
 
 def _labels(recipe: PaperRecipe) -> str:
@@ -115,35 +117,19 @@ def _paragraphs(quality: Quality) -> Iterator[str]:
         "And a paper that was submitted before a cutoff may have been announced only after it. "
         "Foreseal shows a forecaster none of these at that cutoff, but the files here hold them all."
     )
-    yield markdown.table(
-        (
-            "Cutoff",
-            "Papers before it",
-            "With text from on or after it",
-            "With text of unknown date",
-            "Not yet announced",
-        ),
-        (
-            (each.cutoff, each.papers, each.revised, each.unknown, each.unannounced)
-            for each in quality.revised
-        ),
-    )
+    rows = [(r.cutoff, r.papers, r.revised, r.unknown, r.unannounced) for r in quality.revised]
+    yield markdown.table(_CUTOFF_HEADER, rows)
 
 
 def _coverage(quality: Quality) -> Iterator[str]:
+    coverage = quality.coverage.items()
+    if any(each.covered is None for _, each in coverage):  # topics have no directions
+        yield markdown.table(("Field", "Papers"), [(name, each.papers) for name, each in coverage])
+        return
     rows = []
-    for name, each in quality.coverage.items():
-        thin = ", ".join(
-            f"{one.period}: {one.covered}" for one in quality.thin if one.field == name
-        )
-        cover = (
-            ()
-            if each.covered is None
-            else (each.covered, f"{each.covered / (each.papers or 1):.0%}", thin)
-        )
-        rows.append((name, each.papers, *cover))
-    if len(rows[0]) > 2:
-        yield f"A covered paper has a direction. A thin window has fewer than {THIN} such papers."
-    yield markdown.table(
-        ("Field", "Papers", "Covered", "Coverage", "Thin windows")[: len(rows[0])], rows
-    )
+    for name, each in coverage:
+        share = (each.covered or 0) / (each.papers or 1)
+        thin = [f"{one.period}: {one.covered}" for one in quality.thin if one.field == name]
+        rows.append((name, each.papers, each.covered, f"{share:.0%}", ", ".join(thin)))
+    yield f"A covered paper has a direction. A thin window has fewer than {THIN} such papers."
+    yield markdown.table(("Field", "Papers", "Covered", "Coverage", "Thin windows"), rows)

@@ -1,7 +1,7 @@
 """From a recipe of papers and its sources to the draft of a release."""
 
 import typing
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,7 @@ from foreseal.builders.documents import Document
 from foreseal.builders.draft import Card, Draft
 from foreseal.protocols.papers.corpus.card import notices, paper_card
 from foreseal.protocols.papers.corpus.gather import Gathered, extend, gather, too_recent
-from foreseal.protocols.papers.corpus.intake import Inputs, named_sources
-from foreseal.protocols.papers.corpus.memberships import ImportedLabels
+from foreseal.protocols.papers.corpus.options import FirstOptions, NextOptions
 from foreseal.protocols.papers.corpus.quality import assess
 from foreseal.protocols.papers.corpus.recipes import read_recipe
 from foreseal.protocols.papers.reports import PaperBuildReport
@@ -23,10 +22,9 @@ from foreseal.protocols.papers.rules.recipe import Codebook, PaperRecipe
 from foreseal.protocols.papers.rules.release import PaperRelease
 from foreseal.release import layout
 from foreseal.release.corrections import voided_questions
-from foreseal.release.folder import hash_files, walk, worker_count
+from foreseal.release.folder import hash_files, walk
 from foreseal.support import canonical
 from foreseal.support.errors import InputError
-from foreseal.support.paths import StrPath
 
 
 class Deriving(typing.Protocol):
@@ -36,28 +34,13 @@ class Deriving(typing.Protocol):
     def about(self, answers: Sequence[Any]) -> Card: ...
 
 
-def first_draft(
-    protocol: Deriving,
-    document: Document,
-    root: Path,
-    *,
-    sources: Sequence[StrPath] = (),
-    columns: Mapping[str, str] | None = None,
-    encoding: str | None = None,
-    memberships: StrPath | None = None,
-    skip_invalid: bool = False,
-    allow_recent: bool = False,
-    workers: int | None = None,
-) -> Draft:
-    labels = ImportedLabels.at(Path(memberships)) if memberships else None
+def first_draft(protocol: Deriving, document: Document, root: Path, options: FirstOptions) -> Draft:
+    labels = options.imported_labels()
     authored = read_recipe(document, "asserted" if labels else "derived")
     recipe = authored.recipe.with_labels("asserted", labels.labeller) if labels else authored.recipe
-    files = named_sources(sources) if sources else authored.located_sources()
-    if problem := too_recent(recipe, files, allow_recent):
+    inputs = options.inputs(authored, labels)
+    if problem := too_recent(recipe, inputs.sources, options.allow_recent):
         raise InputError(authored.place(("corpus", "until"), problem))
-    mapping = {**authored.columns, **(columns or {})}
-    encoding = encoding or authored.encoding
-    inputs = Inputs(files, mapping, labels, skip_invalid, worker_count(workers), encoding)
     draft = draft_of(protocol, root, gather(root, recipe, inputs), inputs.workers)
     for problem in misfits(recipe, draft.hashes):
         raise InputError(authored.place(("corpus", "calibrations"), problem))
@@ -65,33 +48,22 @@ def first_draft(
 
 
 def next_draft(
-    protocol: Deriving,
-    parent: PaperRelease,
-    recipe: PaperRecipe,
-    root: Path,
-    *,
-    sources: Sequence[StrPath] = (),
-    columns: Mapping[str, str] | None = None,
-    encoding: str | None = None,
-    memberships: StrPath | None = None,
-    skip_invalid: bool = False,
-    allow_recent: bool = False,
-    allow_gaps: bool = False,
-    workers: int | None = None,
+    protocol: Deriving, parent: PaperRelease, recipe: PaperRecipe, root: Path, options: NextOptions
 ) -> Draft:
-    if not sources:
+    if not options.sources:
         raise InputError("name the new papers with --source")
-    files = named_sources(sources)
-    if problem := too_recent(recipe, files, allow_recent):
+    labels = options.imported_labels()
+    inputs = options.inputs(None, labels)
+    if problem := too_recent(recipe, inputs.sources, options.allow_recent):
         raise InputError(problem)
-    labels = ImportedLabels.at(Path(memberships)) if memberships else None
     if (labels is None) != (recipe.labels == "derived"):
         need = "takes no --memberships" if labels else "needs --memberships for the new papers"
         raise InputError(f"the release's labels are {recipe.labels}, so it {need}")
     if labels and labels.labeller != recipe.labeller:
-        raise InputError(f"{memberships}: its labeller is not the one that the release names")
-    inputs = Inputs(files, columns or {}, labels, skip_invalid, worker_count(workers), encoding)
-    gathered = extend(root, parent, recipe, inputs, allow_gaps)
+        raise InputError(
+            f"{options.memberships}: its labeller is not the one that the release names"
+        )
+    gathered = extend(root, parent, recipe, inputs, options.allow_gaps)
     return draft_of(protocol, root, gathered, inputs.workers, voided_questions(parent))
 
 
@@ -106,17 +78,14 @@ def draft_of(
     answers = [each for field in fields for each in field.answers]
     answers = [each.voided() if each.id in void else each for each in answers]
     hashes = hash_files({name: root / name for name in walk(root)}, workers)
-    corpora = tuple(
-        CorpusEntry(name, path, census.records[name], (root / path).stat().st_size, hashes[path])
-        for name, path in ((name, layout.corpus(name)) for name in recipe.fields)
-    )
-    files = {
-        paper_layout.codebook(field.entry.id): canonical.document(field.entry) for field in fields
-    }
-    files |= {
-        layout.CORPUS_MANIFEST: canonical.document(CorpusManifest(corpora)),
-        **notices(recipe, census),
-    }
+    corpora = []
+    for name in recipe.fields:
+        path = layout.corpus(name)
+        size = (root / path).stat().st_size
+        corpora.append(CorpusEntry(name, path, census.records[name], size, hashes[path]))
+    files = {paper_layout.codebook(f.entry.id): canonical.document(f.entry) for f in fields}
+    files[layout.CORPUS_MANIFEST] = canonical.document(CorpusManifest(tuple(corpora)))
+    files |= notices(recipe, census)
     quality = assess(recipe, census, questions)
     scored = [each for each in answers if not each.unscored]
     unasked = [
@@ -124,13 +93,12 @@ def draft_of(
         for period in recipe.periods
         if not recipe.has_ended(period) and period not in recipe.rounds
     ]
+    card = paper_card(protocol.about(scored), recipe, census, quality, len(questions), len(scored))
     return Draft(
         recipe,
         questions,
         answers,
-        card=paper_card(
-            protocol.about(scored), recipe, census, quality, len(questions), len(scored)
-        ),
+        card=card,
         warnings=(*gathered.warnings, *unasked, *quality.warnings),
         files=files,
         hashes=hashes,

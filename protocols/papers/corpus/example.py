@@ -16,7 +16,8 @@ def write_example(name: str, protocol: str, folder: Path) -> list[Path]:
     books = sorted((examples[name] / "codebooks").iterdir(), key=lambda each: each.name)
     originals = {"recipe.toml": examples[name] / f"{protocol}.toml"}
     originals |= {f"codebooks/{each.name}": each for each in books}
-    require_new(paths := [folder / each for each in originals])
+    paths = [folder / each for each in originals]
+    require_new(paths)
     write_files(folder, {path: original.read_bytes() for path, original in originals.items()})
     (folder / "papers").mkdir(exist_ok=True)
     return paths

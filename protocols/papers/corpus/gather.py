@@ -1,6 +1,6 @@
 """Gathering a release's papers: from its sources alone, or on top of its parent's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -43,9 +43,9 @@ def gather(root: Path, recipe: PaperRecipe, inputs: Inputs) -> Gathered:
         warnings = fill(spool, recipe, window, inputs)
         outcome = append_corpora(root, recipe, spool, window, inputs.workers)
         require_papers(spool, window, outcome.census.papers)
-        intake, more = account(spool, window, outcome, inputs)
-    more += dead_terms(recipe, outcome.terms_used)
-    return Gathered(recipe, outcome.census, intake, warnings + more)
+        intake = account(spool, window, outcome, inputs, warnings)
+    warnings += dead_terms(recipe, outcome.terms_used)
+    return Gathered(recipe, outcome.census, intake, warnings)
 
 
 def extend(
@@ -65,16 +65,16 @@ def extend(
         _require_fresh(spool, recipe, window, outcome.census)
         if not allow_gaps:
             require_no_hole(inherited.by_day, outcome.census.by_day, window)
-        intake, more = account(spool, window, outcome, inputs)
+        intake = account(spool, window, outcome, inputs, warnings)
     listing = f"{layout.ancestor(parent.digest)}/{paper_layout.LATE}"
     write_files(root, {listing: canonical.rows(late)})
     if late:
-        more.append(
+        warnings.append(
             f"{counted(len(late), 'paper')} dated before {window.start} arrived late and could not be added, "
             f"since no answer may change; see {listing}"
         )
     outcome.census.update(inherited)
-    return Gathered(recipe, outcome.census, intake, warnings + more)
+    return Gathered(recipe, outcome.census, intake, warnings)
 
 
 def too_recent(recipe: PaperRecipe, sources: Sequence[Source], allow_recent: bool) -> str | None:
@@ -105,8 +105,8 @@ def _require_fresh(spool: Spool, recipe: PaperRecipe, window: Window, added: Cen
             require_papers(spool, new, sum(map(new.holds, added.by_day)))
 
 
-def _inherit(root: Path, parent: PaperRelease, census: Census) -> Iterator[str]:
-    """Copy and count the parent's corpora and memberships. Yields each paper's id."""
+def _inherit(root: Path, parent: PaperRelease, census: Census) -> set[str]:
+    """Copy and count the parent's corpora and memberships. Returns its papers' ids."""
     seen: set[str] = set()
     for field in parent.recipe.fields:
         papers = parent.papers(field)
@@ -115,6 +115,6 @@ def _inherit(root: Path, parent: PaperRelease, census: Census) -> Iterator[str]:
         write_files(root, {paper_layout.memberships(field): canonical.rows(memberships)})
         census.add_memberships(field, memberships)
         census.add_records(field, papers)
-        census.add_papers(new := [paper for paper in papers if paper.id not in seen])
-        seen.update(paper.id for paper in new)
-        yield from (paper.id for paper in new)
+        census.add_papers([paper for paper in papers if paper.id not in seen])
+        seen.update(paper.id for paper in papers)
+    return seen

@@ -1,18 +1,19 @@
 """Taking in a build's sources, and accounting for every record of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from foreseal.builders.locations import Source, locate
+from foreseal.builders.locations import Source, files_of, locate
 from foreseal.protocols.papers.corpus.memberships import ImportedLabels
 from foreseal.protocols.papers.corpus.spool import Spool
 from foreseal.protocols.papers.reports import Intake
 from foreseal.protocols.papers.rules.placing import Sorted
 from foreseal.protocols.papers.rules.recipe import PaperRecipe
 from foreseal.protocols.papers.sources.columns import PAPER_KEYS, Columns
-from foreseal.protocols.papers.sources.reading import read_sources
+from foreseal.protocols.papers.sources.formats import Batch, read_file
+from foreseal.protocols.papers.sources.harvests import require_covering
 from foreseal.schemas.times import Window
 from foreseal.support import limits
 from foreseal.support.errors import InputError, suggest
@@ -56,7 +57,7 @@ def fill(spool: Spool, recipe: PaperRecipe, window: Window, inputs: Inputs) -> l
     if labels := inputs.labels:
         spool.add_labels(labels.path, labels.read(recipe, inputs.encoding, warnings))
     columns = Columns(inputs.columns)
-    batches = read_sources(inputs.sources, columns, window, inputs.encoding, warnings)
+    batches = _batches(inputs, columns, window, warnings)
     most_bad = limits.SKIPPED if inputs.skip_invalid else limits.PROBLEMS
     spool.add_records(batches, columns, inputs.workers, most_bad)
     if len(spool.invalid) > most_bad:
@@ -69,9 +70,18 @@ def fill(spool: Spool, recipe: PaperRecipe, window: Window, inputs: Inputs) -> l
     if spool.invalid and not inputs.skip_invalid:
         summary = f"{counted(len(spool.invalid), 'bad record')}; mend them, or pass --skip-invalid"
         raise InputError(summary, *spool.invalid)
-    return warnings + [
-        f"{place} it holds no paper" for place, rows in spool.rows.items() if not rows
-    ]
+    empty = [place for place, rows in spool.rows.items() if not rows]
+    return warnings + [f"{place} it holds no paper" for place in empty]
+
+
+def _batches(inputs: Inputs, columns: Columns, window: Window, notes: list[str]) -> Iterator[Batch]:
+    """The records of each file, once. The sources are said to be complete for `window`."""
+    files: dict[Path, tuple[str, Path]] = {}
+    for source in inputs.sources:
+        files |= {path.resolve(): (name, path) for name, path in files_of(source, notes).items()}
+    require_covering([path for _, path in files.values()], window)
+    for name, path in files.values():
+        yield from read_file(path, name, columns, inputs.encoding, notes)
 
 
 def require_papers(spool: Spool, window: Window, found: int) -> None:
@@ -84,9 +94,9 @@ def require_papers(spool: Spool, window: Window, found: int) -> None:
 
 
 def account(
-    spool: Spool, window: Window, outcome: Sorted, inputs: Inputs
-) -> tuple[Intake, list[str]]:
-    warnings = []
+    spool: Spool, window: Window, outcome: Sorted, inputs: Inputs, warnings: list[str]
+) -> Intake:
+    """What became of each record. `warnings` gains one for labels that went unused."""
     if inputs.labels:
         if outcome.census.papers and not outcome.labels_used:
             raise InputError(f"{inputs.labels.path}: no row names a paper of its field's corpus")
@@ -109,10 +119,9 @@ def account(
         "too_late": papers - spool.papers_in(Window(date.min, window.end)),
         **dict(sorted(outcome.left_out.items())),
     }
-    intake = Intake(
+    return Intake(
         read=records + len(spool.invalid),
         merged=records - papers - spool.released,
         left_out={reason: count for reason, count in left_out.items() if count},
         invalid=tuple(spool.invalid),
     )
-    return intake, warnings

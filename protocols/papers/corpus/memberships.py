@@ -33,13 +33,12 @@ class ImportedLabels:
         if not path.is_dir():
             return cls(path, None)
         sealed = Sealed.at(path)
-        if not sealed.hashes.keys() >= {ROWS, LABELLER} or not (path / ROWS).is_file():
+        rows = path / ROWS
+        if not sealed.hashes.keys() >= {ROWS, LABELLER} or not rows.is_file():
             raise InputError(f"{path}: a folder of labels must hold {ROWS} and {LABELLER}, sealed")
-        if (actual := hash_file(path / ROWS)) != sealed.hashes[ROWS]:
-            raise Broken(
-                explain_mismatch(str(path / ROWS), path / ROWS, sealed.hashes[ROWS], actual)
-            )
-        return cls(path / ROWS, sealed.document(LABELLER, Labeller))
+        if (actual := hash_file(rows)) != sealed.hashes[ROWS]:
+            raise Broken(explain_mismatch(str(rows), rows, sealed.hashes[ROWS], actual))
+        return cls(rows, sealed.document(LABELLER, Labeller))
 
     @property
     def made_for(self) -> str | None:
@@ -80,10 +79,8 @@ def _label(row: dict[str, Any] | str, known: Mapping[str, set[str]]) -> Label:
     row = {column_key(key): value for key, value in row.items()}
     field = row.get("field")
     directions = row.get("directions")
-    if in_cells and isinstance(
-        directions, str
-    ):  # a cell holds the whole list, in whatever punctuation
-        directions = _WORD.findall(directions)
+    if in_cells and isinstance(directions, str):
+        directions = _WORD.findall(directions)  # the whole list, in whatever punctuation
     if "id" not in row or not isinstance(field, str) or not isinstance(directions, list):
         raise ValueError('a row needs "id", "field" and a list of "directions"')
     if (field := field.strip()) not in known:

@@ -10,7 +10,7 @@ from foreseal.protocols.papers.reports import Coverage, Quality, Revisions, Thin
 from foreseal.protocols.papers.rules.census import Census
 from foreseal.protocols.papers.rules.periods import month_of, shift
 from foreseal.protocols.papers.rules.recipe import PaperRecipe
-from foreseal.protocols.papers.rules.terms import Term, terms_of
+from foreseal.protocols.papers.rules.terms import OwnedTerm, terms_of
 from foreseal.schemas.times import Window
 from foreseal.support.wording import counted
 
@@ -27,16 +27,13 @@ def assess(recipe: PaperRecipe, census: Census, questions: Sequence[Any]) -> Qua
     months = dict.fromkeys(days, 0)
     for day, count in census.by_day.items():
         months[f"{day:%Y-%m}"] += count
-    coverage = {
-        name: Coverage(
-            census.records[name], census.tallies[name].total() if has_directions else None
-        )
-        for name in recipe.fields
-    }
+    coverage = {}
+    for name in recipe.fields:
+        covered = census.tallies[name].total() if has_directions else None
+        coverage[name] = Coverage(census.records[name], covered)
     thin = tuple(_thin_windows(recipe, census, questions)) if has_directions else ()
-    revised = tuple(
-        _revisions(census, cutoff) for cutoff in sorted({each.cutoff for each in questions})
-    )
+    cutoffs = sorted({each.cutoff for each in questions})
+    revised = tuple(_revisions(census, cutoff) for cutoff in cutoffs)
     warnings = [*_gaps(census, recipe.corpus.window), *_steps(months, days)]
     if empty := [name for name, each in coverage.items() if not each.papers or each.covered == 0]:
         warnings.append(f"no paper can be counted in {_some(empty)}")
@@ -54,7 +51,7 @@ def assess(recipe: PaperRecipe, census: Census, questions: Sequence[Any]) -> Qua
     return Quality(months, coverage, thin, revised, tuple(warnings))
 
 
-def dead_terms(recipe: PaperRecipe, used: Collection[Term]) -> Iterator[str]:
+def dead_terms(recipe: PaperRecipe, used: Collection[OwnedTerm]) -> Iterator[str]:
     """A warning of the terms that brought no paper. Imported labels leave directions' terms idle."""
     dead = [
         f"{term.text!r} of {term.field}/{term.direction}".removesuffix("/")
@@ -82,17 +79,13 @@ def _days(window: Window) -> Iterator[date]:
 
 
 def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (
-        f" and {len(names) - _NAMED:,} more" if names[_NAMED:] else ""
-    )
+    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+    return ", ".join(names[:_NAMED]) + more
 
 
 def _gaps(census: Census, window: Window) -> Iterator[str]:
-    runs = (
-        list(run)
-        for has_papers, run in groupby(_days(window), census.by_day.__contains__)
-        if not has_papers
-    )
+    stretches = groupby(_days(window), lambda day: day in census.by_day)
+    runs = (list(run) for has_papers, run in stretches if not has_papers)
     if gaps := [f"{run[0]} to {run[-1]}" for run in runs if len(run) >= SILENCE.days]:
         yield f"a gap in the sources? No paper is dated {_some(gaps)}"
 

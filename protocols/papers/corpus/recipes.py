@@ -57,9 +57,8 @@ def read_recipe(document: Document, labels: Labels) -> AuthoredRecipe:
     protocol = protocol_of(document)
     if not issubclass(protocol.recipe_kind, PaperRecipe):
         raise InputError(f"{document.path}: a recipe of the protocol {protocol.name} has no papers")
-    authored = (_from_json if is_published(document) else _from_toml)(
-        document, Building.of(protocol), labels
-    )
+    read = _from_json if is_published(document) else _from_toml
+    authored = read(document, Building.of(protocol), labels)
     problems = [authored.place(*flaw) for flaw in authored.recipe.flaws()]
     problems += [
         authored.place(("corpus", "columns", key), f"unknown key{suggest(key, PAPER_KEYS)}")
@@ -88,9 +87,8 @@ def _from_toml(document: Document, protocol: Any, labels: Labels) -> AuthoredRec
     file = document.convert("recipe-toml", protocol.schemas()["recipe-toml"])
     given = file.corpus
     corpus = Corpus(given.start, given.until, tuple(sorted(set(given.categories))), given.notice)
-    recipe, origins = protocol.from_table(
-        document, file.dataset, corpus, getattr(file, protocol.name)
-    )
+    table = getattr(file, protocol.name)
+    recipe, origins = protocol.from_table(document, file.dataset, corpus, table)
     measured = _expand(document, ("corpus", "calibrations"), given.calibrations, expand)
     calibrations = tuple(map(read_calibration, measured))
     recipe = replace(recipe, scopes=dict(sorted(file.scopes.items())), calibrations=calibrations)

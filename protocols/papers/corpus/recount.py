@@ -1,12 +1,12 @@
 """Building a release of papers again from an auditor's sources, and comparing the two."""
 
-from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from foreseal.builders.build import build
+from foreseal.protocols.papers.corpus.options import PaperOptions
 from foreseal.protocols.papers.rules.release import PaperRelease, open_papers
 from foreseal.release import layout
 from foreseal.release.checksums import sha256
@@ -14,41 +14,19 @@ from foreseal.release.corrections import withdrawn
 from foreseal.schemas.audits import PaperDifferences, Recount, Redated
 from foreseal.support import canonical
 from foreseal.support.errors import InputError
-from foreseal.support.paths import StrPath
 
 
-def recount(
-    release: PaperRelease,
-    scratch: Path,
-    *,
-    sources: Sequence[StrPath] = (),
-    columns: Mapping[str, str] | None = None,
-    encoding: str | None = None,
-    memberships: StrPath | None = None,
-    skip_invalid: bool = False,
-    workers: int | None = None,
-) -> Recount:
-    if not sources:
+def recount(release: PaperRelease, scratch: Path, options: PaperOptions) -> Recount:
+    if not options.sources:
         raise InputError("name your own papers with --source")
     # No answer depends on a round's judge, whose prompts may be those of another version.
     rounds = {
         name: replace(each, judge_key=None, judge_prompts=None, judge_settings=None)
         for name, each in release.recipe.rounds.items()
     }
-    (scratch / layout.RECIPE).write_bytes(
-        canonical.document(replace(release.recipe, rounds=rounds))
-    )
-    build(
-        scratch / layout.RECIPE,
-        scratch / "release",
-        sources=sources,
-        columns=columns,
-        encoding=encoding,
-        memberships=memberships,
-        skip_invalid=skip_invalid,
-        allow_recent=True,
-        workers=workers,
-    )
+    recipe = scratch / layout.RECIPE
+    recipe.write_bytes(canonical.document(replace(release.recipe, rounds=rounds)))
+    build(recipe, scratch / "release", allow_recent=True, **vars(options))
     rebuilt = open_papers(scratch / "release")
     # Other papers can select other directions, and then the same id asks something else.
     answers = {
@@ -60,8 +38,8 @@ def recount(
 
 
 def _differences(release: PaperRelease, rebuilt: PaperRelease) -> PaperDifferences:
-    (dates, texts) = _papers(release)
-    (true_dates, true_texts) = _papers(rebuilt)
+    dates, texts = _papers(release)
+    true_dates, true_texts = _papers(rebuilt)
     absent = true_dates.keys() - dates.keys() - withdrawn(release)
     shared = sorted(dates.keys() & true_dates.keys())
     late = absent & set(release.late_papers())

@@ -1,6 +1,7 @@
 """Sorting merged papers into their fields' corpora and memberships."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from foreseal.protocols.papers.corpus.spool import Group, Spool, merged
@@ -14,29 +15,23 @@ from foreseal.schemas.times import Window
 from foreseal.support import progress
 from foreseal.support.parallel import Turns, parallel_map
 
+_Numbered = tuple[int, list[Group]]
 
-class _Sorter:
-    """Workers append to the files themselves, since sending the bytes back takes longer."""
 
-    def __init__(self, root: Path, recipe: PaperRecipe, records: Path) -> None:
-        self._root = root
-        self._recipe = recipe
-        self._records = records
-        self._rules = TermRules(recipe.codebooks)
-        self._turns = Turns()
-
-    def __call__(self, batch: tuple[int, list[Group]]) -> Sorted:
-        number, groups = batch
-        with self._turns.item(number) as wait_for_turn:
-            found = merged(self._records, groups)
-            reported = set(self._rules.used)
-            outcome, files = sort_into_fields(self._recipe, self._rules, found)
-            outcome.terms_used = self._rules.used - reported
-            wait_for_turn()
-            for name, lines in files.items():
-                with (self._root / name).open("ab") as file:
-                    file.write(b"".join(lines))
-        return outcome
+def _append(
+    root: Path, recipe: PaperRecipe, rules: TermRules, records: Path, turns: Turns, batch: _Numbered
+) -> Sorted:
+    """Sort one batch. Workers append to the files themselves, since sending bytes back is slower."""
+    number, groups = batch
+    with turns.item(number) as wait_for_turn:
+        reported = set(rules.used)
+        outcome, files = sort_into_fields(recipe, rules, merged(records, groups))
+        outcome.terms_used = rules.used - reported
+        wait_for_turn()
+        for name, lines in files.items():
+            with (root / name).open("ab") as file:
+                file.write(b"".join(lines))
+    return outcome
 
 
 def append_corpora(
@@ -48,9 +43,8 @@ def append_corpora(
             path.parent.mkdir(exist_ok=True)
             path.touch()
     total = Sorted()
-    results = parallel_map(
-        _Sorter(root, recipe, spool.records), enumerate(spool.groups(window)), workers
-    )
+    append = partial(_append, root, recipe, TermRules(recipe.codebooks), spool.records, Turns())
+    results = parallel_map(append, enumerate(spool.groups(window)), workers)
     with progress.track("Sorting into fields", spool.papers_in(window)) as advance:
         for outcome in results:
             total.census.update(outcome.census)
@@ -61,12 +55,17 @@ def append_corpora(
     return total
 
 
+def admitted(corpus: Corpus, spool: Spool, window: Window) -> Iterator[list[Paper]]:
+    """The papers of a window that are in the corpus's categories, batch by batch."""
+    for groups in spool.groups(window):
+        found = merged(spool.records, groups).papers
+        yield [paper for paper in found if corpus.admits(paper.categories)]
+
+
 def in_any_field(
     corpus: Corpus, codebooks: Sequence[Codebook], spool: Spool, window: Window
 ) -> Iterator[tuple[Paper, Placement]]:
     rules = TermRules(codebooks)
-    for groups in spool.groups(window):
-        found = merged(spool.records, groups).papers
-        papers = [paper for paper in found if corpus.admits(paper.categories)]
+    for papers in admitted(corpus, spool, window):
         placements = rules.place([paper.text for paper in papers])
         yield from (pair for pair in zip(papers, placements, strict=True) if pair[1])

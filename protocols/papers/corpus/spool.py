@@ -18,8 +18,8 @@ from msgspec.structs import replace
 
 from foreseal.protocols.papers.rules.paper import Label, Paper
 from foreseal.protocols.papers.rules.placing import Merged
-from foreseal.protocols.papers.sources.batches import Batch
 from foreseal.protocols.papers.sources.columns import Columns
+from foreseal.protocols.papers.sources.formats import Batch
 from foreseal.schemas.times import Window
 from foreseal.support import canonical, progress
 from foreseal.support.errors import IncompleteError, InputError
@@ -36,6 +36,8 @@ _TABLES = """
     CREATE TABLE records (id TEXT, day INTEGER, start INTEGER);
     CREATE TABLE labels (id TEXT, field TEXT, directions TEXT, PRIMARY KEY (id, field)) WITHOUT ROWID;
 """
+_ADD_LABEL = "INSERT OR IGNORE INTO labels VALUES (?, ?, ?)"
+_SAME_LABEL = "labels WHERE id = ? AND field = ? AND directions = ?"
 _MERGE = """
     CREATE TABLE papers AS
     SELECT id, min(day) AS day, group_concat(start) AS starts FROM records GROUP BY id
@@ -125,15 +127,12 @@ class Spool:
     def add_labels(self, path: Path, labels: Iterable[tuple[int, Label]]) -> None:
         for number, label in labels:
             row = (label.id, label.field, " ".join(label.directions))
-            if not self._index.execute(
-                "INSERT OR IGNORE INTO labels VALUES (?, ?, ?)", row
-            ).rowcount:
-                same = "labels WHERE id = ? AND field = ? AND directions = ?"
-                if not self.count(same, *row):
-                    raise InputError(
-                        f"{path}:{number}: an earlier row gives {label.id} other directions "
-                        f"in {label.field}; keep one"
-                    )
+            is_new = self._index.execute(_ADD_LABEL, row).rowcount
+            if not is_new and not self.count(_SAME_LABEL, *row):
+                raise InputError(
+                    f"{path}:{number}: an earlier row gives {label.id} other directions "
+                    f"in {label.field}; keep one"
+                )
 
     def drop_released(self, ids: Iterable[str]) -> None:
         """Set aside the papers that an earlier release has dealt with."""

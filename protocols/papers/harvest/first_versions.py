@@ -13,7 +13,7 @@ from urllib.parse import urljoin, urlsplit
 
 from foreseal.protocols.papers.harvest import oai
 from foreseal.protocols.papers.rules.paper import split_id
-from foreseal.protocols.papers.sources.arxiv import oai_rows
+from foreseal.protocols.papers.sources.arxiv import ATOM_KEYS, oai_rows
 from foreseal.protocols.papers.sources.harvests import page_name
 from foreseal.protocols.papers.sources.xml import parse_xml
 from foreseal.support import canonical, progress
@@ -29,12 +29,10 @@ _FILES = "first-versions-*.jsonl.gz"
 _TRIES = 2  # users report that the API sometimes leaves papers out of a reply
 
 
-def fetch_first_versions(
-    folder: Path, pages: int, client: oai.Client, oai_url: str
-) -> tuple[int, list[str]]:
+def fetch_first_versions(folder: Path, pages: int, client: oai.OaiClient) -> tuple[int, list[str]]:
     """Returns how many were fetched, and the ids of those that the API does not give."""
     wanted = sorted(set(_revised(folder, pages)) - set(_saved(folder)))
-    url = _api_beside(oai_url)
+    url = _api_beside(client.url)
     fetched = set[str]()
     number = max((int(path.name.split("-")[2][:6]) for path in folder.glob(_FILES)), default=0)
     # A mirror need not have the query API. Its revised papers then stay without a first version.
@@ -44,7 +42,8 @@ def fetch_first_versions(
             left = [id for id in wanted if id not in fetched]
             for start in range(0, len(left), IDS_A_REQUEST):
                 if rows := _ask(client, url, left[start : start + IDS_A_REQUEST]):
-                    name = _FILES.replace("*", f"{(number := number + 1):06}")
+                    number += 1
+                    name = _FILES.replace("*", f"{number:06}")
                     write_file(folder / name, gzip.compress(canonical.rows(rows.values()), mtime=0))
                     fetched.update(rows)
                     advance(len(rows))
@@ -72,7 +71,7 @@ def _saved(folder: Path) -> Iterator[str]:
         yield from (row["id"] for _, row in read_rows(path, bool) if isinstance(row, dict))
 
 
-def _ask(client: oai.Client, url: str, ids: list[str]) -> dict[str, dict[str, Any]]:
+def _ask(client: oai.OaiClient, url: str, ids: list[str]) -> dict[str, dict[str, Any]]:
     """The rows by id. One id that the API objects to spoils a request, so it is asked without it."""
     query = {"id_list": ",".join(f"{id}v1" for id in ids), "max_results": str(len(ids))}
     entries = client.get(url, query, _entries)
@@ -90,8 +89,7 @@ def _entries(reply: bytes) -> list[dict[str, str]]:
         raise oai.NoService("the query API's address answers with OAI-PMH")
     if feed.name != "feed":
         raise ValueError("the reply is not a page of arXiv's API")
-    keys = ("id", "published", "updated", "title", "summary")
-    return [{key: entry.text(key) or "" for key in keys} for entry in feed.all("entry")]
+    return [{key: entry.text(key) or "" for key in ATOM_KEYS} for entry in feed.all("entry")]
 
 
 def _first_version(entry: dict[str, str]) -> dict[str, Any] | None:

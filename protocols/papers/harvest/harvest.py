@@ -77,9 +77,8 @@ def harvest(
         raise InputError("--url must be the endpoint alone, without a query")
     fresh = HarvestState(1, web.require_url(url or ARXIV), set, start, None, 0, None)
     require_unsealed(folder / STATE)
-    if not (folder / STATE).exists() and any(
-        not path.name.startswith(".") for path in folder.glob("*")
-    ):
+    has_files = any(not path.name.startswith(".") for path in folder.glob("*"))
+    if has_files and not (folder / STATE).exists():
         raise InputError(f"{folder}: this holds other files and no harvest; choose a new folder")
     with locked(folder, "another harvest into this folder is running"):
         for leftover in folder.glob(f".*.{'[0-9a-f]' * 8}{STAGING_SUFFIX}"):
@@ -106,7 +105,9 @@ def _run(folder: Path, state: HarvestState) -> HarvestReport:
         """The state file's time is when the next request is due, whichever run makes it."""
         os.utime(path, (time.time() + wait,) * 2)
 
-    client = oai.Client(state.url, path.stat().st_mtime - time.time() if path.exists() else 0, mark)
+    client = oai.OaiClient(
+        state.url, path.stat().st_mtime - time.time() if path.exists() else 0, mark
+    )
     walk = state.unfinished or Pass()
     records = 0
     restarts = 0
@@ -118,12 +119,12 @@ def _run(folder: Path, state: HarvestState) -> HarvestReport:
             write_file(path, canonical.document(replace(state, unfinished=walk)))
             mark(client.wait)
             token = None if rejoin else walk.token
-            page = client.list_records(
-                {"resumptionToken": token} if token else _query(state, rejoin)
-            )
+            query = {"resumptionToken": token} if token else _query(state, rejoin)
+            page = client.list_records(query)
             is_stale = bool(token) and _is_stale(walk, heard, page.served)
             if is_stale or (walk.token and (page.error or page.token in tokens)):
-                if (restarts := restarts + 1) > _RESTARTS:
+                restarts += 1
+                if restarts > _RESTARTS:
                     cause = "its tokens expire" if is_stale else "its pages go round in a circle"
                     raise IncompleteError(
                         f"{state.url}: the list keeps breaking off: {page.error or cause}"
@@ -137,11 +138,11 @@ def _run(folder: Path, state: HarvestState) -> HarvestReport:
             if page.error and (page.error != "noRecordsMatch" or not state.as_of):
                 raise _refusal(state, page)
             began = walk.began or page.served.date()
-            pages = walk.pages + bool(page.records)
+            pages = walk.pages
             if page.records:
-                write_file(
-                    folder / page_name(state.pages + pages), gzip.compress(page.data, mtime=0)
-                )
+                pages += 1
+                packed = gzip.compress(page.data, mtime=0)
+                write_file(folder / page_name(state.pages + pages), packed)
             records += page.records
             advance(page.records)
             if not page.token:
@@ -153,7 +154,7 @@ def _run(folder: Path, state: HarvestState) -> HarvestReport:
     state = replace(state, as_of=began, pages=state.pages + pages, unfinished=None)
     write_file(path, canonical.document(state))
     mark(oai.INTERVAL)
-    fetched, lacking = fetch_first_versions(folder, state.pages, client, state.url)
+    fetched, lacking = fetch_first_versions(folder, state.pages, client)
     return HarvestReport(
         state.set, str(folder), began, records, state.pages, fetched, tuple(lacking)
     )
@@ -161,9 +162,8 @@ def _run(folder: Path, state: HarvestState) -> HarvestReport:
 
 def _query(state: HarvestState, rejoin: date | None) -> dict[str, str]:
     start = rejoin or (state.as_of - _OVERLAP if state.as_of else state.since)
-    return {"metadataPrefix": "arXivRaw", "set": state.set} | (
-        {"from": str(start)} if start else {}
-    )
+    query = {"metadataPrefix": "arXivRaw", "set": state.set}
+    return query | {"from": str(start)} if start else query
 
 
 def _is_stale(walk: Pass, issued: datetime | None, used: datetime) -> bool:
@@ -173,7 +173,7 @@ def _is_stale(walk: Pass, issued: datetime | None, used: datetime) -> bool:
     return bool(issued and used - issued > _PAUSE and oai.day_in(walk.token))
 
 
-def _refusal(state: HarvestState, page: oai.Page) -> InputError:
+def _refusal(state: HarvestState, page: oai.OaiPage) -> InputError:
     advice = "sets look like cs:cs:CL"
     if page.error == "badArgument" and state.since and state.since < _EARLIEST:
         advice = f"arXiv's records begin on {_EARLIEST}, so leave out --from to get them all"

@@ -34,7 +34,7 @@ class NoService(IncompleteError):
 
 
 @dataclass(frozen=True)
-class Page:
+class OaiPage:
     """One reply. `error` is a code, and `reason` the server's words for it."""
 
     data: bytes
@@ -46,14 +46,14 @@ class Page:
     expires: datetime | None
 
 
-class Client:
+class OaiClient:
     """Paces and retries requests. `url` is the OAI-PMH endpoint.
 
     `mark` records for a later run how long it must wait, and `wait` is what an earlier run left.
     """
 
     def __init__(self, url: str, wait: float, mark: Callable[[float], None]) -> None:
-        self._url = url
+        self.url = url
         self._mark = mark
         self._ready = time.monotonic() + wait
 
@@ -61,8 +61,8 @@ class Client:
     def wait(self) -> float:
         return max(self._ready - time.monotonic(), 0)
 
-    def list_records(self, arguments: Mapping[str, str]) -> Page:
-        return self.get(self._url, {"verb": "ListRecords", **arguments}, _page)
+    def list_records(self, arguments: Mapping[str, str]) -> OaiPage:
+        return self.get(self.url, {"verb": "ListRecords", **arguments}, _page)
 
     def get(self, url: str, arguments: Mapping[str, str], read: Callable[[bytes], T]) -> T:
         """`read` raises ValueError or InputError for a reply that is worth asking for again."""
@@ -105,7 +105,7 @@ class Client:
         raise error_kind(f"{web.shown(address)}: {failure}", _RESUME)
 
 
-def _page(data: bytes) -> Page:
+def _page(data: bytes) -> OaiPage:
     root = parse_xml(data, "the reply")
     if root.name != "OAI-PMH":
         raise ValueError("the reply is not an OAI-PMH page")
@@ -114,7 +114,7 @@ def _page(data: bytes) -> Page:
     records = 0 if error else sum(1 for _ in oai_rows(root, "the reply"))
     token = listing.first("resumptionToken") if listing else None
     expires = token.attributes.get("expirationDate") if token else None
-    return Page(
+    return OaiPage(
         data,
         served=parse_time(root.text("responseDate")),
         error=error,

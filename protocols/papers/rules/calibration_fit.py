@@ -12,13 +12,12 @@ from foreseal.support import canonical
 
 
 def codebooks_hash(recipe: PaperRecipe) -> str:
-    """Of what a labeller reads. The terms may change without a new labelling."""
-    books = recipe.codebooks
-    return sha256(
-        canonical.row(
-            [(b.id, b.name, [(d.id, d.name, d.scope) for d in b.directions]) for b in books]
-        )
-    )
+    """A hash of what a labeller reads. The terms may change without a new labelling."""
+    read = [
+        (book.id, book.name, [(each.id, each.name, each.scope) for each in book.directions])
+        for book in recipe.codebooks
+    ]
+    return sha256(canonical.row(read))
 
 
 def labels_basis(recipe: PaperRecipe, hashes: Mapping[str, str], subject: Subject) -> str:
@@ -27,10 +26,8 @@ def labels_basis(recipe: PaperRecipe, hashes: Mapping[str, str], subject: Subjec
         (b.id, b.name, hashes.get(layout.corpus(b.id))) for b in recipe.codebooks
     ]
     if subject == "directions":
-        basis += [
-            codebooks_hash(recipe),
-            *(hashes.get(paper_layout.memberships(id)) for id in recipe.fields),
-        ]
+        basis.append(codebooks_hash(recipe))
+        basis += [hashes.get(paper_layout.memberships(id)) for id in recipe.fields]
     return sha256(canonical.row(basis))
 
 

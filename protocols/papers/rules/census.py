@@ -60,7 +60,8 @@ class Census:
             self.by_revision[month_of(day), month_of(text_date) if text_date else None] += count
             if issued := month_of_number(start, old_style):
                 self.from_arxiv += count
-                self.postdated += count * (day > issued + _LISTING_DELAY)
+                if day > issued + _LISTING_DELAY:
+                    self.postdated += count
                 if day < issued:
                     self.announced_later[day, issued] += count
 

@@ -9,11 +9,14 @@ places that are left are compared byte for byte: a hash can cost time, but never
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
+from numpy.typing import NDArray
 
-from foreseal.protocols.papers.rules.runs import Numbers, Runs
 from foreseal.support.letters import BORDER, SPACE, TEXTS_AT_ONCE, Letters, letters_of
+
+Numbers = NDArray[np.intp]
 
 _WORD = 4
 _MOST_WORDS = 6
@@ -22,6 +25,22 @@ _SHIFT = 12
 _GOES_ON = 1
 _ENDS = 2
 _NONE = np.zeros(0, np.intp)
+
+
+class Runs:
+    """Many short lists kept end to end in one array, so that numpy can fetch them all at once."""
+
+    def __init__(self, lists: Sequence[Sequence[int]]) -> None:
+        self._sizes = np.fromiter(map(len, lists), np.intp)
+        self._starts = np.cumsum(self._sizes) - self._sizes
+        self._items = np.fromiter(chain.from_iterable(lists), np.intp)
+
+    def expand(self, labels: Numbers, chosen: Numbers) -> tuple[Numbers, Numbers]:
+        """Every item of the chosen lists, each with the label that came with its list."""
+        sizes = self._sizes[chosen]
+        shifts = self._starts[chosen] - (np.cumsum(sizes) - sizes)
+        places = np.repeat(shifts, sizes) + np.arange(sizes.sum())
+        return np.repeat(labels, sizes), self._items[places]
 
 
 class Matcher:
@@ -46,13 +65,8 @@ class Matcher:
         self._lists[list(by_slot)] = range(len(by_slot))
         self._ending = Runs(list(by_slot.values()))
 
-    def find(self, texts: Sequence[str]) -> Iterator[tuple[int, int]]:
-        """The number of a text and of a pattern in it, at least once for each such pair."""
-        holders, patterns = self.pairs(texts)
-        return zip(holders.tolist(), patterns.tolist(), strict=True)
-
     def pairs(self, texts: Sequence[str]) -> tuple[Numbers, Numbers]:
-        """The same, as two columns."""
+        """Two columns: the number of a text and of a pattern in it, at least once for each pair."""
         holders = [_NONE]
         patterns = [_NONE]
         for first in range(0, len(texts), TEXTS_AT_ONCE):

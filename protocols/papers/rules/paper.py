@@ -75,9 +75,8 @@ def id_month(id: str) -> dt.date | None:
 @lru_cache(maxsize=4096)
 def month_of_number(start: str, old_style: bool) -> dt.date | None:
     """The month that the first five characters of an id's number spell: `2501.`, or `03091`."""
-    match = re.fullmatch(
-        r"(\d\d)(0[1-9]|1[0-2])" + (r"\d" if old_style else r"\."), start, re.ASCII
-    )
+    ending = r"\d" if old_style else r"\."
+    match = re.fullmatch(r"(\d\d)(0[1-9]|1[0-2])" + ending, start, re.ASCII)
     if not match:
         return None
     century = 1900 if old_style and match[1] > "90" else 2000

@@ -11,7 +11,7 @@ from foreseal.protocols.papers.rules import paper_layout
 from foreseal.protocols.papers.rules.census import Census
 from foreseal.protocols.papers.rules.paper import Membership, Paper
 from foreseal.protocols.papers.rules.recipe import PaperRecipe
-from foreseal.protocols.papers.rules.terms import Term, TermRules
+from foreseal.protocols.papers.rules.terms import OwnedTerm, TermRules
 from foreseal.release import layout
 from foreseal.support import canonical
 
@@ -31,13 +31,13 @@ class Sorted:
     census: Census = field(default_factory=Census)
     left_out: Counter[str] = field(default_factory=Counter)
     labels_used: int = 0
-    terms_used: set[Term] = field(default_factory=set)
+    terms_used: set[OwnedTerm] = field(default_factory=set)
 
 
 def sort_into_fields(
     recipe: PaperRecipe, rules: TermRules, found: Merged
 ) -> tuple[Sorted, dict[str, list[bytes]]]:
-    """What some papers add to each file. `build` writes it, and `verify` compares with it."""
+    """What became of some papers, and the lines that they add to each file."""
     outcome = Sorted(Census.for_recipe(recipe))
     files = {}
     papers = found.papers

@@ -20,12 +20,7 @@ from foreseal.protocols.papers.rules.paper import (
     Membership,
     Paper,
 )
-from foreseal.protocols.papers.rules.recipe import (
-    Codebook,
-    CorpusTable,
-    Labeller,
-    PaperRecipe,
-)
+from foreseal.protocols.papers.rules.recipe import Codebook, CorpusTable, Labeller, PaperRecipe
 from foreseal.protocols.papers.rules.release import PaperRelease
 from foreseal.protocols.papers.sources.harvest_state import HarvestState
 from foreseal.release import layout

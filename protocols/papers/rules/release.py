@@ -51,9 +51,8 @@ class PaperRelease(Release):
             )
 
     def retired_papers(self) -> list[Paper]:
-        return (
-            self.sealed.rows(layout.RETIRED, Paper) if layout.RETIRED in self.sealed.hashes else []
-        )
+        is_listed = layout.RETIRED in self.sealed.hashes
+        return self.sealed.rows(layout.RETIRED, Paper) if is_listed else []
 
     def late_papers(self) -> Iterator[str]:
         for name in self.sealed.hashes:

@@ -8,16 +8,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from foreseal.protocols.papers.rules.matching import Matcher
+from foreseal.protocols.papers.rules.matching import Matcher, Numbers, Runs
 from foreseal.protocols.papers.rules.recipe import Codebook, Direction
-from foreseal.protocols.papers.rules.runs import Numbers, Runs
 from foreseal.support.tokens import term_pattern
 
 # The sorted directions of a paper in each of its fields.
 Placement = dict[str, tuple[str, ...]]
 
 
-class Term(NamedTuple):
+class OwnedTerm(NamedTuple):
     """A term and whose it is. `direction` is empty for a field's own, and a not-term `excludes`."""
 
     field: str
@@ -26,12 +25,12 @@ class Term(NamedTuple):
     excludes: bool
 
 
-def terms_of(codebooks: Sequence[Codebook]) -> Iterator[Term]:
+def terms_of(codebooks: Sequence[Codebook]) -> Iterator[OwnedTerm]:
     for book in codebooks:
         owners: list[tuple[str, Codebook | Direction]] = [("", book)]
         for direction, owner in owners + [(each.id, each) for each in book.directions]:
-            yield from (Term(book.id, direction, text, False) for text in owner.terms)
-            yield from (Term(book.id, direction, text, True) for text in owner.not_terms or ())
+            yield from (OwnedTerm(book.id, direction, text, False) for text in owner.terms)
+            yield from (OwnedTerm(book.id, direction, text, True) for text in owner.not_terms or ())
 
 
 class Members(NamedTuple):
@@ -56,7 +55,7 @@ class TermRules:
         self._directions, self._direction_of = _numbered([term.direction for term in self._terms])
         self._excludes = np.array([term.excludes for term in self._terms], bool)
         self._is_used = np.zeros(len(self._terms), bool)
-        self.used: set[Term] = set()
+        self.used: set[OwnedTerm] = set()
 
     def members(self, texts: Sequence[str]) -> dict[str, Members]:
         """Each field that holds any of the texts, in order of id."""
@@ -82,7 +81,7 @@ class TermRules:
         }
 
     def place(self, texts: Sequence[str]) -> list[Placement]:
-        """The same, text by text."""
+        """The fields and directions of each text."""
         placements: list[Placement] = [{} for _ in texts]
         for field, members in self.members(texts).items():
             for number, directions in zip(*members, strict=True):

@@ -2,37 +2,28 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from foreseal.protocols.papers.sources.xml import Node, parse_xml
 from foreseal.support.errors import InputError
 from foreseal.support.json_rows import Row
 
+ATOM_KEYS = ("id", "published", "updated", "title", "summary")
 # Since the server's rewrite, `created` in the format `arXiv` is the date of the latest version.
 _REWRITE = "2025-03"
 # The API also lists ACM and MSC classes as categories.
 _ARXIV_CATEGORY = re.compile(r"[a-z-]+(?:\.[A-Za-z-]+)?")
 
 
-@dataclass(frozen=True)
-class XmlPage:
-    source: str
-    data: bytes
-
-    @property
-    def place(self) -> str:
-        return f"{self.source}:"
-
-    def rows(self) -> Iterator[Row]:
-        root = parse_xml(self.data, self.source)
-        if root.name == "feed":
-            return _atom_rows(root, self.source)
-        if root.name == "OAI-PMH":
-            return oai_rows(root, self.source)
-        if root.name == "rss":
-            raise _daily_feed(f"{self.source}:{root.line}")
-        raise InputError(f"{self.source}: this XML is a page neither of arXiv's API nor of OAI-PMH")
+def xml_rows(data: bytes, source: str) -> Iterator[Row]:
+    root = parse_xml(data, source)
+    if root.name == "feed":
+        return _atom_rows(root, source)
+    if root.name == "OAI-PMH":
+        return oai_rows(root, source)
+    if root.name == "rss":
+        raise _daily_feed(f"{source}:{root.line}")
+    raise InputError(f"{source}: this XML is a page neither of arXiv's API nor of OAI-PMH")
 
 
 def _atom_rows(feed: Node, source: str) -> Iterator[Row]:
@@ -43,13 +34,9 @@ def _atom_rows(feed: Node, source: str) -> Iterator[Row]:
             )
         if entry.first("announce_type") or "Announce Type:" in (entry.text("summary") or "")[:80]:
             raise _daily_feed(f"{source}:{entry.line}")
-        terms = (
-            each.attributes.get("term", "")
-            for each in (*entry.all("primary_category"), *entry.all("category"))
-        )
-        row: dict[str, Any] = {
-            key: entry.text(key) for key in ("id", "published", "updated", "title", "summary")
-        }
+        categories = (*entry.all("primary_category"), *entry.all("category"))
+        terms = (each.attributes.get("term", "") for each in categories)
+        row = {key: entry.text(key) for key in ATOM_KEYS}
         yield entry.line, row | {"categories": list(filter(_ARXIV_CATEGORY.fullmatch, terms))}
 
 
@@ -87,22 +74,18 @@ def oai_rows(page: Node, source: str) -> Iterator[Row]:
 
 def _dates(paper: Node, page: Node, place: str) -> dict[str, Any]:
     if paper.name == "arXivRaw":
-        versions = paper.all("version")
-        return {
-            "versions": [
-                {"version": v.attributes.get("version"), "created": v.text("date")}
-                for v in versions
-            ]
-        }
+        versions = [
+            {"version": each.attributes.get("version"), "created": each.text("date")}
+            for each in paper.all("version")
+        ]
+        return {"versions": versions}
     if paper.name == "arXiv" and "2000" < (page.text("responseDate") or "") < _REWRITE:
         created = paper.text("created")
         updated = paper.text("updated")
         return {"date": created, "text_date": updated or created, "version": None if updated else 1}
-    why = (
-        ": since March 2025 its `created` is the latest version's date"
-        if paper.name == "arXiv"
-        else ""
-    )
+    why = ""
+    if paper.name == "arXiv":
+        why = ": since March 2025 its `created` is the latest version's date"
     raise InputError(
         f"{place}: the OAI format {paper.name} lacks the date of first submission{why}. "
         "Fetch the format arXivRaw, as `foreseal harvest` does"

@@ -1,7 +1,7 @@
 """From a source's row, under whatever names it uses, to a paper in normal form."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import date
 from functools import lru_cache
 from typing import Any
@@ -67,28 +67,28 @@ class Columns:
         self.used: set[str] = set()
         self._layouts: dict[tuple[str, ...], Layout | str] = {}  # or why there is none
 
-    def find(self, names: tuple[str, ...]) -> Layout:
+    def find(self, names: Collection[str]) -> Layout:
         """For each key of a paper, those of `names` that can give it."""
         written = {column_key(name): name for name in names}
         layout = {}
         for key, usual in _NAMES.items():
-            layout[key] = [
-                written[each] for each in map(column_key, usual.split()) if each in written
-            ]
+            wanted = map(column_key, usual.split())
+            layout[key] = [written[each] for each in wanted if each in written]
         for key, name in self.chosen.items():
             if column_key(name) in written:
                 layout[key] = [written[column_key(name)]]
-                layout["versions"] = [] if key == "date" else layout["versions"]
+                if key == "date":
+                    layout["versions"] = []
                 self.used.add(key)
         if "month" not in self.chosen and (layout["abstract"] or not layout["text"]):
             layout["month"] = []  # beside an abstract, a month may mean anything
         return layout
 
-    def lacks(self, names: tuple[str, ...]) -> list[str]:
+    def lacks(self, names: Collection[str]) -> list[str]:
         layout = self.find(names)
         return [key for key, givers in _NEEDS.items() if not any(layout[each] for each in givers)]
 
-    def first_lack(self, names: tuple[str, ...]) -> str:
+    def first_lack(self, names: Collection[str]) -> str:
         """What to say of names that cannot give a whole paper."""
         key = self.lacks(names)[0]
         traps = [name for name in names if column_key(name) in _NOT_FIRST_SUBMISSION]
@@ -97,16 +97,16 @@ class Columns:
         return f"there is no {key}{meaning}{trap}; add it, or name it with --column {key}=NAME"
 
     def is_header(self, keys: list[str]) -> bool:
-        return not self.lacks(tuple(keys))
+        return not self.lacks(keys)
 
     def needed(self, names: list[str]) -> list[str]:
         """Those of a file's columns that are worth loading."""
-        layout = self.find(tuple(names))
+        layout = self.find(names)
         if layout["abstract"]:
             layout["text"] = []  # whole papers are large
         return [name for name in names if any(name in givers for givers in layout.values())]
 
-    def _flaw(self, names: tuple[str, ...]) -> str | None:
+    def _flaw(self, names: Collection[str]) -> str | None:
         """Why a row's names cannot give a whole paper, if they cannot."""
         keys = [key for key in map(column_key, names) if key]
         if len(set(keys)) < len(keys):
@@ -117,7 +117,8 @@ class Columns:
         """Raises ValueError with the cause, which a row that could not be parsed is itself."""
         if isinstance(row, str):
             raise ValueError(row)
-        if (layout := self._layouts.get(names := tuple(row))) is None:
+        names = tuple(row)
+        if (layout := self._layouts.get(names)) is None:
             layout = self._flaw(names) or self.find(names)
             if len(self._layouts) < 1000:
                 self._layouts[names] = layout
@@ -203,8 +204,9 @@ def _first_submission(row: Mapping[str, Any], names: list[str]) -> date:
 def _history(value: Any) -> dict[int, object]:
     """The date of each version, from Kaggle's list or from that list as a table cell prints it."""
     try:
-        entries = _VERSION_ENTRY.findall(value) if isinstance(value, str) else None
-        if entries is None:
+        if isinstance(value, str):
+            entries = _VERSION_ENTRY.findall(value)
+        else:
             entries = [(each["version"], each["created"]) for each in value]
     except (TypeError, KeyError):
         entries = []

@@ -1,16 +1,29 @@
-"""From a file of papers, in any form, to batches of rows."""
+"""From a file of papers, in any form, to batches of rows that are small enough to hand to a worker."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
-from foreseal.protocols.papers.sources.arxiv import XmlPage
-from foreseal.protocols.papers.sources.batches import Batch, JsonLines, in_batches
+from foreseal.protocols.papers.sources.arxiv import xml_rows
 from foreseal.protocols.papers.sources.columns import Columns
 from foreseal.release import layout
 from foreseal.support.errors import InputError
 from foreseal.support.packing import Unpacked, read_whole, unpack
-from foreseal.support.rows import NoHeader, Text, binary_rows
+from foreseal.support.rows import NoHeader, Row, Text, binary_rows, block_rows
+from foreseal.support.tables import EmptyRows
 from foreseal.support.text import line_blocks
+
+_ROWS_PER_BATCH = 1_000
+
+
+class Batch(NamedTuple):
+    """Rows that are parsed only when asked for, so that the workers share the parsing."""
+
+    # What comes before a row's number in a message: `papers.csv:`.
+    place: str
+    rows: Callable[[], Iterable[Row]]
 
 
 def read_file(
@@ -35,20 +48,31 @@ def _batches(
 ) -> Iterator[Batch]:
     name = file.name
     if (rows := binary_rows(file, columns.is_header, columns.needed)) is not None:
-        return in_batches(f"{name}: row ", rows)
+        yield from _in_batches(f"{name}: row ", rows)
+        return
     text = Text.of(file, encoding, notes)
     if text.start.startswith("<"):
-        return iter([XmlPage(name, read_whole(text.chunks, name))])
-    if text.is_json_lines:
-        return (JsonLines(f"{name}:", *block) for block in line_blocks(text.chunks, name))
-    return in_batches(f"{name}:", text.rows(columns.is_header))
+        yield Batch(f"{name}:", partial(xml_rows, read_whole(text.chunks, name), name))
+    elif text.is_json_lines:
+        for first_line, block in line_blocks(text.chunks, name):
+            yield Batch(f"{name}:", partial(block_rows, block, first_line, EmptyRows(name)))
+    else:
+        yield from _in_batches(f"{name}:", text.rows(columns.is_header))
+
+
+def _in_batches(place: str, rows: Iterable[Row]) -> Iterator[Batch]:
+    """At least one batch, so that a source without rows is still heard of."""
+    rows = iter(rows)
+    yield Batch(place, partial(iter, list(islice(rows, _ROWS_PER_BATCH))))
+    while content := list(islice(rows, _ROWS_PER_BATCH)):
+        yield Batch(place, partial(iter, content))
 
 
 def _nearest_miss(error: NoHeader, columns: Columns) -> str:
-    misses = [(len(columns.lacks(tuple(keys))), line, keys) for line, keys in error.tried]
+    misses = [(len(columns.lacks(keys)), line, keys) for line, keys in error.tried]
     lacking, line, keys = min(misses, default=(4, 1, []))
     if lacking <= 2 or (len(misses) == 1 and keys):
-        why = columns.first_lack(tuple(keys))
+        why = columns.first_lack(keys)
         return f"{error.name}:{line}: {why}. Its columns are {', '.join(filter(None, keys))[:300]}"
     return (
         f"{error.name}:1: this is not JSON, XML, Parquet, or a table with columns such as id, date, "

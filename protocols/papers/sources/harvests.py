@@ -38,18 +38,17 @@ def require_covering(files: Sequence[Path], window: Window) -> None:
             raise InputError(
                 f"{folder}: this harvest is unfinished; run `foreseal harvest` on it again"
             )
-        if lost := [
-            name for n in range(state.pages) if not (folder / (name := page_name(n + 1))).exists()
-        ]:
-            raise InputError(f"{folder}: {lost[0]} is missing; harvest into a new folder")
+        for page in map(page_name, range(1, state.pages + 1)):
+            if not (folder / page).exists():
+                raise InputError(f"{folder}: {page} is missing; harvest into a new folder")
     if len(states) < len(folders):
         return
     for name in sorted({state.set for state in states.values()}):
         reached = window.start
         spans = [
-            (s.since or date.min, s.as_of or date.min, f)
-            for f, s in states.items()
-            if s.set == name
+            (state.since or date.min, state.as_of or date.min, folder)
+            for folder, state in states.items()
+            if state.set == name
         ]
         for start, end, folder in sorted(spans):
             if reached < min(start, window.end):

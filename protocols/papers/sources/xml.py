@@ -44,9 +44,8 @@ def parse_xml(data: bytes, name: object) -> Node:
             raise refuse(f"nested deeper than the limit of {limits.NESTING} levels")
         if next(elements) > limits.XML_ELEMENTS:
             raise refuse(f"it has more than the limit of {limits.XML_ELEMENTS:,} elements")
-        stack[-1].children.append(
-            node := Node(tag.rpartition(" ")[2], parser.CurrentLineNumber, attributes)
-        )
+        node = Node(tag.rpartition(" ")[2], parser.CurrentLineNumber, attributes)
+        stack[-1].children.append(node)
         stack.append(node)
 
     def end(tag: str) -> None:
@@ -65,7 +64,6 @@ def parse_xml(data: bytes, name: object) -> Node:
     try:
         parser.Parse(data.lstrip(), True)
     except expat.ExpatError as error:
-        raise refuse(
-            f"damaged or cut XML ({expat.ErrorString(error.code)}); fetch it again"
-        ) from None
+        cause = expat.ErrorString(error.code)
+        raise refuse(f"damaged or cut XML ({cause}); fetch it again") from None
     return document.children[0]

@@ -41,7 +41,8 @@ class Surveyor:
         self._everywhere = Speller(self._texts, self._accented, range(len(papers)))
         patterns = list({term_pattern(term.text) for term in terms_of(codebooks)})
         self._matches: dict[bytes, set[int]] = defaultdict(set)
-        for paper, pattern in Matcher(patterns).find(texts):
+        holders, numbers = Matcher(patterns).pairs(texts)
+        for paper, pattern in zip(holders.tolist(), numbers.tolist(), strict=True):
             self._matches[patterns[pattern]].add(paper)
         self._members: dict[tuple[str, str], set[int]] = defaultdict(set)
         for paper, placement in enumerate(TermRules(codebooks).place(texts)):
@@ -113,7 +114,7 @@ class Surveyor:
 
 
 def _apart(phrases: Sequence[Phrase], alone: Counter[bytes], usual: float) -> Iterator[Phrase]:
-    """The phrases whose papers the term brings alone far more often than it `usual`ly does."""
+    """The phrases whose papers the term brings alone far more often than its `usual` share."""
     for each in phrases:
         own = alone[each.text.encode()]
         if own >= _NEARLY_ALL * each.papers and usual**own < _BY_CHANCE and usual < _OFTEN:

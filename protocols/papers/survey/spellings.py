@@ -26,7 +26,7 @@ def plain(word: str) -> str:
 
 def accented_words(texts: Texts) -> dict[str, set[str]]:
     """The words that papers write with accents, by their plain form."""
-    marked = (text for paper in texts.papers if _is_marked(text := paper.text))
+    marked = filter(_is_marked, (paper.text for paper in texts.papers))
     chunks = {chunk for text in marked for chunk in text.split() if _is_marked(chunk)}
     found = defaultdict(set)
     for word in {word for chunk in chunks for word in _WORD.findall(chunk) if _is_marked(word)}:
@@ -70,7 +70,8 @@ class Speller:
 
     def _with_other_accents(self, term: str) -> Iterator[str]:
         for before, word, after in _around_words(term):
-            forms = {bare := plain(word), *self._accented.get(bare, ())}
+            bare = plain(word)
+            forms = {bare, *self._accented.get(bare, ())}
             if after.strip() == "*":
                 longer = (words for key, words in self._accented.items() if key.startswith(bare))
                 forms.update(*longer)

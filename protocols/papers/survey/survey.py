@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date
-from importlib.resources import files
 from pathlib import Path
 
 from foreseal.builders.documents import Document
-from foreseal.protocols.papers.corpus.intake import Inputs, named_sources
+from foreseal.protocols.papers.corpus.options import PaperOptions
 from foreseal.protocols.papers.corpus.recipes import read_recipe
 from foreseal.protocols.papers.rules.paper import Paper
 from foreseal.protocols.papers.rules.recipe import Codebook
@@ -16,7 +15,6 @@ from foreseal.protocols.papers.survey.fields import Surveyor
 from foreseal.protocols.papers.survey.reading import read_papers
 from foreseal.protocols.papers.survey.report import FieldSurvey, TermsReport
 from foreseal.release.checksums import sha256
-from foreseal.release.folder import worker_count
 from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas.times import Window
 from foreseal.support import canonical
@@ -24,6 +22,7 @@ from foreseal.support.atomic import write_file
 from foreseal.support.dates import day_given
 from foreseal.support.errors import InputError, public, suggest
 from foreseal.support.paths import StrPath, several
+from foreseal.support.templates import template_text
 from foreseal.support.wording import counted
 
 _PAGE_OPENS = b"<!doctype html><!-- foreseal terms -->"
@@ -69,14 +68,8 @@ def terms(
         _require_free(Path(output))
     cutoff = rules.window(rules.periods[0]).start
     end = min(day_given("--until", until) if until else cutoff, rules.corpus.until)
-    inputs = Inputs(
-        named_sources(sources) or authored.located_sources(),
-        {**authored.columns, **(columns or {})},
-        None,
-        skip_invalid,
-        worker_count(None),
-        encoding or authored.encoding,
-    )
+    options = PaperOptions(sources, columns or {}, encoding, skip_invalid=skip_invalid)
+    inputs = options.inputs(authored, None)
     cache = Cache(Path(recipe))
     reading = read_papers(rules, Window(rules.corpus.start, end), inputs, cache)
     papers = [paper for paper in reading.papers if until or not paper.is_revised_since(cutoff)]
@@ -92,17 +85,15 @@ def terms(
         warnings.insert(
             0, f"this reads past the first cutoff, {cutoff}, so tuning on it can fit the outcome"
         )
-    about = rules.dataset
-    revised = len(reading.papers) - len(papers)
     report = TermsReport(
-        about.name,
-        about.synthetic,
-        rules.corpus.start,
-        end,
-        len(papers),
-        revised,
-        surveys,
-        tuple(warnings),
+        name=rules.dataset.name,
+        synthetic=rules.dataset.synthetic,
+        start=rules.corpus.start,
+        until=end,
+        papers=len(papers),
+        revised=len(reading.papers) - len(papers),
+        fields=surveys,
+        warnings=tuple(warnings),
     )
     if output:
         write_file(Path(output), _PAGE_OPENS + _page(report).encode())
@@ -116,9 +107,8 @@ def _surveys(
     known = cache.load("fields", dict[str, tuple[str, FieldSurvey]]) or {}
     basis = sha256(canonical.row((inputs, [paper.id for paper in papers])))
     keys = {book.id: sha256(canonical.row((basis, book))) for book in books}
-    if changed := [
-        book for book in books if book.id not in known or known[book.id][0] != keys[book.id]
-    ]:
+    changed = [book for book in books if book.id not in known or known[book.id][0] != keys[book.id]]
+    if changed:
         surveyor = Surveyor(changed, papers)
         known |= {book.id: (keys[book.id], surveyor.field(book)) for book in changed}
         cache.keep("fields", known)
@@ -140,5 +130,4 @@ def _page(report: TermsReport) -> str:
 
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.filters |= {"counted": counted, "number": "{:,}".format, "percent": "{:.0%}".format}
-    source = (files(__package__) / "templates/terms.html").read_text(encoding="utf-8")
-    return environment.from_string(source).render(report=report)
+    return environment.from_string(template_text("terms.html", __package__)).render(report=report)

@@ -45,7 +45,8 @@ class Texts:
             company = set()
             for match in finder.finditer(text):
                 start, end = match.span()
-                forms.add(form := match[0][1:])
+                form = match[0][1:]
+                forms.add(form)
                 if _is_telling(word := text[text.rfind(b" ", 0, start) + 1 : start]):
                     company.add(word + b" " + form)
                 if _is_telling(word := text[end + 1 : text.find(b" ", end + 1)]):
