@@ -10,13 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from operator import mul
 
-from foreseal.evaluate.intervals import (
-    Clusters,
-    IntervalMethod,
-    mean_of,
-    method_named,
-    t_quantile,
-)
+from foreseal.evaluate.intervals import Clusters, IntervalMethod, mean_of, method_named, t_quantile
 from foreseal.evaluate.period_order import in_order
 from foreseal.evaluate.sign_flips import SIGNIFICANCE
 from foreseal.release.ancestors import ancestors

@@ -10,12 +10,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from foreseal.evaluate.intervals import (
-    Clusters,
-    IntervalMethod,
-    cluster,
-    variance_of_mean,
-)
+from foreseal.evaluate.intervals import Clusters, IntervalMethod, cluster, variance_of_mean
 from foreseal.evaluate.over_time import Spread, lasts, widened
 from foreseal.evaluate.sign_flips import ROUNDING, SIGNIFICANCE, is_beyond_luck
 from foreseal.schemas.base import Record

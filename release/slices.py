@@ -52,7 +52,8 @@ class Slice(Record, frozen=True):
                     )
                 )
             kept &= {question.id for value in values for question in groups[value]}
-        first, occasion = self.from_cutoff or date.min, release.protocol.occasion
+        first = self.from_cutoff or date.min
+        occasion = release.protocol.occasion
         chosen = [each for each in questions if each.id in kept and occasion(each)[0] >= first]
         if not chosen:
             raise InputError(f"none of these questions has {self}")
@@ -70,7 +71,8 @@ def sliced(release: Release, questions: Sequence[Any], part: Slice | None) -> li
 
 def grouped(release: Release, questions: Sequence[Any], key: str) -> dict[str, list[Any]]:
     """The questions by their value of a key, in its order. Those without one are under ""."""
-    groups, known = defaultdict(list), set[str]()
+    groups = defaultdict(list)
+    known = set[str]()
     for question in questions:
         facets = release.protocol.facets(question)
         known.update(facets)

@@ -20,12 +20,7 @@ from huggingface_hub import (
     get_session,
 )
 from huggingface_hub.errors import HFValidationError
-from huggingface_hub.utils import (  # type: ignore[attr-defined]
-    build_hf_headers,
-    hf_raise_for_status,
-    tqdm,
-    validate_repo_id,
-)
+from huggingface_hub.utils import build_hf_headers, hf_raise_for_status, tqdm, validate_repo_id  # type: ignore[attr-defined]
 
 from foreseal.release.hub.failures import CLIENT_ERRORS, translate
 from foreseal.support import limits, web

@@ -8,14 +8,7 @@ import csv
 import pytest
 from helpers.pages import words
 from helpers.questions import forecaster, make_questions_release
-from helpers.releases import (
-    make_release,
-    needs_data,
-    paper,
-    read_rows,
-    some_papers,
-    tree,
-)
+from helpers.releases import make_release, needs_data, paper, read_rows, some_papers, tree
 
 import foreseal
 from foreseal.forecast.desk import open_desk

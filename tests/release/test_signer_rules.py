@@ -10,16 +10,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
-from helpers.proofs import (
-    NOON,
-    SECOND,
-    STRANGER,
-    TRUST,
-    Key,
-    assert_broken,
-    assert_findings,
-    token,
-)
+from helpers.proofs import NOON, SECOND, STRANGER, TRUST, Key, assert_broken, assert_findings, token
 from helpers.signatures import HEADER, armoured, line_and_signature, pack, security_key_signature
 
 from foreseal.release.trust import signatures
