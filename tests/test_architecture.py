@@ -63,6 +63,9 @@ def test_the_auditors_page_lists_exactly_the_files_that_verifying_can_load(impor
 def test_question_sets_work_without_papers(tmp_path, tsa):
     without = shutil.copytree(SOURCE, tmp_path / "site/foreseal")
     shutil.rmtree(without / "protocols/papers")
+    # An editable install would still find the package in the checkout.
+    blocker = "import sys; sys.modules['foreseal.protocols.papers'] = None"
+    (without.parent / "sitecustomize.py").write_text(blocker)
     folder = shutil.copytree(ROOT / "examples/fair", tmp_path / "fair")
     environment = os.environ | {"PYTHONPATH": str(without.parent)}
 

@@ -19,7 +19,7 @@ from foreseal.models.dialogue import Dialogue, NoAnswer, record_of, user
 from foreseal.models.prompts import Prompts
 from foreseal.models.server import Overflow
 from foreseal.protocols.papers.ask_model import Attempt, ModelRunner
-from foreseal.protocols.papers.attention.records import Question
+from foreseal.protocols.papers.attention.records import AttentionQuestion
 from foreseal.protocols.papers.attention.rendering import RenderedQuestion, render
 from foreseal.protocols.papers.attention.submissions import KEYS, Forecast, read_forecast
 from foreseal.protocols.papers.evidence import PaperEvidence
@@ -85,7 +85,9 @@ def agent_runner(
     def carries(question: RenderedQuestion) -> bool:
         return carry_forward and question.setting == "forecast"
 
-    def forecast(attempt: Attempt, question: Question, rendered: RenderedQuestion) -> Forecast:
+    def forecast(
+        attempt: Attempt, question: AttentionQuestion, rendered: RenderedQuestion
+    ) -> Forecast:
         tool = SearchTool(attempt.view, searches)
         try:
             if carries(rendered):
@@ -120,7 +122,7 @@ def _estimate(rendered: RenderedQuestion, searches: int, stages: int, model: Mod
     )
 
 
-def _final_task(question: Question, rendered: RenderedQuestion, text: str) -> _Task:
+def _final_task(question: AttentionQuestion, rendered: RenderedQuestion, text: str) -> _Task:
     labels = [] if question.task == "trend" else [each.label for each in rendered.directions]
     key = KEYS[question.task]
     return _Task(text, key, labels, lambda value: read_forecast(question, {key: value}))

@@ -4,11 +4,17 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Literal
 
-from foreseal.protocols.papers.attention.records import Answer, Covered, Question, Share, Task
+from foreseal.protocols.papers.attention.records import (
+    AttentionAnswer,
+    AttentionQuestion,
+    Covered,
+    Share,
+    Task,
+)
 from foreseal.protocols.papers.attention.shares import Masses, is_decisive
 
 
-def answer(question: Question, earlier: Masses, later: Masses) -> Answer:
+def answer(question: AttentionQuestion, earlier: Masses, later: Masses) -> AttentionAnswer:
     task = question.task
     directions = question.directions
     before, after = (shown_shares(task, directions, masses) for masses in (earlier, later))
@@ -29,7 +35,7 @@ def answer(question: Question, earlier: Masses, later: Masses) -> Answer:
         Share(id, _spell(before[id], earlier), _spell(after[id], later)) for id in directions
     )
     covered = Covered(earlier.covered, later.covered)
-    return Answer(question.id, accepted, unscored, decisive, covered, shares)
+    return AttentionAnswer(question.id, accepted, unscored, decisive, covered, shares)
 
 
 def _spell(share: Fraction, window: Masses) -> str | None:

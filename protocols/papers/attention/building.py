@@ -12,7 +12,7 @@ from foreseal.builders.evaluator import framed_evaluator
 from foreseal.builders.report import DiffReport
 from foreseal.builders.starters import copy_starters
 from foreseal.protocols.papers.attention.recipe import Attention, AttentionRecipe, AttentionTable
-from foreseal.protocols.papers.attention.records import Answer, Task
+from foreseal.protocols.papers.attention.records import AttentionAnswer, Task
 from foreseal.protocols.papers.attention.rules import AttentionRules
 from foreseal.protocols.papers.building import PaperBuilding
 from foreseal.protocols.papers.corpus.example import write_example
@@ -62,7 +62,7 @@ class AttentionBuilding(AttentionRules, PaperBuilding):
         rules = Attention(table.periods, tasks, "derived", None, books)
         return AttentionRecipe(about, corpus, rules, rounds={}), origins
 
-    def about(self, answers: Sequence[Answer]) -> Card:
+    def about(self, answers: Sequence[AttentionAnswer]) -> Card:
         decisive = sum(each.decisive for each in answers)
         about = template("about.md", __package__, decisive=f"{decisive:,}")
         return Card(about, guide=template("guide.md", __package__))

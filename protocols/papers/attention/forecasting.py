@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from foreseal.forecast.runner import Runner
-from foreseal.protocols.papers.attention.records import Question
+from foreseal.protocols.papers.attention.records import AttentionQuestion
 from foreseal.protocols.papers.attention.rendering import RenderedQuestion, render
 from foreseal.protocols.papers.attention.rules import AttentionRules
 from foreseal.protocols.papers.evidence import PaperEvidence
@@ -24,12 +24,12 @@ class AttentionForecasting(AttentionRules, PaperForecasting):
         "agent",
     )
 
-    def blank_forecast(self, recipe: Any, question: Question) -> dict[str, Any]:
+    def blank_forecast(self, recipe: Any, question: AttentionQuestion) -> dict[str, Any]:
         labels = [f"D{place}" for place, _ in enumerate(question.directions, 1)]
         blank = None if question.task == "trend" else dict.fromkeys(labels)
         return {self.prediction_key(question): blank}
 
-    def render(self, release: PaperRelease, question: Question) -> RenderedQuestion:
+    def render(self, release: PaperRelease, question: AttentionQuestion) -> RenderedQuestion:
         return render(release, question)
 
     def built_in_runner(

@@ -6,7 +6,12 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 
-from foreseal.protocols.papers.attention.records import Answer, Question, Share, Task
+from foreseal.protocols.papers.attention.records import (
+    AttentionAnswer,
+    AttentionQuestion,
+    Share,
+    Task,
+)
 from foreseal.protocols.papers.attention.submissions import Forecast
 from foreseal.schemas.metrics import ACCURACY, BRIER, SUMMED_BRIER, Metric, accuracy, brier
 
@@ -22,11 +27,11 @@ class ScoringRule:
     """How a metric is worked out. `target` is None for a question on which it is not defined."""
 
     metric: Metric
-    target: Callable[[Question, Answer], Target | None]
+    target: Callable[[AttentionQuestion, AttentionAnswer], Target | None]
     value: Callable[[Forecast, Target], float]
 
 
-def _accepted(question: Question, answer: Answer) -> Target:
+def _accepted(question: AttentionQuestion, answer: AttentionAnswer) -> Target:
     return _marked(question.options, answer.accepted)
 
 
@@ -35,15 +40,15 @@ def _marked(options: tuple[str, ...], accepted: tuple[str, ...]) -> Target:
     return tuple(float(option in accepted) for option in options)
 
 
-def _decisive(question: Question, answer: Answer) -> Target | None:
+def _decisive(question: AttentionQuestion, answer: AttentionAnswer) -> Target | None:
     return _accepted(question, answer) if answer.decisive else None
 
 
-def _only_winner(question: Question, answer: Answer) -> Target | None:
+def _only_winner(question: AttentionQuestion, answer: AttentionAnswer) -> Target | None:
     return _accepted(question, answer) if len(answer.accepted) == 1 else None
 
 
-def _later_ranks(question: Question, answer: Answer) -> Target:
+def _later_ranks(question: AttentionQuestion, answer: AttentionAnswer) -> Target:
     return _ranks_of(answer.shares)
 
 

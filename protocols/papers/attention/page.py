@@ -4,7 +4,11 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from foreseal.evaluate.leaderboard.wording import Asked, Chart
-from foreseal.protocols.papers.attention.records import SHARES_SHOWN, Answer, Question
+from foreseal.protocols.papers.attention.records import (
+    SHARES_SHOWN,
+    AttentionAnswer,
+    AttentionQuestion,
+)
 from foreseal.protocols.papers.attention.shares import by_period
 from foreseal.protocols.papers.attention.submissions import Forecast
 from foreseal.protocols.papers.rules import paper_layout
@@ -76,7 +80,7 @@ class AttentionWording(PaperWording):
     def guess(self, name: str) -> Definition:
         return _GUESSES[name]
 
-    def question(self, question: Question, answer: Answer) -> Asked:
+    def question(self, question: AttentionQuestion, answer: AttentionAnswer) -> Asked:
         book = self.release.codebook(question.field)
         known = {each.id: each.name for each in book.directions}
         names = tuple(known[id] for id in question.directions)
@@ -99,7 +103,7 @@ class AttentionWording(PaperWording):
             names,
         )
 
-    def forecast(self, question: Question, forecast: Forecast) -> Sequence[str]:
+    def forecast(self, question: AttentionQuestion, forecast: Forecast) -> Sequence[str]:
         return [percent(each) for each in forecast[: len(question.directions)]]
 
     def charts(self) -> Iterator[Chart]:

@@ -9,8 +9,8 @@ from foreseal.protocols.papers.attention.recipe import AttentionRecipe
 from foreseal.protocols.papers.attention.records import (
     SELECTED,
     SHARES_SHOWN,
-    Answer,
-    Question,
+    AttentionAnswer,
+    AttentionQuestion,
     Setting,
     Task,
 )
@@ -40,7 +40,9 @@ def derive_field(recipe: AttentionRecipe, codebook: Codebook, census: Census) ->
         for directions in candidates[task]
     ]
     answers = []
-    known: dict[object, Answer] = {}  # a forecast and a state question differ only in their cutoff
+    known: dict[
+        object, AttentionAnswer
+    ] = {}  # a forecast and a state question differ only in their cutoff
     for question in questions:
         if not recipe.has_ended(question.period):
             continue
@@ -67,11 +69,11 @@ def _occasions(recipe: PaperRecipe) -> Iterator[tuple[Setting, str]]:
 
 def _question(
     field: str, setting: Setting, task: Task, period: str, directions: tuple[str, ...]
-) -> Question:
+) -> AttentionQuestion:
     later = window(period)
     # An order that looks random, so that a candidate's position tells nothing.
     shown = sorted(directions, key=lambda id: sha256(f"{field}/{period}/{id}".encode()))
-    return Question(
+    return AttentionQuestion(
         id="/".join((field, setting, task, period, *(directions if task == "trend" else ()))),
         field=field,
         task=task,

@@ -19,7 +19,7 @@ Setting = Literal["forecast", "state"]
 Ratio = Annotated[str, Meta(pattern=whole("[0-9]{1,200}/[1-9][0-9]{0,199}"))]
 
 
-class Question(Record, frozen=True):
+class AttentionQuestion(Record, frozen=True):
     """`directions` is in displayed order: D1, D2 and so on."""
 
     id: str
@@ -52,7 +52,7 @@ class Share(Record, frozen=True):
     later: Ratio | None
 
 
-class Answer(Record, frozen=True):
+class AttentionAnswer(Record, frozen=True):
     id: str
     accepted: tuple[str, ...]
     unscored: Literal["no_change", "empty_window", "void"] | None

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from foreseal.protocols.papers.attention.records import Question, Setting, Task
+from foreseal.protocols.papers.attention.records import AttentionQuestion, Setting, Task
 from foreseal.protocols.papers.rules.release import PaperRelease
 from foreseal.schemas.base import Record
 from foreseal.schemas.times import Window
@@ -63,7 +63,7 @@ def _days(window: Window) -> str:
     return f"{window.start} to {window.end - timedelta(days=1)}"
 
 
-def render(release: PaperRelease, question: Question) -> RenderedQuestion:
+def render(release: PaperRelease, question: AttentionQuestion) -> RenderedQuestion:
     codebook = release.codebook(question.field)
     known = {direction.id: direction for direction in codebook.directions}
     shown = tuple(

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from foreseal.protocols.papers.attention import submissions
 from foreseal.protocols.papers.attention.recipe import AttentionRecipe, AttentionTable
-from foreseal.protocols.papers.attention.records import Answer, Question
+from foreseal.protocols.papers.attention.records import AttentionAnswer, AttentionQuestion
 from foreseal.protocols.papers.rules.protocol import PaperRules
 from foreseal.schemas.probabilities import Probability
 from foreseal.schemas.times import midnight
@@ -18,8 +18,8 @@ class AttentionRules(PaperRules):
     name = "attention"
     subject = "research attention"
     recipe_kind = AttentionRecipe
-    question_kind = Question
-    answer_kind = Answer
+    question_kind = AttentionQuestion
+    answer_kind = AttentionAnswer
     table_kind = AttentionTable
     row_keys: ClassVar = {
         "p_gain": Probability,
@@ -30,7 +30,7 @@ class AttentionRules(PaperRules):
     long_columns = (("option", "probability"),)
 
     def schemas(self) -> Mapping[str, Any]:
-        own = {"recipe": AttentionRecipe, "question": Question, "answer": Answer}
+        own = {"recipe": AttentionRecipe, "question": AttentionQuestion, "answer": AttentionAnswer}
         return {**super().schemas(), **own}
 
     def head_start(self, recipe: AttentionRecipe, round: str) -> Iterator[str]:
@@ -42,20 +42,24 @@ class AttentionRules(PaperRules):
                 f"the {(window.end - window.start).days} days that decide the answers"
             )
 
-    def outcome(self, answer: Answer) -> object:
+    def outcome(self, answer: AttentionAnswer) -> object:
         if answer.accepted or answer.unscored:
             return answer.accepted
         shares = {each.direction: Fraction(each.later or 0) for each in answer.shares}
         return {id: sum(other < share for other in shares.values()) for id, share in shares.items()}
 
-    def read_forecast(self, recipe: Any, question: Question, row: Mapping[str, Any]) -> Any:
+    def read_forecast(
+        self, recipe: Any, question: AttentionQuestion, row: Mapping[str, Any]
+    ) -> Any:
         return submissions.read_forecast(question, row)
 
-    def write_forecast(self, recipe: Any, question: Question, forecast: Any) -> dict[str, Any]:
+    def write_forecast(
+        self, recipe: Any, question: AttentionQuestion, forecast: Any
+    ) -> dict[str, Any]:
         chances = dict(zip(question.options, forecast, strict=True))
         return {self.prediction_key(question): forecast[0] if question.task == "trend" else chances}
 
-    def prediction_key(self, question: Question) -> str:
+    def prediction_key(self, question: AttentionQuestion) -> str:
         return submissions.KEYS[question.task]
 
 

@@ -9,7 +9,7 @@ from foreseal.forecast.ask_code import CodeRunner
 from foreseal.forecast.runner import Runner
 from foreseal.forecast.view import Prediction
 from foreseal.protocols.papers.attention import baselines
-from foreseal.protocols.papers.attention.records import Question
+from foreseal.protocols.papers.attention.records import AttentionQuestion
 from foreseal.protocols.papers.attention.rendering import RenderedQuestion, render
 from foreseal.protocols.papers.attention.shares import by_period
 from foreseal.protocols.papers.evidence import PaperEvidence
@@ -65,7 +65,7 @@ def _from_counts(seen: PaperEvidence, name: str) -> Callable[[Any, Counts], Pred
     return forecast
 
 
-def _counts(seen: PaperEvidence, question: Question) -> Counts:
+def _counts(seen: PaperEvidence, question: AttentionQuestion) -> Counts:
     start = seen.release.recipe.corpus.start
 
     def history(rows: list[Membership]) -> baselines.History:

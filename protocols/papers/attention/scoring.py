@@ -13,7 +13,7 @@ from foreseal.evaluate.scoring import Values
 from foreseal.evaluate.sheets import Scorecard, Sheet, calibration
 from foreseal.evaluate.task_table import Case, TaskTable
 from foreseal.protocols.papers.attention.metrics import DECISIVE_ACCURACY, RULES, Target
-from foreseal.protocols.papers.attention.records import Answer, Question, Task
+from foreseal.protocols.papers.attention.records import AttentionAnswer, AttentionQuestion, Task
 from foreseal.protocols.papers.attention.rules import AttentionRules
 from foreseal.protocols.papers.attention.submissions import Forecast, uniform
 from foreseal.protocols.papers.rules.release import PaperRelease
@@ -61,14 +61,16 @@ class AttentionScoring(AttentionRules, PaperScoring):
     def metrics(self, recipe: Any, task: str) -> Sequence[Metric]:
         return [rule.metric for rule in RULES[cast(Task, task.partition("/")[2])]]
 
-    def values(self, recipe: Any, question: Question, answer: Answer, forecast: Forecast) -> Values:
+    def values(
+        self, recipe: Any, question: AttentionQuestion, answer: AttentionAnswer, forecast: Forecast
+    ) -> Values:
         values = {}
         for rule in RULES[question.task]:
             if target := rule.target(question, answer):
                 values[rule.metric.name] = rule.value(forecast, target)
         return values
 
-    def no_skill(self, recipe: Any, question: Question) -> Forecast:
+    def no_skill(self, recipe: Any, question: AttentionQuestion) -> Forecast:
         return uniform(question)
 
     def baseline_values(self, recipe: Any, cases: Sequence[Case]) -> Mapping[str, Iterable[Values]]:
@@ -110,7 +112,7 @@ class AttentionScoring(AttentionRules, PaperScoring):
         return (*_NOTES, *super().notes(release))
 
 
-def _fits(question: Question, answer: Answer | None) -> bool:
+def _fits(question: AttentionQuestion, answer: AttentionAnswer | None) -> bool:
     if answer is None:
         return False
     has_its_directions = tuple(share.direction for share in answer.shares) == question.directions

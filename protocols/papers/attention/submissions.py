@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from foreseal.protocols.papers.attention.records import TREND_OPTIONS, Question
+from foreseal.protocols.papers.attention.records import TREND_OPTIONS, AttentionQuestion
 from foreseal.schemas.probabilities import by_option, distribution
 from foreseal.support.errors import excerpt, suggest
 
@@ -13,7 +13,7 @@ KEYS = {"trend": "p_gain", "comparison": "probabilities", "shares": "shares"}
 Forecast = tuple[float, ...]
 
 
-def read_forecast(question: Question, row: Mapping[str, Any]) -> Forecast:
+def read_forecast(question: AttentionQuestion, row: Mapping[str, Any]) -> Forecast:
     """The forecast that a row gives. Raises ValueError with the cause."""
     chances = by_option(_given(question, row), lambda key: _option(key, question))
     if question.task == "trend" and len(chances) == 1:
@@ -22,11 +22,11 @@ def read_forecast(question: Question, row: Mapping[str, Any]) -> Forecast:
     return distribution(chances, question.options)
 
 
-def uniform(question: Question) -> Forecast:
+def uniform(question: AttentionQuestion) -> Forecast:
     return (1 / len(question.options),) * len(question.options)
 
 
-def _given(question: Question, row: Mapping[str, Any]) -> Mapping[str, object]:
+def _given(question: AttentionQuestion, row: Mapping[str, Any]) -> Mapping[str, object]:
     key = KEYS[question.task]
     is_trend = question.task == "trend"
     value = row.get("option", row.get(key))
@@ -40,7 +40,7 @@ def _given(question: Question, row: Mapping[str, Any]) -> Mapping[str, object]:
     raise ValueError(f'a {question.task} question needs "{key}": {shape}')
 
 
-def _option(key: str, question: Question) -> str:
+def _option(key: str, question: AttentionQuestion) -> str:
     options = question.options
     if key in options:
         return key

@@ -49,7 +49,6 @@ def check_prompts(release: Release, recipe: Recipe) -> Iterator[Finding]:
 
 
 def our_prompts() -> dict[str, bytes]:
-    from foreseal.models import dialogue
-    from foreseal.protocols.papers.ideas.judge.prompts import PROMPTS
+    from foreseal.protocols.papers.ideas.judge.prompts import CORRECTION, PROMPTS
 
-    return {name: text.encode() for name, text in (PROMPTS.texts | dialogue.PROMPTS.texts).items()}
+    return {name: text.encode() for name, text in (PROMPTS.texts | CORRECTION.texts).items()}

@@ -8,7 +8,6 @@ from msgspec import convert
 from msgspec.structs import asdict, replace
 
 from foreseal.evaluate.entries import Entry, read_entry
-from foreseal.models import dialogue
 from foreseal.models.budget import rough_tokens
 from foreseal.models.client import connect
 from foreseal.models.embedding import open_embedder
@@ -17,7 +16,7 @@ from foreseal.protocols.papers.calibration.figures import read_calibration
 from foreseal.protocols.papers.ideas.fixed_judge import OPEN_SETTINGS
 from foreseal.protocols.papers.ideas.judge.judgments import CANDIDATES, EPISODES, JudgmentsManifest
 from foreseal.protocols.papers.ideas.judge.one_episode import Docket, Judge, match_prompt
-from foreseal.protocols.papers.ideas.judge.prompts import PROMPTS
+from foreseal.protocols.papers.ideas.judge.prompts import CORRECTION, PROMPTS
 from foreseal.protocols.papers.ideas.judge.read_sealed import (
     departures,
     fixed_rounds,
@@ -137,7 +136,7 @@ def judge(
             judge=chosen.name,
             overrides=declared,
             embedder=vectors.name,
-            prompts=PROMPTS.hashes | dialogue.PROMPTS.hashes,
+            prompts=PROMPTS.hashes | CORRECTION.hashes,
             controls=controls,
             usage=Usage(),
             settings=model_settings(replace(chosen, temperature=0.0)),

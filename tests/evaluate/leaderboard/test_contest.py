@@ -15,6 +15,8 @@ from foreseal.evaluate.sheets import Column, Score, Sheet
 from foreseal.release.trust.root import Root
 from foreseal.schemas.metrics import Lead, Metric
 
+pytestmark = pytest.mark.unit
+
 LOSS, HIT, LOG = Metric("loss", True, 0, 1), Metric("hit", False, 0, 1), Metric("log", True, 0)
 PROTOCOL = Mock(
     Scoring,

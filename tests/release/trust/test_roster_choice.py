@@ -12,6 +12,8 @@ from foreseal.release.trust.signatures import Signers
 from foreseal.schemas.rounds import RosterEntry
 from foreseal.support import limits
 
+pytestmark = pytest.mark.unit
+
 KEY, OTHER = Key(1), Key(2)
 SIGNERS = Signers(((KEY.fingerprint, "red"),), lapsed=frozenset({OTHER.fingerprint}))
 CLAIMED = {"commitment.json.sig": KEY.claim()}

@@ -10,8 +10,15 @@ from pytest import approx
 
 from foreseal.protocols.papers.attention.answers import answer, shown_shares, winners
 from foreseal.protocols.papers.attention.metrics import RULES
-from foreseal.protocols.papers.attention.records import Answer, Covered, Question, Share
+from foreseal.protocols.papers.attention.records import (
+    AttentionAnswer,
+    AttentionQuestion,
+    Covered,
+    Share,
+)
 from foreseal.protocols.papers.attention.shares import Masses, by_period, is_decisive
+
+pytestmark = pytest.mark.unit
 
 MIXED = {("a",): 3, ("a", "b"): 2, ("a", "b", "c"): 4, ("b", "c"): 5, ("c",): 1}
 
@@ -21,7 +28,7 @@ def masses(**counts):
 
 
 def question(task, directions):
-    return Question("q", "f", task, "forecast", None, None, None, None, tuple(directions))
+    return AttentionQuestion("q", "f", task, "forecast", None, None, None, None, tuple(directions))
 
 
 @pytest.mark.parametrize("rival", [None, "b", "c"])
@@ -67,7 +74,7 @@ def test_a_change_is_held_against_the_errors_of_both_windows_for_the_same_rival(
 def test_a_trend_is_the_sign_of_the_change(later, accepted, unscored, decisive, share):
     covered, shares = Covered(40, sum(later.values())), (Share("a", "1/2", share),)
     found = answer(question("trend", "a"), masses(a=20, b=20), masses(**later))
-    assert found == Answer("q", accepted, unscored, decisive, covered, shares)
+    assert found == AttentionAnswer("q", accepted, unscored, decisive, covered, shares)
 
 
 def test_an_empty_earlier_window_leaves_a_question_unscored():
@@ -87,7 +94,7 @@ def test_a_comparison_is_won_by_the_largest_change_and_decided_against_the_secon
 def test_shares_are_among_the_directions_shown_and_unscored_if_all_equal():
     asked, earlier = question("shares", "ab"), masses(a=1, b=3, c=4)
     shares = Share("a", "1/4", "2/3"), Share("b", "3/4", "1/3")
-    assert answer(asked, earlier, masses(a=2, b=1)) == Answer(
+    assert answer(asked, earlier, masses(a=2, b=1)) == AttentionAnswer(
         "q", (), None, False, Covered(8, 3), shares
     )
     assert answer(asked, earlier, masses(a=2, b=2)).unscored == "no_change"
@@ -95,7 +102,9 @@ def test_shares_are_among_the_directions_shown_and_unscored_if_all_equal():
 
 
 def scores(task, directions, forecast, accepted=(), later=()):
-    right = Answer("q", accepted, None, False, None, tuple(Share("", None, each) for each in later))
+    right = AttentionAnswer(
+        "q", accepted, None, False, None, tuple(Share("", None, each) for each in later)
+    )
     targets = [(rule, rule.target(question(task, directions), right)) for rule in RULES[task]]
     return {rule.metric.name: rule.value(forecast, each) for rule, each in targets if each}
 

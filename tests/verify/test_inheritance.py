@@ -16,6 +16,8 @@ from foreseal.schemas.recipe import About, Recipe, Round
 from foreseal.verify import dating, inheritance
 from foreseal.verify.report import Step
 
+pytestmark = pytest.mark.unit
+
 NOON, SECOND = datetime(2025, 1, 1, 12, tzinfo=UTC), timedelta(seconds=1)
 
 

@@ -16,6 +16,8 @@ from foreseal.protocols.papers.rules.paper import Membership, Paper
 from foreseal.schemas.times import Window
 from foreseal.support.errors import InputError
 
+pytestmark = pytest.mark.unit
+
 
 def day(number):
     return date(2025, 1, number)

@@ -9,6 +9,8 @@ from foreseal.evaluate.intervals import IntervalMethod, student
 from foreseal.evaluate.sheets import Column, Score, calibration, tabulate
 from foreseal.schemas.metrics import Lead, Metric
 
+pytestmark = pytest.mark.unit
+
 METRIC = Metric("m", False, 1, 4)
 
 

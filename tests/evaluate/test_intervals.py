@@ -14,6 +14,8 @@ from foreseal.evaluate.sign_flips import is_beyond_luck
 from foreseal.schemas.metrics import Metric
 from foreseal.support.errors import InputError
 
+pytestmark = pytest.mark.unit
+
 
 @pytest.mark.parametrize(
     ("degrees", "t"),

@@ -12,6 +12,8 @@ from foreseal.evaluate.leaderboard.skill import Skills, skills
 from foreseal.evaluate.sheets import Column
 from foreseal.schemas.metrics import Lead, Metric
 
+pytestmark = pytest.mark.unit
+
 
 @pytest.fixture(autouse=True)
 def without_warnings():

@@ -32,6 +32,8 @@ from foreseal.protocols.papers.ideas.results import (
 )
 from foreseal.protocols.papers.ideas.scoring import PART, TASK
 
+pytestmark = pytest.mark.unit
+
 BEST, PASS, FAIL = (3, 3, 3), (2, 3, 2), (2, 2, 3)
 
 
