@@ -1,5 +1,6 @@
 """The walls of the package. `make lint` holds the order of its folders."""
 
+import ast
 import os
 import re
 import shutil
@@ -25,7 +26,13 @@ def imports():
 
 
 def file_of(module):
-    return module.removeprefix("foreseal.").replace(".", "/") + ".py"
+    path = module.removeprefix("foreseal.").replace(".", "/")
+    return f"{path}/__init__.py" if (ROOT / path).is_dir() else f"{path}.py"
+
+
+def has_code(file):
+    """More than a docstring."""
+    return len(ast.parse((ROOT / file).read_bytes()).body) > 1
 
 
 def test_there_is_no_import_circle(imports):
@@ -52,8 +59,9 @@ def test_the_auditors_page_lists_exactly_the_files_that_verifying_can_load(impor
     reached = set()
     while waiting:
         reached.add(module := waiting.pop())
-        waiting |= imports[module] - reached
-    needed = {file for file in map(file_of, reached) if (ROOT / file).is_file()}
+        package = module.rpartition(".")[0]
+        waiting |= {*imports[module], package} - reached - {"foreseal"}
+    needed = set(filter(has_code, map(file_of, reached)))
 
     page = (ROOT / "docs/deciding-code.md").read_text("utf-8").partition("## A page")[0]
     listed = re.findall(r"\]\(\.\./([\w/]+\.py)\)", page)

@@ -60,5 +60,5 @@ class AttentionAnswer(Record, frozen=True):
     covered: Covered
     shares: tuple[Share, ...]
 
-    def voided(self) -> "Answer":
+    def voided(self) -> "AttentionAnswer":
         return replace(self, accepted=(), unscored="void", decisive=False)

@@ -36,6 +36,7 @@ from helpers.rounds import Round, restamp
 from helpers.signatures import future_signature
 
 import foreseal
+from foreseal.release import checksums
 from foreseal.release.bundles import read_bundle, under
 from foreseal.release.reader import open_folder
 from foreseal.release.reader import open_release as read_release
@@ -157,7 +158,7 @@ def test_a_strangers_receipt_under_a_listed_teams_name_is_not_authenticated(roun
 
 def test_a_roster_whose_stamps_accuracy_straddles_the_close(round, tmp_path):
     round.close()
-    for accuracy, timing in ((30, "prospective"), (90, "unregistered")):
+    for accuracy, expected_timing in ((30, "prospective"), (90, "unregistered")):
         vague = Authority(tmp_path / str(accuracy), settings=f"accuracy = secs:{accuracy}")
         with vague.at("2099-01-03 23:59:00"):
             token = vague.stamp((round.roster / "roster.json").read_bytes())
@@ -168,7 +169,7 @@ def test_a_roster_whose_stamps_accuracy_straddles_the_close(round, tmp_path):
             roster=round.roster,
             trust=[round.tsa.root, vague.root],
         )
-        assert report.timing == timing
+        assert report.timing == expected_timing
 
 
 def test_a_roster_that_calls_an_unsigned_entry_authenticated(round):
@@ -272,12 +273,12 @@ def test_crlf_is_no_excuse_for_an_edit(name, code, round):
 
 def test_a_stamp_of_an_unknown_algorithm_is_unproven_and_not_forged(round):
     round.close()
-    for file, timing in (
+    for file, expected_timing in (
         (round.roster / "roster.json", "unregistered"),
         (round.commitment, "unproven"),
     ):
         round.restamp(file, with_unknown_algorithm(round.tsa.stamp(file.read_bytes())))
-        assert (round.judge().timing, round.judge().findings) == (timing, ())
+        assert (round.judge().timing, round.judge().findings) == (expected_timing, ())
     assert round.judge().verdict == "incomplete"
     round.roster = round.home / "again"
     with pytest.raises(foreseal.IncompleteError, match="cannot be checked"):
@@ -323,20 +324,20 @@ def without(files, name):
 
 def stored(files, name=FILE):
     """A file with its one stamp, as they are kept."""
-    stem = f"stamps/{sha256(files[STAMP])[:16]}"
+    stem = f"stamps/{checksums.sha256(files[STAMP])[:16]}"
     return {name: files[name], f"{stem}.tsr": files[STAMP], f"{stem}.pem": pem(SIGNER, ROOT)}
 
 
 def private(team="red", **changes):
     owner = canonical.document(Provenance(1, RELEASE, "r", team, "1", {}, {}))
     files = {"forecast.jsonl": b"rows\n", "provenance.json": owner, "salt": b"salt"} | changes
-    sums = "".join(f"{sha256(data)}  {name}\n" for name, data in files.items())
+    sums = "".join(f"{checksums.sha256(data)}  {name}\n" for name, data in files.items())
     return files | {"SHA256SUMS": sums.encode()}
 
 
 def reveal(files, committed=None):
     sums = (committed or files)["SHA256SUMS"]
-    return receipts.check_private(files, commitment(private=sha256(sums)))
+    return receipts.check_private(files, commitment(private=checksums.sha256(sums)))
 
 
 @pytest.mark.unit
@@ -375,10 +376,15 @@ def test_files_that_were_committed_to_must_be_the_teams_three():
 
 @pytest.mark.unit
 def test_a_pledge_keeps_only_what_held():
-    files = public(signed=KEY, key=KEY.fingerprint, lock=sha256(b"lock")) | {"private.tle": b"lock"}
+    files = public(signed=KEY, key=KEY.fingerprint, lock=checksums.sha256(b"lock")) | {
+        "private.tle": b"lock"
+    }
     odd = {"stamps/odd.tsr": token(files[FILE], signer=STRANGER)}
     found = pledge(odd | files | {"stamps/bad.tsr": b"", "outside.tsr": b"", "notes": b""})
-    assert (found.hash, found.round) == (sha256(files[FILE]), open_rounds()[RELEASE, "r"].round)
+    assert (found.hash, found.round) == (
+        checksums.sha256(files[FILE]),
+        open_rounds()[RELEASE, "r"].round,
+    )
     assert (found.key, found.claim, found.unchecked) == (KEY.fingerprint, None, odd)
     assert found.files == stored(files) | {SIGNATURE: files[SIGNATURE], "private.tle": b"lock"}
     assert [each.split(":")[0] for each in found.warnings] == ["stamps/odd.tsr", "stamps/bad.tsr"]
@@ -409,9 +415,9 @@ def test_a_signature_that_cannot_be_checked_is_a_claim_and_no_key():
         (without(NAMING, SIGNATURE), ("signature", FILE, "but it is not signed")),
         (NAMING | {SIGNATURE: OTHER.sign(NAMING[FILE])}, ("signature", FILE, OTHER.fingerprint)),
         (NAMING | {SIGNATURE: OTHER.claim()}, ("signature", FILE, OTHER.fingerprint)),
-        (public(lock=sha256(b"a\n")), ("missing", "private.tle", "not there")),
-        (public(lock=sha256(b"a\n")) | {"private.tle": b"b"}, ("mismatch", "private.tle", "not the one")),
-        (public(lock=sha256(b"a\n")) | {"private.tle": b"a\r\n"}, ("line-endings", "private.tle", "CRLF")),
+        (public(lock=checksums.sha256(b"a\n")), ("missing", "private.tle", "not there")),
+        (public(lock=checksums.sha256(b"a\n")) | {"private.tle": b"b"}, ("mismatch", "private.tle", "not the one")),
+        (public(lock=checksums.sha256(b"a\n")) | {"private.tle": b"a\r\n"}, ("line-endings", "private.tle", "CRLF")),
     ],
 )  # fmt: skip
 def test_an_unsound_public_part_is_refused(files, found):
@@ -463,7 +469,10 @@ def test_a_register_keeps_only_what_held():
     files, opener = roster(signed=OTHER, red=RED | {"notes": b""}), beacon(CHAIN.round_at(CLOSES))
     found = register(files | {"beacon.json": canonical.row(opener)}, **rules)
     assert (found.key, found.beacon, found.void) == (OTHER.fingerprint, opener, None)
-    assert (found.hash, found.pledges) == (sha256(files["roster.json"]), (pledge(RED, **rules),))
+    assert (found.hash, found.pledges) == (
+        checksums.sha256(files["roster.json"]),
+        (pledge(RED, **rules),),
+    )
     assert found.files == stored(files, "roster.json") | under("commitments/red", stored(RED)) | {
         "roster.json.sig": files["roster.json.sig"],
         "beacon.json": canonical.document(opener),
@@ -535,7 +544,7 @@ def test_a_roster_that_rests_on_a_claim_is_incomplete():
 
 @pytest.mark.unit
 def test_without_signers_an_entry_has_only_the_key_that_it_names():
-    hash = sha256(RED[FILE])
+    hash = checksums.sha256(RED[FILE])
     assert entry_of(pledge(SIGNED), False) == RosterEntry("red", hash, None)
     assert entry_of(pledge(RED | CLAIMED), True) == RosterEntry("red", hash, KEY.fingerprint)
 
