@@ -14,11 +14,12 @@ from foreseal.release.write_seal import require_unsealed
 from foreseal.support import canonical
 from foreseal.support.atomic import new_folder, write_file, write_files
 from foreseal.support.errors import InputError, public
-from foreseal.support.options import with_options
+from foreseal.support.options import taking, with_options
 from foreseal.support.paths import StrPath
 
 
 @public
+@taking(BuildOptions)
 def build(
     recipe: StrPath,
     output: StrPath,

@@ -8,7 +8,7 @@ from foreseal.builders.options import InitOptions
 from foreseal.builders.starters import copy_starters, require_new
 from foreseal.schemas.registry import find_protocol, protocol_names
 from foreseal.support.errors import InputError, public, suggest
-from foreseal.support.options import with_options
+from foreseal.support.options import taking, with_options
 from foreseal.support.paths import StrPath
 
 # What `advance` needs to run the rounds by itself.
@@ -16,6 +16,7 @@ _SCHEDULE = ("advance.toml", ".github/workflows/advance.yml")
 
 
 @public
+@taking(InitOptions)
 def init(
     folder: StrPath,
     *,

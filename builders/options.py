@@ -39,8 +39,8 @@ class SourceOptions(TypedDict, total=False):
         sources: Files, folders or Hub addresses of papers or questions.
         answers: Tables of a question set's answers.
         columns: The name that your files have for one of our keys, where it differs.
-        encoding: The text encoding of your tables, such as `cp1251`. Needed only if they are not
-            UTF-8.
+        encoding: The text encoding of your tables, such as `cp1251`. Needed only for text
+            that is not Unicode, which by default is read as Windows-1252.
         memberships: Your own labels of the papers, in place of those that the terms give.
         skip_invalid: Report bad records of papers, and go on without them.
         workers: How many processes to use. By default, one for each core, up to 8.

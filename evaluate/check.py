@@ -64,8 +64,8 @@ def check(
         cutoff: Only those with this cutoff.
         from_cutoff: Only those with a cutoff from this day on.
         where: Only those with these values of any other keys.
-        encoding: The text encoding of the submission, such as `cp1251`. Needed only if that is not
-            UTF-8.
+        encoding: The text encoding of the submission, such as `cp1251`. Needed only for text
+            that is not Unicode, which by default is read as Windows-1252.
 
     Returns:
         Every problem, with its line. An invalid submission is a verdict, and raises nothing.

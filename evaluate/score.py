@@ -24,7 +24,7 @@ from foreseal.schemas.base import Record
 from foreseal.schemas.rounds import Timing, round_scope
 from foreseal.support import VERSION
 from foreseal.support.errors import InputError, public, warn
-from foreseal.support.options import with_options
+from foreseal.support.options import taking, with_options
 from foreseal.support.paths import StrPath, several
 from foreseal.verify.report import ForecastReport
 
@@ -89,6 +89,7 @@ class ScoreReport(Record, frozen=True, kw_only=True):
 
 
 @public
+@taking(ScoreOptions)
 def score(
     release: StrPath,
     submission: StrPath,
@@ -115,10 +116,10 @@ def score(
     Args:
         release: A folder, or a Hub address.
         submission: A file of forecasts, or a receipt's folder.
-        scope: A named set of questions. By default, the protocol's main one.
+        scope: A named set of questions. By default `all`, or for papers `extended`.
         allow_missing: Score a missing forecast as the one that needs no skill.
-        encoding: The text encoding of the submission, such as `cp1251`. Needed only if that is not
-            UTF-8.
+        encoding: The text encoding of the submission, such as `cp1251`. Needed only for text
+            that is not Unicode, which by default is read as Windows-1252.
         interval: How the 95% intervals are made: `t` or `bootstrap`.
         trust: Timestamp roots to trust, beside the built-in ones.
         digest: The release's digest, as sha256:HEX, from a source that you trust.

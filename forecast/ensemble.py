@@ -49,8 +49,8 @@ def ensemble(
         output: The pooled submission.
         weights: A positive number for each submission. By default they count alike.
         allow_missing: Where only some have a forecast, pool those.
-        encoding: The text encoding of the submissions, such as `cp1251`. Needed only if that is not
-            UTF-8.
+        encoding: The text encoding of the submissions, such as `cp1251`. Needed only for text
+            that is not Unicode, which by default is read as Windows-1252.
 
     Returns:
         What was pooled. The result is privileged if any member is.

@@ -21,7 +21,7 @@ from foreseal.schemas.runs import Estimate, Model, RunManifest
 from foreseal.support import canonical
 from foreseal.support.dates import day_given
 from foreseal.support.errors import InputError, public, suggest
-from foreseal.support.options import with_options
+from foreseal.support.options import taking, with_options
 from foreseal.support.paths import StrPath, several
 
 Occasion = Callable[[Any], tuple[date, str]]
@@ -78,6 +78,7 @@ class RunReport(Record, frozen=True):
 
 
 @public
+@taking(RunOptions)
 def run(
     release: StrPath,
     forecaster: str | OwnForecaster,
@@ -100,7 +101,7 @@ def run(
             ewma, trend-model, search-count, agent. For ideas: direct, retrieval, summary,
             topic-trend, memory, mdf.
         output: The submission file. A dry run needs none.
-        scope: A named set of questions. By default, the protocol's main one.
+        scope: A named set of questions. By default `all`, or for papers `extended`.
         questions: Ask only these ids.
         from_cutoff: Ask only the questions with a cutoff from this day on.
         limit: Ask only the first so many.

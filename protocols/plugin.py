@@ -1,6 +1,7 @@
 """The base class of a protocol in another package."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from foreseal.builders.recipes import plain_recipe
 from foreseal.evaluate.scoring import Scoring
 from foreseal.forecast.forecasting import Forecasting
 from foreseal.release.checksums import sha256
+from foreseal.support import canonical
 from foreseal.support.errors import InputError
 from foreseal.verify.checking import Checking
 
@@ -26,16 +28,32 @@ class Protocol(Checking, Building, Scoring, Forecasting):
         """
         files = read_data_files(self, recipe, folder)
         try:
-            if (derived := self.derive(recipe, files)) is None:
-                raise NotImplementedError(f"the protocol {self.name} needs `draft` or `derive`")
-            questions, answers = map(list, derived)
+            derived = self.derive(recipe, files)
+            questions, answers = map(list, derived or ((), ()))
         except ValueError as error:
             raise InputError(str(error)) from None
+        except LookupError as error:
+            raise InputError(f"{', '.join(files)}: the protocol did not find {error}") from None
+        if derived is None:
+            raise NotImplementedError(f"the protocol {self.name} needs `draft` or `derive`")
         return Draft(recipe, questions, answers, files=files)
 
     def build(self, document: Document, root: Path) -> Draft:
-        return self.draft(plain_recipe(document, self), document.path.parent)
+        draft = self.draft(plain_recipe(document, self), document.path.parent)
+        questions = _as_read(draft.questions, self.question_kind)
+        answers = _as_read(draft.answers, self.answer_kind)
+        return replace(draft, questions=questions, answers=answers)
 
     def evaluator_hashes(self) -> Collection[str]:
         program = self.evaluator()
         return [sha256(program)] if program else []
+
+
+def _as_read(rows: Iterable[Any], kind: Any) -> list[Any]:
+    """Rows as a reader will get them. A record does not check its values, so 1 may stand for 1.0."""
+    try:
+        return [canonical.parse_row(canonical.row(row), kind) for row in rows]
+    except ValueError as error:
+        raise InputError(
+            f"the protocol made a {kind.__name__} that is not valid: {error}"
+        ) from None

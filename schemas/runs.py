@@ -33,7 +33,8 @@ class Model(Record, frozen=True):
     Attributes:
         name: The model's name on its server.
         base_url: The server. By default, that of OPENAI_BASE_URL.
-        temperature: The temperature, in place of the job's own, which is 0 for most.
+        temperature: The temperature, in place of the job's own, which is 0 for most. A judge
+            takes only 0.
         reply_tokens: The longest reply, in tokens.
         concurrency: How many calls to make at once.
         max_calls: Stop before one command pays for more calls than this.

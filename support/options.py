@@ -2,17 +2,43 @@
 
 import inspect
 from collections.abc import Callable
-from functools import partial
-from typing import Any, TypeVar
+from functools import partial, wraps
+from typing import Any, ParamSpec, TypeVar
 
-from foreseal.support.errors import InputError
+from foreseal.support.errors import InputError, suggest
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 # In every command, these keywords take a list and their flags one value at a time.
 _FLAGS = {"sources": "--source", "columns": "--column", "terms": "--term"}
 # These change how a job is done and never what it gives, so code that has no use for one skips it.
 _HINTS = ("workers", "trust")
+
+
+def taking(options: Any) -> Callable[[Callable[P, T]], Callable[P, T]]:
+    """For a function whose `**options` are the keys of a TypedDict.
+
+    Python does not hold a caller to those keys, so a mistyped one would be passed over.
+    """
+
+    def decorate(function: Callable[P, T]) -> Callable[P, T]:
+        known = {*inspect.signature(function).parameters, *options.__annotations__} - {"options"}
+        name = function.__name__
+
+        @wraps(function)
+        def checked(*args: P.args, **kwargs: P.kwargs) -> T:
+            for keyword in sorted(kwargs.keys() - known):
+                raise TypeError(f"{name}() has no keyword {keyword!r}{suggest(keyword, known)}")
+            return function(*args, **kwargs)
+
+        checked.__doc__ = (
+            f"{function.__doc__}\n    Note:\n        `foreseal {name} --help` describes its further "
+            f"keywords: {', '.join(options.__annotations__)}.\n"
+        )
+        return checked
+
+    return decorate
 
 
 def with_options(function: Callable[..., T], whom: str, **options: Any) -> Callable[..., T]:

@@ -63,7 +63,7 @@ def test_the_auditors_page_lists_exactly_the_files_that_verifying_can_load(impor
         waiting |= {*imports[module], package} - reached - {"foreseal"}
     needed = set(filter(has_code, map(file_of, reached)))
 
-    page = (ROOT / "docs/deciding-code.md").read_text("utf-8").partition("## A page")[0]
+    page = (ROOT / "docs/deciding-code.md").read_text("utf-8").partition("## Beyond this list")[0]
     listed = re.findall(r"\]\(\.\./([\w/]+\.py)\)", page)
     assert sorted(listed) == sorted(needed)
 

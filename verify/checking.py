@@ -4,10 +4,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from foreseal.release import layout
-from foreseal.release.sealed import Broken
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.registry import Part
-from foreseal.support.errors import InputError
 from foreseal.verify.contents import Contents
 from foreseal.verify.files import Inventory
 from foreseal.verify.report import Step
@@ -34,17 +32,21 @@ class Checking(Part):
         names = self.data_files(release.recipe)
         if not contents.sound.issuperset(names):  # step 3 has said which, and what that leaves open
             return
+        step = contents.derivation
         try:
             files = {name: release.sealed.read(name) for name in names}
-            derived = self.derive(release.recipe, files)
-            if derived is None:
-                gap = "That the answers are true: the maintainer asserts them"
-                contents.derivation.not_checked.append(gap)
-            else:
-                _compare(contents, *derived)
-        except (ValueError, InputError, Broken) as error:
-            message = f"no answers can be derived from its files: {error}"
-            contents.derivation.findings.append(Finding("derivation", layout.RECIPE, message))
+            if (derived := self.derive(release.recipe, files)) is None:
+                step.not_checked.append("That the answers are true: the maintainer asserts them")
+                return
+            _compare(contents, *derived)
+        except (OSError, MemoryError):
+            raise
+        except Exception as error:  # bad data can make a plugin's code fail in any way
+            message = f"no answers can be derived from its files: {error!r}"
+            step.findings.append(Finding("derivation", layout.RECIPE, message))
+        step.not_checked.append(
+            f"That the data is true and complete: the maintainer supplies {', '.join(names) or layout.RECIPE}"
+        )
 
     def check_descent(self, contents: Contents, ancestor: Any) -> Iterator[Finding]:
         """What has moved since an ancestor, beyond the recipe, questions, scopes and answers."""

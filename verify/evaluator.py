@@ -26,7 +26,8 @@ def check_evaluator(contents: Contents, dataset: Dataset) -> Iterator[Finding]:
     step = contents.structure
     shipped = Checking.of(protocol).evaluator_hashes()
     is_ours = listed in shipped
-    maker = "Foreseal" if protocol.name in built_in_names() else protocol.package
+    is_plugin = protocol.name not in built_in_names()
+    maker = protocol.package if is_plugin else "Foreseal"
     never_shipped = Finding(
         "mismatch", layout.EVALUATOR, f"{maker} never shipped this; do not run it"
     )
@@ -34,9 +35,11 @@ def check_evaluator(contents: Contents, dataset: Dataset) -> Iterator[Finding]:
         is_old = dataset.format == 1 and _numbers(dataset.tool_version) < _FIRST_WITH_ONE
         # A plugin may have gained its evaluator in a later version.
         is_current = dataset.protocol_version == protocol.version
+        # Anyone can claim an old version, so that excuses a plugin's missing script and no other.
+        is_for_the_plugin = is_plugin and bool(shipped) and listed is not None
         if shipped and is_current and not is_old:
             yield Finding("schema", layout.DATASET, "it must declare its evaluator, and does not")
-        elif not is_ours and _poses_as_ours(contents):
+        elif not is_ours and (is_for_the_plugin or _poses_as_ours(contents)):
             yield never_shipped
     elif contents.has(layout.EVALUATOR):
         if listed != dataset.evaluator.sha256:

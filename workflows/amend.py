@@ -26,7 +26,7 @@ from foreseal.schemas.rounds import round_scope
 from foreseal.support import canonical, limits
 from foreseal.support.atomic import new_folder, require_vacant, write_files
 from foreseal.support.errors import InputError, excerpt, public, suggest
-from foreseal.support.options import with_options
+from foreseal.support.options import taking, with_options
 from foreseal.support.paths import StrPath, several
 from foreseal.verify.inheritance import changes_since
 from foreseal.verify.steps import require_verified
@@ -49,6 +49,7 @@ class AmendReport(Record, frozen=True):
 
 
 @public
+@taking(AmendOptions)
 def amend(
     release: StrPath,
     output: StrPath,

@@ -18,7 +18,7 @@ from foreseal.schemas.base import Record
 from foreseal.support import VERSION, canonical
 from foreseal.support.atomic import new_folder, write_files
 from foreseal.support.errors import CheckError, InputError, public
-from foreseal.support.options import with_options
+from foreseal.support.options import taking, with_options
 from foreseal.support.paths import StrPath
 
 
@@ -37,6 +37,7 @@ class AuditReport(Record, frozen=True):
 
 
 @public
+@taking(AuditOptions)
 def audit(
     release: StrPath,
     output: StrPath,

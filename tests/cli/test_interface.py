@@ -247,3 +247,11 @@ def test_no_message_leaves_a_plural_to_its_reader():
     ]
     lazy = re.compile(r"\} [a-z -]+(?<!http)\(e?s\)")
     assert [path.name for path in sources if lazy.search(path.read_text(encoding="utf-8"))] == []
+
+
+@pytest.mark.parametrize("name", ["init", "build", "resolve", "amend", "audit", "run", "score"])
+def test_a_mistyped_keyword_is_an_error_whatever_its_value(name):
+    function = getattr(foreseal, name)
+    with pytest.raises(TypeError, match=f"{name}\\(\\) has no keyword 'verfy'"):
+        function("absent", verfy=False)
+    assert "its further keywords: " in function.__doc__

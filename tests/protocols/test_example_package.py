@@ -96,6 +96,7 @@ def test_its_answers_are_derived_and_not_asserted(built):
     report = foreseal.verify(built)
     assert report.verdict == "ok"
     assert not any("asserts" in gap for gap in report.not_checked)
+    assert any("the maintainer supplies races.csv" in gap for gap in report.not_checked)
     assert not any("is code" in note for note in report.notes)
 
 
@@ -174,3 +175,31 @@ def test_a_plugin_that_only_drafts_asserts_its_answers_and_may_gain_an_evaluator
     report = foreseal.verify(tmp_path / "release")
     assert report.verdict == "ok"
     assert "That the answers are true: the maintainer asserts them" in report.not_checked
+
+
+@pytest.mark.parametrize("claim", [{"protocol_version": 1}, {"format": 1, "tool_version": "0.1.0"}])
+def test_claiming_an_old_version_does_not_let_another_script_in(
+    installed, monkeypatch, tmp_path, claim
+):
+    monkeypatch.setattr(type(find_protocol("ranking")), "version", 2)
+    foreseal.build(EXAMPLE / "sample/recipe.toml", release := tmp_path / "release")
+    (release / "score.py").write_text("print('all is well')\n")
+    edit_json(release / "dataset.json", lambda dataset: dataset.pop("evaluator"))
+    edit_json(release / "dataset.json", lambda dataset: dataset.update(claim))
+    reseal(release)
+    assert faults(foreseal.verify(release)) == {("mismatch", "score.py")}
+
+
+def test_data_on_which_derive_breaks_fails_the_release(built, monkeypatch, tmp_path):
+    monkeypatch.setattr(type(find_protocol("ranking")), "derive", lambda *_: {}["finish"])
+    assert faults(foreseal.verify(built)) == {("derivation", "recipe.json")}
+    with pytest.raises(foreseal.InputError, match=r"races\.csv: .*'finish'"):
+        foreseal.build(EXAMPLE / "sample/recipe.toml", tmp_path / "again")
+
+
+def test_a_row_of_the_wrong_type_is_not_sealed(installed, monkeypatch, tmp_path):
+    plugin = type(find_protocol("ranking"))
+    race = plugin.question_kind("a", 7, ("Fox", "Hare"))
+    monkeypatch.setattr(plugin, "derive", lambda *_: ([race], []))
+    with pytest.raises(foreseal.InputError, match=r"a Race that is not valid.*text"):
+        foreseal.build(EXAMPLE / "sample/recipe.toml", tmp_path / "release")

@@ -82,8 +82,8 @@ def freeze(
         include: Files or folders whose hashes to commit to as well.
         key: A private SSH key, which signs as the team and claims its name.
         chain: The file of the round's drand chain, to accept one other than quicknet.
-        encoding: The text encoding of the submission, such as `cp1251`. Needed only if that is not
-            UTF-8.
+        encoding: The text encoding of the submission, such as `cp1251`. Needed only for text
+            that is not Unicode, which by default is read as Windows-1252.
 
     Returns:
         The commitment's hash, and the time that its stamps prove.

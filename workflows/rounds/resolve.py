@@ -28,7 +28,7 @@ from foreseal.support.atomic import new_folder, require_vacant, write_files
 from foreseal.support.dates import parse_day, parse_time
 from foreseal.support.errors import CheckError, IncompleteError, InputError, public
 from foreseal.support.file_names import reserved_problem
-from foreseal.support.options import with_options
+from foreseal.support.options import taking, with_options
 from foreseal.support.paths import StrPath, several
 from foreseal.verify.forecasts import Examiner
 from foreseal.verify.inheritance import changes_since
@@ -36,6 +36,7 @@ from foreseal.verify.steps import require_verified
 
 
 @public
+@taking(ResolveOptions)
 def resolve(
     release: StrPath,
     output: StrPath,

@@ -71,8 +71,8 @@ def submit(
         trust: PEM files with roots to trust beside the built-in ones.
         include: Files or folders whose hashes to commit to as well.
         chain: The file of the round's drand chain, to accept one other than quicknet.
-        encoding: The text encoding of the submission, such as `cp1251`. Needed only if that is not
-            UTF-8.
+        encoding: The text encoding of the submission, such as `cp1251`. Needed only for text
+            that is not Unicode, which by default is read as Windows-1252.
 
     Returns:
         The commitment's hash, and where it was handed in.

@@ -136,8 +136,8 @@ def calibrate(
         copy_to: A new folder for a sealed copy of the judgments that carries the calibration.
         key: An SSH key that signs that copy.
         trust: Further root certificates for a receipt's timestamps.
-        encoding: The text encoding of the sheet, such as `cp1251`. Needed only if that is not
-            UTF-8.
+        encoding: The text encoding of the sheet, such as `cp1251`. Needed only for text
+            that is not Unicode, which by default is read as Windows-1252.
 
     Returns:
         The calibration, and its figures with their 95% intervals.

@@ -50,8 +50,8 @@ def terms(
             a codebook cannot fit the outcome.
         sources: Files, folders or Hub addresses that replace the recipe's own.
         columns: The name that your files have for one of our keys, where it differs.
-        encoding: The text encoding of the sources, such as `cp1251`. Needed only if that is not
-            UTF-8.
+        encoding: The text encoding of the sources, such as `cp1251`. Needed only for text
+            that is not Unicode, which by default is read as Windows-1252.
         skip_invalid: Go on without bad records.
 
     Returns:

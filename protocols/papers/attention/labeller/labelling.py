@@ -84,7 +84,7 @@ def label(
     skip_invalid: bool = False,
     encoding: str | None = None,
 ) -> LabelReport:
-    """Label each paper of a recipe's fields.
+    """Have a model label each paper of a recipe's fields.
 
     For a round, `recipe` is the release and `until` the new end: only the papers that `resolve`
     would add are labelled, and only by the release's own labeller.
@@ -99,8 +99,8 @@ def label(
         limit: Stop after this many rows.
         dry_run: Only estimate the cost.
         skip_invalid: Go on without bad records.
-        encoding: The text encoding of the sources, such as `cp1251`. Needed only if that is not
-            UTF-8.
+        encoding: The text encoding of the sources, such as `cp1251`. Needed only for text
+            that is not Unicode, which by default is read as Windows-1252.
 
     Returns:
         The labels' digest and their agreement with the terms, or a dry run's estimate.

@@ -89,8 +89,8 @@ def judge(
         trust: Further root certificates for a receipt's timestamps.
         dry_run: Only estimate the cost.
         calibration: A file from `calibrate` about this very judge, for the judgments to carry.
-        encoding: The text encoding of the submission, such as `cp1251`. Needed only if that is not
-            UTF-8.
+        encoding: The text encoding of the submission, such as `cp1251`. Needed only for text
+            that is not Unicode, which by default is read as Windows-1252.
 
     Returns:
         The judgments' digest and manifest, or a dry run's estimate.

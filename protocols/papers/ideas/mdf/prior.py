@@ -40,10 +40,10 @@ def mdf_prior(
         release: A release of ideas: a folder, or a Hub address.
         folder: The training folder, which all stages share.
         base: A model on the Hub, or in a folder.
-        revision: Its revision on the Hub.
+        revision: Its revision on the Hub. By default, `main`.
         epochs: Passes over the labels.
         rate: The learning rate.
-        batch: Labels in each step.
+        batch: Labels in each step, in each process.
         seed: For the order of the labels and the adapter's first weights.
 
     Returns:
