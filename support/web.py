@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from functools import cache
+from ssl import SSLContext
 from threading import Thread
 from typing import TypeVar
 
@@ -76,6 +78,12 @@ def fetch(
     return asyncio.run(request)
 
 
+@cache
+def _tls(trust_env: bool) -> SSLContext:
+    """Loading the certificates takes longer than many a request."""
+    return httpx2.create_ssl_context(trust_env=trust_env)
+
+
 async def _exchange(
     url: str, body: bytes | None, headers: Mapping[str, str], timeout: float, limit: int
 ) -> Response:
@@ -85,7 +93,9 @@ async def _exchange(
     try:
         async with (
             asyncio.timeout(timeout),
-            httpx2.AsyncClient(trust_env=not local, timeout=None, headers=headers) as client,
+            httpx2.AsyncClient(
+                verify=_tls(not local), trust_env=not local, timeout=None, headers=headers
+            ) as client,
             client.stream("GET" if body is None else "POST", url, content=body) as response,
         ):
             async for chunk in response.aiter_raw():

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -58,6 +59,12 @@ def pytest_configure(config):
         NO_PROXY="127.0.0.1",
     )
     import huggingface_hub.constants  # noqa: F401  before a command in this process can quieten it
+
+
+def pytest_collection_finish():
+    """Searching all the imported libraries for cycles, again and again, would take minutes."""
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 @pytest.fixture

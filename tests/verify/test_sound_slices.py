@@ -58,11 +58,20 @@ def spoil(release, random):
     path.write_bytes(b"".join(lines))
 
 
-@pytest.mark.parametrize("slice_bytes", [4_000, pytest.param(1 << 25, marks=pytest.mark.slow)])
-def test_the_findings_are_those_of_reading_row_by_row(slice_bytes, pristine, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("slice_bytes", "seeds"),
+    [
+        (4_000, 10),
+        pytest.param(4_000, 40, marks=pytest.mark.slow),
+        pytest.param(1 << 25, 40, marks=pytest.mark.slow),
+    ],
+)
+def test_the_findings_are_those_of_reading_row_by_row(
+    slice_bytes, seeds, pristine, tmp_path, monkeypatch
+):
     monkeypatch.setattr(slices, "SLICE_BYTES", slice_bytes)
     failures = 0
-    for seed in range(40):
+    for seed in range(seeds):
         release = shutil.copytree(pristine, tmp_path / str(seed))
         spoil(release, Random(seed + slice_bytes))
         renew(release)
@@ -71,7 +80,7 @@ def test_the_findings_are_those_of_reading_row_by_row(slice_bytes, pristine, tmp
             plainly.setattr(scan, "sound_slice", lambda *_: None)
             assert quick == foreseal.verify(release, workers=1)
         failures += not quick
-    assert failures > 25
+    assert failures > seeds * 0.625
 
 
 @pytest.mark.parametrize("slice_bytes", [4_000, slices.SLICE_BYTES])

@@ -111,6 +111,7 @@ def test_advance_answers_odd_entries_and_closes(setting, tmp_path, nest, monkeyp
     assert b"no permission" in replies and b"limit of 400 bytes" in replies
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("count", "size"), [(270, 15 * limits.MIB), (100, limits.MIB - 50_000)])
 def test_many_swollen_archives_take_the_memory_of_one(count, size, locked):
     public = tree(locked.submit("red") / "public")

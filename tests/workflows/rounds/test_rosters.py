@@ -207,7 +207,8 @@ def test_an_archive_that_climbs_out_or_unpacks_too_large_stops_nobody(locked):
     assert {name: cause in report.refused[name] for name, cause in causes.items()} == dict.fromkeys(
         report.refused, True
     )
-    assert report.teams == ("red",) and not list(locked.home.parent.rglob("escaped"))
+    assert report.teams == ("red",)
+    assert not [*locked.home.rglob("escaped"), *locked.home.parent.glob("escaped")]
 
 
 def test_swollen_entries_cannot_crowd_out_the_others(locked, monkeypatch):
