@@ -55,7 +55,7 @@ BULK = "corpora/f.jsonl", "memberships/f.jsonl"
 def earlier_papers(tmp_path, monkeypatch):
     """What is found of an ancestor that has the row EARLY in each file, and ends with 2024."""
     monkeypatch.setattr(derivation, "amendments", lambda release: release.amendments)
-    monkeypatch.setattr(derivation, "check_amended_papers", lambda of, _: of.release.amendments)
+    monkeypatch.setattr(derivation, "check_amended_papers", lambda of, derive: derive(of))
     ancestor = Stub(
         digest="sha256:a",
         recipe=Stub(fields=["f"], corpus=Stub(until=date(2025, 1, 1))),
@@ -69,7 +69,9 @@ def earlier_papers(tmp_path, monkeypatch):
         sealed = Stub(locate=locate, rows=lambda *key: listed[key])
         release = Stub(sealed=sealed, amendments=amendments, dataset=Stub(parent=parent))
         contents = Stub(release=release, sound=sound, lineage=Step("lineage"))
-        findings = list(derivation.check_earlier_papers(contents, ancestor, derive=None))
+        findings = list(
+            derivation.check_earlier_papers(contents, ancestor, lambda of: of.release.amendments)
+        )
         return places(findings), contents.lineage.whole
 
     return check

@@ -52,7 +52,8 @@ def _later_ranks(question: AttentionQuestion, answer: AttentionAnswer) -> Target
     return _ranks_of(answer.shares)
 
 
-@lru_cache(maxsize=65536)  # fractions are slow to compare, and each entry and baseline asks
+# Fractions are slow to compare, and each entry and baseline asks.
+@lru_cache(maxsize=65536)
 def _ranks_of(shares: tuple[Share, ...]) -> Target:
     return _standard_ranks([Fraction(share.later or 0) for share in shares])
 

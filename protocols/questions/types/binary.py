@@ -89,7 +89,8 @@ class Binary(QuestionType):
         return [percent(forecast)]
 
 
-@lru_cache(maxsize=256)  # the no-skill forecast is scored on every question
+# The no-skill forecast is scored on every question.
+@lru_cache(maxsize=256)
 def _values(chance: float, answer: str) -> Mapping[str, float]:
     outcome = float(answer)
     values = {"brier": brier((chance,), (outcome,))}

@@ -127,6 +127,16 @@ def test_a_text_revised_on_the_cutoff_is_hidden_with_its_labels(allow_later_text
     assert ids(shown.memberships("f", day(5))) == seen
 
 
+@pytest.mark.parametrize(
+    ("field", "cutoff", "expected"), [("f", 5, True), ("f", 6, False), ("g", 5, False)]
+)
+def test_later_text_is_that_of_an_earlier_paper_of_the_field(field, cutoff, expected):
+    shown = evidence(
+        False, f=[paper("a", 1, "", 5)], g=[paper("b", 1, "", 4), paper("c", 5, "", 9)]
+    )
+    assert shown.has_later_text([SimpleNamespace(field=field, cutoff=day(cutoff))]) is expected
+
+
 def test_one_undated_text_refuses_its_own_field_and_days():
     shown = evidence(
         False, f=[paper("a", 1), paper("c", 3, revised=3)], g=[paper("b", 1, revised=1)]

@@ -101,9 +101,9 @@ def test_shares_are_among_the_directions_shown_and_unscored_if_all_equal():
     assert shown_shares("shares", "ab", masses(c=1)) == {"a": 0, "b": 0}
 
 
-def scores(task, directions, forecast, accepted=(), later=()):
+def scores(task, directions, forecast, accepted=(), later=(), decisive=False):
     right = AttentionAnswer(
-        "q", accepted, None, False, None, tuple(Share("", None, each) for each in later)
+        "q", accepted, None, decisive, None, tuple(Share("", None, each) for each in later)
     )
     targets = [(rule, rule.target(question(task, directions), right)) for rule in RULES[task]]
     return {rule.metric.name: rule.value(forecast, each) for rule, each in targets if each}
@@ -113,6 +113,11 @@ def test_a_trend_has_the_brier_score_of_its_gain():
     assert scores("trend", "a", (0.7, 0.3), ("gain",)) == approx({"accuracy": 1, "brier": 0.09})
     # A stated pair may miss a sum of 1 by its rounding.
     assert scores("trend", "a", (0.7, 0.29), ("loss",)) == approx({"accuracy": 0, "brier": 0.49})
+
+
+def test_only_a_decisive_answer_counts_towards_decisive_accuracy():
+    found = scores("trend", "a", (0.7, 0.3), ("gain",), decisive=True)
+    assert found == approx({"accuracy": 1, "decisive_accuracy": 1, "brier": 0.09})
 
 
 def test_tied_choices_share_the_credit_and_tied_winners_have_no_brier_score():
