@@ -6,12 +6,10 @@ from typing import Any, TypeVar
 
 from foreseal.models.answers import answer_in
 from foreseal.models.client import Client, Message, Reply
-from foreseal.models.prompts import Prompts
+from foreseal.models.prompts import CORRECTION
 from foreseal.schemas.runs import TRIES, Usage
 
 T = TypeVar("T")
-
-PROMPTS = Prompts(__package__, "correction")
 
 
 class NoAnswer(Exception):
@@ -68,7 +66,7 @@ class Dialogue:
             except ValueError as error:
                 fault = reply.filtered or str(error)
             said = {"role": "assistant", "content": reply.content[-2000:] or "(nothing)"}
-            messages = [*messages, said, user(PROMPTS.fill("correction", fault=fault))]
+            messages = [*messages, said, user(CORRECTION.fill("correction", fault=fault))]
         raise NoAnswer(fault)
 
 

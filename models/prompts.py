@@ -18,3 +18,7 @@ class Prompts:
         return {
             name: hashlib.sha256(text.encode()).hexdigest() for name, text in self.texts.items()
         }
+
+
+# What a model is told when its answer cannot be read.
+CORRECTION = Prompts(__package__, "correction")

@@ -29,13 +29,13 @@ class Protocol(Checking, Building, Scoring, Forecasting):
         files = read_data_files(self, recipe, folder)
         try:
             derived = self.derive(recipe, files)
-            questions, answers = map(list, derived or ((), ()))
+            if derived is None:
+                raise NotImplementedError(f"the protocol {self.name} needs `draft` or `derive`")
+            questions, answers = map(list, derived)
         except ValueError as error:
             raise InputError(str(error)) from None
         except LookupError as error:
             raise InputError(f"{', '.join(files)}: the protocol did not find {error}") from None
-        if derived is None:
-            raise NotImplementedError(f"the protocol {self.name} needs `draft` or `derive`")
         return Draft(recipe, questions, answers, files=files)
 
     def build(self, document: Document, root: Path) -> Draft:

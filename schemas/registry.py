@@ -34,12 +34,6 @@ class Part(Rules):
         return cast(Self, _built_in_part(protocol.name, cls.module))
 
 
-@cache
-def families() -> list[str]:
-    """The packages under `protocols/`. Each lists its protocols' packages in PROTOCOLS."""
-    return subpackages("foreseal.protocols")
-
-
 def built_in_names() -> list[str]:
     return sorted(_built_in())
 
@@ -82,9 +76,9 @@ def named_in(tables: Iterable[str]) -> list[str]:
 
 @cache
 def _built_in() -> dict[str, str]:
-    """The package of each built-in protocol, by the protocol's name."""
+    """The package of each built-in protocol, by name, as each family lists them in PROTOCOLS."""
     packages: dict[str, str] = {}
-    for family in families():
+    for family in subpackages("foreseal.protocols"):
         packages |= import_module(family).PROTOCOLS
     return packages
 

@@ -13,7 +13,7 @@ T = TypeVar("T")
 # In every command, these keywords take a list and their flags one value at a time.
 _FLAGS = {"sources": "--source", "columns": "--column", "terms": "--term"}
 # These change how a job is done and never what it gives, so code that has no use for one skips it.
-_HINTS = ("workers", "trust")
+_HINTS = ("workers",)
 
 
 def taking(options: Any) -> Callable[[Callable[P, T]], Callable[P, T]]:
@@ -28,7 +28,8 @@ def taking(options: Any) -> Callable[[Callable[P, T]], Callable[P, T]]:
 
         @wraps(function)
         def checked(*args: P.args, **kwargs: P.kwargs) -> T:
-            for keyword in sorted(kwargs.keys() - known):
+            if unknown := kwargs.keys() - known:
+                keyword = min(unknown)
                 raise TypeError(f"{name}() has no keyword {keyword!r}{suggest(keyword, known)}")
             return function(*args, **kwargs)
 

@@ -25,8 +25,7 @@ from foreseal.evaluate.intervals import student
 from foreseal.evaluate.scoring import Scoring
 from foreseal.forecast.handout import Handout
 from foreseal.forecast.search.tool import RESULTS, require_budget
-from foreseal.models import dialogue
-from foreseal.models.prompts import Prompts
+from foreseal.models.prompts import CORRECTION, Prompts
 from foreseal.release.reader import Release, open_release
 from foreseal.release.slices import Slice, Where, sliced
 from foreseal.release.submissions import Submission
@@ -146,7 +145,7 @@ async def _investigate(
             failures += 1
             if failures == TRIES:
                 break
-            correction = dialogue.PROMPTS.fill("correction", fault=error)
+            correction = CORRECTION.fill("correction", fault=error)
             state.messages.append(ChatMessageUser(content=correction))
     return state
 

@@ -76,7 +76,7 @@ def _example(release: Release) -> str:
     protocol = release.protocol
     answers = release.answers
     ids = release.scopes.get(protocol.default_scope) or tuple(release.questions)
-    id = next((id for id in ids if id in answers and protocol.is_scored(answers[id])), ids[0])
+    id = next(filter(release.is_scored, ids), ids[0])
     text = f"## An example\n\nA row of `questions.jsonl`:\n\n{_shown(release.questions[id])}"
     if id in answers:
         text += f"\n\nIts answer, in `references/answers.jsonl`:\n\n{_shown(answers[id])}"

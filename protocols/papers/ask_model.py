@@ -12,10 +12,10 @@ from typing import Any
 from foreseal.forecast.run_record import RunRecord, recent_share
 from foreseal.forecast.runner import Answered, Runner
 from foreseal.forecast.view import View
-from foreseal.models import dialogue
 from foreseal.models.client import Client, connect
 from foreseal.models.dialogue import Dialogue, NoAnswer
 from foreseal.models.journal import work_folder
+from foreseal.models.prompts import CORRECTION
 from foreseal.protocols.papers.evidence import PaperEvidence
 from foreseal.release.submissions import canonical_row
 from foreseal.schemas.runs import Estimate, Model, Retrieved, Transcript, model_settings
@@ -102,7 +102,7 @@ class ModelRunner(Runner):
             **model_settings(self.model),
         }
         del settings["model"]  # the record has a key of its own for the name
-        prompts = self.prompts | dialogue.PROMPTS.hashes
+        prompts = self.prompts | CORRECTION.hashes
         record = RunRecord(release.digest, self.model.name, prompts, settings, transcripts)
         return Answered(rows, record, client.budget.calls)
 

@@ -36,7 +36,7 @@ class PaperForecasting(PaperRules, Forecasting):
     def runner(
         self, release: PaperRelease, forecaster: Any, questions: Sequence[Any], **options: Any
     ) -> Runner:
-        evidence = PaperEvidence(release, options.pop("allow_later_text", False))
+        evidence = self.evidence(release, options.pop("allow_later_text", False))
         if forecaster in self.forecasters:
             make = self.built_in_runner(evidence, forecaster, questions)
             return with_options(make, f"the forecaster {forecaster}", **options)()

@@ -49,6 +49,7 @@ def check_prompts(release: Release, recipe: Recipe) -> Iterator[Finding]:
 
 
 def our_prompts() -> dict[str, bytes]:
-    from foreseal.protocols.papers.ideas.judge.prompts import CORRECTION, PROMPTS
+    from foreseal.models.prompts import CORRECTION
+    from foreseal.protocols.papers.ideas.judge.prompts import PROMPTS
 
     return {name: text.encode() for name, text in (PROMPTS.texts | CORRECTION.texts).items()}

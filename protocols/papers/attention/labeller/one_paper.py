@@ -4,10 +4,9 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from foreseal.models import dialogue
 from foreseal.models.budget import rough_tokens
 from foreseal.models.dialogue import Dialogue, NoAnswer, record_of, user
-from foreseal.models.prompts import Prompts
+from foreseal.models.prompts import CORRECTION, Prompts
 from foreseal.models.server import Overflow
 from foreseal.protocols.papers.corpus.memberships import CODEBOOKS
 from foreseal.protocols.papers.rules.calibration_fit import codebooks_hash
@@ -22,7 +21,7 @@ UNSET = "the server's own"
 
 def labeller(model: Model, recipe: PaperRecipe, usage: Usage) -> Labeller:
     """All that decides a label. A round holds its later labels to this very record."""
-    prompts = PROMPTS.hashes | dialogue.PROMPTS.hashes
+    prompts = PROMPTS.hashes | CORRECTION.hashes
     hashes = {f"prompt_{name}": hash for name, hash in prompts.items()}
     temperature = UNSET if "temperature" in usage.dropped else f"{model.temperature or 0:g}"
     details = {"served": ", ".join(usage.served), "temperature": temperature}

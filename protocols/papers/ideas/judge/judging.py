@@ -12,11 +12,12 @@ from foreseal.models.budget import rough_tokens
 from foreseal.models.client import connect
 from foreseal.models.embedding import open_embedder
 from foreseal.models.journal import work_folder
+from foreseal.models.prompts import CORRECTION
 from foreseal.protocols.papers.calibration.figures import read_calibration
 from foreseal.protocols.papers.ideas.fixed_judge import OPEN_SETTINGS
 from foreseal.protocols.papers.ideas.judge.judgments import CANDIDATES, EPISODES, JudgmentsManifest
 from foreseal.protocols.papers.ideas.judge.one_episode import Docket, Judge, match_prompt
-from foreseal.protocols.papers.ideas.judge.prompts import CORRECTION, PROMPTS
+from foreseal.protocols.papers.ideas.judge.prompts import PROMPTS
 from foreseal.protocols.papers.ideas.judge.read_sealed import (
     departures,
     fixed_rounds,

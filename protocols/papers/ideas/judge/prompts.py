@@ -3,6 +3,3 @@
 from foreseal.models.prompts import Prompts
 
 PROMPTS = Prompts(__package__, "match", "generality")
-
-# What a model is told when its answer cannot be read.
-CORRECTION = Prompts("foreseal.models", "correction")

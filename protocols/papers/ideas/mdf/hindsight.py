@@ -9,11 +9,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from foreseal.forecast.view import View
-from foreseal.models import dialogue
 from foreseal.models.client import Client, connect
 from foreseal.models.dialogue import Dialogue, NoAnswer, record_of, user
 from foreseal.models.embedding import LONGEST_TEXT
-from foreseal.models.prompts import Prompts
+from foreseal.models.prompts import CORRECTION, Prompts
 from foreseal.models.server import must_fit
 from foreseal.protocols.papers.evidence import PaperEvidence
 from foreseal.protocols.papers.ideas.mdf.artifacts import LABELS, OPERATORS, Hindsight, Triple, used
@@ -93,7 +92,7 @@ def mdf_labels(
         "exclude_revised": not allow_later_text,
         "seed": seed,
     }
-    prompts = PROMPTS.hashes | dialogue.PROMPTS.hashes
+    prompts = PROMPTS.hashes | CORRECTION.hashes
     plan = work.plan("labels", settings | model_settings(chosen), prompts)
 
     def make() -> Made:

@@ -9,9 +9,9 @@ from typing import Any, get_args
 from msgspec.structs import replace
 
 from foreseal.forecast.view import View
-from foreseal.models import dialogue
 from foreseal.models.client import connect
 from foreseal.models.embedding import open_embedder
+from foreseal.models.prompts import CORRECTION
 from foreseal.protocols.papers.ideas.mdf import rewards, wording
 from foreseal.protocols.papers.ideas.mdf.artifacts import (
     OUTCOMES,
@@ -124,7 +124,7 @@ def mdf_realization(
         "seed": seed,
     }
     settings |= shared_settings() | model_settings(chosen)
-    prompts = wording.PROMPTS.hashes | rewards.PROMPTS.hashes | dialogue.PROMPTS.hashes
+    prompts = wording.PROMPTS.hashes | rewards.PROMPTS.hashes | CORRECTION.hashes
     plan = work.plan("realization", settings, prompts, "labels", "rubrics", base=tuned)
 
     def make() -> Made | None:

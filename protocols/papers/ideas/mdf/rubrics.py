@@ -7,11 +7,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from foreseal.models import dialogue
 from foreseal.models.client import connect
 from foreseal.models.dialogue import Dialogue, NoAnswer, record_of, user
 from foreseal.models.embedding import open_embedder
-from foreseal.models.prompts import Prompts
+from foreseal.models.prompts import CORRECTION, Prompts
 from foreseal.models.server import must_fit
 from foreseal.protocols.papers.ideas.mdf import rewards
 from foreseal.protocols.papers.ideas.mdf.artifacts import RUBRICS, Rubric, used
@@ -83,7 +82,7 @@ def mdf_rubrics(
     chosen = as_model(model)
     require_valid(seed, samples=samples)
     settings = {"samples": samples, "embedder": embedder or LOCAL_EMBEDDER, "seed": seed}
-    prompts = PROMPTS.hashes | rewards.PROMPTS.hashes | dialogue.PROMPTS.hashes
+    prompts = PROMPTS.hashes | rewards.PROMPTS.hashes | CORRECTION.hashes
     plan = work.plan("rubrics", settings | model_settings(chosen), prompts, "labels")
 
     def make() -> Made:
