@@ -16,6 +16,7 @@ from foreseal.release.checksums import sha256
 from foreseal.release.folder import hash_files, walk
 from foreseal.release.reader import Release, SmallFiles
 from foreseal.release.sealed import Sealed
+from foreseal.release.undoing import kept_of
 from foreseal.release.write_seal import write_seal
 from foreseal.schemas.manifests import Evaluator, describe
 from foreseal.schemas.recipe import Recipe, Scopes
@@ -25,6 +26,7 @@ from foreseal.schemas.times import spell_time
 from foreseal.support import VERSION, canonical
 from foreseal.support.atomic import write_files
 from foreseal.support.errors import InputError
+from foreseal.verify.openings import opening_problems
 from foreseal.verify.rows import draft_problems, empty_rounds
 
 _BY_ID = attrgetter("id")
@@ -34,7 +36,7 @@ class AnsweredEarly(InputError):
     """A real round has answers, though it has not closed."""
 
 
-def assemble(root: Path, protocol: Rules, draft: Draft, parent: str | None) -> BuildReport:
+def assemble(root: Path, protocol: Rules, draft: Draft, parent: Release | None) -> BuildReport:
     """Complete and seal a staging folder, which may hold bulk files and a lineage already."""
     recipe = draft.recipe
     questions = sorted(draft.questions, key=_BY_ID)
@@ -69,8 +71,13 @@ def assemble(root: Path, protocol: Rules, draft: Draft, parent: str | None) -> B
     if program := Building.of(protocol).evaluator():
         write({layout.EVALUATOR: program})
         declared = Evaluator("score.py", hashes[layout.EVALUATOR])
-    dataset = describe(protocol, recipe, data_files, parent, VERSION, declared)
+    rows = protocol.row_digests(recipe, root.joinpath)
+    dataset = describe(
+        protocol, recipe, data_files, parent.digest if parent else None, VERSION, declared, rows
+    )
     write({layout.DATASET: canonical.document(dataset)})
+    if parent:
+        write(kept_of(parent, lambda name: (root / name).read_bytes(), hashes))
     # The card describes the release as a reader will find it, so that is sealed without it first.
     write_seal(root, hashes)
     release = Release(SmallFiles(Sealed.at(root)), protocol)
@@ -78,6 +85,8 @@ def assemble(root: Path, protocol: Rules, draft: Draft, parent: str | None) -> B
     release.scopes = scopes
     release.questions = {each.id: each for each in questions}
     release.answers = {each.id: each for each in answers}
+    if problems := [problem for each, problem in opening_problems(release) if each is release]:
+        raise InputError(*problems)
     write(front_matter(release, draft.card))
     digest = write_seal(root, hashes)
     answered = release.answers.keys()

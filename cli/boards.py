@@ -21,6 +21,8 @@ def leaderboard() -> Command:
 
 
 def _summary(page: foreseal.Leaderboard, output: Path) -> Iterator[str]:
+    from foreseal.evaluate.leaderboard import round_status
+
     refused = [f"  refused {each.name}: {each.refused}" for each in page.entries if each.refused]
     total = counted(len(page.entries), "entry", "entries")
     yield f"Scored {len(page.entries) - len(refused):,} of {total}"
@@ -30,6 +32,9 @@ def _summary(page: foreseal.Leaderboard, output: Path) -> Iterator[str]:
         yield f"  not revealed in {period}: {', '.join(teams)}"
     if later := sorted({each.name for each in page.entries if each.later_text is True}):
         yield f"  may have seen text from after the cutoff: {', '.join(later)}"
+    for round in page.rounds or ():
+        if round.state not in ("open", "answered") or round.void:
+            yield f"  {round_status.about(round)}"
     for each in page.audits:
         yield f"  the ranking under {each.file}: {each.ranking}"
     yield from section("Not final", page.unsettled)

@@ -79,8 +79,6 @@ def _roster_verified(report: foreseal.RosterReport) -> Iterator[str]:
         yield f"Roster {report.roster}, {signed}"
         yield f"{counted(len(report.teams), 'team')}: {', '.join(report.teams)}"
     yield from section("Not checked", report.not_checked)
-    if report.roster and not report.derived:
-        yield "Whether it leaves anyone off was not checked; pass --inbox."
 
 
 def verify_stamp() -> Command:
@@ -124,6 +122,9 @@ def _audited(report: foreseal.AuditReport) -> Iterator[str]:
     yield from few(changed)
     if others := len(statement.answers) - len(changed):
         yield f"With the same outcome, but other details: {others:,}"
+    yield from section(
+        "Answered by your sources, but open or voided in the release", statement.unanswered
+    )
     if statement.unchecked:
         yield f"Not compared, as your sources do not answer the same question: {statement.unchecked:,}"
     yield f"Statement {report.digest}"

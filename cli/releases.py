@@ -72,6 +72,7 @@ def resolve() -> Command:
     flags = {
         "rosters": Flag("--roster"),
         "open": Flag(metavar="ROUND"),
+        "hand_over": Flag(metavar="PUBLIC_KEY"),
         "rules": Flag("--rule", metavar="KEY=VALUE", read=_rules),
     }
     return Command(foreseal.resolve, built, flags)

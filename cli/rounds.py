@@ -35,7 +35,7 @@ def stamp() -> Command:
 def _attested(report: foreseal.AttestReport) -> Iterator[str]:
     if report.key:
         yield f"Signed with the key {report.key}"
-    else:
+    if report.stamped_by:
         yield from _stamped(report)
     yield from synthetic(report.synthetic)
     yield report.digest

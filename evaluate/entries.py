@@ -82,6 +82,7 @@ def read_entry(
     examined: "Receipt | None" = None,
     by_column: bool = True,
     has_private_answers: bool = False,
+    needs_outcome: bool = True,
 ) -> Entry:
     """A caller that has `examined` a receipt already passes that, and `path` then only names it.
 
@@ -102,11 +103,12 @@ def read_entry(
         data = read_whole(byte_chunks(path), path)
         scope = scope or release.protocol.default_scope
     for round, record in voided_rounds(release).items():
-        if round_scope(round) == scope:
+        if round_scope(round) == scope and needs_outcome:
             raise InputError(f"{round} was voided in version {record.version}: {record.reason}")
     release = as_ranked(release, scope)
     questions = sliced(release, release.scope(scope), part)
-    release.protocol.require_outcome(release.recipe, questions)
+    if needs_outcome:
+        release.protocol.require_outcome(release.recipe, questions)
     submission = read_forecasts(
         release,
         data,

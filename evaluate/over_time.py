@@ -67,8 +67,13 @@ def method_for(name: str, release: Release) -> IntervalMethod:
     method = method_named(name)
     period_of = release.protocol.period_of
     # A round is ranked on the questions that it first had, which an amendment may have changed.
-    line = [*ancestors(release), release] if amendments(release) else [release]
-    periods = {id: period_of(each) for version in line for id, each in version.questions.items()}
+    amended = {each.parent for each in amendments(release)}
+    line = [each for each in ancestors(release) if each.digest in amended] if amended else []
+    periods = {
+        id: period_of(each)
+        for version in (*line, release)
+        for id, each in version.questions.items()
+    }
     deadlines = {name: each.deadline.timestamp() for name, each in release.recipe.rounds.items()}
     names = sorted(in_order(set(periods.values())), key=lambda name: deadlines.get(name, -math.inf))
     places = {period: place for place, period in enumerate(names)}

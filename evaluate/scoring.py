@@ -6,6 +6,7 @@ that for each task. A protocol with a result record of its own overrides `score`
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import timedelta
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, final
@@ -42,6 +43,14 @@ class Scoring(Part):
         """What one forecast scores, by metric. A metric that is not defined for it is left out."""
         raise NotImplementedError
 
+    def outcomes(self, question: Any, forecasts: Sequence[Any]) -> Sequence[Any] | None:
+        """Answers that a question could get, to work out whether a lead is settled.
+
+        Among them must be the one that suits each of these forecasts best against any other. With
+        None, any score within the metric's range is taken to be possible.
+        """
+        return None
+
     def baseline_values(self, recipe: Any, cases: Sequence[Case]) -> Mapping[str, Iterable[Values]]:
         """What each forecast that needs no skill scores on each case. The strongest comes last."""
         guesses = (self.no_skill(recipe, case.question) for case in cases)
@@ -56,6 +65,9 @@ class Scoring(Part):
         return Scorecard(sheets)
 
     # What does a leaderboard say?
+
+    # How long after its outcome may be known a round's answers are overdue.
+    patience: ClassVar[timedelta] = timedelta(0)
 
     def task_order(self, task: str) -> tuple[Any, ...]:
         """A key that sorts tasks as a page should show them."""

@@ -1,12 +1,11 @@
 """The corrections along a lineage: their records, what they took away, and what a round ranks under."""
 
 from collections.abc import Iterator, Mapping
-from copy import copy
 from functools import lru_cache
 from typing import Any
 
 from foreseal.release import layout
-from foreseal.release.ancestors import ancestors
+from foreseal.release.ancestors import oldest_first
 from foreseal.release.reader import Release
 from foreseal.schemas.amendments import Amendment, RuleChange
 from foreseal.schemas.manifests import too_new
@@ -32,7 +31,7 @@ def amendments(release: Release) -> tuple[Amendment, ...]:
     """Every amendment up to this release, the oldest first."""
     if not any(map(layout.is_amendment, release.sealed.hashes)):
         return ()
-    return tuple(filter(None, map(amendment_of, _oldest_first(release))))
+    return tuple(filter(None, map(amendment_of, oldest_first(release))))
 
 
 def withdrawn(release: Release) -> set[str]:
@@ -67,13 +66,15 @@ def is_decided(release: Release, round: str) -> bool:
 def as_ranked(release: Release, scope: str) -> Release:
     """A release with the rules that a round opened with, and with its first final answers.
 
-    It is the release itself for any other scope, and for a round that no amendment touched. Only
-    the scope's own questions and answers may be read from it.
+    In any other scope, the answers that were committed to stand as they were first revealed. It is
+    the release itself where nothing differs. Only the scope's own rows may be read from it.
     """
     round = next((name for name in release.recipe.rounds if round_scope(name) == scope), None)
-    if round is None or not amendments(release):
+    if round is None:
+        return _as_committed(release, scope)
+    if not amendments(release):
         return release
-    line = _oldest_first(release)
+    line = oldest_first(release)
     if voiding := voided_rounds(release).get(round):
         first = next(each for each in line if each.digest == voiding.parent)
     else:
@@ -84,7 +85,7 @@ def as_ranked(release: Release, scope: str) -> Release:
         for id in filter(each.answers.__contains__, first.scopes.get(scope, ())):
             if id not in answers or not release.protocol.is_settled(answers[id]):
                 answers[id] = each.answers[id]
-    view = copy(release)
+    view = release.view()
     view.recipe = first.recipe
     view.scopes = first.scopes
     view.questions = first.questions
@@ -92,6 +93,28 @@ def as_ranked(release: Release, scope: str) -> Release:
     since = filter(None, map(amendment_of, line[line.index(first) + 1 :]))
     is_amended = any(each.rules for each in since) or _rows(view, scope) != _rows(release, scope)
     return view if is_amended else release
+
+
+def _as_committed(release: Release, scope: str) -> Release:
+    protocol = release.protocol
+    recipe = release.recipe
+    is_revealed = protocol.has_commitment(recipe) and not protocol.is_withholding(recipe)
+    if release.dataset.format < 3 or not is_revealed:
+        return release
+    first = next(each for each in oldest_first(release) if not protocol.is_withholding(each.recipe))
+    fixed = {
+        id: each for id, each in first.questions.items() if protocol.is_committed(recipe, each)
+    }
+    ids = set(release.scopes.get(scope, ())) - fixed.keys()
+    ids |= fixed.keys() & first.scopes.get(scope, ())
+    view = release.view()
+    view.scopes = {**release.scopes, scope: tuple(sorted(ids))}
+    view.questions = {**release.questions, **fixed}
+    view.answers = {
+        **release.answers,
+        **{id: first.answers[id] for id in fixed if id in first.answers},
+    }
+    return view if _rows(view, scope) != _rows(release, scope) else release
 
 
 def rule_changes(old: Recipe, new: Recipe) -> tuple[RuleChange, ...]:
@@ -112,10 +135,6 @@ def own_files(release: Release) -> dict[str, str]:
     ours = {*layout.WRITTEN, *protocol.notices, *protocol.data_files(release.recipe)}
     listed = release.sealed.hashes.items()
     return {name: hash for name, hash in listed if name not in ours and not layout.is_history(name)}
-
-
-def _oldest_first(release: Release) -> list[Release]:
-    return [*reversed(list(ancestors(release))), release]
 
 
 def _rows(release: Release, scope: str) -> list[object]:

@@ -16,7 +16,9 @@ from foreseal.schemas.rounds import Commitment
 from foreseal.support import canonical, limits
 from foreseal.support.errors import CheckError, InputError
 
-_STAMP = re.compile(rf"{rounds.STAMPS}/\w[\w.-]{{0,80}}\.(?:tsr|pem)", re.ASCII)
+_STAMP = re.compile(
+    rf"(?:{rounds.STAMPS}/|{re.escape(rounds.SIGNATURE)}\.)\w[\w.-]{{0,80}}\.(?:tsr|pem)", re.ASCII
+)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Where things are in a release."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Container
 
 from foreseal.schemas.data_tables import ANSWERS as ANSWERS
 from foreseal.schemas.data_tables import QUESTIONS as QUESTIONS
@@ -28,9 +28,12 @@ ATTESTATIONS = "attestations"
 LINEAGE = "lineage"
 ROSTERS = "rosters"
 
-# What a release keeps of each ancestor.
-COPIED = (SUMS, DATASET, RECIPE, QUESTIONS, SCOPES, ANSWERS)
+# The files of each ancestor that a release can give back: from `UNDO`, or else from whole copies.
+SMALL_FILES = (DATASET, RECIPE, QUESTIONS, SCOPES, ANSWERS)
+COPIED = (SUMS, *SMALL_FILES)
+UNDO = "undo.json"
 AMENDMENT = "amendment.json"
+HANDOVER = "handover.json"
 
 # Loaders take every file in these, so none may be there that the recipe does not call for.
 DATA_FOLDERS = ("codebooks/", "corpora/", "memberships/", "references/")
@@ -46,6 +49,20 @@ def is_corpus(path: str) -> bool:
 
 def ancestor(digest: str) -> str:
     return f"{LINEAGE}/{digest.removeprefix('sha256:')}"
+
+
+def undo(digest: str) -> str:
+    return f"{ancestor(digest)}/{UNDO}"
+
+
+def descends_from(paths: Container[str], digest: str) -> bool:
+    """Whether a release with these files keeps that ancestor."""
+    return undo(digest) in paths or f"{ancestor(digest)}/{SUMS}" in paths
+
+
+def handover(parent: str) -> str:
+    """Where a release records that its lineage passes to another key."""
+    return f"{ancestor(parent)}/{HANDOVER}"
 
 
 def amendment(parent: str) -> str:

@@ -1,10 +1,12 @@
 """A release, read lazily: a command touches only the files that it needs, and each once."""
 
+from collections.abc import Mapping
+from copy import copy
 from datetime import datetime
 from functools import cache, cached_property
 from io import BytesIO
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Self, cast
 
 from foreseal.release import layout
 from foreseal.release.folder import Folder, LocalFolder
@@ -115,6 +117,18 @@ class Release:
         self.protocol = protocol
         self.sealed = files.sealed
         self.digest = files.sealed.digest
+        self._published: Release | None = None
+
+    @property
+    def published(self) -> "Release":
+        """The release itself, of which this may be a `view`."""
+        return self._published or self
+
+    def view(self) -> Self:
+        """A copy whose rules, questions and answers may be replaced, to score under other ones."""
+        view = copy(self)
+        view._published = self.published
+        return view
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -122,22 +136,18 @@ class Release:
 
     @cached_property
     def recipe(self) -> Recipe:
-        """No command acts on rules that `build` would refuse, such as a deadline after the outcome."""
-        recipe: Recipe = self.files.document(layout.RECIPE, self.protocol.recipe_kind)
-        if problems := [f"{'.'.join(map(str, key))}: {message}" for key, message in recipe.flaws()]:
-            raise Broken(*(Finding("schema", layout.RECIPE, problem) for problem in problems))
-        return recipe
+        return parse_recipe(self.files.read(layout.RECIPE), self.protocol)
 
     @cached_property
     def scopes(self) -> Scopes:
         return cast(Scopes, self.files.document(layout.SCOPES, Scopes))
 
     @cached_property
-    def questions(self) -> dict[str, Any]:
+    def questions(self) -> Mapping[str, Any]:
         return self.files.by_id(layout.QUESTIONS, self.protocol.question_kind)
 
     @cached_property
-    def answers(self) -> dict[str, Any]:
+    def answers(self) -> Mapping[str, Any]:
         return self.files.by_id(layout.ANSWERS, self.protocol.answer_kind)
 
     def scope(self, name: str | None) -> list[Any]:
@@ -158,8 +168,9 @@ class Release:
         """Whether it holds nothing of a round's outcome, so that a forecast may name it."""
         # A faulty question may be made void while the round goes on with the others.
         ids = self.scopes.get(round_scope(round), ())
-        awaits_an_answer = any(id not in self.answers for id in ids)
-        return awaits_an_answer and not any(map(self.is_scored, ids))
+        if any(map(self.is_scored, ids)):
+            return False
+        return any(id not in self.answers for id in ids)
 
     def not_before(self) -> datetime | None:
         """The first moment at which it can honestly exist, if its contents tell."""
@@ -172,6 +183,14 @@ class Release:
 
     def require_verifiable(self, location: StrPath) -> None:
         """Raise IncompleteError if it was downloaded without the files that its answers need."""
+
+
+def parse_recipe(data: bytes, protocol: Rules) -> Recipe:
+    """No command acts on rules that `build` would refuse, such as a deadline after the outcome."""
+    recipe = parse_document(data, layout.RECIPE, protocol.recipe_kind)
+    if problems := [f"{'.'.join(map(str, key))}: {message}" for key, message in recipe.flaws()]:
+        raise Broken(*(Finding("schema", layout.RECIPE, problem) for problem in problems))
+    return recipe
 
 
 def is_remote(location: StrPath) -> bool:

@@ -1,6 +1,6 @@
 """Reading from a sealed folder. Nothing is handed out unless those very bytes hash as listed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
@@ -57,7 +57,8 @@ class Sealed:
         self.locate = locate
         self.sums = read_bounded(locate(SUMS), SUMS, limits.MANIFEST_BYTES)
         self.digest = digest_of(self.sums)
-        self.hashes, findings = parse_sums(self.sums)
+        hashes, findings = parse_sums(self.sums)
+        self.hashes: Mapping[str, str] = hashes
         if findings:
             raise Broken(*findings)
 

@@ -1,12 +1,13 @@
-"""An auditor's statement: how a release differs from what the auditor's own sources give."""
+"""An auditor's statement: the answers that their own sources give, and how a release differs."""
 
 import datetime as dt
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 from foreseal.schemas.base import Count, Digest, Line, Record
 
+FORMAT: Final = 2
 STATEMENT = "audit.json"
 SIGNATURE = "audit.json.sig"
 
@@ -42,15 +43,21 @@ class AnswerDifference(Record, frozen=True):
 
 
 class Statement(Record, frozen=True):
-    """`checked` counts the answers that were compared, and `unchecked` the release's others."""
+    """`checked` counts the answers that were compared, and `unchecked` the release's others.
 
-    format: Literal[1]
+    `answers` are those that differ. Since format 2, `audited` holds all of the auditor's answers,
+    and `unanswered` the ids of those for which the release has none, or one that it voided.
+    """
+
+    format: Literal[1, 2]
     release: Digest
     tool_version: Line
     papers: PaperDifferences | None
     checked: Count
     unchecked: Count
     answers: tuple[AnswerDifference, ...]
+    unanswered: tuple[str, ...] = ()
+    audited: tuple[dict[str, Any], ...] = ()
 
 
 @dataclass(frozen=True)

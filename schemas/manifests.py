@@ -2,13 +2,16 @@
 
 from typing import Literal
 
+from msgspec import field
+
 from foreseal.schemas.base import Digest, Line, Record, Sha256
 from foreseal.schemas.recipe import Recipe, Round, RoundName
 from foreseal.schemas.rules import Rules
 
 FORMAT = 1
 # Since format 2 a release declares its evaluator, and may hold amendments and further recipe keys.
-RELEASE_FORMAT = 2
+# Since format 3 it keeps only what changed of its ancestors, and its rounds have stricter rules.
+RELEASE_FORMAT = 3
 
 
 class Evaluator(Record, frozen=True):
@@ -19,7 +22,10 @@ class Evaluator(Record, frozen=True):
 
 
 class Dataset(Record, frozen=True, omit_defaults=True):
-    """`files` holds the data files alone, which stay the same across tool versions."""
+    """`files` holds the data files alone, which stay the same across tool versions.
+
+    `row_digests` hashes each corpus row by row, so that it can be checked when a row is withdrawn.
+    """
 
     format: int
     tool: Literal["foreseal"]
@@ -32,6 +38,7 @@ class Dataset(Record, frozen=True, omit_defaults=True):
     rounds: dict[RoundName, Round]
     files: dict[str, Sha256]
     evaluator: Evaluator | None = None
+    row_digests: dict[str, Sha256] = field(default_factory=dict)
 
 
 def describe(
@@ -41,6 +48,7 @@ def describe(
     parent: str | None,
     tool_version: str,
     evaluator: Evaluator | None,
+    row_digests: dict[str, str],
 ) -> Dataset:
     return Dataset(
         format=RELEASE_FORMAT,
@@ -54,6 +62,7 @@ def describe(
         rounds=recipe.rounds,
         files=dict(sorted(files.items())),
         evaluator=evaluator,
+        row_digests=row_digests,
     )
 
 

@@ -12,6 +12,7 @@ from foreseal.schemas.advance import Config
 from foreseal.schemas.amendments import Amendment
 from foreseal.schemas.audits import Statement
 from foreseal.schemas.chains import Chain
+from foreseal.schemas.lineage import Handover, Undo
 from foreseal.schemas.manifests import Dataset
 from foreseal.schemas.recipe import Scopes
 from foreseal.schemas.registry import built_in_names, find_protocol, protocol_names
@@ -27,11 +28,13 @@ _GENERIC: dict[str, Any] = {
     "amendment": Amendment,
     "commitment": Commitment,
     "dataset": Dataset,
+    "handover": Handover,
     "provenance": Provenance,
     "roster": Roster,
     "run-manifest": RunManifest,
     "scopes": Scopes,
     "transcript": Transcript,
+    "undo": Undo,
 }
 
 

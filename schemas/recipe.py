@@ -49,6 +49,9 @@ PublicKey = Annotated[
         description="a public SSH key, as its .pub file has it: ssh-ed25519 AAAA...",
     ),
 ]
+# The `rank_by` that asks for the forecast hubs' rule, in place of a metric.
+HUB_RULE = "relative_skill"
+
 Key = tuple[str | int, ...]
 Flaw = tuple[Key, str]
 
@@ -72,7 +75,8 @@ class Round(Record, frozen=True, omit_defaults=True):
 
     Entries go to `inbox`, and only a roster that `organiser` signed counts. With `reveals`, entries
     are time-locked until then, on `chain` or else on quicknet. With `judge_key`, only judgments that
-    it signed count, made with `judge_prompts` and `judge_settings`.
+    it signed count, made with `judge_prompts` and `judge_settings`. No outcome can be known before
+    `known_from`. The entry `baseline` stands in where a question has no forecast that needs no skill.
     """
 
     deadline: Time
@@ -86,6 +90,8 @@ class Round(Record, frozen=True, omit_defaults=True):
     judge_key: PublicKey | None = None
     judge_prompts: dict[Name, Sha256] | None = None
     judge_settings: dict[str, Any] | None = None
+    known_from: Time | None = None
+    baseline: Name | None = None
 
 
 class RoundTable(Record, frozen=True):
@@ -101,10 +107,12 @@ class RoundTable(Record, frozen=True):
     chain: Chain | Line | None = None
     judge_key: PublicKey | None = None
     judge_settings: dict[str, Any] | None = None
+    known_from: Time | None = None
+    baseline: Name | None = None
 
 
 # What a new round takes from the last one, unless it says otherwise.
-_CARRIED = ("inbox", "organiser", "chain", "judge_key", "judge_settings")
+_CARRIED = ("inbox", "organiser", "chain", "judge_key", "judge_settings", "baseline")
 
 
 class _Rounds(Record, frozen=True, kw_only=True):  # keyword-only, so that this key is written last
@@ -134,7 +142,7 @@ class Recipe(_Rounds, frozen=True):
         """The rules that a schema cannot state, each with the key that breaks it."""
         metric = self.dataset.rank_by
         known = self.ranking_metrics
-        if metric and known and metric not in known:
+        if metric and known and metric not in (*known, HUB_RULE):
             yield ("dataset", "rank_by"), f"no task ranks by {metric!r}{suggest(metric, known)}"
         folded = Counter(map(str.lower, self.rounds))
         for name, round in self.rounds.items():
@@ -145,6 +153,9 @@ class Recipe(_Rounds, frozen=True):
             if round.reveals and round.reveals < round.closes:
                 message = f"it must not be before the round closes, at {spell_time(round.closes)}"
                 yield ("rounds", name, "reveals"), message
+            if round.known_from and round.known_from < round.closes:
+                message = f"the round must close by then, but closes at {spell_time(round.closes)}"
+                yield ("rounds", name, "known_from"), message
             if round.chain and not round.reveals:
                 yield ("rounds", name, "chain"), "it is for a time-lock, so set `reveals` too"
             if folded[name.lower()] > 1:
@@ -183,3 +194,8 @@ class Recipe(_Rounds, frozen=True):
 
 # The sorted ids of each named set of questions.
 Scopes = dict[str, tuple[str, ...]]
+
+
+def is_same_key(one: str, other: str) -> bool:
+    """Whether two lines hold one public key, whatever their comments."""
+    return one.split()[1] == other.split()[1]

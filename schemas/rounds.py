@@ -1,6 +1,9 @@
 """The records of prospective rounds: commitments, their provenance, and rosters."""
 
-from typing import Any, Literal
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, Final, Literal
 
 from foreseal.schemas.base import Digest, Line, Name, Record, Sha256
 from foreseal.schemas.recipe import RoundName, Time
@@ -20,7 +23,9 @@ LOCK = "private.tle"
 BEACON = "beacon.json"
 
 # Format 2 adds a commitment's `key` and `lock`, and a roster's `inbox` and claimed keys.
-FORMAT = 2
+# In a roster of format 3 a team is its key, so a key is there once and a name may be there twice.
+COMMITMENT_FORMAT = 2
+ROSTER_FORMAT: Final = 3
 
 
 class Commitment(Record, frozen=True, omit_defaults=True):
@@ -79,13 +84,26 @@ class InboxState(Record, frozen=True):
 class Roster(Record, frozen=True, omit_defaults=True):
     """`authenticated` says that the keys are from the maintainer's list of signers."""
 
-    format: Literal[1, 2]
+    format: Literal[1, 2, 3]
     release: Digest
     period: RoundName
     authenticated: bool
     entries: tuple[RosterEntry, ...]
     refused: tuple[Refusal, ...]
     inbox: InboxState | None = None
+
+
+def labels_of(entries: Sequence[RosterEntry]) -> list[str]:
+    """The name of each entry's folder: its team's, and part of its key's hash if that is shared."""
+    users = Counter(each.team for each in entries)
+
+    def label(entry: RosterEntry) -> str:
+        if users[entry.team] == 1:
+            return entry.team
+        mark = hashlib.sha256(entry.key.encode()).hexdigest()[:16] if entry.key else "unsigned"
+        return f"{entry.team}.{mark}"
+
+    return list(map(label, entries))
 
 
 def round_scope(period: str) -> str:

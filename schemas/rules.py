@@ -7,9 +7,10 @@ it for one job, and lies beside the code that does that job: `verify/checking.py
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
+from pathlib import Path
 from typing import Any, ClassVar
 
 from msgspec import to_builtins
@@ -41,6 +42,8 @@ class Rules(ABC):
     name: ClassVar[str]
     version: ClassVar[int] = 1
     package = f"foreseal {VERSION}"
+    # The oldest format of releases that could have it.
+    first_format: ClassVar[int] = 2
 
     # Its records. A question and an answer are Records with the same string `id`.
     recipe_kind: ClassVar[type[Recipe]]
@@ -80,6 +83,10 @@ class Rules(ABC):
             Table("answers", ANSWERS, self.answer_kind),
         ]
 
+    def row_digests(self, recipe: Any, locate: Callable[[str], Path]) -> dict[str, str]:
+        """A hash over the rows of each data file from which a row may later be withdrawn."""
+        return {}
+
     def tag(self, files: Collection[str]) -> str:
         """The word under which the Hub lists a release with these files, unless it is synthetic."""
         return self.name
@@ -112,6 +119,27 @@ class Rules(ABC):
     def head_start(self, recipe: Any, round: str) -> Iterator[str]:
         """A warning, if a round's deadline lets a team see part of the outcome."""
         yield from ()
+
+    def known_from(self, recipe: Any, question: Any) -> datetime | None:
+        """The moment from which a question's outcome may be known, if that is stated."""
+        round = recipe.rounds.get(self.period_of(question))
+        return round.known_from if round else None
+
+    def phrasing(self, question: Any) -> Hashable | None:
+        """What two questions share if they ask the same thing, whatever their ids."""
+        return None
+
+    def is_withholding(self, recipe: Any) -> bool:
+        """Whether the answers that were committed to are still unpublished."""
+        return False
+
+    def has_commitment(self, recipe: Any) -> bool:
+        """Whether some answers were fixed at the start, and kept back."""
+        return False
+
+    def is_committed(self, recipe: Any, question: Any) -> bool:
+        """Whether this question's answer is one of those."""
+        return False
 
     def meaning(self, recipe: Any) -> object:
         """The rules that say what a question is about. Scores compare only where they are equal."""
@@ -178,6 +206,19 @@ class Rules(ABC):
     def is_scored(self, answer: Any) -> bool:
         """Whether an answer counts for anyone. One that is void does not."""
         return True
+
+    def is_void(self, answer: Any) -> bool:
+        """Whether it counts for nobody because the maintainer said so, and not by a rule."""
+        return not self.is_scored(answer)
+
+    def void_reason(self, answer: Any) -> str | None:
+        """Why a question is void. It is empty if not given, and None if answers cannot say."""
+        return None
+
+    def baseline(self, recipe: Any, question: Any) -> str | None:
+        """The entry that stands in for a skipped question which has no `no_skill` forecast."""
+        round = recipe.rounds.get(self.period_of(question))
+        return round.baseline if round else None
 
     def no_skill(self, recipe: Any, question: Any) -> Any | None:
         """The forecast that needs no skill, if there is one. It stands in for a missing one."""

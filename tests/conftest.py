@@ -67,6 +67,15 @@ def pytest_collection_finish():
     gc.set_threshold(100_000)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_public_authority():
+    """Whatever would ask a public timestamp authority asks the stand-in Hub, which is none."""
+    with pytest.MonkeyPatch.context() as patch:
+        nowhere = (f"{os.environ['HF_ENDPOINT']}/no-authority",)
+        patch.setattr("foreseal.release.trust.request_stamps.DEFAULT_AUTHORITIES", nowhere)
+        yield
+
+
 @pytest.fixture
 def hub(monkeypatch):
     """The stand-in, emptied, with a client that does not pause between its tries."""

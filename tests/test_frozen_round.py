@@ -5,6 +5,7 @@ from helpers.releases import ROOT
 
 import foreseal
 from foreseal.release.reader import open_release
+from foreseal.release.trust.anchors import load_trust
 from foreseal.verify.audits import read_audit
 
 FROZEN = ROOT / "tests/frozen/locked-round"
@@ -14,7 +15,9 @@ ROSTER = RELEASE / "rosters/2099-01-16"
 
 def test_the_release_and_its_signed_roster_verify():
     assert foreseal.verify(RELEASE, trust=TRUST)
-    report = foreseal.verify_roster([ROSTER], release=RELEASE, trust=TRUST)
+    report = foreseal.verify_roster(
+        [ROSTER], release=RELEASE, inbox=ROSTER / "commitments", trust=TRUST
+    )
     assert (report.verdict, report.teams) == ("ok", ("blue", "red"))
 
 
@@ -35,8 +38,10 @@ def test_one_lock_opens_and_the_other_is_forfeited():
 
 
 def test_the_audit_is_read():
-    audit = read_audit(FROZEN / "audit", open_release(RELEASE), FROZEN / "auditors")
-    assert (audit.auditor.name, audit.auditor.is_independent, list(audit.answers)) == (
+    audit = read_audit(
+        FROZEN / "audit", open_release(RELEASE), FROZEN / "auditors", load_trust(TRUST)
+    )
+    assert (audit.auditor.name, audit.auditor.is_independent, list(audit.differences)) == (
         "lab",
         True,
         ["r-b0"],

@@ -52,6 +52,10 @@ class Checking(Part):
         """What has moved since an ancestor, beyond the recipe, questions, scopes and answers."""
         yield from ()
 
+    def history_files_of(self, child: Any, parent: Any) -> Collection[str]:
+        """The protocol's own files that a release keeps in the folder of its parent."""
+        return self.history_files
+
     def check_lookalike(self, inventory: Inventory, step: Step) -> None:
         """Check another project's folder that has this protocol's file names, and set `step.ran`."""
 

@@ -1,5 +1,7 @@
 """Decides step 1: every listed file is there with its hash, and no other file is."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from foreseal.release import layout
@@ -12,8 +14,9 @@ from foreseal.release.folder import (
     is_pointer,
     printable,
 )
-from foreseal.release.sealed import Broken, Sealed
+from foreseal.release.sealed import Broken, Sealed, read_bounded
 from foreseal.schemas.findings import Finding
+from foreseal.support import limits
 from foreseal.support.wording import counted
 from foreseal.verify.report import Kind, Step
 
@@ -26,6 +29,19 @@ class Inventory:
     sound: frozenset[str]
     absent: tuple[str, ...]
     attestations: tuple[str, ...]
+
+    def readable_attestations(self) -> dict[str, bytes]:
+        """Step 2 says what is wrong with the others."""
+        return read_attestations(self.sealed, self.attestations)
+
+
+def read_attestations(sealed: Sealed, names: Iterable[str]) -> dict[str, bytes]:
+    """Those of a folder's files that are attestations, and can be read."""
+    files = {}
+    for name in sorted(filter(layout.is_attestation, names)):
+        with suppress(Broken):
+            files[name] = read_bounded(sealed.locate(name), name, limits.MIB)
+    return files
 
 
 def check_files(

@@ -16,15 +16,16 @@ from msgspec.structs import replace
 
 from foreseal.release import layout
 from foreseal.release.bundles import Files, read_bundle, receipt_parts, under, unwrapped
+from foreseal.release.checksums import sha256
 from foreseal.release.corrections import as_ranked
 from foreseal.release.reader import Release, open_release
 from foreseal.release.sealed import Broken
 from foreseal.release.submissions import read_forecasts
 from foreseal.release.trust import receipts, reveals
-from foreseal.release.trust.admission import name_holders
 from foreseal.release.trust.anchors import load_signers, load_trust
 from foreseal.release.trust.receipts import OpenRounds, Pledge, Register
 from foreseal.release.trust.signatures import Signers
+from foreseal.release.trust.team_keys import TeamKeys, is_authenticated
 from foreseal.release.trust.timestamps import Trust
 from foreseal.schemas import rounds
 from foreseal.schemas.chains import Beacon
@@ -132,6 +133,7 @@ class Examiner:
         self._given = given_roster
         self.roster = cache(self._roster)
         self._published = cache(self._published_roster)
+        self._keys_before = cache(self.keys_before)
         self._ranked = cache(partial(as_ranked, release))
 
     @cached_property
@@ -160,21 +162,21 @@ class Examiner:
         except Broken as broken:
             return Receipt(_failed(self._blank, broken))
 
-    def open_all(self, pledges: Sequence[Pledge], beacon: Beacon) -> dict[str, Receipt]:
-        """What each team's lock opens to. An entry that is forfeited has no `forecast`."""
-        return {each.commitment.team: self._revealed(each, {}, beacon) for each in pledges}
+    def open_all(self, pledges: Mapping[str, Pledge], beacon: Beacon) -> dict[str, Receipt]:
+        """What each lock opens to. An entry that is forfeited has no `forecast`."""
+        return {label: self._revealed(each, {}, beacon) for label, each in pledges.items()}
 
     def read_roster(self, path: StrPath) -> Register:
         with Broken.inside(str(path)):
             return receipts.check_roster(unwrapped(read_bundle(Path(path))), self.open, self.trust)
 
-    def holders(self, period: str, others: Iterable[Register] = ()) -> dict[str, str]:
-        """Each name's key, by the rosters of the rounds that closed before one."""
+    def keys_before(self, period: str, others: Iterable[Register] = ()) -> TeamKeys:
+        """The teams on the rosters of the rounds that closed before one."""
         times = self.release.recipe.rounds
         given = {each.roster.period: each for each in others}
         earlier = [name for name in times if times[name].closes < times[period].closes]
         registers = (self._published(name) or given.get(name) for name in earlier)
-        return name_holders(filter(None, registers))
+        return TeamKeys(filter(None, registers))
 
     def _published_roster(self, period: str) -> Register | None:
         open = self.open
@@ -212,9 +214,11 @@ class Examiner:
         with Broken.inside("private"):
             owner = receipts.owner_of(private)
         register = self.roster(owner.period)
-        for pledge in register.pledges if register else ():
-            if pledge.commitment.team == owner.team:
-                return {**pledge.files, **pledge.unchecked}
+        pledges = register.pledges if register else ()
+        namesakes = [each for each in pledges if each.commitment.team == owner.team]
+        hash = sha256(private.get(layout.SUMS, b""))
+        for pledge in sorted(namesakes, key=lambda each: each.commitment.private != hash):
+            return {**pledge.files, **pledge.unchecked}
         raise InputError(
             f"{name}: this is private/ alone, and no roster here lists {owner.team} for "
             f"{owner.period}; pass the whole receipt"
@@ -260,7 +264,7 @@ class Examiner:
     def _report(self, pledge: Pledge, register: Register | None) -> ForecastReport:
         """What the public part alone proves."""
         valid = pledge.stamp.status == "valid"
-        holders = self.holders(pledge.commitment.period) if pledge.key else {}
+        earlier = self._keys_before(pledge.commitment.period) if pledge.key else TeamKeys()
         return replace(
             self._blank,
             verdict=_verdict(pledge, register, is_revealed=False),
@@ -271,16 +275,16 @@ class Examiner:
             stamped_by=pledge.stamp.by if valid else None,
             authority=pledge.stamp.authority if valid else None,
             roster=register.hash if register else None,
-            authenticated=receipts.is_authenticated(pledge, register, self.signers, holders),
+            authenticated=is_authenticated(pledge, register, self.signers, earlier),
             root=pledge.stamp.root,
             roster_root=register.stamp.root if register else None,
             key=pledge.key,
             commitment=pledge.hash,
-            warnings=(*pledge.warnings, *self._cautions(pledge, register, holders)),
+            warnings=(*pledge.warnings, *self._cautions(pledge, register, earlier)),
         )
 
     def _cautions(
-        self, pledge: Pledge, register: Register | None, holders: Mapping[str, str]
+        self, pledge: Pledge, register: Register | None, earlier: TeamKeys
     ) -> Iterator[str]:
         release = self.release
         period = pledge.commitment.period
@@ -289,8 +293,8 @@ class Examiner:
             yield _NOT_PUBLISHED
         if receipts.timing(pledge, register) == "unregistered":
             yield _why_unregistered(pledge, register)
-        if (holder := holders.get(pledge.commitment.team, pledge.key)) != pledge.key:
-            yield f"in an earlier round, this name was held by another key, {holder}"
+        for key in earlier.namesakes(pledge, register):
+            yield f"another key has entered under this name too, {key}"
         if reveals.has_own_chain(pledge.round):
             yield f"the round is time-locked, but {reveals.OWN_CHAIN}"
         if pledge.lock_fault:

@@ -7,15 +7,18 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from foreseal.release import layout
-from foreseal.release.ancestors import ancestors
-from foreseal.release.corrections import amendment_of, amendments, voided_rounds
+from foreseal.release.ancestors import oldest_first
+from foreseal.release.corrections import amendment_of
 from foreseal.release.reader import Release
 from foreseal.release.sealed import Broken
 from foreseal.release.trust.receipts import Opening
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.rounds import round_scope
 from foreseal.support.compare import differences
+from foreseal.support.earlier_states import changed_keys
 from foreseal.verify.declared_changes import amendment_findings
+from foreseal.verify.openings import opening_problems
+from foreseal.verify.organiser import handover_findings
 
 T = TypeVar("T")
 
@@ -25,22 +28,36 @@ def open_rounds(release: Release) -> dict[tuple[str, str], Opening]:
 
     Raises Broken if any release has changed a rule, round, question or answer, and not said so.
     """
-    line = [release, *ancestors(release)]
-    findings = list(changes_since(release, line[1])) if line[1:] else []
-    for child, parent in pairwise(line[1:]):
-        home = layout.ancestor(child.digest)
-        findings += [
-            each if layout.is_history(each.path) else replace(each, path=f"{home}/{each.path}")
-            for each in changes_since(child, parent)
-        ]
-    if findings:
-        raise Broken(*findings)
-    return {
-        (each.digest, period): Opening(round, each.recipe.not_before)
-        for each in line
-        for period, round in each.recipe.rounds.items()
-        if each.is_open(period) and period not in voided_rounds(each)
-    }
+    line = oldest_first(release)
+    found = [
+        (child, finding)
+        for parent, child in reversed(list(pairwise(line)))
+        for finding in changes_since(child, parent)
+    ]
+    if not found:  # the rules below take a lineage that holds together
+        found += handover_findings(release)
+        for each, problem in opening_problems(release):
+            found.append((each, Finding("lineage", layout.RECIPE, problem)))
+    if found:
+        raise Broken(*(_placed(finding, each, release) for each, finding in found))
+
+    openings = {}
+    voided = set[str]()
+    for each in line:
+        if record := amendment_of(each):
+            voided.update(record.voided_rounds)
+        for period, round in each.recipe.rounds.items():
+            if period not in voided and each.is_open(period):
+                opening = Opening(round, each.recipe.not_before, each.dataset.format)
+                openings[each.digest, period] = opening
+    return openings
+
+
+def _placed(finding: Finding, owner: Release, release: Release) -> Finding:
+    """A finding on an ancestor's own file is shown under that ancestor's folder."""
+    if owner.digest == release.digest or layout.is_history(finding.path):
+        return finding
+    return replace(finding, path=f"{layout.ancestor(owner.digest)}/{finding.path}")
 
 
 def changes_since(release: Release, parent: Release) -> Iterator[Finding]:
@@ -51,55 +68,59 @@ def changes_since(release: Release, parent: Release) -> Iterator[Finding]:
         return
     if release.dataset.format < parent.dataset.format:
         yield Finding("lineage", layout.DATASET, f"its format is older than that of {source}")
-    fixed = list(filter(layout.is_history, parent.sealed.hashes))
+
+    now, then = _differing(release.sealed.hashes, parent.sealed.hashes)
+    fixed = list(filter(layout.is_history, then))
     if record := amendment_of(release):
         yield from amendment_findings(record, release, parent)
     else:
         yield from _moved(release, parent, source)
-        yield from _asked_again(release, parent)
+        yield from _unexplained_voids(release, parent)
         folders = release.protocol.fixed_folders
-        fixed += [name for name in parent.sealed.hashes if name.startswith(folders)]
-        fixed += parent.recipe.dataset.files or ()
+        own = parent.recipe.dataset.files or ()
+        fixed += [name for name in then if name.startswith(folders) or name in own]
     for name in fixed:
-        if release.sealed.hashes.get(name) != parent.sealed.hashes.get(name):
+        if now.get(name) != then[name]:
             yield Finding("lineage", name, f"it was changed or removed since {source}")
 
 
 def _moved(release: Release, ancestor: Release, source: str) -> Iterator[Finding]:
-    protocol = release.protocol
+    answers, earlier = _differing(release.answers, ancestor.answers)
     # An answer that may still change is compared as if it had not, so that it only has to be there.
-    answers = {
-        id: answer if protocol.is_settled(ancestor.answers[id]) else ancestor.answers[id]
-        for id, answer in _kept(release.answers, ancestor.answers).items()
-    }
+    answers |= {id: earlier[id] for id in answers if not release.protocol.is_settled(earlier[id])}
+
+    # A round keeps exactly its questions; any other scope may only grow.
     rounds = set(map(round_scope, ancestor.recipe.rounds))
-    scopes = {
-        # A round keeps exactly its questions; any other scope may only grow.
-        name: ids if name in rounds else tuple(sorted(set(ids) & set(ancestor.scopes[name])))
-        for name, ids in _kept(release.scopes, ancestor.scopes).items()
-    }
+    scopes, earlier_scopes = _differing(release.scopes, ancestor.scopes)
+    for name in scopes.keys() - rounds:
+        scopes[name] = tuple(filter(set(scopes[name]).__contains__, earlier_scopes[name]))
+
     pairs = {
         layout.RECIPE: (release.recipe.rewound(ancestor.recipe), ancestor.recipe),
-        layout.QUESTIONS: (_kept(release.questions, ancestor.questions), ancestor.questions),
-        layout.ANSWERS: (answers, ancestor.answers),
-        layout.SCOPES: (scopes, ancestor.scopes),
+        layout.QUESTIONS: _differing(release.questions, ancestor.questions),
+        layout.ANSWERS: (answers, earlier),
+        layout.SCOPES: (scopes, earlier_scopes),
     }
     for path, (now, then) in pairs.items():
         yield from (Finding("lineage", path, line) for line in differences(now, then, source))
 
 
-def _asked_again(release: Release, parent: Release) -> Iterator[Finding]:
-    """An amendment may take an answer out, but it stays public, so no new round may ask for it."""
-    opened = sorted(release.recipe.rounds.keys() - parent.recipe.rounds.keys())
-    if not opened or not amendments(parent):
+def _unexplained_voids(release: Release, parent: Release) -> Iterator[Finding]:
+    """A round's question that counts for nobody needs a reason. An amendment has one of its own."""
+    if release.dataset.format < 3:
         return
-    for ancestor in ancestors(parent):
-        for name in opened:
-            for id in release.scopes.get(round_scope(name), ()):
-                if id in ancestor.answers and release.protocol.is_scored(ancestor.answers[id]):
-                    message = f"the round {name} asks {id}, which {ancestor.digest[:19]} answered"
-                    yield Finding("lineage", layout.SCOPES, message)
+    protocol = release.protocol
+    for id in sorted(changed_keys(release.answers, parent.answers)):
+        answer = release.answers.get(id)
+        if answer is None or id not in parent.questions or not protocol.is_void(answer):
+            continue
+        is_of_a_round = protocol.period_of(parent.questions[id]) in parent.recipe.rounds
+        if is_of_a_round and protocol.void_reason(answer) == "":
+            message = f"{id} is made void, and teams were asked it; say why in the column `reason`"
+            yield Finding("lineage", layout.ANSWERS, message)
 
 
-def _kept(now: Mapping[str, T], then: Mapping[str, T]) -> dict[str, T]:
-    return {key: value for key, value in now.items() if key in then}
+def _differing(now: Mapping[str, T], then: Mapping[str, T]) -> tuple[dict[str, T], dict[str, T]]:
+    """Both mappings, cut to those of the earlier one's keys that may differ."""
+    keys = sorted(key for key in changed_keys(now, then) if key in then)
+    return {key: now[key] for key in keys if key in now}, {key: then[key] for key in keys}

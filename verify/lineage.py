@@ -1,10 +1,13 @@
 """Decides step 5: nothing that an ancestor published has moved, and the rosters are sound."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from foreseal.release import layout
 from foreseal.release.ancestors import ancestors
+from foreseal.release.bundles import Files
 from foreseal.release.corrections import amendments
+from foreseal.release.organisers import handover_of
 from foreseal.release.reader import Release
 from foreseal.release.sealed import Broken
 from foreseal.release.trust.receipts import Register
@@ -17,10 +20,11 @@ from foreseal.support.wording import counted
 from foreseal.verify.checking import Checking
 from foreseal.verify.contents import Contents
 from foreseal.verify.forecasts import Examiner, roster_files
+from foreseal.verify.organiser import check_organiser
 from foreseal.verify.report import Step
 
 
-def check_lineage(contents: Contents, trust: Trust) -> None:
+def check_lineage(contents: Contents, trust: Trust, attestations: Files) -> None:
     release = contents.release
     step = contents.lineage
     step.ran = True
@@ -36,6 +40,7 @@ def check_lineage(contents: Contents, trust: Trust) -> None:
         step.findings += _check_listing(release, line)
         step.notes += [f"Amended in {each}" for each in amendments(release)]
         _check_rosters(release, step, trust)
+        check_organiser(release, attestations, step)
     except Broken as broken:
         step.findings += [Finding("lineage", each.path, each.message) for each in broken.findings]
     except IncompleteError as error:
@@ -43,11 +48,16 @@ def check_lineage(contents: Contents, trust: Trust) -> None:
 
 
 def _check_listing(release: Release, line: list[Release]) -> Iterator[Finding]:
-    expected = {
-        f"{layout.ancestor(ancestor.digest)}/{name}"
-        for ancestor in line
-        for name in (*layout.COPIED, *release.protocol.history_files)
-    }
+    listed = release.sealed.hashes
+    expected = set()
+    for child, parent in pairwise((release, *line)):
+        home = layout.ancestor(parent.digest)
+        is_undone = child.dataset.format >= 3 and layout.undo(parent.digest) in listed
+        names = [layout.UNDO] if is_undone else [*layout.COPIED]
+        names += Checking.of(release.protocol).history_files_of(child, parent)
+        if handover_of(child):
+            names += [layout.HANDOVER, f"{layout.HANDOVER}.sig"]
+        expected |= {f"{home}/{name}" for name in names}
     rosters = tuple(f"{layout.roster(period)}/" for period in release.recipe.rounds)
     for name in sorted(expected - release.sealed.hashes.keys()):
         yield Finding(
@@ -81,13 +91,17 @@ def _strays(release: Release, register: Register, trust: Trust) -> Iterator[Find
     files = roster_files(release, register.roster.period)
     strays = files.keys() - register.files.keys()
     # What this verifier cannot check did not hold up, but it may for another.
-    entries = {f"{rounds.ENTRIES}/{each.commitment.team}/": each for each in register.pledges}
+    entries = {f"{rounds.ENTRIES}/{label}/": each for label, each in register.labelled.items()}
     strays -= {folder + rounds.SIGNATURE for folder, each in entries.items() if each.claim}
     if not strays:
         return
-    stamped = {"": rounds.ROSTER} | dict.fromkeys(entries, rounds.COMMITMENT)
-    for folder, name in stamped.items():
-        stamps = check_stamps(files, files[folder + name], trust, f"{folder}{rounds.STAMPS}/")
+    stamped = {f"{rounds.STAMPS}/": rounds.ROSTER}
+    for folder in entries:
+        stamped[f"{folder}{rounds.STAMPS}/"] = folder + rounds.COMMITMENT
+        if (signature := folder + rounds.SIGNATURE) in files:
+            stamped[f"{signature}."] = signature
+    for prefix, name in stamped.items():
+        stamps = check_stamps(files, files[name], trust, prefix)
         for token in (path for path, each in stamps.items() if each.status != "invalid"):
             strays -= {token, token.removesuffix("tsr") + "pem"}
     for name in sorted(strays):

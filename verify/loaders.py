@@ -1,6 +1,7 @@
 """Decides whether whatever loads a release gets the data that was verified (step 3)."""
 
 import os
+import unicodedata
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatch
 from itertools import zip_longest
@@ -33,16 +34,26 @@ def check_loaders(
         expected = croissant(protocol, recipe, data_files)
         for difference in differences(stated, expected, "the recipe"):
             yield Finding("schema", layout.CROISSANT, difference)
-    ours = {name.lower(): name for name in (layout.CARD, layout.CROISSANT, *data_files)}
+    ours = {
+        _folded(name): name
+        for name in (*layout.WRITTEN, *data_files)
+        if name in sealed.hashes or name == layout.SUMS
+    }
     for name in sorted(sealed.hashes):
         if layout.steers_loaders(name):
             yield Finding("unexpected", name, "loaders would obey it, and not the card; remove it")
-        elif (twin := ours.get(name.lower(), name)) != name:
+        elif (twin := ours.get(_folded(name), name)) != name:
             yield Finding("unexpected", name, f"on macOS and Windows it would replace {twin}")
     for each in protocol.file_sets:
         for name in _loaded_clutter(sealed.locate(layout.SUMS).parent, each.pattern):
             message = f"it is not sealed, but Croissant's {each.pattern} would load it; remove it"
             yield Finding("unexpected", printable(name), message)
+
+
+def _folded(path: str) -> str:
+    """A path as macOS and Windows tell it from others. Windows drops a last dot or space."""
+    parts = unicodedata.normalize("NFKC", path).casefold().split("/")
+    return "/".join(part.rstrip(". ") for part in parts)
 
 
 def _header_findings(card: Path, header: str) -> Iterator[Finding]:

@@ -2,8 +2,8 @@
 
 1. These are faults: any finding, a roster that is void for every verifier, a second roster of the
    round, and a timely entry that the roster says it read and does not list.
-2. These are gaps: a stamp that this verifier does not trust, a timely entry that may have come after
-   the roster, and a hand-in that the inbox has lost or that cannot be read.
+2. These are gaps: no inbox to compare it with, a stamp that this verifier does not trust, a timely
+   entry that may have come after the roster, and a hand-in that the inbox has lost or cannot be read.
 """
 
 from collections.abc import Sequence
@@ -30,6 +30,11 @@ from foreseal.support.paths import StrPath, several
 from foreseal.verify.forecasts import Examiner
 from foreseal.verify.sifting import sift
 from foreseal.verify.verdict import Verification, decide
+
+_NO_INBOX = (
+    "Whether it leaves anyone off: `foreseal verify-roster --inbox` shows that, given the round's "
+    "inbox or a folder of what was handed in"
+)
 
 
 class RosterReport(Verification, frozen=True):
@@ -96,9 +101,11 @@ def verify_roster(
     except Broken as broken:
         verdict = decide(has_fault=True, has_gap=True)
         return replace(report, verdict=verdict, findings=broken.findings)
-    teams = tuple(each.team for each in register.roster.entries)
+    teams = tuple(register.labelled)
     report = replace(report, period=period, roster=register.hash, teams=teams, key=register.key)
-    if inbox is not None:
+    if inbox is None:
+        report = replace(report, not_checked=(_NO_INBOX,))
+    else:
         report = _derived(report, register, examiner, Inbox(inbox), others)
     findings = list(report.findings)
     gaps = list(report.not_checked)
@@ -146,14 +153,17 @@ def _derived(
         made = "with" if roster.authenticated else "without"
         raise InputError(f"the roster was made {made} a list of signers; to derive it, {mend}")
     hand_ins, now = inbox.read(roster.period, only_open=False)
-    holders = examiner.holders(roster.period, [*inbox_rosters(inbox, examiner).values(), *others])
-    listed = {each.team: each.commitment for each in roster.entries}
+    earlier = examiner.keys_before(
+        roster.period, [*inbox_rosters(inbox, examiner).values(), *others]
+    )
+    listed = {label: each.hash for label, each in register.labelled.items()}
+    hashes = set(listed.values())
     read = set(roster.inbox.hand_ins if roster.inbox else ())
 
     def unlisted(only: set[str]) -> set[str]:
         chosen = (each for each in hand_ins if each.digest in only)
-        sifted = sift(chosen, roster.period, examiner, holders)
-        return {team for team, each in sifted.entered.items() if listed.get(team) != each.hash}
+        sifted = sift(chosen, roster.period, examiner, earlier, roster.format)
+        return {team for team, each in sifted.entered.items() if each.hash not in hashes}
 
     gone = read - set(now.hand_ins)
     # With part of what it read gone, another of a team's entries may have been the right one.
@@ -176,7 +186,7 @@ def _derived(
     ]
     reasons = {each.team: f", saying: {each.reason}" for each in roster.refused}
     faults = (
-        f"it read a timely entry of {team}, and left it off{reasons.get(team, '')}"
+        f"it read a timely entry of {team}, and left it off{reasons.get(team.partition('.')[0], '')}"
         for team in sorted(wronged)
     )
     findings = tuple(Finding("derivation", rounds.ROSTER, each) for each in faults)

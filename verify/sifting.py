@@ -5,11 +5,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from operator import itemgetter
 
 from foreseal.release.hand_ins import HandIn
 from foreseal.release.trust.admission import admit
-from foreseal.release.trust.receipts import Pledge, check_public
-from foreseal.schemas.rounds import Refusal
+from foreseal.release.trust.receipts import Pledge, check_public, entry_of
+from foreseal.release.trust.team_keys import TeamKeys
+from foreseal.schemas.rounds import ROSTER_FORMAT, Refusal, labels_of
 from foreseal.support.errors import CheckError, ForesealError, InputError
 from foreseal.verify.forecasts import Examiner
 
@@ -18,7 +20,7 @@ _LONGEST_REASON = 400
 
 @dataclass(frozen=True)
 class Sifted:
-    """A round's pledges by team, and its refusals by the names of the hand-ins.
+    """A round's pledges by the names of their folders, and its refusals by the names of the hand-ins.
 
     Unless `is_certain`, a refused one may be sound.
     """
@@ -44,7 +46,11 @@ def pledge_of(hand_in: HandIn, examiner: Examiner) -> Pledge | Refusal:
 
 
 def sift(
-    hand_ins: Iterable[HandIn], period: str, examiner: Examiner, holders: Mapping[str, str]
+    hand_ins: Iterable[HandIn],
+    period: str,
+    examiner: Examiner,
+    earlier: TeamKeys,
+    format: int = ROSTER_FORMAT,
 ) -> Sifted:
     """Hand-ins are read one at a time, and only those that are entered keep their files."""
     by_name = {each.name: each for each in hand_ins}
@@ -55,16 +61,18 @@ def sift(
             pledges[name] = checked.without_files()
         else:
             refused[name] = checked
-    choice = admit(pledges, period, examiner.signers, holders)
+    choice = admit(pledges, period, examiner.signers, earlier, format)
     for name, objection in choice.refused.items():
         pledge = pledges[name]
         refused[name] = Refusal(pledge.commitment.team, pledge.hash, _plain(objection.reason))
-    entered = {}
-    for team, name in choice.entered.items():
+    chosen = []
+    for name in choice.entered:
         if isinstance(checked := pledge_of(by_name[name], examiner), Pledge):
-            entered[team] = checked
+            chosen.append(checked)
         else:
             refused[name] = checked
+    labels = labels_of([entry_of(each, examiner.signers is not None) for each in chosen])
+    entered = dict(sorted(zip(labels, chosen, strict=True), key=itemgetter(0)))
     is_certain = all(each.is_certain for each in choice.refused.values())
     return Sifted(entered, dict(sorted(refused.items())), choice.disputes, is_certain)
 

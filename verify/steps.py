@@ -98,7 +98,7 @@ def verify(
     ]
     earlier = list(map(open_release, several(parents)))
     for each in earlier:
-        if f"{layout.ancestor(each.digest)}/{layout.SUMS}" not in sealed.hashes:
+        if not layout.descends_from(sealed.hashes, each.digest):
             message = f"it does not descend from the --parent {each.digest}"
             identity.findings.append(Finding("lineage", layout.DATASET, message))
     deeper = Step("structure"), Step("derivation"), Step("lineage")
@@ -213,7 +213,8 @@ def _check_release(
     if contents.is_whole:
         check_dating(release, identity)
     history = set(filter(layout.is_history, inventory.sealed.hashes))
-    if not history and contents.dataset and not contents.dataset.parent:
+    is_first = not history and contents.dataset and not contents.dataset.parent
+    if is_first and not (contents.is_whole and release.recipe.rounds):
         lineage.ran = True
     elif not contents.is_whole or not history <= inventory.sound:
         lineage.lacks("The lineage, which needs the small files and the ancestors' copies")
@@ -221,4 +222,4 @@ def _check_release(
         from foreseal.release.trust.anchors import load_trust
         from foreseal.verify.lineage import check_lineage
 
-        check_lineage(contents, load_trust(trust))
+        check_lineage(contents, load_trust(trust), inventory.readable_attestations())

@@ -9,11 +9,12 @@ from msgspec.structs import replace
 from foreseal.release import layout
 from foreseal.release.corrections import own_files
 from foreseal.schemas.findings import Finding
-from foreseal.schemas.manifests import describe
+from foreseal.schemas.manifests import Dataset, describe
 from foreseal.schemas.recipe import Recipe
 from foreseal.support import canonical
 from foreseal.support.compare import differences
 from foreseal.support.wording import counted
+from foreseal.verify.card_commands import check_commands
 from foreseal.verify.contents import Contents
 from foreseal.verify.evaluator import check_evaluator
 from foreseal.verify.loaders import check_loaders
@@ -40,11 +41,19 @@ def check_structure(contents: Contents, recipe: Recipe) -> Iterator[Finding]:
     yield from check_loaders(contents, recipe, listed)
     if dataset := contents.dataset:
         expected = describe(
-            protocol, recipe, listed, dataset.parent, dataset.tool_version, dataset.evaluator
+            protocol,
+            recipe,
+            listed,
+            dataset.parent,
+            dataset.tool_version,
+            dataset.evaluator,
+            _row_digests(contents, recipe, dataset),
         )
         yield from check_evaluator(contents, dataset)
-        if dataset.format == 1 and not dataset.evaluator:
-            expected = replace(expected, format=1)
+        yield from check_commands(contents, dataset)
+        oldest = 2 if dataset.evaluator else protocol.first_format
+        if oldest <= dataset.format < expected.format:
+            expected = replace(expected, format=dataset.format)
         if 1 <= dataset.protocol_version < protocol.version:
             expected = replace(expected, protocol_version=dataset.protocol_version)
         for difference in differences(dataset, expected, "the release"):
@@ -57,6 +66,16 @@ def check_structure(contents: Contents, recipe: Recipe) -> Iterator[Finding]:
         contents.derivation.lacks(
             f"Whatever follows from {counted(len(unsound), 'absent or damaged data file')}"
         )
+
+
+def _row_digests(contents: Contents, recipe: Recipe, dataset: Dataset) -> dict[str, str]:
+    """As they are stated, where a file is absent or damaged: step 1 has said so."""
+    release = contents.release
+    if dataset.format < 3:
+        return {}
+    if not contents.sound.issuperset(release.protocol.data_files(recipe)):
+        return dataset.row_digests
+    return release.protocol.row_digests(recipe, release.sealed.locate)
 
 
 def _spelling_problems(data: bytes, rows: Iterable[Any]) -> Iterator[str]:

@@ -6,6 +6,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Unpack
 
+from msgspec.structs import replace as with_changes
+
 from foreseal.builders.assembly import assemble
 from foreseal.builders.building import Building
 from foreseal.builders.draft import Draft
@@ -30,6 +32,7 @@ from foreseal.support.options import taking, with_options
 from foreseal.support.paths import StrPath, several
 from foreseal.verify.inheritance import changes_since
 from foreseal.verify.steps import require_verified
+from foreseal.workflows.succession import Succession
 
 _STILL_ON_THE_HUB = (
     "earlier commits and tags on the Hub still hold the withdrawn text, as do copies that people "
@@ -57,6 +60,8 @@ def amend(
     version: str,
     reason: str,
     void: Sequence[str] = (),
+    key: StrPath | None = None,
+    tsa: Sequence[str] = (),
     trust: Sequence[StrPath] = (),
     **options: Unpack[AmendOptions],
 ) -> AmendReport:
@@ -68,6 +73,10 @@ def amend(
         version: The new release's version.
         reason: Why it is corrected. The record and the card show this.
         void: Questions that are to count for nobody, or open rounds to call off.
+        key: The organiser's private SSH key, which signs the new release. It is needed once a round
+            has named an organiser.
+        tsa: Addresses of RFC 3161 timestamp authorities for that signature, in place of DigiCert
+            and Sigstore.
         trust: Timestamp roots to trust, beside the built-in ones.
 
     Returns:
@@ -88,6 +97,8 @@ def amend(
     )
     require_unsealed(Path(output))
     require_vacant(Path(output))
+    succession = Succession(parent, key, tsa, trust)
+    succession.require_organiser()
     require_verified(release, opened=parent.digest, trust=trust, workers=options.get("workers"))
     with new_folder(Path(output)) as root:
         own = own_files(parent)
@@ -115,10 +126,11 @@ def amend(
         }
         write_files(root, files | {layout.amendment(parent.digest): canonical.document(record)})
         warnings = [_STILL_ON_THE_HUB, *draft.warnings] if draft.withdrawn else draft.warnings
-        built = assemble(root, protocol, replace(draft, warnings=warnings), parent.digest)
+        built = assemble(root, protocol, replace(draft, warnings=warnings), parent)
         if refused := [each.message for each in changes_since(open_release(root), parent)]:
             raise InputError("this amendment is refused", *refused)
         _require_gone(root, draft.withdrawn_texts)
+        built = with_changes(built, warnings=(*built.warnings, *succession.sign(root)))
     return AmendReport(built, record)
 
 

@@ -4,22 +4,27 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from foreseal.release import layout
 from foreseal.release.checksums import sha256
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.release.trust.anchors import load_trust
-from foreseal.release.trust.request_stamps import obtain_stamps
+from foreseal.release.trust.attestations import signatures_in
+from foreseal.release.trust.request_stamps import Stamped, date_signature, obtain_stamps
 from foreseal.release.trust.root import Root
+from foreseal.release.trust.signing_times import beside
 from foreseal.release.trust.ssh_keygen import make_signature
 from foreseal.schemas.base import Record
 from foreseal.support.atomic import write_file
 from foreseal.support.errors import public
 from foreseal.support.paths import StrPath
+from foreseal.verify.files import read_attestations
 from foreseal.verify.steps import verify
 
 
 class AttestReport(Record, frozen=True):
-    """The attestations that were written. `sign` sets `key`, and `stamp` the fields after it.
+    """The attestations that were written. `sign` sets `key`, and a stamp the fields after it.
 
     `roots` has one root for each of the `authorities`, and `root` is that of the stamp which gives
     `stamped_by`.
@@ -37,12 +42,19 @@ class AttestReport(Record, frozen=True):
 
 
 @public
-def sign(release: StrPath, *, key: StrPath) -> AttestReport:
+def sign(
+    release: StrPath, *, key: StrPath, tsa: Sequence[str] | None = (), trust: Sequence[StrPath] = ()
+) -> AttestReport:
     """Sign a folder's SHA256SUMS with an SSH key, once its files match it.
+
+    The signature is timestamped, so that it still counts once the key has expired.
 
     Args:
         release: A release, or any sealed folder.
         key: The private key's file, as ssh-keygen takes it.
+        tsa: Addresses of RFC 3161 timestamp authorities, in place of DigiCert and Sigstore, which
+            are not asked for a synthetic release. With None, from Python, none is asked.
+        trust: PEM files with roots to trust beside the built-in ones.
 
     Returns:
         The key's fingerprint and the file that was added.
@@ -54,8 +66,15 @@ def sign(release: StrPath, *, key: StrPath) -> AttestReport:
     """
     sealed, synthetic = _sound(release)
     signature, fingerprint = make_signature(sealed.sums, key)
-    files = _attach(release, {f"{sha256(fingerprint.encode())[:16]}.sig": signature})
-    return AttestReport(sealed.digest, synthetic, files, key=fingerprint)
+    name = f"{sha256(fingerprint.encode())[:16]}.sig"
+    held = read_attestations(sealed, [f"{layout.ATTESTATIONS}/{name}"])
+    for path, signer in signatures_in(held, sealed.sums).keys.items():
+        if signer == fingerprint:  # a new signature would lose the stamps of the first
+            signature = held[path]
+    stamped, warnings = date_signature(signature, tsa, load_trust(trust), synthetic)
+    files = _attach(release, {name: signature} | beside(name, stamped.files if stamped else {}))
+    report = AttestReport(sealed.digest, synthetic, files, key=fingerprint, warnings=warnings)
+    return _with_stamps(report, stamped) if stamped else report
 
 
 @public
@@ -79,10 +98,13 @@ def stamp(
     """
     sealed, synthetic = _sound(release)
     stamped = obtain_stamps(sealed.sums, tsa, load_trust(trust))
-    return AttestReport(
-        sealed.digest,
-        synthetic,
-        _attach(release, stamped.files),
+    report = AttestReport(sealed.digest, synthetic, _attach(release, stamped.files))
+    return _with_stamps(report, stamped)
+
+
+def _with_stamps(report: AttestReport, stamped: Stamped) -> AttestReport:
+    return replace(
+        report,
         stamped_by=stamped.earliest.by,
         authorities=stamped.authorities,
         warnings=stamped.warnings,

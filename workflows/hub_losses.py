@@ -85,7 +85,7 @@ def _goes_back(main: Folder, ours: Folder, old: str, new: str) -> bool:
     if not after or after >= before:
         return False
     with suppress(Broken):
-        return not ours.has(f"{layout.ancestor(Sealed(main.locate).digest)}/{layout.SUMS}")
+        return not layout.descends_from(ours.names, Sealed(main.locate).digest)
     return True
 
 

@@ -33,7 +33,7 @@ def later_amendments(hub: Hub, commit: str, ours: Sealed) -> Iterator[str]:
         if layout.DATASET not in ours.hashes or hub.commit_of(MAIN) == commit:
             return
         head = HubFolder(hub, MAIN)
-        if not head.has(f"{layout.ancestor(ours.digest)}/{layout.SUMS}"):
+        if not layout.descends_from(head.names, ours.digest):
             return
         for name in sorted(filter(layout.is_amendment, head.names - ours.hashes.keys())):
             record = Sealed(head.locate).document(name, Amendment)

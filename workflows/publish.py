@@ -203,7 +203,7 @@ def _require_no_secret(folder: LocalFolder) -> None:
 
 def _identities(folder: LocalFolder, digest: str) -> dict[str, Identity]:
     """Git's id of each file, taken from the very bytes that hash as SHA256SUMS says."""
-    hashes = Sealed(folder.locate).hashes | {layout.SUMS: digest.removeprefix("sha256:")}
+    hashes = {**Sealed(folder.locate).hashes, layout.SUMS: digest.removeprefix("sha256:")}
     names = {*hashes, *filter(layout.is_attestation, folder.names)}
     ours = {name: identify(folder.locate(name)) for name in names}
     if changed := sorted(name for name in hashes if ours[name].sha256 != hashes[name]):

@@ -17,8 +17,6 @@ from foreseal.verify.rosters import RosterReport, verify_roster
 from foreseal.verify.steps import verify
 from foreseal.verify.verdict import worst
 
-_NO_INBOX = "Whether it leaves anyone off: `foreseal verify-roster --inbox` shows that"
-
 
 @public
 def verify_against(
@@ -102,5 +100,5 @@ def _with_roster(report: VerifyReport, own: RosterReport) -> VerifyReport:
         checks=(*report.checks, Check("roster", own.verdict)),
         findings=own.findings,
         notes=(*report.notes, *teams),
-        not_checked=(*own.not_checked, _NO_INBOX, *report.not_checked),
+        not_checked=(*own.not_checked, *report.not_checked),
     )

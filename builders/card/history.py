@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from foreseal.release import layout
-from foreseal.release.ancestors import ancestors
+from foreseal.release.ancestors import ancestors, oldest_first
 from foreseal.release.corrections import amendment_of, amendments
 from foreseal.release.reader import Release
 from foreseal.schemas.amendments import Amendment, changes
@@ -16,9 +16,8 @@ _RANKING = (
     "them. Earlier receipts stay valid."
 )
 _WITHDRAWN = (
-    "Without the text of a withdrawn paper, earlier versions' hashes cannot be made again. So "
-    "`foreseal verify` says `incomplete`, unless it gets an earlier version as `--parent DIR`, or "
-    "`--signers` with a key that signed this one."
+    "Versions of format 2 or older can be checked only with the text of the papers that were "
+    "withdrawn since. So `foreseal verify` says `incomplete`, unless it gets one as `--parent DIR`."
 )
 
 
@@ -37,7 +36,7 @@ def changes_section(release: Release) -> str:
         parts += _amendment(record)
     if records and release.recipe.rounds:
         parts.append(_RANKING)
-    if any(each.withdrawn for each in records):
+    if any(each.withdrawn for each in records) and oldest_first(release)[0].dataset.format < 3:
         parts.append(_WITHDRAWN)
     return "\n\n".join(filter(None, parts))
 

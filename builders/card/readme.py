@@ -21,7 +21,7 @@ _LONGEST_ROW = 700  # characters of the example
 _FILES = {
     layout.EVALUATOR: "The evaluator, which needs only Python",
     layout.RETIRED: "Papers that a change of rules took out of every corpus",
-    f"{layout.LINEAGE}/": "The small files of each earlier version, and the record of each amendment",
+    f"{layout.LINEAGE}/": "What differed in each earlier version, and the record of each amendment",
     f"{layout.ROSTERS}/": "Who entered each round, with their timestamps",
 }
 

@@ -1,7 +1,7 @@
 # Runs the rounds from GitHub Actions. In advance.toml, put `releases` and `page` on the Hub and
 # remove `inbox`, since this machine keeps nothing. Then add two secrets to the repository:
 #   HF_TOKEN       a Hub token that may write to the dataset, the inbox and the Space
-#   ORGANISER_KEY  the organiser's private SSH key, without a passphrase
+#   ORGANISER_KEY  the text of keys/organiser, the organiser's private SSH key
 # and one variable:
 #   FORESEAL       what pip should install, such as Foreseal's git URL at a fixed commit
 name: advance
@@ -37,8 +37,8 @@ jobs:
           ORGANISER_KEY: ${{ secrets.ORGANISER_KEY }}
         run: |
           umask 077
-          mkdir -p ~/.ssh
-          printf '%s\n' "$ORGANISER_KEY" > ~/.ssh/foreseal-organiser
+          mkdir -p keys
+          printf '%s\n' "$ORGANISER_KEY" > keys/organiser
       - name: Do whatever is due
         env:
           HF_TOKEN: ${{ secrets.HF_TOKEN }}

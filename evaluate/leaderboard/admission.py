@@ -1,7 +1,8 @@
 """Reading each entry by itself, so that an invalid one is refused and stops no other.
 
-A page publishes only the scored rows of a plain submission, and a receipt only if it is sound and
-its round has answers. Anything else may be a secret forecast, or a file that a glob caught by mistake.
+A page publishes only the rows of a plain submission whose questions are over, and a receipt only if
+it is sound and its round has answers or was voided. Anything else may be a secret forecast, or a file
+that a glob caught by mistake.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -164,7 +165,7 @@ class Admission:
     def _stage(self, folder: _Input) -> None:
         if folder.path and (about := Scoring.of(self._release.protocol).judged_entry(folder.path)):
             with self._refusing(folder):
-                judged = public(JudgeFolder.read)(folder.path)
+                judged = public(JudgeFolder.read)(folder.path, self._rosters.trust)
                 self._judged[folder.place] = about, judged
                 write_files(self._scratch / folder.place, judged.files)
 
@@ -190,7 +191,7 @@ class Admission:
         is_forfeited = report.revealed == "forfeited"
         if self._is_still_locked(report):
             each.refused = _STILL_LOCKED
-        elif report.period in self._rosters.resolved and (examined.forecast or is_forfeited):
+        elif report.period in self._rosters.shown and (examined.forecast or is_forfeited):
             each.files = under(each.place, examined.files)
             each.name = each.label
         if is_forfeited:
@@ -198,7 +199,8 @@ class Admission:
 
     def _is_still_locked(self, report: ForecastReport) -> bool:
         """A receipt is published whole, so one that was revealed by hand waits for all its answers."""
-        if report.revealed != "hand" or self._manifest.format == 1:
+        is_over = report.period in self._rosters.voided
+        if report.revealed != "hand" or is_over or self._manifest.format == 1:
             return False
         asked = self._release.scope(round_scope(str(report.period)))
         return any(each.id not in self._release.answers for each in asked)
@@ -208,6 +210,8 @@ class Admission:
             return
         path = each.path or Path(each.label)
         scope = None if each.examined else self._manifest.scope
+        # A voided round has no scores, but its entries show whether that could have moved the lead.
+        is_voided = each.receipt is not None and each.receipt.period in self._rosters.voided
         with self._refusing(each):
             entry = public(read_entry)(
                 self._release,
@@ -217,6 +221,7 @@ class Admission:
                 trust=(),
                 examined=each.examined,
                 by_column=self._manifest.format > 1,
+                needs_outcome=not is_voided,
             )
             files = each.files
             if not each.examined:
@@ -224,7 +229,9 @@ class Admission:
                 files = {self._manifest.rows_file(each.place): data}
             each.entry = entry
             each.scorer = self._scorer(each, entry)
-            sheets = score_entry(self._release, entry, each.scorer, self._method).sheets
+            sheets: Sequence[Sheet] = ()
+            if not is_voided:
+                sheets = score_entry(self._release, entry, each.scorer, self._method).sheets
             cautions = (_LATER_TEXT,) if entry.submission.later_text else ()
             each.sheets = [with_changes(s, cautions=cautions + s.cautions) for s in sheets]
             each.files = files
@@ -244,6 +251,9 @@ class Admission:
             raise InputError(
                 f"{path}: none of its forecasts is for a question with a public answer"
             )
+        if self._manifest.format >= 3:
+            over = (each.id for each in entry.questions if self._rosters.is_over(each))
+            forecasts |= {id: given.forecasts[id] for id in over if id in given.forecasts}
         submission = with_changes(
             given, forecasts=forecasts, missing=list(filter(counts, given.missing))
         )
@@ -298,17 +308,21 @@ class Admission:
 
     def _named(self, inputs: Sequence[_Input]) -> list[Entrant]:
         names = allot([self._claim(each) for each in inputs], self._rosters.teams)
-        return list(map(_entrant, inputs, names))
+        entrants = list(map(_entrant, inputs, names))
+        if self._manifest.format < 3:
+            return entrants
+        keys = (None if each.receipt is None else each.receipt.key for each in inputs)
+        return [replace(each, key=key or UNSET) for each, key in zip(entrants, keys, strict=True)]
 
     def _claim(self, each: _Input) -> Claim:
         receipt = each.receipt
         if receipt is None or each.is_copy:
             return Claim(each.name, Right.REFUSED if each.refused else Right.FILE)
-        if receipt.commitment in self._rosters.pledges:
-            right = Right.ROSTERED
-        else:
-            right = Right.AUTHENTICATED if receipt.authenticated else Right.RECEIPT
-        return Claim(str(receipt.team), right, receipt.period, receipt.key)
+        if (team := self._rosters.team_of(receipt)) is None:
+            return Claim(str(receipt.team), Right.RECEIPT, receipt.period, receipt.key)
+        is_listed = receipt.commitment in self._rosters.pledges
+        right = Right.ROSTERED if is_listed else Right.AUTHENTICATED
+        return Claim(team, right, receipt.period, receipt.key)
 
     @contextmanager
     def _refusing(self, each: _Input) -> Iterator[None]:

@@ -1,16 +1,16 @@
 """From a manifest and its inputs to every file of a page. `leaderboard` and `verify` both run this."""
 
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from foreseal.evaluate.intervals import IntervalMethod, method_named
-from foreseal.evaluate.leaderboard import what_if
 from foreseal.evaluate.leaderboard.admission import Admission, Scored
 from foreseal.evaluate.leaderboard.boards import Tally
 from foreseal.evaluate.leaderboard.contest import PageRules, chosen_metric
@@ -19,6 +19,11 @@ from foreseal.evaluate.leaderboard.manifest import AUDITS, PageManifest, place
 from foreseal.evaluate.leaderboard.render import render
 from foreseal.evaluate.leaderboard.results import IN_DOUBT, Correction, Leaderboard, OpenRound
 from foreseal.evaluate.leaderboard.rosters import Rosters
+from foreseal.evaluate.leaderboard.round_status import statuses
+from foreseal.evaluate.leaderboard.undecided import sealed_doubts, sealed_teams
+from foreseal.evaluate.leaderboard.under_audits import under_audit, with_stakes
+from foreseal.evaluate.leaderboard.weighing import Weighing
+from foreseal.evaluate.leaderboard.what_if import beside_amended
 from foreseal.evaluate.leaderboard.wording import Wording
 from foreseal.evaluate.over_time import method_for
 from foreseal.evaluate.scoring import Scoring
@@ -30,6 +35,7 @@ from foreseal.release.reader import Release
 from foreseal.release.trust.anchors import load_signers
 from foreseal.release.trust.signatures import AUDIT_NAMESPACE, NAMESPACE
 from foreseal.release.trust.timestamps import Trust
+from foreseal.schemas.recipe import HUB_RULE
 from foreseal.support import canonical
 from foreseal.support.errors import InputError, suggest
 from foreseal.support.paths import StrPath
@@ -52,13 +58,14 @@ def assemble(
     paths: Mapping[str, Path],
     trust: Trust,
     signers: StrPath | None,
+    release_signers: Collection[str],
 ) -> AssembledPage:
     """Score the inputs, which `paths` finds by their places, and write out the page."""
     # Faults of the release or of the options must stop the command, and not be blamed on entries.
     _ = release.answers, release.questions, release.scopes
     if manifest.scope:
         release.scope(manifest.scope)
-    rosters = Rosters(release, trust)
+    rosters = Rosters(release, trust, manifest)
     if manifest.format == 1:  # its intervals made no allowance for time
         method = method_named(manifest.interval)
     else:
@@ -66,21 +73,34 @@ def assemble(
     scoring = Scoring.of(release.protocol)
     wording = scoring.wording(release)
     places = [place(AUDITS, label) for label in manifest.audits]
-    audits = {where: read_audit(paths[where], release, signers) for where in places}
-    answers = (each for audit in audits.values() for each in audit.answers.values())
-    audited = {each.id for each in answers if release.protocol.is_scored(each)}
+    audits = {where: read_audit(paths[where], release, signers, trust) for where in places}
+    is_strict = manifest.format >= 3
+    answers = (audit.answers if is_strict else audit.differences for audit in audits.values())
+    audited = {id for each in answers for id in each if release.protocol.is_scored(each[id])}
+    ranked = cache(partial(as_ranked, release))
     with TemporaryDirectory() as scratch:
         admission = Admission(rosters, manifest, paths, signers, method, audited, Path(scratch))
         scored = admission.scored
         _require_known(manifest, scored)
-        rules = PageRules(
-            wording, method, manifest.rank_by or chosen_metric(release), manifest.baseline
-        )
-        tally = Tally(scored, rosters, partial(as_ranked, release), rules)
-        tables = what_if.beside_amended(tally, tally.tables(manifest.pairs), release)
-        weighed = [what_if.audited(each, where, tally, tables) for where, each in audits.items()]
+        own_rule = chosen_metric(release)
+        rank_by = manifest.rank_by or own_rule
+        rules = PageRules(wording, method, rank_by, manifest.baseline, manifest.format, own_rule)
+        sealed = sealed_teams(rosters, admission) if is_strict else {}
+        doubts = [*rosters.doubts(), *sealed_doubts(sealed, rosters)]
+        tally = Tally(scored, rosters, ranked, rules, doubts)
+        tables = tally.tables(manifest.pairs)
+        if is_strict:
+            tables = Weighing(tally, rosters, sealed).tables(tables)
+            auditors = load_signers(signers, AUDIT_NAMESPACE)
+            for where, each in audits.items():
+                audits[where] = with_stakes(each, rosters, admission, release_signers, auditors)
+        tables = beside_amended(tally, tables, release)
+        weighed = [
+            under_audit(each, where, tally, tables, rosters, sealed)
+            for where, each in audits.items()
+        ]
+
     about = release.recipe.dataset
-    doubts = [f"{IN_DOUBT}{each}." for each in rosters.doubts()]
     results = Leaderboard(
         release=release.digest,
         name=about.name,
@@ -92,7 +112,15 @@ def assemble(
         entries=tuple(admission.entrants),
         unrevealed=rosters.unrevealed(admission.receipts),
         boards=tables.boards,
-        notes=tuple(dict.fromkeys((*_notes(wording, manifest, method), *admission.notes, *doubts))),
+        notes=tuple(
+            dict.fromkeys(
+                (
+                    *_notes(wording, manifest, method),
+                    *admission.notes,
+                    *(f"{IN_DOUBT}{each}." for each in doubts),
+                )
+            )
+        ),
         overall=tables.overall,
         open_rounds=tuple(
             OpenRound(name, round.deadline, round.inbox) for name, round in rosters.open.items()
@@ -101,6 +129,7 @@ def assemble(
         audits=tuple(weighed),
         verified=manifest.verified,
         tool_version=manifest.tool_version,
+        rounds=tuple(statuses(rosters, ranked, manifest.as_of)) if is_strict else UNSET,
     )
     manifest = replace(manifest, left_out=admission.left_out, judged_as=admission.judged_as)
     files = {
@@ -118,14 +147,18 @@ def assemble(
 def trusted(trust: Trust, signers: StrPath | None) -> tuple[tuple[str, ...], str | None]:
     """What identifies the roots and signers that were named, whatever their files are called."""
     lists = [load_signers(signers, purpose) for purpose in (NAMESPACE, AUDIT_NAMESPACE)]
-    keys = [sorted(each.entries) for each in lists if each]
+    keys = [
+        sorted((line.key, line.names) for line in each.lines if not line.is_authority)
+        for each in lists
+        if each
+    ]
     own_roots = tuple(sorted(trust.roots - trust.built_in))
     return own_roots, sha256(canonical.row(keys)) if keys else None
 
 
 def _require_known(manifest: PageManifest, scored: Sequence[Scored]) -> None:
     metrics = {name for each in scored for sheet in each.sheets for name in sheet.columns}
-    if metrics and (metric := manifest.rank_by) and metric not in metrics:
+    if metrics and (metric := manifest.rank_by) and metric not in {*metrics, HUB_RULE}:
         raise InputError(f"--rank-by: no task here ranks by {metric!r}{suggest(metric, metrics)}")
     names = {each.entrant.name for each in scored}
     if (name := manifest.baseline) and name not in names:

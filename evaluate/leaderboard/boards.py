@@ -1,11 +1,12 @@
 """One board for each scope and footing, and the standings across them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, get_args
 
+from foreseal.evaluate.entries import Entry
 from foreseal.evaluate.leaderboard.admission import Scored
 from foreseal.evaluate.leaderboard.contest import Contender, Field, Footing, PageRules, means_by
 from foreseal.evaluate.leaderboard.matrix import Grid
@@ -47,6 +48,7 @@ class Tally:
         rosters: Who promised an entry.
         answers: The release by whose answers each scope was scored.
         rules: How the page ranks.
+        doubts: Why the standings may be wrong.
     """
 
     def __init__(
@@ -55,14 +57,17 @@ class Tally:
         rosters: Rosters,
         answers: Callable[[str], Release],
         rules: PageRules,
+        doubts: Sequence[str] = (),
     ) -> None:
         self.answers = cache(answers)
         self.rules = rules
         self.questions = cache(self._questions)
         self._rosters = rosters
-        self._warnings = rosters.warnings()
+        self._warnings = rosters.warnings(doubts)
         self.scored = scored
         self._entered = set()
+        # The contenders of each table that was made, by its footing and its scope, if it has one.
+        self.fields: dict[tuple[Footing, str | None], Field] = {}
         found: dict[Footing, dict[str, Sheets]] = defaultdict(lambda: defaultdict(dict))
         for each in scored:
             for sheet in each.sheets:
@@ -87,6 +92,39 @@ class Tally:
         scored = [replace(each, sheets=sheets(each)) for each in self.scored]
         return Tally(scored, self._rosters, answers, self.rules)
 
+    def with_rules(self, rules: PageRules) -> "Tally":
+        return Tally(self.scored, self._rosters, self.answers, rules)
+
+    def entries_on(self, footing: Footing, scope: str | None = None) -> dict[str, list[Entry]]:
+        """By name, all the entries whose timing is the footing's, even if they have no score."""
+        timing = footing.roots if footing.group == "prospective" else None
+        found = self._by_timing.get(timing, {})
+        named = {
+            name: [e for e in each if scope in (None, e.scope)] for name, each in found.items()
+        }
+        return {name: each for name, each in named.items() if each}
+
+    def forecasts_on(
+        self, footing: Footing, scope: str | None = None
+    ) -> dict[str, Mapping[str, Any]]:
+        def pooled(entries: Sequence[Entry]) -> Mapping[str, Any]:
+            parts = [each.submission.forecasts for each in entries]
+            return (
+                parts[0] if len(parts) == 1 else {id: f for part in parts for id, f in part.items()}
+            )
+
+        return {name: pooled(each) for name, each in self.entries_on(footing, scope).items()}
+
+    @cached_property
+    def _by_timing(self) -> dict[tuple[str, ...] | None, dict[str, list[Entry]]]:
+        found: dict[tuple[str, ...] | None, dict[str, list[Entry]]] = defaultdict(dict)
+        for each in self.scored:
+            entrant = each.entrant
+            is_proven = entrant.timing == "prospective"
+            roots = own_roots(entrant.root, entrant.roster_root) if is_proven else None
+            found[roots].setdefault(entrant.name, []).append(each.entry)
+        return found
+
     def _place(self, footing: Footing, scope: str = "") -> tuple[Any, ...]:
         task = Scoring.of(self._rosters.release.protocol).task_order(footing.task)
         return get_args(Group).index(footing.group), footing.roots, scope, footing.judge or "", task
@@ -109,10 +147,18 @@ class Tally:
         entries = self.sheets[footing][scope]
         questions = self.questions(footing.task, scope)
         contenders = [
-            Contender(name, [sheet], scored.entrant.privileged)
+            Contender(
+                name,
+                [sheet],
+                scored.entrant.privileged,
+                forecasts=scored.entry.submission.forecasts,
+            )
             for name, (scored, sheet) in entries.items()
         ]
-        field = Field(footing, contenders, questions, questions, self.rules)
+        field = Field(
+            footing, contenders, questions, questions, self.rules, lambda _: self.answers(scope)
+        )
+        self.fields[footing, scope] = field
         differences = () if footing.group == "self-judged" else tuple(_differences(field, pairs))
         level = defaultdict(list)
         for each in differences:
@@ -152,19 +198,24 @@ class Tally:
         for entries in boards.values():
             for name, pair in entries.items():
                 teams[name].append(pair)
+        forecasts = self.forecasts_on(footing)
         contenders = [
             Contender(
                 name,
                 [sheet for _, sheet in teams[name]],
                 any(scored.entrant.privileged for scored, _ in teams[name]),
                 [id for round in forfeits.get(name, ()) for id in scopes[round_scope(round)]],
+                forfeits.get(name, ()),
+                forecasts.get(name, {}),
             )
             for name in sorted({*teams, *forfeits})
         ]
         # Plain submissions share one scope, and a stray receipt must not widen what they owe.
         plain = (e.entry for pairs in teams.values() for e, _ in pairs if e.entry.receipt is None)
         due = next((scopes[entry.scope] for entry in plain), questions)
-        field = Field(footing, contenders, questions, due, self.rules)
+        homes = {id: self.answers(scope) for scope, part in scopes.items() for id in part}
+        field = Field(footing, contenders, questions, due, self.rules, homes.__getitem__)
+        self.fields[footing, None] = field
         standings = [
             TeamStanding(**placing, name=name, forfeited=tuple(forfeits.get(name, ())))
             for name, placing in zip(field.names, field.placings(), strict=True)
@@ -228,7 +279,9 @@ def _differences(field: Field, pairs: Pairs) -> Iterator[Difference]:
         rivals = {leader: [each for each in range(len(names)) if each != leader]}
     for name, metric in field.metrics.items():
         grid = Grid(metric, field.groups, field.rules.method)
-        values = grid.rows([each.sheets[0].columns.get(name) for each in field.contenders])
+        values = field.values
+        if metric is not field.metric or field.is_by_hub_rule:
+            values = grid.rows([each.sheets[0].columns.get(name) for each in field.contenders])
         for one, others in rivals.items():
             leads = grid.leads(values[[one]], values[list(others)])
             for other, lead in zip(others, leads, strict=True):

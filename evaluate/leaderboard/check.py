@@ -1,16 +1,21 @@
 """Decides `verify PAGE --release RELEASE`: makes the page again from its folder, and compares.
 
-1. The release must be the one that the page names, and must verify in full.
+1. The release must be the one that the page names, and must verify in full. One of the reader's
+   signers must have signed it, unless they are all auditors or judges of this page.
 2. Roots and signers come from the reader alone. A difference that other ones explain is not called
    forged, and leaves the check incomplete. They never explain another score.
 3. Any other difference in the results fails, whichever version made the page.
 4. The remaining files are compared only if this version can write them as that one did.
 5. No entry of a time-locked round may be absent. Where that cannot be told, the check is incomplete.
+6. Standings that are in doubt leave it incomplete, and so does a round that the page takes for open
+   and that had closed by the page's own stamp, or else by now.
+7. A page is of format 3 if its release is.
 """
 
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,15 +23,17 @@ from typing import Any
 from foreseal.evaluate.leaderboard.assemble import RESULTS, AssembledPage, assemble, trusted
 from foreseal.evaluate.leaderboard.manifest import FORMAT, PageManifest
 from foreseal.evaluate.leaderboard.results import Leaderboard
+from foreseal.evaluate.leaderboard.signing_keys import keys_of_release, names_a_maintainer
 from foreseal.release import layout
 from foreseal.release.checksums import parse_digest
 from foreseal.release.folder import LocalFolder, worker_count
 from foreseal.release.reader import Release, is_remote, open_release
 from foreseal.release.sealed import Broken, Sealed, parse_document
-from foreseal.release.trust.anchors import load_trust
+from foreseal.release.trust.anchors import load_signers, load_trust
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.manifests import too_new
 from foreseal.schemas.rounds import round_scope
+from foreseal.schemas.times import spell_time
 from foreseal.support import VERSION, canonical, limits
 from foreseal.support.errors import IncompleteError, InputError, excerpt, public
 from foreseal.support.paths import StrPath
@@ -41,11 +48,16 @@ _TOLERANCE = 1e-10
 _LONG_NUMBER = re.compile(rb"(?<![\d.])(\d{1,20}\.\d{6,20}(?:e-?\d{1,3})?)")
 _MOST_SHOWN = 20
 # The formats and versions whose pages this version makes again word for word.
-_WRITERS = ((1, "0.2.0"), (FORMAT, VERSION))
+_WRITERS = ((1, "0.2.0"), (2, "0.3.0"), (FORMAT, VERSION))
 _OVERCLAIMS = (
     "Its claims of better and worse: pages of format 1 did not allow for dependence between rounds, "
     "and claimed too much; have the page made again"
 )
+_UNWEIGHED = (
+    "Whether its lead is settled: pages before format 3 do not show what unanswered questions, "
+    "skipped ones or a missing roster could change; have the page made again"
+)
+
 # Words that a later version may put otherwise, for the same results.
 _PROSE = {
     *("command", "notes", "tool_version", "verdict", "warnings"),
@@ -70,7 +82,7 @@ def verify_page(
         page: The folder that `leaderboard` wrote.
         release: The release that it names: a folder, or a Hub address.
         digest: The page's own digest, as you got it from a source that you trust.
-        signers: An allowed-signers file of the judges and auditors whom you trust.
+        signers: An allowed-signers file of the maintainer, judges and auditors whom you trust.
         parents: Ancestors of the release that have the papers which it has withdrawn.
         trust: Timestamp roots to trust, beside the built-in ones.
         workers: How many processes to use.
@@ -119,7 +131,7 @@ class _PageCheck:
         """Each step needs the one before it to have found nothing."""
         try:
             sealed, manifest = self._files(digest)
-            release = self._release(manifest)
+            release = self._release(sealed, manifest)
             page = self._results(sealed, manifest, release)
             self._rendering(sealed, manifest, page)
         except Broken as broken:
@@ -155,12 +167,14 @@ class _PageCheck:
             raise IncompleteError(f"{layout.PAGE}: {reason}")
         return sealed, sealed.document(layout.PAGE, PageManifest)
 
-    def _release(self, manifest: PageManifest) -> Release:
+    def _release(self, page: Sealed, manifest: PageManifest) -> Release:
         step = self._begin("release")
+        signers = self.signers if self._names_a_maintainer(page, manifest) else None
         report = verify(
             self.location,
             digest=manifest.release,
             expect="release",
+            signers=signers,
             parents=self.parents,
             trust=self.trust,
             workers=self.workers,
@@ -172,7 +186,15 @@ class _PageCheck:
         step.notes += [f"It is about the release {manifest.release}", *report.notes]
         step.whole = bool(report)
         step.not_checked = [f"Of the release: {each}" for each in report.not_checked]
+        if self.signers and not signers:
+            step.not_checked.append(
+                "Who made the release: --signers names only auditors and judges"
+            )
         release = open_release(self.location)
+        if manifest.format < 3 <= release.dataset.format:
+            raise Broken(
+                Finding("schema", layout.PAGE, "its format is older than that of its release")
+            )
         # The page shows only what its maker had, such as the titles in a corpus.
         absent = set(manifest.absent)
         locate = release.sealed.locate
@@ -180,14 +202,36 @@ class _PageCheck:
         release.sealed.locate = lambda name: nowhere if name in absent else locate(name)
         return release
 
+    def _names_a_maintainer(self, page: Sealed, manifest: PageManifest) -> bool:
+        if (signers := load_signers(self.signers)) is None:
+            return False
+        # Before format 3 the list was for the page alone: its own signature, or its maker's list.
+        has_inputs = bool(manifest.audits or manifest.judgments)
+        is_the_makers = has_inputs and self.signers_hash == manifest.signers_hash
+        is_signed = self.steps["identity"].identified_by == "signature"
+        if manifest.format < 3 and (is_signed or is_the_makers):
+            return False
+        try:
+            return names_a_maintainer(signers, page, open_release(self.location))
+        except (Broken, InputError):  # `verify` will say what is wrong with the release
+            return True
+
     def _results(self, sealed: Sealed, manifest: PageManifest, release: Release) -> AssembledPage:
         step = self._begin("results")
         paths = {}
         for where in manifest.places():
             rows = manifest.rows_file(where)
             paths[where] = self.folder.root / (rows if rows in sealed.hashes else where)
+        signed = set(keys_of_release(release, self.location) if manifest.audits else ())
         try:
-            page = assemble(release, manifest, paths, self.anchors, self.signers)
+            page = assemble(
+                release,
+                manifest,
+                paths,
+                self.anchors,
+                self.signers,
+                {*signed, *manifest.release_signers},
+            )
         except InputError as error:
             raise Broken(*(Finding("schema", layout.PAGE, p) for p in error.problems)) from None
         # Results may be of any size, but honest ones are about as large as ours.
@@ -196,6 +240,8 @@ class _PageCheck:
         made = canonical.parse_row(page.files[RESULTS], dict)
         is_ours = (manifest.format, manifest.tool_version) in _WRITERS
         others = list(self._other_trust(manifest))
+        if manifest.format >= 3 and not signed.issubset(manifest.release_signers):
+            others.append("the release has a signature that the page does not take into account")
         if others and _trusting(stated) != _trusting(made):
             theirs = _scores(stated)
             ours = _scores(made)
@@ -213,6 +259,10 @@ class _PageCheck:
             is_of_its_time = release.dataset.tool_version.startswith(("0.1.", "0.2."))
             step.not_checked.append(_OVERCLAIMS)
             step.whole &= is_of_its_time
+        for gap in _out_of_date(page.results, self.steps["identity"].stamped_by):
+            step.lacks(gap)
+        if manifest.format < 3:
+            step.not_checked.append(_UNWEIGHED)
         step.not_checked += _on_trust(page.results, manifest)
         return page
 
@@ -300,7 +350,7 @@ def _trusting(results: Mapping[str, Any]) -> list[list[Any]]:
     keys = {
         "entries": ("timing", "authority", "stamped_by", "authenticated", "root", "roster_root"),
         "boards": ("group", "roots"),
-        "audits": ("auditor", "key"),
+        "audits": ("auditor", "key", "doubt"),
     }
     parts = [[row.get(key) for key in keys[part]] for part in keys for row in _rows(results, part)]
     sizes = [len(_rows(board, "standings")) for board in _rows(results, "boards")]
@@ -335,6 +385,17 @@ def _locked_out(results: Leaderboard, release: Release) -> Iterator[str]:
             for each in results.entries:
                 if (each.scope, each.timing) == (scope, "prospective") and each.name not in ranked:
                     yield f"{each.name} in the round {name}: it has no trusted judgments here"
+
+
+def _out_of_date(results: Leaderboard, stamped_by: datetime | None) -> Iterator[str]:
+    """Rule 6. Otherwise a maintainer could leave a round open for good by never making a new page."""
+    moment = stamped_by or datetime.now(UTC)
+    for round in results.rounds or ():
+        if round.state in ("open", "closing") and round.closes < moment:
+            yield (
+                f"The round {round.name}: it closed at {spell_time(round.closes)}, and the page takes "
+                "it for open, so these standings are out of date; ask for a newer page"
+            )
 
 
 def _spans_rounds(results: Leaderboard) -> bool:

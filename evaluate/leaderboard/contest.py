@@ -2,8 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -13,16 +13,18 @@ import numpy as np
 from foreseal.evaluate.intervals import IntervalMethod
 from foreseal.evaluate.leaderboard import verdicts
 from foreseal.evaluate.leaderboard.matrix import Floats, Grid
-from foreseal.evaluate.leaderboard.results import Group
-from foreseal.evaluate.leaderboard.skill import skills
+from foreseal.evaluate.leaderboard.results import Group, StandIn
+from foreseal.evaluate.leaderboard.skill import hub_ranks, ranks_by_mean, skills
+from foreseal.evaluate.leaderboard.stand_ins import Bid, StandIns, worst
 from foreseal.evaluate.leaderboard.verdicts import Margin
 from foreseal.evaluate.leaderboard.wording import Wording
 from foreseal.evaluate.scoring import Scoring
 from foreseal.evaluate.sheets import Column, Score, Sheet
 from foreseal.evaluate.sign_flips import SIGNIFICANCE
-from foreseal.release.ancestors import ancestors
+from foreseal.release.ancestors import oldest_first
 from foreseal.release.reader import Release
-from foreseal.schemas.metrics import Lead, Metric
+from foreseal.schemas.metrics import Lead
+from foreseal.schemas.recipe import HUB_RULE
 
 LEAST_PARTICIPATION = 0.75
 
@@ -38,26 +40,37 @@ class Footing(NamedTuple):
 
 @dataclass(frozen=True)
 class PageRules:
-    """How a page ranks. `rank_by` applies to the tasks that have such a metric."""
+    """How a page of some `format` ranks. `rank_by` applies to the tasks that have such a metric."""
 
     wording: Wording
     method: IntervalMethod
     rank_by: str | None
     baseline: str | None
+    format: int
+    # The release's own `rank_by`, which `rank_by` is unless the page's maker chose another.
+    own_rule: str | None
 
 
 @dataclass(frozen=True)
 class Contender:
-    """An entry, or a team with a sheet for each round. It `forfeits` the questions with these ids."""
+    """An entry, or a team with a sheet for each round.
+
+    It `forfeits` the questions with these ids, which are those of its `lost_rounds` that are scored.
+    """
 
     name: str
     sheets: Sequence[Sheet]
     privileged: bool
     forfeits: Sequence[str] = ()
+    lost_rounds: Collection[str] = ()
+    forecasts: Mapping[str, Any] = field(default_factory=dict)
 
 
 class Field:
     """The contenders of one table, best first.
+
+    `given` has a row of values for each, and `values` the same with its gaps filled in. Under the
+    hubs' rule nothing is filled in, and the ranks follow relative skill.
 
     Args:
         footing: What they have in common.
@@ -65,6 +78,7 @@ class Field:
         questions: All that could be scored, by id.
         due: The ids against which participation is measured.
         rules: How the page ranks.
+        home: The release whose rules and answer a question is scored by, given its id.
     """
 
     def __init__(
@@ -74,6 +88,7 @@ class Field:
         questions: Mapping[str, Any],
         due: Collection[str],
         rules: PageRules,
+        home: Callable[[str], Release],
     ) -> None:
         self.footing = footing
         self.questions = questions
@@ -85,10 +100,17 @@ class Field:
         self.metric = self.metrics.get(rules.rank_by or "") or next(iter(self.metrics.values()))
         self.grid = Grid(self.metric, self.groups, rules.method)
         self._undefined = self._without_a_value()
-        self._due = [self.grid.places[id] for id in due if id not in self._undefined]
+        self.due = {id: self.grid.places[id] for id in due if id not in self._undefined}
+        self._due = list(self.due.values())
+        self._home = home
+        forecasts = {each.name: each.forecasts for each in contenders}
+        is_judged = footing.judge is not None
+        self.stand_ins = StandIns(Scoring.of(self.protocol), self.metric, forecasts, is_judged)
+        self.is_by_hub_rule = rules.format < 3 or self._asks_for_hub_rule()
+        self._filled: dict[str, tuple[StandIn, float]] = {}
         # Ranks decide the order of the rows, and everything else is worked out in that order.
         self._seat(contenders)
-        ranks = self.skills.ranks
+        ranks = self.ranks
         order = sorted(range(len(ranks)), key=lambda n: (ranks[n] or math.inf, -self.shares[n]))
         self._seat([contenders[place] for place in order])
 
@@ -96,30 +118,91 @@ class Field:
         self.contenders = contenders
         self.names = [each.name for each in contenders]
         self.columns = [self._ranking_column(each) for each in contenders]
-        self.values = self.grid.rows(self.columns)
-        answered = np.count_nonzero(~np.isnan(self.values[:, self._due]), axis=1)
+        self.given = self.grid.rows(self.columns)
+        answered = np.count_nonzero(~np.isnan(self.given[:, self._due]), axis=1)
         self.shares: list[float] = (answered / max(len(self._due), 1)).tolist()
         self.unranked = list(map(self._why_unranked, contenders, self.shares))
+        self.may_rank = [reason is None for reason in self.unranked]
         self.baseline = self.rules.baseline if self.rules.baseline in self.names else None
         self.skills = skills(
-            self.values,
+            self.given,
             self.metric.lower_is_better,
-            [reason is None for reason in self.unranked],
+            [
+                may and share >= LEAST_PARTICIPATION
+                for may, share in zip(self.may_rank, self.shares, strict=True)
+            ],
             self.names.index(self.baseline) if self.baseline else None,
         )
+        if self.is_by_hub_rule:
+            self.values = self.given
+            self.ranks = self.skills.ranks
+        else:
+            self.values = self._filled_in()
+            self.ranks = ranks_by_mean(self.values, self.metric.lower_is_better, self.may_rank)
+
+    def _asks_for_hub_rule(self) -> bool:
+        """By name, or as a lineage from before format 3 in which numbers had no stand-in."""
+        release = self.rules.wording.release
+        if HUB_RULE in (self.rules.rank_by, self.rules.own_rule):
+            return True
+        if not self.questions or not self.protocol.may_skip(release.recipe):
+            return False
+        cases = ((self._home(id).recipe, each) for id, each in self.questions.items())
+        has_stand_in = any(
+            self.protocol.no_skill(*case) is not None or self.protocol.baseline(*case)
+            for case in cases
+        )
+        return not has_stand_in and oldest_first(release)[0].dataset.format < 3
+
+    def _filled_in(self) -> Floats:
+        values = np.full_like(self.given, np.nan)
+        values[:, self._due] = self.given[:, self._due]
+        gaps = np.isnan(values) & np.array(self.may_rank)[:, None]
+        for id, place in self.due.items():
+            if gaps[:, place].any():
+                if id not in self._filled:
+                    self._filled[id] = self.stand_in(id)
+                values[gaps[:, place], place] = self._filled[id][1]
+        return values
+
+    def stand_in(self, id: str) -> tuple[StandIn, float]:
+        """What stands in for an entry that lacks a scored question, and what that scores."""
+        release = self._home(id)
+        question = self.questions[id]
+        kind, bid = self.stand_ins.for_question(release.recipe, question)
+        return kind, self.stand_ins.value(bid, release.recipe, question, release.answers[id])
+
+    def bid_of(self, contender: Contender, recipe: Any, question: Any) -> Bid:
+        """What counts for a contender on a question, whatever its answer."""
+        if self.protocol.period_of(question) in contender.lost_rounds:
+            return Bid(fixed=worst(self.metric))
+        if question.id in contender.forecasts:
+            return Bid((contender.forecasts[question.id],))
+        return Bid() if self.is_by_hub_rule else self.stand_ins.for_question(recipe, question)[1]
+
+    def ranks_of(self, values: Floats) -> list[int | None]:
+        """The ranks that other rows of values would give, by this table's rule."""
+        rank = hub_ranks if self.is_by_hub_rule else ranks_by_mean
+        return rank(values, self.metric.lower_is_better, self.may_rank)
 
     def summary(self) -> dict[str, Any]:
         """The keys of a Contest, but for its baselines."""
-        return self.footing._asdict() | {
-            "metric": self.metric.name,
-            "lower_is_better": self.metric.lower_is_better,
-            "ranked_by": self.skills.ranked_by,
-            "scored": len(self.questions),
-            "leader": self.names[self.rivals[0]] if self.rivals else None,
-            "guess": self.guess,
-            "baseline": self.baseline,
-            "verdict": tuple(self._verdict()),
-        }
+        kinds = tuple(sorted({kind for kind, _ in self._filled.values()}))
+        newer = {"stand_ins": kinds} if self.rules.format >= 3 else {}
+        return (
+            self.footing._asdict()
+            | newer
+            | {
+                "metric": self.metric.name,
+                "lower_is_better": self.metric.lower_is_better,
+                "ranked_by": self.skills.ranked_by if self.is_by_hub_rule else "score",
+                "scored": len(self.questions),
+                "leader": self.names[self.rivals[0]] if self.rivals else None,
+                "guess": self.guess,
+                "baseline": self.baseline,
+                "verdict": tuple(self._verdict()),
+            }
+        )
 
     def placings(self) -> Iterator[dict[str, Any]]:
         """For each contender, the keys of a Placing."""
@@ -128,9 +211,10 @@ class Field:
         to_guess = self._leads_over(self._guess_row)
         periods = {id: self.protocol.period_of(each) for id, each in self.questions.items()}
         for place, (each, column) in enumerate(zip(self.contenders, self.columns, strict=True)):
-            saw_answers = self._saw_answers(each)
-            yield {
-                "rank": self.skills.ranks[place],
+            saw_answers = self.saw_answers(each)
+            scores = self._scores(each, column)
+            yield self._as_ranked(place, scores) | {
+                "rank": self.ranks[place],
                 "unranked": self.unranked[place],
                 "relative_skill": self.skills.relative[place],
                 "ranked_skill": self.skills.ranked[place],
@@ -139,12 +223,25 @@ class Field:
                 "participation": self.shares[place],
                 "privileged": each.privileged,
                 "saw_answers": saw_answers,
-                "scores": self._scores(each, column),
+                "scores": scores,
                 "to_leader": None if saw_answers or place == leader else to_leader[place],
                 "to_guess": None if saw_answers else to_guess[place],
                 "by_period": means_by(periods, column),
                 "cautions": tuple(dict.fromkeys(c for s in each.sheets for c in s.cautions)),
             }
+
+    def _as_ranked(self, place: int, scores: Mapping[str, Score]) -> dict[str, Any]:
+        if self.rules.format < 3:
+            return {}
+        row = self.values[place]
+        score = scores.get(self.metric.name) if self.ranks[place] else None
+        if self.ranks[place] and not np.array_equal(row, self.given[place], equal_nan=True):
+            ids = [id for id, column in self.due.items() if not math.isnan(row[column])]
+            values = row[[self.due[id] for id in ids]].tolist()
+            groups = [self.groups[id] for id in ids]
+            score = Column(self.metric, ids, groups, values).score(self.rules.method)
+        filled = np.isnan(self.given[place]) & ~np.isnan(row)
+        return {"ranked_score": None if self.is_by_hub_rule else score, "filled": int(filled.sum())}
 
     @cached_property
     def rivals(self) -> list[int]:
@@ -152,7 +249,7 @@ class Field:
         return [
             place
             for place, each in enumerate(self.contenders)
-            if self.skills.ranks[place] and not self._saw_answers(each)
+            if self.ranks[place] and not self.saw_answers(each)
         ]
 
     @cached_property
@@ -193,11 +290,11 @@ class Field:
             return "self-judged"
         if contender.forfeits and not math.isfinite(worst(self.metric)):
             return "it forfeited a round, and this score has no worst value to give it"
-        if share < LEAST_PARTICIPATION:
+        if self.is_by_hub_rule and share < LEAST_PARTICIPATION:
             return f"it answered under {LEAST_PARTICIPATION:.0%} of the questions"
-        return None
+        return None if share else "it answered none of these questions"
 
-    def _saw_answers(self, contender: Contender) -> bool:
+    def saw_answers(self, contender: Contender) -> bool:
         if not contender.privileged:
             return False
         return Scoring.of(self.protocol).privilege_is_answer(self.footing.task)
@@ -219,14 +316,14 @@ class Field:
         if self.footing.group == "self-judged":
             yield verdicts.SELF_JUDGED
             return
-        seen = [each.name for each in self.contenders if self._saw_answers(each)]
+        seen = [each.name for each in self.contenders if self.saw_answers(each)]
         yield from verdicts.of_those_who_saw(seen)
         if not self.rivals:
             if len(seen) < len(self.names):
                 yield "No entry is ranked."
             return
         leader, *others = self.rivals
-        ranks = self.skills.ranks
+        ranks = self.ranks
         wording = self.rules.wording
         yield verdicts.of_the_leader(
             self.names[leader],
@@ -259,13 +356,10 @@ class Field:
 
 def chosen_metric(release: Release) -> str | None:
     """The recipe's `rank_by`, as it was when the first round opened. No amendment moves a winner."""
-    line = [*reversed(list(ancestors(release))), release]
-    first_with_a_round = next((each for each in line if each.recipe.rounds), release)
+    first_with_a_round = next(
+        (each for each in oldest_first(release) if each.recipe.rounds), release
+    )
     return first_with_a_round.recipe.dataset.rank_by or None
-
-
-def worst(metric: Metric) -> float:
-    return metric.highest if metric.lower_is_better else metric.lowest
 
 
 def joined(columns: Iterable[Column | None]) -> Column | None:

@@ -5,8 +5,8 @@ from typing import Any
 
 from foreseal.evaluate.leaderboard.admission import Scored
 from foreseal.evaluate.leaderboard.boards import Tally
-from foreseal.evaluate.leaderboard.contest import worst
 from foreseal.evaluate.leaderboard.results import Board, Standing, TeamStanding
+from foreseal.evaluate.leaderboard.stand_ins import worst
 from foreseal.evaluate.leaderboard.titles import Table, footing_of, id_of, metrics_of, title_of
 from foreseal.evaluate.leaderboard.wording import Wording
 from foreseal.evaluate.scoring import Scoring

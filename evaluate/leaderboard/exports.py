@@ -5,11 +5,12 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from foreseal.evaluate.leaderboard import instructions, titles
+from foreseal.evaluate.leaderboard import instructions, round_status, titles
 from foreseal.evaluate.leaderboard.figures import figure, span, timing
 from foreseal.evaluate.leaderboard.manifest import PageManifest
-from foreseal.evaluate.leaderboard.results import Entrant, Leaderboard
+from foreseal.evaluate.leaderboard.results import Entrant, Leaderboard, Standing, TeamStanding
 from foreseal.evaluate.leaderboard.titles import Table
+from foreseal.evaluate.leaderboard.verdicts import listed
 from foreseal.evaluate.leaderboard.wording import Wording
 from foreseal.evaluate.sheets import Score
 from foreseal.release import layout
@@ -36,14 +37,17 @@ _OF_TEAMS = (
 _OF_TABLES = ("task", "group", "judge", "metric", "ranked_by", "baseline")
 _OVERALL = (*_OF_TEAMS, "value", "forfeited", *_OF_TABLES, "roots", "release", "synthetic")
 
+_SINCE_FORMAT_3 = ("ranked_value", "settled", "could_lead")
+
 Row = dict[str, Any]
 
 
 def exports(page: Leaderboard, manifest: PageManifest, wording: Wording) -> dict[str, bytes]:
     results = _RESULTS if manifest.format == 1 else (*_RESULTS, "later_text")
+    newer = _SINCE_FORMAT_3 if manifest.format >= 3 else ()
     return {
-        "results.csv": _csv(page, results, _result_rows(page)),
-        "overall.csv": _csv(page, _OVERALL, _overall_rows(page)),
+        "results.csv": _csv(page, (*results, *newer), _result_rows(page)),
+        "overall.csv": _csv(page, (*_OVERALL, *newer), _overall_rows(page)),
         "results.md": ("\n\n".join(_markdown(page, manifest, wording)) + "\n").encode(),
         layout.CARD: _SPACE.encode(),
     }
@@ -72,6 +76,7 @@ def _result_rows(page: Leaderboard) -> Iterator[Row]:
                 "missing": each.missing,
                 "roots": " ".join(board.roots),
                 "amended_rank": each.amended and each.amended.rank,
+                **_standing(board, each),
             }
             for metric, score in each.scores.items():
                 low, high = score.interval or (None, None)
@@ -104,7 +109,20 @@ def _overall_rows(page: Leaderboard) -> Iterator[Row]:
         for each in table.standings:
             score = each.scores.get(table.metric)
             own = {"value": score and score.value, "forfeited": " ".join(each.forfeited)}
-            yield {key: getattr(each, key) for key in _OF_TEAMS} | own | about
+            yield (
+                {key: getattr(each, key) for key in _OF_TEAMS}
+                | own
+                | about
+                | _standing(table, each)
+            )
+
+
+def _standing(table: Table, placing: Standing | TeamStanding) -> Row:
+    return {
+        "ranked_value": placing.ranked_score.value if placing.ranked_score else None,
+        "settled": table.settled,
+        "could_lead": placing.name in (table.could_lead or ()),
+    }
 
 
 def _unrevealed(page: Leaderboard) -> list[tuple[str, str]]:
@@ -124,6 +142,12 @@ def _markdown(page: Leaderboard, manifest: PageManifest, wording: Wording) -> It
     yield escape(wording.about())
     for each in page.amendments:
         yield escape(f"Amended in version {each.version}: {each.reason} ({each.summary})")
+    for round in page.rounds or ():
+        void = (
+            f"Void, {listed(ids, most=20)}: {why}."
+            for why, ids in round_status.void_reasons(round).items()
+        )
+        yield escape(" ".join((round_status.about(round), round_status.fixed(round), *void)))
     for audit in page.audits:
         yield escape(" ".join((instructions.about_an_audit(audit, wording), *audit.changes)))
     for table in titles.shown(page.boards, page.overall):
@@ -133,6 +157,11 @@ def _markdown(page: Leaderboard, manifest: PageManifest, wording: Wording) -> It
         yield escape(" ".join(table.verdict))
         yield from (escape(f"Note: {each}.") for each in table.warnings)
         yield _standings(table)
+        if titles.needs_ranked_score(table):
+            yield escape(f"Ranked score: {titles.about_stand_ins(table)}")
+        elif manifest.format >= 3 and table.ranked_by != "score":
+            yield escape(f"The ranks follow {table.ranked_by}. {titles.OF_THE_HUB_RULE}")
+        yield from (escape(titles.about_a_ranking(each, wording)) for each in table.earlier or ())
     yield "## Entries"
     entries = [(each.name, each.scope or "", timing(each), _stamp(each)) for each in page.entries]
     entries += [(team, "", words, "") for team, words in _unrevealed(page)]
@@ -157,8 +186,12 @@ def _standings(table: Table) -> str:
         **{name: [cell(each.scores.get(name)) for each in table.standings] for name in metrics},
         "Answered": [f"{each.participation:.0%}" for each in table.standings],
     }
+    if titles.needs_ranked_score(table):
+        columns["Ranked score"] = [cell(each.ranked_score or None) for each in table.standings]
     if titles.needs_skill(table):
-        columns[table.ranked_by] = [figure(titles.skill_of(table, e)) for e in table.standings]
+        columns[titles.skill_name(table)] = [
+            figure(titles.skill_of(table, e)) for e in table.standings
+        ]
     if any(amended := [each.amended for each in table.standings]):
         columns["Amended rank"] = [(each and each.rank) or "" for each in amended]
         columns["Amended score"] = [cell(each.score if each else None) for each in amended]

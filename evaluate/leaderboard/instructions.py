@@ -52,7 +52,12 @@ def trust_cautions(manifest: PageManifest) -> Iterator[str]:
             "from someone other than the maker. Without it, the check ends as incomplete."
         )
     if manifest.signers_hash:
-        yield "SIGNERS is your own list of the keys of the judges and auditors whom you trust."
+        whose = (
+            "the maintainer, judges and auditors"
+            if manifest.format >= 3
+            else "the judges and auditors"
+        )
+        yield f"SIGNERS is your own list of the keys of {whose} whom you trust."
 
 
 def about_the_answers(page: Leaderboard) -> str:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import get_args
 
@@ -17,6 +18,8 @@ from foreseal.evaluate.leaderboard.manifest import (
     place,
 )
 from foreseal.evaluate.leaderboard.results import Leaderboard, Pairs
+from foreseal.evaluate.leaderboard.round_times import last_moment
+from foreseal.evaluate.leaderboard.signing_keys import keys_of_release
 from foreseal.release import layout
 from foreseal.release.folder import printable
 from foreseal.release.reader import is_remote
@@ -60,7 +63,8 @@ def leaderboard(
         signers: An allowed-signers file of the judges' and auditors' keys.
         trust: Timestamp roots to trust, beside the built-in ones.
         audits: Folders that `audit` wrote.
-        rank_by: The metric that ranks the tasks which have it, in place of the release's choice.
+        rank_by: The metric that ranks the tasks which have it, in place of the release's choice,
+            which is then shown beside it.
         baseline: The entry against which relative skill is stated.
         pairs: Which paired differences the results hold: `all`, or those of the `leader`.
         digest: The release's digest, as sha256:HEX, from a source that you trust.
@@ -104,9 +108,11 @@ def leaderboard(
         roots=roots,
         signers=printable(Path(signers).name) if signers else None,
         signers_hash=signers_hash,
+        release_signers=keys_of_release(opened, release) if given[AUDITS] else (),
+        as_of=last_moment(opened, datetime.now(UTC)),
     )
     paths = {place(kind, label): path for kind in given for label, path in given[kind].items()}
-    page = assemble(opened, manifest, paths, anchors, signers)
+    page = assemble(opened, manifest, paths, anchors, signers, manifest.release_signers)
     with new_folder(Path(output)) as root:
         write_files(root, with_seal(page.files))
     return page.results

@@ -12,9 +12,11 @@ from foreseal.evaluate.leaderboard.results import Pairs
 from foreseal.release.checksums import sha256
 from foreseal.release.folder import printable
 from foreseal.schemas.base import Digest, Line, Record, Sha256
+from foreseal.schemas.recipe import Time
 
 # Format 2 holds only an entry's scored rows, and its intervals allow for time.
-FORMAT: Final = 2
+# Format 3 says whether a lead is settled, tells teams by their keys, and lets skipping gain nothing.
+FORMAT: Final = 3
 ENTRIES = "entries"
 JUDGMENTS = "judgments"
 AUDITS = "audits"
@@ -40,10 +42,12 @@ class PageManifest(Record, frozen=True, kw_only=True, omit_defaults=True):
     judgments name a submission, since the page holds other bytes of it.
 
     `roots` and `signers_hash` identify what the maker trusted, and `trust` and `signers` name those
-    files. They explain a difference, and give a reader's check no trust.
+    files. They explain a difference, and give a reader's check no trust. `release_signers` are the
+    keys that had signed the release, if there are audits. `as_of` is the last of the rounds' own
+    times that had passed, which stands in for the clock so that the same inputs give the same page.
     """
 
-    format: Literal[1, 2]
+    format: Literal[1, 2, 3]
     tool_version: Line
     release: Digest
     address: str | None
@@ -64,6 +68,8 @@ class PageManifest(Record, frozen=True, kw_only=True, omit_defaults=True):
     signers: str | None
     signers_hash: Sha256 | None
     judged_as: dict[str, Sha256] = field(default_factory=dict)
+    release_signers: tuple[str, ...] = ()
+    as_of: Time | None = None
 
     def places(self) -> dict[str, str]:
         """The label of each input, by the place of its copy."""

@@ -10,16 +10,18 @@ from urllib.parse import urlencode
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from foreseal.evaluate.leaderboard import figures, instructions, titles
+from foreseal.evaluate.leaderboard import figures, instructions, round_status, titles
 from foreseal.evaluate.leaderboard.boards import Tally
 from foreseal.evaluate.leaderboard.contest import chosen_metric
 from foreseal.evaluate.leaderboard.explorer import explorer_data
 from foreseal.evaluate.leaderboard.manifest import PageManifest
 from foreseal.evaluate.leaderboard.results import Board, Leaderboard, Overall
 from foreseal.evaluate.leaderboard.titles import Table
+from foreseal.evaluate.leaderboard.verdicts import listed
 from foreseal.evaluate.scoring import Scoring
 from foreseal.evaluate.sheets import Score
 from foreseal.schemas.metrics import Lead
+from foreseal.schemas.rounds import round_scope
 from foreseal.schemas.times import spell_time
 from foreseal.support.text import visible
 from foreseal.support.wording import counted
@@ -67,6 +69,9 @@ def render(page: Leaderboard, manifest: PageManifest, tally: Tally) -> str:
         colours={name: place % _COLOURS for place, name in enumerate(names)},
         summed_up={titles.footing_of(each) for each in tables if isinstance(each, Overall)},
         titles=titles,
+        round_status=round_status,
+        rounds={round_scope(each.name): each for each in page.rounds or ()},
+        listed=listed,
         instructions=instructions,
         chosen=chosen_metric(release),
         losses={

@@ -1,4 +1,7 @@
-"""A leaderboard as `results.json` holds it. The page, the CSV and the Markdown show the same."""
+"""A leaderboard as `results.json` holds it. The page, the CSV and the Markdown show the same.
+
+A key that may be UNSET is absent from pages of the formats before it.
+"""
 
 from datetime import datetime
 from typing import Any, Literal
@@ -13,7 +16,9 @@ from foreseal.schemas.rounds import Timing
 from foreseal.support.errors import CheckError, IncompleteError
 
 Group = Literal["prospective", "not prospective", "self-judged"]
-RankedBy = Literal["relative skill", "mean paired difference"]
+StandIn = Literal["no skill", "baseline", "worst score", "worst entry"]
+RoundState = Literal["open", "closing", "closed", "overdue", "answered", "voided"]
+RankedBy = Literal["score", "relative skill", "mean paired difference"]
 Pairs = Literal["all", "leader"]
 IN_DOUBT = "The standings are in doubt: "
 
@@ -22,7 +27,8 @@ class Entrant(Record, frozen=True):
     """One file or receipt. `refused` is the reason why it has no score.
 
     `file` is its copy in the page's folder. `root` is behind its stamp, and `roster_root` behind
-    that of its round's roster. `later_text` is there only if the entry was allowed such text.
+    that of its round's roster. `later_text` is there only if the entry was allowed such text, and
+    `key` only if that signed it.
     """
 
     name: str
@@ -39,6 +45,7 @@ class Entrant(Record, frozen=True):
     root: Root | None = None
     roster_root: Root | None = None
     later_text: bool | UnsetType = UNSET
+    key: str | UnsetType = UNSET
 
 
 class Amended(Record, frozen=True):
@@ -54,6 +61,7 @@ class Placing(Record, frozen=True, kw_only=True):
 
     `relative_skill` compares it with every other, and `ranked_skill` and `mean_difference` with the
     ranked ones. `to_leader` and `to_guess` are its paired differences on the ranking metric.
+    `scores` cover what it answered. `ranked_score` also covers the questions that were `filled` in.
     """
 
     rank: int | None
@@ -71,6 +79,8 @@ class Placing(Record, frozen=True, kw_only=True):
     by_period: dict[str, float]
     cautions: tuple[str, ...]
     amended: Amended | None = None
+    ranked_score: Score | UnsetType | None = UNSET
+    filled: int | UnsetType = UNSET
 
 
 class Standing(Placing, frozen=True, kw_only=True):
@@ -109,12 +119,32 @@ class Difference(Record, frozen=True):
     clear: bool
 
 
+class QuestionCounts(Record, frozen=True):
+    """Each question `asked` is `answered`, `void` or `outstanding`. Some answers are `provisional`."""
+
+    asked: int
+    answered: int
+    provisional: int
+    void: int
+    outstanding: int
+
+
+class EarlierRanking(Record, frozen=True):
+    """The ranks under the answers of an earlier `version`, or else by the release's own `metric`."""
+
+    version: str | None
+    metric: str
+    ranks: dict[str, int]
+
+
 class Contest(Record, frozen=True, kw_only=True):
     """Entries on one task and footing, which `metric` ranks. `verdict` says the outcome in words.
 
     `roots` are the fingerprints of the roots that are not built in and on which their timing rests.
     `leader` is the first ranked entry that did not see the answers, and `guess` the strongest of
-    `baselines`. Skills are stated against the entry `baseline`.
+    `baselines`. Skills are stated against the entry `baseline`. `stand_ins` say what was put in the
+    place of skipped questions. First place is `settled` unless something that is still undecided or
+    unseen could change it, and `could_lead` names those who could then catch up with the leader.
     """
 
     task: str
@@ -131,6 +161,11 @@ class Contest(Record, frozen=True, kw_only=True):
     baselines: dict[str, dict[str, float]]
     verdict: tuple[str, ...]
     warnings: tuple[str, ...]
+    stand_ins: tuple[StandIn, ...] | UnsetType = UNSET
+    questions: QuestionCounts | UnsetType = UNSET
+    settled: bool | UnsetType = UNSET
+    could_lead: tuple[str, ...] | UnsetType = UNSET
+    earlier: tuple[EarlierRanking, ...] | UnsetType = UNSET
 
 
 class Board(Contest, frozen=True, kw_only=True):
@@ -146,19 +181,40 @@ class Board(Contest, frozen=True, kw_only=True):
 
 
 class Overall(Contest, frozen=True, kw_only=True):
-    """One row for each team, across scopes. `provisional` rounds have locks that nobody opened."""
+    """One row for each team, across scopes.
+
+    `provisional` rounds have locks that nobody opened. `unscored_rounds` have closed or were voided,
+    and nothing of them is scored here.
+    """
 
     scopes: tuple[str, ...]
     provisional: tuple[str, ...]
     standings: tuple[TeamStanding, ...]
+    unscored_rounds: tuple[str, ...] | UnsetType = UNSET
 
 
 class OpenRound(Record, frozen=True):
-    """A round that has no answers yet. `inbox` is where entries are handed in."""
+    """A round that still takes entries. `inbox` is where entries are handed in."""
 
     name: str
     deadline: datetime
     inbox: str | None
+
+
+class RoundStatus(Record, frozen=True):
+    """How far a round has come. Its roster's stamp shows that its entries were fixed by `fixed_by`.
+
+    `void` gives the reason for each void question, which is empty if none was stated.
+    """
+
+    name: str
+    state: RoundState
+    deadline: datetime
+    closes: datetime
+    known_from: datetime | None
+    fixed_by: datetime | None
+    questions: QuestionCounts
+    void: dict[str, str]
 
 
 class AuditResult(Record, frozen=True):
@@ -213,6 +269,7 @@ class Leaderboard(Record, frozen=True):
     amendments: tuple[Correction, ...] = ()
     verified: bool = False
     tool_version: str = ""
+    rounds: tuple[RoundStatus, ...] | UnsetType = UNSET
 
     @property
     def doubts(self) -> list[str]:

@@ -64,6 +64,18 @@ def skills(
     )
 
 
+def hub_ranks(values: Floats, lower_is_better: bool, may_rank: Sequence[bool]) -> list[int | None]:
+    return skills(values, lower_is_better, may_rank).ranks
+
+
+def ranks_by_mean(
+    values: Floats, lower_is_better: bool, may_rank: Sequence[bool]
+) -> list[int | None]:
+    """For rows that have values on the same questions, where all rules agree."""
+    means = np.nansum(values, axis=1) / np.maximum(np.count_nonzero(~np.isnan(values), axis=1), 1)
+    return _ranks(means if lower_is_better else -means, np.array(may_rank, dtype=bool))
+
+
 def _shared_means(values: Floats) -> Floats:
     """At [a, b], the mean of a's values on the questions that b has too."""
     has = ~np.isnan(values)

@@ -3,7 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from foreseal.evaluate.leaderboard.contest import Footing
-from foreseal.evaluate.leaderboard.results import Board, Group, Overall, Placing, TeamStanding
+from foreseal.evaluate.leaderboard.results import (
+    Board,
+    EarlierRanking,
+    Group,
+    Overall,
+    Placing,
+    StandIn,
+    TeamStanding,
+)
 from foreseal.evaluate.leaderboard.verdicts import listed
 from foreseal.evaluate.leaderboard.wording import Wording
 from foreseal.release.checksums import sha256
@@ -33,6 +41,17 @@ _OWN_ROOT = Definition(
 )
 
 
+OF_THE_HUB_RULE = (
+    "This is the forecast hub's own rule. Under it, an entry can gain by skipping hard questions."
+)
+_STAND_INS: dict[StandIn, str] = {
+    "no skill": "the forecast that needs no skill",
+    "baseline": "the forecast of the baseline that the release names",
+    "worst score": "the worst possible score",
+    "worst entry": "the worst entry's forecast, where no baseline has one in this table",
+}
+
+
 def footing_of(table: Table) -> Footing:
     return Footing(table.task, table.group, table.judge, table.roots)
 
@@ -47,7 +66,8 @@ def shown(boards: Sequence[Board], overall: Sequence[Overall]) -> list[Table]:
     """Each footing's boards, after its overall standings unless those only repeat a lone board."""
     tables: dict[Footing, list[Table]] = {footing_of(each): [] for each in boards}
     for each in overall:
-        if len(each.scopes) > 1 or any(team.forfeited for team in each.standings):
+        has_forfeits = any(team.forfeited for team in each.standings)
+        if len(each.scopes) > 1 or has_forfeits or each.unscored_rounds:
             tables[footing_of(each)].append(each)
     for board in boards:
         tables[footing_of(board)].append(board)
@@ -85,13 +105,40 @@ def has_thin_interval(table: Table) -> bool:
 
 def needs_skill(table: Table) -> bool:
     """Whether the means alone would not explain the ranks, or a baseline was asked for."""
-    uneven = any(each.participation < 1 for each in table.standings)
+    uneven = table.ranked_by != "score" and any(each.participation < 1 for each in table.standings)
     return table.group != "self-judged" and (uneven or table.baseline is not None)
 
 
+def skill_name(table: Table) -> str:
+    """The figure that compares an entry with the others, on the questions that they share."""
+    if table.ranked_by != "score":
+        return table.ranked_by
+    return "relative skill" if table.lower_is_better else "mean paired difference"
+
+
+def needs_ranked_score(table: Table) -> bool:
+    """Whether some entry is ranked on other questions than those that it answered."""
+    scores = ((each.ranked_score, each.scores.get(table.metric)) for each in table.standings)
+    return any(ranked and ranked != own for ranked, own in scores)
+
+
+def about_stand_ins(table: Table) -> str:
+    used = listed([_STAND_INS[each] for each in table.stand_ins or ()] or ["none"], "or")
+    return (
+        "The score over all the questions, so that leaving out a hard one gains nothing. A skipped "
+        f"question or a missed round counts as {used}."
+    )
+
+
+def about_a_ranking(ranking: EarlierRanking, wording: Wording) -> str:
+    cause = f"Under the answers of version {ranking.version}"
+    if ranking.version is None:
+        cause = f"By the release's own rule ({wording.metric(ranking.metric).name})"
+    return f"{cause}: " + ", ".join(f"{rank}. {name}" for name, rank in ranking.ranks.items())
+
+
 def skill_of(table: Table, standing: Placing) -> float | None:
-    """The figure that the rank follows."""
-    is_ratio = table.ranked_by == "relative skill"
+    is_ratio = skill_name(table) == "relative skill"
     return standing.ranked_skill if is_ratio else standing.mean_difference
 
 

@@ -4,13 +4,16 @@
 is only "ahead" or "behind".
 """
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from foreseal.evaluate.leaderboard.results import EarlierRanking, QuestionCounts
 from foreseal.evaluate.sheets import FEWEST_GROUPS
 from foreseal.evaluate.sign_flips import ROUNDING
 from foreseal.support.wording import counted
 
+_UNSETTLED = "The lead is not settled"
 NO_GUESS = "These questions have no ready guess to compare with."
 SELF_JUDGED = "These entries are not ranked: no trusted key signed judgments by the right judge."
 
@@ -62,6 +65,69 @@ def of_the_leader(
         f"{leader} is ahead, but that may be luck: it is clearly better than each rival taken "
         f"alone, though not once we allow for there being {len(margins) + 1:,} entries."
     )
+
+
+@dataclass(frozen=True)
+class Settlement:
+    """What a table's first place rests on. The `sealed` teams have an entry that is unseen."""
+
+    counts: QuestionCounts
+    could_lead: Sequence[str]
+    sealed: Sequence[str]
+    without_roster: Sequence[str]
+    is_workable: bool
+    has_open_round: bool
+
+
+def of_the_settlement(settlement: Settlement) -> str:
+    counts = settlement.counts
+    kinds = {
+        "outstanding": counts.outstanding,
+        "void": counts.void,
+        "provisional": counts.provisional,
+    }
+    parts = [f"{count:,} {kind}" for kind, count in kinds.items() if count]
+    noun = "question" if sum(kinds.values()) == 1 else "questions"
+    undecided = f"the {listed(parts)} {noun}" if parts else ""
+
+    if rounds := settlement.without_roster:
+        return f"{_UNSETTLED}: no roster shows who entered {listed(rounds)}."
+    if not settlement.is_workable:
+        return f"{_UNSETTLED}: under the hub's rule, we cannot tell what {undecided} would change."
+    if names := settlement.could_lead:
+        causes = [undecided] if undecided else []
+        if settlement.sealed:
+            causes.append(f"what {listed(settlement.sealed)} entered, which is not seen here")
+        given = " and ".join(causes)
+        return f"{_UNSETTLED}: {listed(names, 'or')} could come first, given {given}."
+    settled = "The lead is settled"
+    if settlement.has_open_round:
+        settled += " for the rounds that have closed"
+    if undecided:
+        return f"{settled}: no outcome of {undecided} would put another entry first."
+    return f"{settled}: every question has its final answer."
+
+
+def firsts(ranking: EarlierRanking) -> list[str]:
+    return sorted(name for name, rank in ranking.ranks.items() if rank == 1)
+
+
+def of_earlier_rankings(
+    rankings: Sequence[EarlierRanking], metric_name: Callable[[str], str]
+) -> Iterator[str]:
+    """One sentence for each other leader."""
+    versions = defaultdict(list)
+    for each in filter(firsts, rankings):
+        if each.version is None:
+            rule = f"By the release's own rule ({metric_name(each.metric)})"
+            yield f"{rule}, {listed(firsts(each))} would be first."
+        else:
+            versions[listed(firsts(each))].append(each.version)
+    for names, each_version in versions.items():
+        yield (
+            f"Under the answers of version {listed(each_version, 'or')}, which were revised since, "
+            f"{names} would be first."
+        )
 
 
 def of_the_guess(margins: Sequence[Margin]) -> str:

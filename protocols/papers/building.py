@@ -25,11 +25,10 @@ from foreseal.protocols.papers.corpus.recount import recount
 from foreseal.protocols.papers.diff import compare_papers
 from foreseal.protocols.papers.reports import PaperBuildReport, PaperDiffReport
 from foreseal.protocols.papers.rules.census import Census, DerivedField
-from foreseal.protocols.papers.rules.periods import month_of, period_of
+from foreseal.protocols.papers.rules.periods import SETTLING_TIME, month_of, period_of
 from foreseal.protocols.papers.rules.protocol import PaperRules
 from foreseal.protocols.papers.rules.recipe import Codebook, Corpus, PaperRecipe
 from foreseal.protocols.papers.rules.release import PaperRelease
-from foreseal.protocols.papers.sources.harvests import SETTLING_TIME
 from foreseal.release.reader import Release
 from foreseal.schemas.audits import Recount
 from foreseal.schemas.recipe import About, RoundTable

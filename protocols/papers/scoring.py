@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from foreseal.evaluate.leaderboard.wording import Wording
 from foreseal.evaluate.scoring import Scoring
+from foreseal.protocols.papers.rules.periods import SETTLING_TIME
 from foreseal.protocols.papers.rules.protocol import PaperRules
 from foreseal.protocols.papers.rules.recipe import PaperRecipe
 from foreseal.protocols.papers.rules.release import PaperRelease
@@ -31,6 +32,8 @@ class PaperWording(Wording):
 
 
 class PaperScoring(PaperRules, Scoring):
+    patience = SETTLING_TIME
+
     def labels_of(self, recipe: PaperRecipe) -> str:
         return recipe.labels
 

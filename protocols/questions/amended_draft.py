@@ -42,7 +42,7 @@ def amended_draft(
         tables.require_mapped(QUESTION_KEYS)
     if new := sorted(intake.new.keys() - parent.questions.keys()):
         raise InputError(*(f"{id} is no question yet; `resolve --questions` adds it" for id in new))
-    questions = parent.questions | intake.new
+    questions = {**parent.questions, **intake.new}
     corrected = read_answers(tables, located(answers), questions)
     if new := sorted(corrected.keys() - parent.answers.keys()):
         raise InputError(*(f"{id} has no published answer to correct; use `resolve`" for id in new))
@@ -50,11 +50,11 @@ def amended_draft(
     if recipe.questions.is_withholding:
         _require_public(recipe, parent.questions, questions, corrected)
     warnings = [*tables.warnings, *left_out(intake)]
-    return draft_of(recipe, questions, parent.answers | corrected, warnings)
+    return draft_of(recipe, questions, {**parent.answers, **corrected}, warnings)
 
 
 def _recipe(parent: Release, file: StrPath | None) -> QuestionsRecipe:
-    """A new recipe gives the levels, `optional` and `[dataset]`. The rest is fixed."""
+    """A new recipe gives the levels, `optional`, `baseline` and `[dataset]`. The rest is fixed."""
     old = cast(QuestionsRecipe, parent.recipe)
     if file is None:
         return old
@@ -62,7 +62,10 @@ def _recipe(parent: Release, file: StrPath | None) -> QuestionsRecipe:
         raise InputError("the --recipe is of another protocol than the release")
     new, table = read_recipe(document)
     rules = replace(
-        old.questions, quantiles=new.questions.quantiles, optional=new.questions.optional
+        old.questions,
+        quantiles=new.questions.quantiles,
+        optional=new.questions.optional,
+        baseline=new.questions.baseline,
     )
     if new.questions.withhold != rules.withhold:
         raise InputError(document.place(("questions", "withhold"), "no amendment can change this"))

@@ -56,6 +56,12 @@ def check_commitment(contents: Contents, origin: Release) -> Iterator[Finding]:
         if problem := revelation_problem(rules, ids, first.answers):
             yield Finding("lineage", layout.ANSWERS, problem)
             return
+        unsure = [id for id in ids if first.answers[id].status == "provisional"]
+        if unsure and origin.dataset.format >= 3:
+            message = (
+                f"the answer of {unsure[0]} was committed to as provisional, which fixes nothing"
+            )
+            yield Finding("lineage", layout.ANSWERS, message)
         moved = sum(
             (release.questions[id], release.answers.get(id))
             != (origin.questions[id], first.answers[id])

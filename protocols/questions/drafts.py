@@ -86,16 +86,16 @@ def next_draft(
     if joining := [id for id, each in intake.new.items() if rules.commits_to(each)]:
         cause = "is in a withheld scope, which is fixed by its commitment; give it another scope"
         raise InputError(*(f"{id} {cause}" for id in joining))
-    asked = parent.questions | intake.new
+    asked = {**parent.questions, **intake.new}
     published = parent.answers
     if private is not None:
         secret = withheld.read_private(rules, Path(private))
         rules = replace(rules, salt=secret.salt.hex())
-        published = published | secret.answers
+        published = {**published, **secret.answers}
     new = read_answers(tables, located(answers), asked, published)
     if recipe.questions.is_withholding:
         withheld.require_untouched(rules, asked, published, new)
-    known = published | new
+    known = {**published, **new}
     for name in recipe.rounds.keys() - parent.recipe.rounds.keys():
         if any(asked[id].round == name and each.answer for id, each in known.items()):
             raise InputError(f"{name} cannot be opened, since some of its questions have answers")
@@ -125,7 +125,8 @@ def read_recipe(document: Document) -> tuple[QuestionsRecipe, QuestionsTable]:
         file = document.convert("questions-recipe-toml", RecipeFile)
         table = file.questions
         levels = tuple(sorted(round(each, PLACES) for each in table.quantiles))
-        rules = Settings(levels, table.optional, (), tuple(sorted(set(table.withhold))))
+        withhold = tuple(sorted(set(table.withhold)))
+        rules = Settings(levels, table.optional, (), withhold, baseline=table.baseline)
         recipe = with_rounds(QuestionsRecipe(file.dataset, rules, rounds={}), file.rounds, document)
     # The commitment comes later, so its absence is no flaw yet.
     if flaws := list(replace(recipe, questions=replace(rules, withhold=())).flaws()):

@@ -14,7 +14,7 @@ from foreseal.protocols.questions import cells
 from foreseal.protocols.questions.columns import ChoiceColumn, NumberColumn
 from foreseal.protocols.questions.recipe import QuestionsRecipe
 from foreseal.protocols.questions.records import ALL, Answer, Question, Status, Type
-from foreseal.protocols.questions.tables import RIGHT_OPTION, Row
+from foreseal.protocols.questions.tables import REASON, RIGHT_OPTION, Row
 from foreseal.protocols.questions.types import TYPES
 from foreseal.protocols.questions.validity import question_problems
 from foreseal.schemas.base import NAME_PATTERN, NAME_RULE
@@ -176,6 +176,8 @@ def _answer(question: Question, given: Mapping[str, Any]) -> Answer | None:
         None if status == "void" else TYPES[question.type].stored_answer(question, given["answer"])
     )
     source = _cell(given, "source", cells.text, None)
+    if status == "void":
+        source = _cell(given, REASON, cells.text, source)
     return Answer(question.id, value, cast(Status, status or "final"), source)
 
 

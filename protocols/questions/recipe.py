@@ -21,7 +21,8 @@ class Settings(Record, frozen=True, omit_defaults=True):
     """`details` names the columns that were kept.
 
     `commitment` is the digest of the answers of the scopes in `withhold`. Once those answers are
-    published, so is the `salt` that was hashed with them.
+    published, so is the `salt` that was hashed with them. The entry `baseline` stands in for a
+    number that another entry skips.
     """
 
     quantiles: Levels
@@ -30,6 +31,7 @@ class Settings(Record, frozen=True, omit_defaults=True):
     withhold: tuple[Name, ...] = ()
     commitment: Digest | None = None
     salt: Sha256 | None = None
+    baseline: Line | None = None
 
     @property
     def is_withholding(self) -> bool:
@@ -74,6 +76,7 @@ class QuestionsTable(Record, frozen=True):
     type: Type | None = None
     quantiles: Levels = ()
     optional: bool = False
+    baseline: Line | None = None
     details: tuple[Line, ...] | None = None
     withhold: tuple[Name, ...] = ()
     encoding: Line | None = None

@@ -1,6 +1,8 @@
 """The rules of a question set."""
 
-from collections.abc import Iterator, Mapping
+import unicodedata
+from collections.abc import Hashable, Iterator, Mapping
+from datetime import datetime
 from typing import Any
 
 from foreseal.protocols.questions import submissions, validity
@@ -17,6 +19,12 @@ _TASKS = {type: f"questions/{type}" for type in TYPES}
 
 def type_of_task(task: str) -> QuestionType:
     return TYPES[task.partition("/")[2]]
+
+
+def _plain(text: str) -> str:
+    """Text without what a reader would not notice: case, spacing and invisible characters."""
+    folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return folded if folded.isprintable() else "".join(filter(str.isprintable, folded))
 
 
 class QuestionsRules(Rules):
@@ -55,6 +63,28 @@ class QuestionsRules(Rules):
 
     def is_scored(self, answer: Answer) -> bool:
         return answer.status != "void"
+
+    def is_withholding(self, recipe: QuestionsRecipe) -> bool:
+        return recipe.questions.is_withholding
+
+    def has_commitment(self, recipe: QuestionsRecipe) -> bool:
+        return bool(recipe.questions.withhold)
+
+    def is_committed(self, recipe: QuestionsRecipe, question: Question) -> bool:
+        return recipe.questions.commits_to(question)
+
+    def void_reason(self, answer: Answer) -> str:
+        return (answer.source or "").strip()
+
+    def known_from(self, recipe: QuestionsRecipe, question: Question) -> datetime | None:
+        return question.known_from or super().known_from(recipe, question)
+
+    def phrasing(self, question: Question) -> Hashable:
+        options = frozenset(map(_plain, question.options))
+        return question.type, _plain(question.text), options, frozenset(question.details.items())
+
+    def baseline(self, recipe: QuestionsRecipe, question: Question) -> str | None:
+        return super().baseline(recipe, question) or recipe.questions.baseline
 
     def meaning(self, recipe: QuestionsRecipe) -> object:
         return recipe.questions.quantiles, recipe.questions.optional, recipe.questions.commitment

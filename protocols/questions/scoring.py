@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, cast
 
@@ -18,9 +19,10 @@ from foreseal.protocols.questions.types import TYPES
 from foreseal.protocols.questions.types.base import QuestionType
 from foreseal.protocols.questions.withheld import read_private
 from foreseal.protocols.questions.wording import QuestionsWording
-from foreseal.release.ancestors import ancestors
+from foreseal.release.ancestors import oldest_first
 from foreseal.release.reader import Release
 from foreseal.schemas.metrics import Metric
+from foreseal.support.earlier_states import changed_keys
 from foreseal.support.errors import InputError
 from foreseal.support.paths import StrPath
 
@@ -45,6 +47,10 @@ class QuestionsScoring(QuestionsRules, Scoring):
         levels = recipe.questions.quantiles
         return TYPES[question.type].values(levels, question, str(answer.answer), forecast)
 
+    def outcomes(self, question: Question, forecasts: Sequence[Any]) -> list[Answer]:
+        telling = TYPES[question.type].telling_answers(question, forecasts)
+        return [Answer(question.id, each, "final", None) for each in telling]
+
     def score(
         self,
         release: Release,
@@ -57,7 +63,7 @@ class QuestionsScoring(QuestionsRules, Scoring):
         answers = release.answers
         details = {}
         if private is not None:
-            answers = answers | read_private(rules, Path(private)).answers
+            answers = {**answers, **read_private(rules, Path(private)).answers}
             details["notes"] = (_LEAK,)
         elif rules.is_withholding and all(map(rules.commits_to, entry.questions)):
             raise InputError(
@@ -125,14 +131,23 @@ def _states(release: Release, table: TaskTable) -> dict[str, int]:
 @lru_cache(maxsize=1)  # a leaderboard asks once for each entry
 def _revised(release: Release) -> frozenset[str]:
     """The questions that an ancestor answered otherwise, or asked before they became void."""
-    void = {id for id, each in release.answers.items() if each.status == "void"}
     revised = set()
-    for ancestor in ancestors(release):
-        revised |= (void & ancestor.questions.keys()) - ancestor.answers.keys()
-        for id, then in ancestor.answers.items():
-            if id in release.answers and release.answers[id].answer != then.answer:
+    for parent, child in pairwise(oldest_first(release)):
+        touched = {
+            *changed_keys(child.answers, parent.answers),
+            *changed_keys(child.questions, parent.questions),
+        }
+        versions = (parent,) if child.digest == release.digest else (parent, child)
+        for id in filter(release.answers.__contains__, touched):
+            if any(_differs(release.answers[id], each) for each in versions):
                 revised.add(id)
     return frozenset(revised)
+
+
+def _differs(answer: Answer, ancestor: Release) -> bool:
+    if (then := ancestor.answers.get(answer.id)) is None:
+        return answer.status == "void" and answer.id in ancestor.questions
+    return bool(then.answer != answer.answer)
 
 
 def _chances(kind: QuestionType, cases: Sequence[Case]) -> Iterator[tuple[float, bool]]:

@@ -18,7 +18,9 @@ from foreseal.support.tables import column_key
 QUESTION_KEYS: tuple[str, ...] = Question.__struct_fields__
 # A column of this name holds answers too, and says that each is an option and not its position.
 RIGHT_OPTION = "right_option"
-ANSWER_KEYS: tuple[str, ...] = (*Answer.__struct_fields__, RIGHT_OPTION)
+# Why a question is void. It is kept as the answer's `source`.
+REASON = "reason"
+ANSWER_KEYS: tuple[str, ...] = (*Answer.__struct_fields__, RIGHT_OPTION, REASON)
 KEYS = tuple(dict.fromkeys((*QUESTION_KEYS, *ANSWER_KEYS)))
 
 
@@ -159,7 +161,7 @@ class QuestionTables:
         # Answers that stand beside their questions must never be published as details.
         beside = self._names(named, ANSWER_KEYS)
         if keys is QUESTION_KEYS and beside.keys() & {"answer", RIGHT_OPTION}:
-            taken.update(beside.values())
+            taken.update(name for key, name in beside.items() if key != REASON)
             if source not in self.with_answers:
                 self.with_answers.append(source)
         others = [name for name in named if name not in taken]

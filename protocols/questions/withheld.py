@@ -66,6 +66,9 @@ def commit(
     # An answer that was left out of the commitment could be chosen after the entries are in.
     if absent := [id for id in ids if id not in secret.answers]:
         raise InputError(*(f"{id} is withheld, but has no answer; give it one" for id in absent))
+    if unsure := [id for id in ids if secret.answers[id].status == "provisional"]:
+        cause = "is withheld, so its answer is fixed now and cannot be provisional; make it final"
+        raise InputError(*(f"{id} {cause}" for id in unsure))
     if not earlier:
         require_unsealed(folder)
         with new_folder(folder) as root:

@@ -1,23 +1,27 @@
-"""Decides which pledges a roster lists, and which key holds a team's name. No I/O here.
+"""Decides which pledges a roster lists. No I/O here.
 
 1. A commitment is admitted if it is for this round and a valid stamp puts it by the deadline. In a
    time-locked round, it must be locked to that round's beacon.
-2. With a list of signers, the team's key must have signed it. Without one, a name belongs to the
-   first key that a roster listed for it.
-3. A new name goes to the earliest stamp of a commitment that names its own key. No other commitment
-   can claim one, since anyone could copy it with its stamp and sign it again.
+2. With a list of signers, a key that the list gives its name must have signed it.
+3. A team is its key, and a key keeps its name. Two keys that claim one name are two teams. Without
+   a list, only a key that the commitment itself names counts, since anyone could sign a copy.
 4. A team has one entry. Of several that it signed, the last by its own clock counts.
 5. Where nothing shows which one the team meant, no choice is made for it.
 6. If the entries together are too large for a roster, the largest are left out.
+
+A roster of format 1 or 2 is derived again by its own rule 3: a team was its name, which was held by
+the first key that a roster listed for it, or else went to the earliest stamp that named a key.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from foreseal.release.trust.receipts import Pledge, Register
+from foreseal.release.trust.receipts import Pledge, entry_of
 from foreseal.release.trust.signatures import Signers
+from foreseal.release.trust.team_keys import TeamKeys
+from foreseal.schemas.rounds import ROSTER_FORMAT
 from foreseal.schemas.times import spell_time
 from foreseal.support import limits
 from foreseal.support.file_names import reserved_problem
@@ -33,56 +37,113 @@ class Objection:
 
 @dataclass
 class RosterChoice:
-    """The name of each team's entry, and the hand-ins refused. `disputes` are under rule 5."""
+    """The names of the hand-ins that are entered and refused. `disputes` are under rule 5."""
 
-    entered: dict[str, str] = field(default_factory=dict)
+    entered: list[str] = field(default_factory=list)
     refused: dict[str, Objection] = field(default_factory=dict)
     disputes: list[str] = field(default_factory=list)
 
 
-def name_holders(registers: Iterable[Register]) -> dict[str, str]:
-    """Rule 2: each name's key. The maintainer's list of signers can give a name a new one."""
-    holders: dict[str, str] = {}
-    for register in sorted(registers, key=lambda each: each.round.closes):
-        listed = {each.team: each.key for each in register.roster.entries if each.key}
-        if not register.void:
-            holders = holders | listed if register.roster.authenticated else listed | holders
-    return holders
-
-
 def admit(
-    pledges: Mapping[str, Pledge], period: str, signers: Signers | None, holders: Mapping[str, str]
+    pledges: Mapping[str, Pledge],
+    period: str,
+    signers: Signers | None,
+    earlier: TeamKeys,
+    format: int = ROSTER_FORMAT,
 ) -> RosterChoice:
-    """Apply the rules to pledges, by their hand-ins' names. `holders` are from the earlier rounds."""
+    """Apply the rules to pledges, by their hand-ins' names. `earlier` is of the rounds before."""
     choice = RosterChoice()
     for name, pledge in pledges.items():
         if objection := _objection(pledge, period, signers):
             choice.refused[name] = objection
-    sound = {name: each for name, each in pledges.items() if name not in choice.refused}
-    holders = {} if signers else {**_claims(sound.values()), **holders}
-    teams: dict[str, dict[str, str]] = defaultdict(dict)
-    for name in sorted(sound, key=lambda name: (*_order(sound[name]), name)):
-        pledge = sound[name]
-        team = pledge.commitment.team
-        if team in holders and holders[team] != (pledge.commitment.key or pledge.key):
-            choice.refused[name] = Objection(f"the name {team} is held by {holders[team]}")
-        else:  # copies of one commitment are one
-            teams[team].setdefault(pledge.hash, name)
-    for team, copies in sorted(teams.items()):
-        rivals = {name: sound[name] for name in copies.values()}
-        _choose(team, rivals, signers is not None or team in holders, choice)
+
+    in_order = sorted(
+        pledges.keys() - choice.refused, key=lambda name: (*_order(pledges[name]), name)
+    )
+    sound = {name: pledges[name] for name in in_order}
+    if format >= 3:
+        chosen = _by_key(sound, signers is not None, earlier, choice)
+    else:
+        chosen = _by_holder(sound, signers is not None, earlier, choice)
+    if signers:  # a list may give one name several keys
+        teams = {name: each.commitment.team for name, each in sound.items() if name in chosen}
+        chosen = _one_each(sound, teams, set(teams.values()), choice)
+    choice.entered = sorted(chosen, key=lambda name: (pledges[name].commitment.team, name))
     _make_room(choice, pledges)
     return choice
+
+
+def _by_key(
+    sound: Mapping[str, Pledge], has_list: bool, earlier: TeamKeys, into: RosterChoice
+) -> list[str]:
+    """Rule 3."""
+    owners = {}
+    for name, pledge in sound.items():
+        entry = entry_of(pledge, has_list)
+        if other := earlier.other_name(entry.key, entry.team):
+            into.refused[name] = Objection(f"its key has entered as {other}, and keeps that name")
+            continue
+        owners[name] = entry.key or entry.team
+    keys = {each.key for each in sound.values() if each.key}
+    return _one_each(sound, owners, keys, into)
+
+
+def _by_holder(
+    sound: Mapping[str, Pledge], has_list: bool, earlier: TeamKeys, into: RosterChoice
+) -> list[str]:
+    """Rule 3 as it was before format 3. The hash settles a tie within one second."""
+    if has_list:
+        return list(sound)
+    holders = dict(earlier.holders)
+    for pledge in sorted(sound.values(), key=lambda each: (each.stamp.by, each.hash)):
+        if pledge.commitment.key:
+            holders.setdefault(pledge.commitment.team, pledge.commitment.key)
+    owners = {}
+    for name, pledge in sound.items():
+        team = pledge.commitment.team
+        if team in holders and holders[team] != (pledge.commitment.key or pledge.key):
+            into.refused[name] = Objection(f"the name {team} is held by {holders[team]}")
+        else:
+            owners[name] = team
+    return _one_each(sound, owners, holders, into)
+
+
+def _one_each(
+    sound: Mapping[str, Pledge],
+    owners: Mapping[str, str],
+    signed: Container[str],
+    into: RosterChoice,
+) -> list[str]:
+    """Rules 4 and 5. `owners` has each hand-in's team, in the order in which they were made."""
+    teams: dict[str, dict[str, str]] = defaultdict(dict)
+    for name, owner in owners.items():
+        teams[owner].setdefault(sound[name].hash, name)  # copies of one commitment are one
+    chosen = []
+    for owner, copies in sorted(teams.items()):
+        *earlier, last = rivals = list(copies.values())
+        is_tie = earlier and sound[earlier[-1]].commitment.made == sound[last].commitment.made
+        if earlier and (is_tie or owner not in signed):
+            cause = "claim the same moment" if owner in signed else "are not authenticated"
+            reason = f"{sound[last].commitment.team} has several commitments, which {cause}"
+            into.disputes.append(f"{reason}; pass one of {', '.join(rivals)}")
+            into.refused |= dict.fromkeys(rivals, Objection(reason))
+        else:
+            into.refused |= dict.fromkeys(earlier, Objection("the team signed a later commitment"))
+            chosen.append(last)
+    return chosen
 
 
 def _objection(pledge: Pledge, period: str, signers: Signers | None) -> Objection | None:
     if pledge.commitment.period != period:
         return Objection(f"it is for the round {pledge.commitment.period}")
-    signature_matters = pledge.commitment.key or (signers and pledge.may_be_signed_by_team(signers))
-    if pledge.claim and signature_matters:
-        return Objection(f"it is signed, but {pledge.claim}", is_certain=False)
+    doubt = pledge.doubt_of_signature(signers) if signers else None
+    if doubt or (pledge.claim and pledge.commitment.key):
+        return Objection(f"it is signed, but {doubt or pledge.claim}", is_certain=False)
     if signers and not pledge.is_signed_by_team(signers):
-        lapsed = f", but by {signers.describe(pledge.key)}" if pledge.key in signers.lapsed else ""
+        then = signers.at(pledge.signed_by)
+        lapsed = (
+            f", but by {then.describe(str(pledge.key))}" if then.is_out_of_time(pledge.key) else ""
+        )
         return Objection(f"it is not signed by the team's key{lapsed}")
     if pledge.stamp.status != "valid":
         return Objection(f"its time is unproven: {pledge.stamp.reason}", is_certain=False)
@@ -98,37 +159,14 @@ def _order(pledge: Pledge) -> tuple[datetime, bool, int]:
     return pledge.commitment.made, not (root and root.built_in), pledge.size
 
 
-def _claims(pledges: Iterable[Pledge]) -> dict[str, str]:
-    """Rule 3. The hash settles a tie within one second."""
-    claims: dict[str, str] = {}
-    for pledge in sorted(pledges, key=lambda each: (each.stamp.by, each.hash)):
-        if pledge.commitment.key:
-            claims.setdefault(pledge.commitment.team, pledge.commitment.key)
-    return claims
-
-
-def _choose(team: str, rivals: Mapping[str, Pledge], are_signed: bool, into: RosterChoice) -> None:
-    """Rules 4 and 5, for a team's commitments in the order in which it made them."""
-    *earlier, last = rivals
-    is_tie = earlier and rivals[earlier[-1]].commitment.made == rivals[last].commitment.made
-    if earlier and (is_tie or not are_signed):
-        cause = "claim the same moment" if are_signed else "are not authenticated"
-        reason = f"{team} has several commitments, which {cause}"
-        into.disputes.append(f"{reason}; pass one of {', '.join(rivals)}")
-        into.refused |= dict.fromkeys(rivals, Objection(reason))
-    else:
-        into.refused |= dict.fromkeys(earlier, Objection("the team signed a later commitment"))
-        into.entered[team] = last
-
-
 def _make_room(choice: RosterChoice, pledges: Mapping[str, Pledge]) -> None:
     """Rule 6. Going by size, a few swollen entries cannot crowd out the others."""
-    sizes = {team: pledges[name].size for team, name in choice.entered.items()}
     room = limits.ROSTER_BYTES
-    for team in sorted(sizes, key=lambda team: (sizes[team], team)):
-        room -= sizes[team]
+    for name in sorted(choice.entered, key=lambda name: pledges[name].size):
+        room -= pledges[name].size
         if room < 0:
             reason = (
                 f"a roster holds {limits.spell(limits.ROSTER_BYTES)}, and smaller entries fill it"
             )
-            choice.refused[choice.entered.pop(team)] = Objection(reason)
+            choice.refused[name] = Objection(reason)
+    choice.entered = [name for name in choice.entered if name not in choice.refused]

@@ -5,10 +5,11 @@
    an audit's vouches for no release.
 3. It is independent only if a key in the verifier's list of signers made it, and that key is not an
    organiser's. Anyone can write and seal a statement that agrees with anything.
+4. Nor is it independent if its maker signed the release, or is an entrant, by key or by name.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
 
 from foreseal.release.sealed import Broken
 from foreseal.release.trust.signatures import (
@@ -52,3 +53,17 @@ def identify(
     if key in {key_fingerprint(each.organiser) for each in rounds if each.organiser}:
         return Auditor(key, name, "the organiser signed it")
     return Auditor(key, name, None if name else "no key in --signers signed it")
+
+
+def with_interests(
+    auditor: Auditor, signers: Signers | None, interested: Mapping[str, Collection[str]]
+) -> Auditor:
+    """Rule 4. `interested` has the keys and names of each kind of party, by the words for it."""
+    if auditor.doubt or auditor.key is None or signers is None:
+        return auditor
+    names = {each.casefold() for each in signers.names_ever(auditor.key)}
+    keys = {line.key for line in signers.lines if names & set(line.names.casefold().split(","))}
+    for party, marks in interested.items():
+        if not (names | keys).isdisjoint(marks):
+            return replace(auditor, doubt=f"{party} signed it")
+    return auditor

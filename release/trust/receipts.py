@@ -10,9 +10,7 @@ Besides:
 5. No valid stamp of a commitment or roster is older than its release can be.
 6. The release's own roster counts. One that is handed over counts only if there is none. Where the
    round names an organiser, no roster counts without that key's signature, and two with it fail.
-7. A receipt is authenticated only if its own commitment is signed by the team's key, as the
-   verifier's list of signers has it, or else the roster that counts. A roster that was made
-   without such a list cannot give away a name that an earlier one holds.
+7. A roster lists each key once. It is of format 3 if its release is. An older one lists each name once.
 8. A signature that we cannot check is not called forged. It leaves the check incomplete.
 9. A commitment that names a key or a lock is sound only with that key's signature and that lock.
 10. A roster lists only timely entries. If one's stamp is gone or untrusted, the round is in doubt.
@@ -29,7 +27,14 @@ from foreseal.release.checksums import parse_sums, sha256
 from foreseal.release.layout import SUMS
 from foreseal.release.sealed import Broken, parse_document
 from foreseal.release.trust.reveals import check_beacon, lock_fault
-from foreseal.release.trust.signatures import Signers, Uncheckable, key_fingerprint, signing_key
+from foreseal.release.trust.signatures import (
+    UNDATED,
+    Signers,
+    Uncheckable,
+    key_fingerprint,
+    signing_key,
+)
+from foreseal.release.trust.signing_times import dating_files, signing_time
 from foreseal.release.trust.timestamps import (
     Stamp,
     Trust,
@@ -43,7 +48,7 @@ from foreseal.schemas.chains import Beacon
 from foreseal.schemas.findings import Code, Finding
 from foreseal.schemas.manifests import too_new
 from foreseal.schemas.recipe import Round
-from foreseal.schemas.rounds import Commitment, Provenance, Roster, RosterEntry, Timing
+from foreseal.schemas.rounds import Commitment, Provenance, Roster, RosterEntry, Timing, labels_of
 from foreseal.schemas.times import spell_time
 from foreseal.support import canonical
 from foreseal.support.errors import IncompleteError
@@ -59,10 +64,11 @@ _LINE_ENDS = (
 
 @dataclass(frozen=True)
 class Opening:
-    """A round as one release opened it. That release cannot have existed until `not_before`."""
+    """A round as a release of some `format` opened it, which cannot predate `not_before`."""
 
     round: Round
     not_before: datetime | None
+    format: int
 
 
 # The rounds that were open in each release of a lineage, by digest and period.
@@ -76,6 +82,7 @@ class Pledge:
     `key` signed it, but nothing here says whose key that is. `claim` is a signature that we cannot
     check. `files` are only those that held up, so nothing else that was handed in gets published,
     and `size` counts their bytes. `unchecked` are files that may hold for another verifier.
+    `signed_by` is from a stamp of the signature.
     """
 
     commitment: Commitment
@@ -89,6 +96,7 @@ class Pledge:
     claim: Uncheckable | None
     size: int
     lock_fault: str | None
+    signed_by: datetime | None = None
 
     def without_files(self) -> "Pledge":
         """All that admission asks of it, so that any number of pledges fit in memory."""
@@ -99,10 +107,17 @@ class Pledge:
         return self.stamp.status == "valid" and self.stamp.by <= self.round.deadline
 
     def is_signed_by_team(self, signers: Signers) -> bool:
-        return self.key is not None and signers.allow(self.key, self.commitment.team)
+        return self.key is not None and signers.at(self.signed_by).allow(
+            self.key, self.commitment.team
+        )
 
-    def may_be_signed_by_team(self, signers: Signers) -> bool:
-        return self.claim is not None and signers.might_allow(self.claim, self.commitment.team)
+    def doubt_of_signature(self, signers: Signers) -> str | None:
+        """Why we cannot tell whether the team signed it, if it may have."""
+        team = self.commitment.team
+        if self.claim and signers.might_allow(self.claim, team):
+            return str(self.claim)
+        is_undated = self.key and signers.at(self.signed_by).allowed_once(self.key, team)
+        return UNDATED if is_undated and not self.is_signed_by_team(signers) else None
 
 
 @dataclass(frozen=True)
@@ -126,6 +141,11 @@ class Register:
         return sha256(self.files[rounds.ROSTER])
 
     @property
+    def labelled(self) -> dict[str, Pledge]:
+        """Its pledges, by the names of their folders."""
+        return dict(zip(labels_of(self.roster.entries), self.pledges, strict=True))
+
+    @property
     def is_by_organiser(self) -> bool:
         organiser = self.round.organiser
         return organiser is not None and self.key == key_fingerprint(organiser)
@@ -140,9 +160,9 @@ class Register:
     def doubts(self) -> list[str]:
         """Rule 10. The roster's signature and stamp do not cover its entries' stamps."""
         return [
-            f"the roster of {self.roster.period} lists {each.commitment.team}, but has no trusted "
+            f"the roster of {self.roster.period} lists {label}, but has no trusted "
             "stamp that puts that entry by the deadline"
-            for each in self.pledges
+            for label, each in self.labelled.items()
             if not each.is_timely
         ]
 
@@ -181,7 +201,7 @@ def owner_of(private: Files) -> Provenance:
 
 
 def check_public(public: Files, open_rounds: OpenRounds, trust: Trust) -> Pledge:
-    """Rules 2, 5 and 9, the stamp for rule 3, and the key for rule 7."""
+    """Rules 2, 5 and 9, and the stamp for rule 3."""
     commitment = _parse(public, rounds.COMMITMENT, Commitment)
     opening = _opening(commitment, open_rounds, rounds.COMMITMENT)
     round = opening.round
@@ -190,10 +210,12 @@ def check_public(public: Files, open_rounds: OpenRounds, trust: Trust) -> Pledge
     )
     warnings = [f"{path}: {each.reason}" for path, each in others.items()]
     unchecked = {path: public[path] for path, each in others.items() if each.status == "untrusted"}
-    key = claim = None
+    key = claim = signed_by = None
     try:
         if key := _signer(public, rounds.COMMITMENT, rounds.SIGNATURE):
             kept[rounds.SIGNATURE] = public[rounds.SIGNATURE]
+            kept |= dating_files(public, rounds.SIGNATURE, trust)
+            signed_by = signing_time(kept, rounds.SIGNATURE, trust)
     except Uncheckable as error:
         claim = error
         unchecked[rounds.SIGNATURE] = public[rounds.SIGNATURE]
@@ -220,20 +242,20 @@ def check_public(public: Files, open_rounds: OpenRounds, trust: Trust) -> Pledge
         claim=claim,
         size=sum(map(len, kept.values())),
         lock_fault=lock_fault(kept, round),
+        signed_by=signed_by,
     )
 
 
 def check_roster(files: Files, open_rounds: OpenRounds, trust: Trust) -> Register:
     """The roster for rule 4: stamped as it stands, with one entry a team and each one's public part."""
-    roster = _parse(files, rounds.ROSTER, Roster)
+    roster = _parse(files, rounds.ROSTER, Roster, rounds.ROSTER_FORMAT)
     opening = _opening(roster, open_rounds, rounds.ROSTER)
     round = opening.round
     pledges = []
     stamp, kept, _ = _stamped(files, rounds.ROSTER, trust, opening.not_before, round.closes)
-    if len({entry.team for entry in roster.entries}) < len(roster.entries):
-        raise _broken("schema", rounds.ROSTER, "it lists a team twice")
-    for entry in roster.entries:
-        folder = f"{rounds.ENTRIES}/{entry.team}"
+    _require_one_entry_each(roster, opening)
+    for entry, label in zip(roster.entries, labels_of(roster.entries), strict=True):
+        folder = f"{rounds.ENTRIES}/{label}"
         with Broken.inside(folder):
             pledge = check_public(within(files, folder), open_rounds, trust)
         unsigned = roster.authenticated and not entry.key
@@ -254,6 +276,17 @@ def check_roster(files: Files, open_rounds: OpenRounds, trust: Trust) -> Registe
         kept[rounds.BEACON] = canonical.document(beacon)
     void = _why_void(round, stamp, key)
     return Register(roster, round, stamp, void, kept, tuple(pledges), key, beacon)
+
+
+def _require_one_entry_each(roster: Roster, opening: Opening) -> None:
+    """Rule 7."""
+    if roster.format < 3 <= opening.format:
+        raise _broken("schema", rounds.ROSTER, "its format is older than that of its release")
+    owners = [[each.key or each.team for each in roster.entries]] if roster.format >= 3 else []
+    if roster.format < 3 or roster.authenticated:
+        owners.append([each.team for each in roster.entries])
+    if any(len(set(each)) < len(each) for each in owners):
+        raise _broken("schema", rounds.ROSTER, "it lists a team twice")
 
 
 def entry_of(pledge: Pledge, authenticated: bool) -> RosterEntry:
@@ -297,26 +330,16 @@ def timing(pledge: Pledge, register: Register | None) -> Timing:
 
 def require_signed(pledge: Pledge, signers: Signers) -> None:
     """A verifier who brings a list of signers accepts no receipt that the team did not sign."""
-    if pledge.may_be_signed_by_team(signers):
-        raise IncompleteError(f"{rounds.SIGNATURE}: {pledge.claim}")
+    if doubt := pledge.doubt_of_signature(signers):
+        raise IncompleteError(f"{rounds.SIGNATURE}: {doubt}")
     if not pledge.is_signed_by_team(signers):
         message = f"no key that --signers allows for {pledge.commitment.team} signed it"
-        message += f"; it is signed by {signers.describe(pledge.key)}" if pledge.key else ""
+        message += (
+            f"; it is signed by {signers.at(pledge.signed_by).describe(pledge.key)}"
+            if pledge.key
+            else ""
+        )
         raise _broken("signature", rounds.COMMITMENT, message)
-
-
-def is_authenticated(
-    pledge: Pledge, register: Register | None, signers: Signers | None, holders: Mapping[str, str]
-) -> bool:
-    """Rule 7. `holders` has each name's key from the earlier rounds."""
-    if signers:
-        return pledge.is_signed_by_team(signers)
-    if not register or register.void or not pledge.key:
-        return False
-    held = {entry.team: entry.key for entry in register.roster.entries}
-    if not register.roster.authenticated:
-        held |= holders
-    return held.get(pledge.commitment.team) == pledge.key
 
 
 def _opening(record: Commitment | Roster, open_rounds: OpenRounds, name: str) -> Opening:
@@ -408,8 +431,8 @@ def _is_signature(signature: bytes, message: bytes) -> bool:
         return False
 
 
-def _parse(files: Files, name: str, kind: type[T]) -> T:
-    if reason := too_new(parse_document(_need(files, name), name, dict), rounds.FORMAT):
+def _parse(files: Files, name: str, kind: type[T], newest: int = rounds.COMMITMENT_FORMAT) -> T:
+    if reason := too_new(parse_document(_need(files, name), name, dict), newest):
         raise IncompleteError(f"{name}: {reason}")
     return parse_document(files[name], name, kind)
 

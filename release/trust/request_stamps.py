@@ -77,3 +77,22 @@ def _ask(url: str, message: bytes, trust: Trust) -> tuple[bytes, Stamp]:
         return b"", Stamp("invalid", f"no answer ({error})")
     except Outage as outage:
         return b"", Stamp("invalid", str(outage))
+
+
+def date_signature(
+    signature: bytes, urls: Sequence[str] | None, trust: Trust, is_synthetic: bool = False
+) -> tuple[Stamped | None, tuple[str, ...]]:
+    """The stamps of a signature, and warnings. Without a stamp it counts while its key does.
+
+    A synthetic release is a rehearsal, for which no public authority is asked.
+    """
+    if urls is None or (is_synthetic and not urls):
+        return None, ()
+    try:
+        stamped = obtain_stamps(signature, urls, trust)
+    except IncompleteError as error:
+        undated = (
+            "no authority stamped the signature, so it counts only until its key's valid-before"
+        )
+        return None, (undated, *error.problems[1:])
+    return stamped, stamped.warnings

@@ -2,7 +2,8 @@
 
 1. A signature counts only in the namespace `foreseal`, or `foreseal-audit` for an audit.
 2. A key belongs to the names that an allowed-signers list gives it, as `ssh-keygen -Y verify` reads
-   that list. `valid-after` and `valid-before` are judged as of now, since no stamp dates a signature.
+   that list. `valid-after` and `valid-before` are judged at the time of the signature's own stamp, or
+   as of now if it has none. An undated signature of a key that has lapsed may be sound.
 3. A security key's flags are signed, but as in ssh-keygen a touch is not required.
 4. What we cannot check is `Uncheckable`, and neither trusted nor called forged. That includes SSH
    certificates, so a `cert-authority` line lets nobody in.
@@ -25,6 +26,8 @@ from foreseal.support.errors import InputError, excerpt
 
 NAMESPACE = "foreseal"
 AUDIT_NAMESPACE = "foreseal-audit"
+
+UNDATED = "its key has passed its valid-before, and no trusted stamp shows that it signed in time"
 
 _ARMOUR = re.compile(rb"\s*-----BEGIN SSH SIGNATURE-----([^-]+)-----END SSH SIGNATURE-----\s*")
 _SIGNER = re.compile(
@@ -59,30 +62,69 @@ class Uncheckable(ValueError):
 
 
 @dataclass(frozen=True)
+class SignerLine:
+    """A key's fingerprint, the patterns of the names that it may sign for, and from when to when."""
+
+    key: str
+    names: str
+    is_authority: bool = False
+    start: datetime | None = None
+    end: datetime | None = None
+
+    def holds_at(self, moment: datetime) -> bool:
+        return (self.start or moment) <= moment <= (self.end or moment)
+
+
+@dataclass(frozen=True)
 class Signers:
-    """Each allowed key's fingerprint, with the patterns of the names that it may sign for.
+    """An allowed-signers list, as it stands for a signature that was `signed_by` then, or undated."""
 
-    `lapsed` keys are listed for another time. `certified` are the patterns of `cert-authority` lines.
-    """
+    lines: tuple[SignerLine, ...]
+    signed_by: datetime | None = None
 
-    entries: tuple[tuple[str, str], ...]
-    lapsed: frozenset[str] = frozenset()
-    certified: tuple[str, ...] = ()
+    def at(self, signed_by: datetime | None) -> "Signers":
+        return Signers(self.lines, signed_by)
 
     def names(self, key: str) -> list[str]:
-        return [names for known, names in self.entries if known == key]
+        return [each.names for each in self._lines_of(key) if self._holds(each)]
+
+    def names_ever(self, key: str) -> list[str]:
+        """Each name that the list gives a key, at whatever time."""
+        return [name for each in self._lines_of(key) for name in each.names.split(",")]
 
     def allow(self, key: str, name: str) -> bool:
         return any(_matches(name, patterns) for patterns in self.names(key))
 
+    def allowed_once(self, key: str, name: str | None = None) -> bool:
+        """Whether an undated signature would count for a name, or for any, had it come in time."""
+        lapsed = (each for each in self._lines_of(key) if each.end and each.end < datetime.now(UTC))
+        return self.signed_by is None and any(
+            name is None or _matches(name, each.names) for each in lapsed
+        )
+
     def might_allow(self, claim: Uncheckable, name: str | None = None) -> bool:
         """Whether a signature would count for a name, or for any name, should it be sound."""
-        patterns = [*self.names(claim.key), *(self.certified if claim.is_certified else ())]
+        patterns = self.names(claim.key)
+        if claim.is_certified:
+            patterns += [
+                each.names for each in self.lines if each.is_authority and self._holds(each)
+            ]
         return any(name is None or _matches(name, each) for each in patterns)
+
+    def is_out_of_time(self, key: str | None) -> bool:
+        return any(each.key == key and not self._holds(each) for each in self.lines)
 
     def describe(self, key: str) -> str:
         """A key that was not allowed, with the cause where a reader of the list could miss it."""
-        return f"{key} (outside its valid-after or valid-before)" if key in self.lapsed else key
+        return (
+            f"{key} (outside its valid-after or valid-before)" if self.is_out_of_time(key) else key
+        )
+
+    def _lines_of(self, key: str) -> list[SignerLine]:
+        return [each for each in self.lines if each.key == key and not each.is_authority]
+
+    def _holds(self, line: SignerLine) -> bool:
+        return line.holds_at(self.signed_by or datetime.now(UTC))
 
 
 def key_fingerprint(line: str) -> str:
@@ -114,10 +156,7 @@ def signing_key(signature: bytes, message: bytes, purpose: str = NAMESPACE) -> s
 
 def parse_signers(text: str, name: object, purpose: str = NAMESPACE) -> Signers:
     """Read an allowed-signers list. Raises InputError, naming the line under `name`."""
-    entries = []
-    lapsed = set()
-    certified = []
-    now = datetime.now(UTC)
+    lines = []
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if not line or line.startswith("#"):
             continue
@@ -126,24 +165,18 @@ def parse_signers(text: str, name: object, purpose: str = NAMESPACE) -> Signers:
                 raise ValueError("write a name and then a public key: NAME ssh-ed25519 AAAA...")
             options = _options(match["options"] or "")
             start, end = (
-                _moment(options[each]) if each in options else now
+                _moment(options[each]) if each in options else None
                 for each in ("valid-after", "valid-before")
             )
         except ValueError as error:
             raise InputError(f"{name}:{number}: {error}") from None
         key = _fingerprint(b64decode(match["key"]))
         names = match["names"].strip('"')
-        if not _matches(purpose, options.get("namespaces", "*")):
-            continue
-        if not start <= now <= end:
-            lapsed.add(key)
-        elif "cert-authority" in options:
-            certified.append(names)
-        else:
-            entries.append((key, names))
-    if purpose == NAMESPACE and not (entries or lapsed or certified):
+        if _matches(purpose, options.get("namespaces", "*")):
+            lines.append(SignerLine(key, names, "cert-authority" in options, start, end))
+    if purpose == NAMESPACE and not lines:
         raise InputError(f"{name}: it lists no key for the namespace {NAMESPACE!r}")
-    return Signers(tuple(entries), frozenset(lapsed), tuple(certified))
+    return Signers(tuple(lines))
 
 
 def _options(text: str) -> dict[str, str]:

@@ -2,11 +2,16 @@
 
 import shutil
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
+import msgspec
+
 from foreseal.release.trust.signatures import NAMESPACE, signing_key
+from foreseal.schemas.recipe import PublicKey
 from foreseal.support.errors import IncompleteError, InputError
 from foreseal.support.paths import StrPath
+from foreseal.support.text import read_text
 
 
 def make_signature(message: bytes, key: StrPath, purpose: str = NAMESPACE) -> tuple[bytes, str]:
@@ -21,6 +26,15 @@ def make_signature(message: bytes, key: StrPath, purpose: str = NAMESPACE) -> tu
 def fingerprint_of(key: StrPath) -> str:
     """The fingerprint of a key file, which needs no passphrase and no touch."""
     return _run(key, "-l", "-E", "sha256").split()[1].decode()
+
+
+def public_key_of(key: StrPath) -> str:
+    """The line of a public key without its comment, from its own file or from its private half."""
+    for path in filter(Path.is_file, (Path(key), Path(f"{key}.pub"))):
+        with suppress(ValueError):
+            line = msgspec.convert(read_text(path).strip(), PublicKey)
+            return " ".join(line.split()[:2])
+    return " ".join(_run(key, "-y").decode().split()[:2])
 
 
 def _run(key: StrPath, *arguments: str, message: bytes = b"") -> bytes:

@@ -112,6 +112,7 @@ class LockedRound:
             until="2099-07-01",
             version="2",
             rosters=rosters or [self.roster],
+            key=self.organiser,
             **self.trust,
         )
         return self.home / "resolved"

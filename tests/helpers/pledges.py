@@ -14,8 +14,8 @@ RELEASE = "sha256:" + "a" * 64
 OPENED, CLOSES = NOON - timedelta(days=1), NOON + timedelta(hours=1)
 
 
-def open_rounds(**rules):
-    opening = Opening(Round(NOON, CLOSES, **rules), OPENED)
+def open_rounds(format=2, **rules):
+    opening = Opening(Round(NOON, CLOSES, **rules), OPENED, format)
     return {(RELEASE, period): opening for period in ("r", "s")}
 
 
@@ -34,13 +34,15 @@ def pledge(files, **rules):
     return check_public(files, open_rounds(**rules), TRUST)
 
 
-def roster(by=CLOSES, keys=None, authenticated=False, signed=None, authority=SIGNER, **teams):
+def roster(
+    by=CLOSES, keys=None, authenticated=False, signed=None, authority=SIGNER, format=2, **teams
+):
     """Each team comes with its public part. `keys` are those that the roster gives them."""
     entries = tuple(
         RosterEntry(team, sha256(files["commitment.json"]), (keys or {}).get(team))
         for team, files in teams.items()
     )
-    message = canonical.document(Roster(2, RELEASE, "r", authenticated, entries, ()))
+    message = canonical.document(Roster(format, RELEASE, "r", authenticated, entries, ()))
     files = {"roster.json": message, "stamps/a.tsr": token(message, by, authority)}
     for team, part in teams.items():
         files |= under(f"commitments/{team}", part)

@@ -15,7 +15,7 @@ def some_questions(count=8, prefix="", **keys):
         {
             "id": f"{prefix}{type[0]}{number}",
             "type": type,
-            "text": f"Synthetic {type} question {number}?",
+            "text": f"Synthetic {type} question {prefix}{number}?",
             **({"options": OPTIONS, "ordered": True} if type == "choice" else {}),
             "scopes": ["dev" if number < count // 2 else "test"],
             "region": ["north", "south"][number % 2],

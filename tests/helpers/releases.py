@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import foreseal
+from foreseal.protocols.papers.rules.row_digests import line_of, row_digest
 
 ROOT = Path(__file__).parents[2]
 SHORT = bool(os.environ.get("SHORT"))
@@ -140,6 +141,9 @@ def renew(root):
 
     def rehash(dataset):
         dataset["files"] = {n: sha256(root / n) for n in dataset["files"] if (root / n).exists()}
+        for name in filter(dataset["files"].__contains__, dataset.get("row_digests", ())):
+            with (root / name).open("rb") as rows:
+                dataset["row_digests"][name] = row_digest(map(line_of, rows))
 
     def restate(croissant):
         croissant["distribution"] = [

@@ -153,13 +153,13 @@ def open_locks(job: AdvanceJob, head: Head, period: str) -> None:
     if not times.reveals or job.now < times.reveals or store.has(folder):
         return
     if register := head.roster(period):
-        pledges = register.pledges
+        pledges = register.labelled
     else:
-        pledges = tuple(_sift(head, period, head.inbox.kept([period])).entered.values())
+        pledges = dict(_sift(head, period, head.inbox.kept([period])).entered)
     if not pledges:
         return
     if job.dry_run:
-        job.did("reveal", period, f"locked: {', '.join(each.commitment.team for each in pledges)}")
+        job.did("reveal", period, f"locked: {', '.join(pledges)}")
         return
     try:
         beacon = (register and register.beacon) or obtain_beacon(
@@ -184,5 +184,5 @@ def open_locks(job: AdvanceJob, head: Head, period: str) -> None:
 
 
 def _sift(head: Head, period: str, hand_ins: Iterable[HandIn]) -> Sifted:
-    holders = head.examiner.holders(period, head.inbox_rosters().values())
-    return sift(hand_ins, period, head.examiner, holders)
+    earlier = head.examiner.keys_before(period, head.inbox_rosters().values())
+    return sift(hand_ins, period, head.examiner, earlier)

@@ -47,8 +47,10 @@ def next_release(job: AdvanceJob, head: Head, releases: Releases) -> bool:
         f"{name} was never opened, and its deadline has passed; remove it from the config"
         for name in missed(parent.recipe, job.config, job.now)
     ]
-    if not (due := plan(parent, job.config, job.now)):
+    due = plan(parent, job.config, job.now)
+    if due is None and not _page_lacks_roster(job, head):
         return False
+    due = due or Plan()
     if job.dry_run and due.until:
         opening = f"; opens {due.opens}" if due.opens else ""
         job.did("release", None, due.holds + opening)
@@ -61,7 +63,7 @@ def next_release(job: AdvanceJob, head: Head, releases: Releases) -> bool:
     except AnsweredEarly as early:
         job.warnings += [f"the next release waits: {each}" for each in early.problems]
         return False
-    if not report or not _is_news(job, parent, open_release(folder)):
+    if not report or not _is_news(job, head, open_release(folder)):
         return False
     _publish(job, releases, folder, report, parent)
     return not job.dry_run
@@ -88,7 +90,16 @@ def _from_tables(job: AdvanceJob, head: Head, due: Plan, folder: Path) -> BuildR
         except InputError as error:
             job.warnings.append(f"{due.opens} cannot be opened yet: {error.problems[0]}")
     has_tables = job.found((*job.config.outcome.questions, *job.config.outcome.answers))
-    return _resolve(job, head, Plan(), folder) if has_tables else None
+    is_due = has_tables or _page_lacks_roster(job, head)
+    return _resolve(job, head, Plan(), folder) if is_due else None
+
+
+def _page_lacks_roster(job: AdvanceJob, head: Head) -> bool:
+    """Whether a roster cannot wait for its round's answers, as the page would be in doubt till then."""
+    release = head.release
+    has_standings = job.config.entries or not all(map(release.is_open, head.rounds))
+    waiting = (name for name in head.inbox_rosters() if not head.examiner.roster(name))
+    return bool(job.config.page and has_standings and any(waiting))
 
 
 def _resolve(job: AdvanceJob, head: Head, due: Plan, folder: Path) -> BuildReport:
@@ -98,6 +109,9 @@ def _resolve(job: AdvanceJob, head: Head, due: Plan, folder: Path) -> BuildRepor
     for period, register in head.inbox_rosters().items():
         rosters.append(folder.with_name(f"roster-{period}"))
         write_files(rosters[-1], register.files)
+    options = _table_options(job)
+    if not due.until:
+        options["memberships"] = None
     first = [parent, *ancestors(parent)][-1]
     return resolve(
         head.location,
@@ -107,11 +121,13 @@ def _resolve(job: AdvanceJob, head: Head, due: Plan, folder: Path) -> BuildRepor
         rosters=rosters,
         open=due.opens,
         rules=to_builtins(with_chain(due.table, job.home)),
-        sources=job.found(outcome.sources),
+        sources=job.found(outcome.sources) if due.until else (),
         questions=job.found(outcome.questions),
         answers=job.found(outcome.answers),
+        key=job.place(job.config.key),
+        tsa=None,  # most drafts are dropped, so `_publish` has the signature stamped
         trust=job.trust,
-        **_table_options(job),
+        **options,
     )
 
 
@@ -125,7 +141,7 @@ def _table_options(job: AdvanceJob) -> dict[str, Any]:
     }
 
 
-def _is_news(job: AdvanceJob, parent: Release, child: Release) -> bool:
+def _is_news(job: AdvanceJob, head: Head, child: Release) -> bool:
     """Whether a release is worth publishing, and gives away no outcome of a round yet to close."""
     for name, times in child.recipe.rounds.items():
         if job.now <= times.closes and not child.is_open(name):
@@ -134,12 +150,12 @@ def _is_news(job: AdvanceJob, parent: Release, child: Release) -> bool:
                 f"{spell_time(times.closes)}"
             )
             return False
+    parent = head.release
     old = parent.sealed.hashes
     new = child.sealed.hashes
     has_new_rules = replace(child.recipe, dataset=parent.recipe.dataset) != parent.recipe
-    return has_new_rules or any(
-        old[name] != new[name] for name in (layout.QUESTIONS, layout.ANSWERS)
-    )
+    has_new_rows = any(old[name] != new[name] for name in (layout.QUESTIONS, layout.ANSWERS))
+    return has_new_rules or has_new_rows or _page_lacks_roster(job, head)
 
 
 def _publish(
@@ -157,7 +173,7 @@ def _publish(
     facts += [f"opens {name}" for name in filter(release.is_open, opened)]
     version = f"version {report.version}"
     if not job.dry_run:
-        sign(folder, key=key)
+        job.warnings += sign(folder, key=key, tsa=job.config.tsa, trust=job.trust).warnings
         version += f" at {releases.publish(folder, job.trust)}"
         job.built.append(report)
     job.did("release", None, "; ".join([version, *facts]))

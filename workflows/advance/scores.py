@@ -1,10 +1,12 @@
 """The steps after a round is resolved: judging its entries, and publishing the page."""
 
 from collections import defaultdict
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import mkdtemp
 
 from foreseal.evaluate.leaderboard.make import leaderboard
+from foreseal.evaluate.leaderboard.round_times import last_moment
 from foreseal.evaluate.scoring import Scoring
 from foreseal.release import layout
 from foreseal.release.bundles import Files, is_receipt, read_bundle
@@ -86,7 +88,8 @@ def publish_page(job: AdvanceJob, head: Head) -> None:
     auditors = job.maybe(job.config.auditors)
     store = head.inbox.store
     own = [_hashes(Path(each)) for each in (*entries, *audits, *job.trust, auditors) if each]
-    inputs = sha256(canonical.row([VERSION, head.release.digest, receipts, judgments, own]))
+    as_of = last_moment(head.release, datetime.now(UTC))
+    inputs = sha256(canonical.row([VERSION, head.release.digest, as_of, receipts, judgments, own]))
     if store.get(_PAGE_NOTE) == _note(inputs, open_store(place).get(layout.SUMS) or b""):
         return
     if not job.dry_run:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from operator import attrgetter
 from pathlib import Path
-from typing import Literal
 
 from foreseal.release.bundles import Files, under
 from foreseal.release.checksums import sha256
@@ -82,7 +81,7 @@ def close(
         signers: An allowed-signers file. Only a team's own key may then use its name.
         key: The organiser's private SSH key, which signs the roster.
         inbox: A folder or Hub inbox to read, in place of `receipts`.
-        earlier: Rosters of earlier rounds that the release lacks, whose teams hold their names.
+        earlier: Rosters of earlier rounds that the release lacks, whose keys keep their names.
 
     Returns:
         The roster's hash, the teams, and why any hand-in was refused.
@@ -105,8 +104,8 @@ def close(
     state = None
     if inbox:
         hand_ins, state = Inbox(inbox).read(period)
-    holders = examiner.holders(period, map(examiner.read_roster, several(earlier)))
-    sifted = sift(hand_ins, period, examiner, holders)
+    known = examiner.keys_before(period, map(examiner.read_roster, several(earlier)))
+    sifted = sift(hand_ins, period, examiner, known)
     if paths and sifted.disputes:
         raise InputError(*sifted.disputes)
     if not sifted.entered:
@@ -136,10 +135,10 @@ def make_roster(
     pledges = sifted.entered.values()
     entries = tuple(entry_of(each, authenticated) for each in pledges)
     refusals = tuple(sorted(set(sifted.refused.values()), key=canonical.row))
-    is_newer = inbox or key or any(each.commitment.format > 1 for each in pledges)
-    format: Literal[1, 2] = 2 if is_newer else 1
     roster = canonical.document(
-        Roster(format, release.digest, period, authenticated, entries, refusals, inbox)
+        Roster(
+            rounds.ROSTER_FORMAT, release.digest, period, authenticated, entries, refusals, inbox
+        )
     )
     files = {rounds.ROSTER: roster}
     signer = None
@@ -154,8 +153,8 @@ def make_roster(
         )
     _require_deadline_passed(release, period, by)  # this machine's clock may be fast
     files |= under(rounds.STAMPS, stamped.files)
-    for team, each in sifted.entered.items():
-        files |= under(f"{rounds.ENTRIES}/{team}", each.files)
+    for label, each in sifted.entered.items():
+        files |= under(f"{rounds.ENTRIES}/{label}", each.files)
     warnings = stamped.warnings
     if by < times.deadline:
         warnings += (f"teams may still freeze until {spell_time(times.deadline)}",)

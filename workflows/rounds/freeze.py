@@ -18,9 +18,11 @@ from foreseal.release.reader import Release, open_release
 from foreseal.release.submissions import Submission, canonical_rows, read_forecasts
 from foreseal.release.trust import reveals
 from foreseal.release.trust.anchors import load_trust
-from foreseal.release.trust.request_stamps import obtain_stamps
+from foreseal.release.trust.request_stamps import date_signature, obtain_stamps
 from foreseal.release.trust.root import Root
+from foreseal.release.trust.signing_times import beside
 from foreseal.release.trust.ssh_keygen import fingerprint_of, make_signature
+from foreseal.release.trust.team_keys import TeamKeys
 from foreseal.release.write_seal import require_unsealed, with_seal
 from foreseal.schemas import rounds
 from foreseal.schemas.base import NAME_PATTERN, NAME_RULE, Record
@@ -32,6 +34,7 @@ from foreseal.support.errors import CheckError, InputError, public
 from foreseal.support.file_names import reserved_problem
 from foreseal.support.paths import StrPath, several
 from foreseal.support.text import byte_chunks, read_whole
+from foreseal.verify.forecasts import Examiner
 from foreseal.workflows.rounds.which_round import round_in_time
 
 
@@ -80,7 +83,7 @@ def freeze(
         tsa: Addresses of RFC 3161 timestamp authorities, in place of DigiCert and Sigstore.
         trust: PEM files with roots to trust beside the built-in ones.
         include: Files or folders whose hashes to commit to as well.
-        key: A private SSH key, which signs as the team and claims its name.
+        key: A private SSH key, which stands for the team in every round.
         chain: The file of the round's drand chain, to accept one other than quicknet.
         encoding: The text encoding of the submission, such as `cp1251`. Needed only for text
             that is not Unicode, which by default is read as Windows-1252.
@@ -129,6 +132,8 @@ def freeze(
     private = with_seal(private)
     public = {}
     fingerprint = None if key is None else fingerprint_of(key)
+    if fingerprint:
+        _require_own_name(Examiner(opened, roots).keys_before(period), fingerprint, team)
     if rules.reveals or chain:
         accepted = read_chain(Path(chain)) if chain else None
         public[rounds.LOCK] = reveals.lock(private, rules, accepted)
@@ -151,6 +156,10 @@ def freeze(
                 f"the earliest stamp proves only {spell_time(by)}, after the deadline of "
                 f"{spell_time(deadline)}; no receipt was written"
             )
+        undated: tuple[str, ...] = ()
+        if key is not None:
+            dated, undated = date_signature(public[rounds.SIGNATURE], tsa, roots)
+            public |= beside(rounds.SIGNATURE, dated.files if dated else {})
         (root / "private").mkdir(mode=0o700)
         write_files(root / "private", private)
         write_files(root / "public", public | under(rounds.STAMPS, stamped.files))
@@ -168,9 +177,18 @@ def freeze(
         key=fingerprint,
         root=stamped.earliest.root,
         roots=stamped.roots,
-        warnings=(*stamped.warnings, *stale, *parsed.notes, *head_start),
+        warnings=tuple(
+            dict.fromkeys((*stamped.warnings, *undated, *stale, *parsed.notes, *head_start))
+        ),
         reveals=rules.reveals,
     )
+
+
+def _require_own_name(earlier: TeamKeys, key: str, team: str) -> None:
+    if other := earlier.other_name(key, team):
+        raise InputError(
+            f"this key has entered as {other}, and keeps that name; pass --team {other}"
+        )
 
 
 def canonical_forecast(

@@ -17,9 +17,11 @@ from foreseal.release import layout
 from foreseal.release.ancestors import ancestors
 from foreseal.release.bequest import bequest
 from foreseal.release.bundles import Files, under
+from foreseal.release.organisers import handover_of, organiser_of
 from foreseal.release.reader import Release, open_release
 from foreseal.release.trust.anchors import load_trust
 from foreseal.release.trust.receipts import Register, require_one_signed
+from foreseal.release.trust.ssh_keygen import public_key_of
 from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas import rounds
 from foreseal.schemas.recipe import About, Recipe, RoundName, RoundTable
@@ -33,6 +35,7 @@ from foreseal.support.paths import StrPath, several
 from foreseal.verify.forecasts import Examiner
 from foreseal.verify.inheritance import changes_since
 from foreseal.verify.steps import require_verified
+from foreseal.workflows.succession import Succession
 
 
 @public
@@ -50,6 +53,9 @@ def resolve(
     judge: str | None = None,
     embedder: str | None = None,
     rules: Mapping[str, object] | None = None,
+    key: StrPath | None = None,
+    hand_over: StrPath | None = None,
+    tsa: Sequence[str] | None = (),
     trust: Sequence[StrPath] = (),
     **options: Unpack[ResolveOptions],
 ) -> BuildReport:
@@ -67,7 +73,13 @@ def resolve(
             papers.
         judge: The model that will judge it.
         embedder: The model that will find the judge's candidates.
-        rules: Its other keys, such as `inbox` or `reveals`. By default, as the last round's.
+        rules: Its other keys, such as `known_from`, `inbox` or `reveals`. By default, as the last
+            round's.
+        key: The organiser's private SSH key, which signs the new release. It is needed once a round
+            has named an organiser.
+        tsa: Addresses of RFC 3161 timestamp authorities for that signature, in place of DigiCert
+            and Sigstore. With None, from Python, it is not stamped.
+        hand_over: The file of a public SSH key, which is the organiser's from then on.
         trust: Timestamp roots to trust, beside the built-in ones.
 
     Returns:
@@ -80,12 +92,16 @@ def resolve(
         IncompleteError: The parent could not be verified in full.
     """
     parent = open_release(release)
+    successor = None if hand_over is None else public_key_of(hand_over)
     try:
         times = {key: parse_time(v) for key, v in (("deadline", deadline), ("closes", closes)) if v}
         asked = msgspec.convert(
             {"judge": judge, "embedder": embedder, **(rules or {}), **times}, RoundTable
         )
         asked = with_chain(asked, Path())
+        if open and not asked.organiser:
+            organiser = successor or organiser_of(parent) or (public_key_of(key) if key else None)
+            asked = replace(asked, organiser=organiser)
         recipe = parent.recipe.advanced(parse_day(until) if until else None)
         about = msgspec.convert(msgspec.to_builtins(recipe.dataset) | {"version": version}, About)
         recipe = _with_round(replace(recipe, dataset=about), open, asked)
@@ -97,15 +113,20 @@ def resolve(
     make = with_options(Building.of(protocol).resolve, f"the protocol {protocol.name}", **options)
     require_unsealed(Path(output))
     require_vacant(Path(output))
+    succession = Succession(parent, key, tsa, trust)
+    succession.require_organiser()
     require_verified(release, opened=parent.digest, trust=trust, workers=options.get("workers"))
     history = {**bequest(parent), **_rosters(Examiner(parent, load_trust(trust)), rosters)}
+    if successor:
+        history |= succession.handover(successor)
     with new_folder(Path(output)) as root:
         write_files(root, history)
-        built = assemble(root, protocol, make(parent, recipe, root), parent.digest)
+        built = assemble(root, protocol, make(parent, recipe, root), parent)
         child = open_release(root)
         if changed := list(changes_since(child, parent)):
             raise InputError("this would change what the release has published", *map(str, changed))
-        return replace(built, warnings=(*_warnings(parent, child, open), *built.warnings))
+        warnings = (*_warnings(parent, child, open), *succession.sign(root), *built.warnings)
+        return replace(built, warnings=warnings)
 
 
 def _with_round(recipe: Recipe, name: str | None, asked: RoundTable) -> Recipe:
@@ -149,7 +170,12 @@ def _warnings(parent: Release, child: Release, opened: str | None) -> Iterator[s
     for name in filter(parent.is_open, parent.recipe.rounds):
         has_roster = f"{layout.roster(name)}/{rounds.ROSTER}" in child.sealed.hashes
         if not child.is_open(name) and not has_roster:
-            yield f"{name} is resolved without a roster, so its receipts score as unregistered"
+            yield (
+                f"{name} is resolved without a roster, so its receipts score as unregistered, and "
+                "the standings are in doubt"
+            )
+        elif child.is_open(name) and not has_roster and handover_of(child):
+            yield f"the roster of {name} still needs the key that the round names; keep it until then"
     if (version := child.dataset.version) in (each.dataset.version for each in ancestors(child)):
         yield f"an ancestor has the version {version!r} too"
     if opened and (deadline := child.recipe.rounds[opened].deadline) < datetime.now(UTC):

@@ -73,7 +73,7 @@ def reveal(
     require_unsealed(Path(output))
     require_vacant(Path(output))
     opener = _beacon(examiner.roster(period) or register, beacon)
-    entries = examiner.open_all(register.pledges, opener)
+    entries = examiner.open_all(register.labelled, opener)
     with new_folder(Path(output)) as root:
         write_files(root, receipt_files(entries))
     warnings = [register.void] if register.void else []

@@ -16,7 +16,7 @@ from foreseal.schemas import rounds
 from foreseal.schemas.base import Record
 from foreseal.schemas.recipe import Round
 from foreseal.schemas.rounds import Commitment
-from foreseal.support.errors import ForesealError, IncompleteError, InputError, excerpt, public
+from foreseal.support.errors import ForesealError, InputError, excerpt, public
 from foreseal.support.paths import StrPath
 from foreseal.verify.forecasts import Examiner
 from foreseal.workflows.rounds.freeze import FreezeReport, canonical_forecast, freeze
@@ -34,11 +34,6 @@ class SubmitReport(Record, frozen=True):
     handed_in: str
     freeze: FreezeReport | None
     warnings: tuple[str, ...]
-
-    @property
-    def exit_code(self) -> int:
-        """A warning says that the entry will be refused, unless the maintainer's list allows it."""
-        return IncompleteError.exit_code if self.warnings else 0
 
 
 @public
@@ -64,7 +59,7 @@ def submit(
         submission: A file of forecasts for the round.
         output: The receipt's folder.
         team: The team's name, in lower-case letters, digits, - and _.
-        key: The team's private SSH key, which holds that name from then on.
+        key: The team's private SSH key, which stands for it in every round.
         inbox: A folder or Hub dataset, in place of the round's own inbox.
         round: The round, if several can still be entered.
         tsa: Addresses of RFC 3161 timestamp authorities, in place of DigiCert and Sigstore.
@@ -122,10 +117,12 @@ def submit(
     except ForesealError as error:
         kept = f"{output} is stamped and kept, but not handed in; run the same command again"
         raise type(error)(kept, *error.problems) from None
-    holder = examiner.holders(period).get(team)
-    warnings = []
-    if holder not in (None, fingerprint_of(key)):
-        warnings.append(f"the name {team} is held by the key {holder}; expect this to be refused")
+    others = examiner.keys_before(period).keys.get(team, set()) - {fingerprint_of(key)}
+    warnings = [
+        f"the key {other} has entered as {team} too; if that was you, enter again with it, since "
+        "another key is another team"
+        for other in sorted(others)
+    ]
     commitment = str(hand_in.commitment)
     synthetic = opened.recipe.dataset.synthetic
     return SubmitReport(

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import combinations
 from statistics import fmean
 from typing import Any, cast, get_args
 
@@ -13,7 +14,12 @@ from foreseal.evaluate.scoring import Values
 from foreseal.evaluate.sheets import Scorecard, Sheet, calibration
 from foreseal.evaluate.task_table import Case, TaskTable
 from foreseal.protocols.papers.attention.metrics import DECISIVE_ACCURACY, RULES, Target
-from foreseal.protocols.papers.attention.records import AttentionAnswer, AttentionQuestion, Task
+from foreseal.protocols.papers.attention.records import (
+    AttentionAnswer,
+    AttentionQuestion,
+    Covered,
+    Task,
+)
 from foreseal.protocols.papers.attention.rules import AttentionRules
 from foreseal.protocols.papers.attention.submissions import Forecast, uniform
 from foreseal.protocols.papers.rules.release import PaperRelease
@@ -69,6 +75,18 @@ class AttentionScoring(AttentionRules, PaperScoring):
             if target := rule.target(question, answer):
                 values[rule.metric.name] = rule.value(forecast, target)
         return values
+
+    def outcomes(
+        self, question: AttentionQuestion, forecasts: Sequence[Forecast]
+    ) -> list[AttentionAnswer] | None:
+        if question.task == "shares":
+            return None
+        options = question.options
+        most = 1 if question.task == "trend" else len(options)  # directions may tie
+        winners = (each for size in range(most) for each in combinations(options, size + 1))
+        return [
+            AttentionAnswer(question.id, each, None, False, Covered(0, 0), ()) for each in winners
+        ]
 
     def no_skill(self, recipe: Any, question: AttentionQuestion) -> Forecast:
         return uniform(question)

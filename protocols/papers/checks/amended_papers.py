@@ -1,17 +1,19 @@
 """Step 5 for a lineage with amendments: undo each one, and the ancestors' hashes must come back.
 The answers that were amended are derived again as well.
 
-A withdrawn paper's text is gone, so a corpus that held it hashes as before only with the help of
-a release that still has it.
+A withdrawn paper's text is gone, so a corpus that held it is held to its digest of rows instead.
+An ancestor from before format 3 has none, and needs the help of a release that still has the text.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
 from typing import cast
 
 from foreseal.protocols.papers.rules import paper_layout
 from foreseal.protocols.papers.rules.census import Census, DeriveField
 from foreseal.protocols.papers.rules.paper import Membership, Paper, Placed, directions_by_paper
 from foreseal.protocols.papers.rules.release import PaperRelease
+from foreseal.protocols.papers.rules.row_digests import WithdrawnPaper, line_of, row_digest
 from foreseal.protocols.papers.rules.terms import TermRules
 from foreseal.release import layout
 from foreseal.release.ancestors import ancestors
@@ -53,6 +55,7 @@ class _Texts:
         # The ancestors for which a withdrawn paper's row could not be had.
         self.lacking: set[str] = set()
         self.rows: dict[str, Paper] = {}
+        self.lines = _withdrawn_lines(release)
         self._wanted = self.withdrawn | {
             each.id for record in amendments(release) for each in record.papers if each.new is None
         }
@@ -80,6 +83,17 @@ class _Texts:
                 self.rows |= {each.id: each for each in papers if each.id in self.withdrawn}
         except Broken as broken:
             raise InputError("the --parent is not whole", *broken.problems) from None
+
+
+def _withdrawn_lines(release: PaperRelease) -> dict[tuple[date, str], bytes]:
+    """What stands for each withdrawn paper in a digest of rows, by its date and id."""
+    lines: dict[tuple[date, str], bytes] = {}
+    for record in amendments(release):
+        name = f"{layout.ancestor(record.parent)}/{paper_layout.WITHDRAWN}"
+        if name in release.sealed.hashes:
+            kept = release.sealed.rows(name, WithdrawnPaper)
+            lines |= {(each.date, each.id): canonical.row(each) for each in kept}
+    return lines
 
 
 def _retired_findings(release: PaperRelease, retired: Sequence[Paper]) -> Iterator[Finding]:
@@ -183,10 +197,19 @@ def _files_that_differ(
         yield paper_layout.memberships(field)
     absent = {id for _, id in placed if id not in rows}
     is_given = any(each.digest == ancestor.digest for each in texts.parents)
-    if absent and absent <= texts.withdrawn and not is_given:
+    corpus = layout.corpus(field)
+    if not absent or not absent <= texts.withdrawn or is_given:
+        if absent or differs(corpus, [rows[id] for _, id in placed]):
+            yield corpus
+    elif ancestor.dataset.format < 3:
         texts.lacking.add(ancestor.digest)
-    elif absent or differs(layout.corpus(field), [rows[id] for _, id in placed]):
-        yield layout.corpus(field)
+    else:
+        lines = (
+            texts.lines.get((day, id), b"?") if id in absent else line_of(canonical.row(rows[id]))
+            for day, id in placed
+        )
+        if row_digest(lines) != ancestor.dataset.row_digests.get(corpus):
+            yield corpus
 
 
 def _report_gaps(contents: Contents, unproven: Sequence[PaperRelease]) -> None:
@@ -196,7 +219,11 @@ def _report_gaps(contents: Contents, unproven: Sequence[PaperRelease]) -> None:
     claim = (
         f"That no other paper was changed in the corpora that lost a withdrawn one since {versions}"
     )
-    if contents.is_signed:
+    if contents.release.dataset.format >= 3:
+        contents.lineage.excuse(
+            f"{claim}: their hashes need its text. Pass that release as --parent"
+        )
+    elif contents.is_signed:
         contents.lineage.not_checked.append(f"{claim}: this rests on the signer's word")
     else:
         contents.lineage.excuse(

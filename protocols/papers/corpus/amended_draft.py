@@ -35,6 +35,7 @@ from foreseal.protocols.papers.rules.paper import (
 )
 from foreseal.protocols.papers.rules.recipe import Labels, PaperRecipe
 from foreseal.protocols.papers.rules.release import PaperRelease
+from foreseal.protocols.papers.rules.row_digests import line_of
 from foreseal.release import layout
 from foreseal.release.ancestors import ancestors
 from foreseal.release.corrections import voided_questions, withdrawn
@@ -84,8 +85,13 @@ def amended_draft(
     earlier = () if options.memberships else (parent, *ancestors(parent))
     for problem in misfits(rules, draft.hashes, earlier):
         raise InputError(problem)
+    files = dict(draft.files)
+    if gone:
+        lines = sorted(line_of(canonical.row(each)) for each in gone)
+        files[f"{layout.ancestor(parent.digest)}/{paper_layout.WITHDRAWN}"] = b"".join(lines)
     return dataclasses.replace(
         draft,
+        files=files,
         warnings=(*notes, *draft.warnings),
         report=partial(draft.report, intake=None),
         moved=moves,

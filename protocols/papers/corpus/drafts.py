@@ -9,7 +9,7 @@ from typing import Any
 from foreseal.builders.documents import Document
 from foreseal.builders.draft import Card, Draft
 from foreseal.protocols.papers.corpus.card import notices, paper_card
-from foreseal.protocols.papers.corpus.gather import Gathered, extend, gather, too_recent
+from foreseal.protocols.papers.corpus.gather import Gathered, carry_over, extend, gather, too_recent
 from foreseal.protocols.papers.corpus.options import FirstOptions, NextOptions
 from foreseal.protocols.papers.corpus.quality import assess
 from foreseal.protocols.papers.corpus.recipes import read_recipe
@@ -22,7 +22,7 @@ from foreseal.protocols.papers.rules.recipe import Codebook, PaperRecipe
 from foreseal.protocols.papers.rules.release import PaperRelease
 from foreseal.release import layout
 from foreseal.release.corrections import voided_questions
-from foreseal.release.folder import hash_files, walk
+from foreseal.release.folder import hash_files, walk, worker_count
 from foreseal.support import canonical
 from foreseal.support.errors import InputError
 
@@ -50,6 +50,12 @@ def first_draft(protocol: Deriving, document: Document, root: Path, options: Fir
 def next_draft(
     protocol: Deriving, parent: PaperRelease, recipe: PaperRecipe, root: Path, options: NextOptions
 ) -> Draft:
+    if recipe.corpus.until == parent.recipe.corpus.until:
+        if options.sources or options.memberships:
+            raise InputError(f"--until must be later than the release's own, {recipe.corpus.until}")
+        gathered = carry_over(root, parent, recipe)
+        workers = worker_count(options.workers)
+        return draft_of(protocol, root, gathered, workers, voided_questions(parent))
     if not options.sources:
         raise InputError("name the new papers with --source")
     labels = options.imported_labels()

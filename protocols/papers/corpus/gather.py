@@ -15,9 +15,10 @@ from foreseal.protocols.papers.reports import Intake
 from foreseal.protocols.papers.rules import paper_layout
 from foreseal.protocols.papers.rules.census import Census
 from foreseal.protocols.papers.rules.paper import LatePaper
+from foreseal.protocols.papers.rules.periods import SETTLING_TIME
 from foreseal.protocols.papers.rules.recipe import PaperRecipe
 from foreseal.protocols.papers.rules.release import PaperRelease
-from foreseal.protocols.papers.sources.harvests import SETTLING_TIME, unsettled
+from foreseal.protocols.papers.sources.harvests import unsettled
 from foreseal.release import layout
 from foreseal.release.corrections import withdrawn
 from foreseal.schemas.times import Window
@@ -32,7 +33,7 @@ class Gathered:
 
     recipe: PaperRecipe
     census: Census
-    intake: Intake
+    intake: Intake | None
     warnings: list[str]
 
 
@@ -75,6 +76,14 @@ def extend(
         )
     outcome.census.update(inherited)
     return Gathered(recipe, outcome.census, intake, warnings)
+
+
+def carry_over(root: Path, parent: PaperRelease, recipe: PaperRecipe) -> Gathered:
+    """Fill a staging folder with the parent's papers, and no others."""
+    census = Census.for_recipe(recipe)
+    _inherit(root, parent, census)
+    write_files(root, {f"{layout.ancestor(parent.digest)}/{paper_layout.LATE}": b""})
+    return Gathered(recipe, census, None, [])
 
 
 def too_recent(recipe: PaperRecipe, sources: Sequence[Source], allow_recent: bool) -> str | None:

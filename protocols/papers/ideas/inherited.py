@@ -14,7 +14,7 @@ from foreseal.protocols.papers.ideas.judge.judgments import (
 from foreseal.protocols.papers.ideas.judge.read_sealed import Judgments, read_judgments, to_judge
 from foreseal.protocols.papers.rules.release import PaperRelease
 from foreseal.release import layout
-from foreseal.release.ancestors import ancestors
+from foreseal.release.ancestors import oldest_first
 from foreseal.release.corrections import amendments
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.support.errors import InputError
@@ -33,9 +33,7 @@ def valid_judgments(
     One judge's folders for several releases are joined. The earliest judgment of an episode counts,
     so that an amendment buys no second roll of the judge.
     """
-    # Read afresh, since `release` may stand under a round's first answers.
-    line = [PaperRelease(release.files, release.protocol)]
-    line += [each for each in ancestors(release) if isinstance(each, PaperRelease)]
+    line = [each for each in reversed(oldest_first(release)) if isinstance(each, PaperRelease)]
     ages = {each.digest: age for age, each in enumerate(line)}
     # Each judge's name, with its judgments by the age of the release that they were made for.
     judges: list[tuple[str, dict[int, Judgments]]] = []

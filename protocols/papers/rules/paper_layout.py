@@ -6,8 +6,9 @@ from foreseal.release import layout
 
 NOTICE = "ARXIV_METADATA_NOTICE.md"
 OWN_NOTICE = "NOTICE.md"
-# In the copy of an ancestor: the papers that came too late for it.
+# In the folder of an ancestor: the papers that came too late for it, and those that its child withdrew.
 LATE = "late.jsonl"
+WITHDRAWN = "withdrawn.jsonl"
 
 
 def codebook(field: str) -> str:

@@ -1,6 +1,6 @@
 """Half-years and months, which are the periods of a release of papers."""
 
-from datetime import date
+from datetime import date, timedelta
 from functools import lru_cache
 from typing import Annotated
 
@@ -47,3 +47,6 @@ def months_between(first: date, last: date) -> int:
 
 def _first_day(period: str) -> date:
     return date(int(period[:-2]), 1 if period.endswith("1") else 7, 1)
+
+
+SETTLING_TIME = timedelta(days=14)  # arXiv serves a paper only once it is announced

@@ -1,9 +1,10 @@
 """The rules that the protocols over papers share: fields, periods and corpora."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from datetime import date
+from collections.abc import Callable, Collection, Mapping, Sequence
+from datetime import date, datetime
 from functools import cache
+from pathlib import Path
 from typing import Any, ClassVar
 
 from msgspec import defstruct
@@ -22,6 +23,7 @@ from foreseal.protocols.papers.rules.paper import (
 )
 from foreseal.protocols.papers.rules.recipe import Codebook, CorpusTable, Labeller, PaperRecipe
 from foreseal.protocols.papers.rules.release import PaperRelease
+from foreseal.protocols.papers.rules.row_digests import WithdrawnPaper, line_of, row_digest
 from foreseal.protocols.papers.sources.harvest_state import HarvestState
 from foreseal.release import layout
 from foreseal.schemas.base import Name, Record
@@ -30,10 +32,12 @@ from foreseal.schemas.recipe import About, RoundName, RoundTable, Scopes
 from foreseal.schemas.registry import built_in_names, find_protocol
 from foreseal.schemas.rounds import round_scope
 from foreseal.schemas.rules import Rules
+from foreseal.schemas.times import midnight
 from foreseal.support.errors import InputError
 
 
 class PaperRules(Rules):
+    first_format = 1
     release_kind = PaperRelease
     default_scope = "extended"
     notices = (paper_layout.NOTICE, paper_layout.OWN_NOTICE)
@@ -62,6 +66,13 @@ class PaperRules(Rules):
                 Table(f"memberships-{field}", paper_layout.memberships(field), Membership)
             )
         return tables
+
+    def row_digests(self, recipe: PaperRecipe, locate: Callable[[str], Path]) -> dict[str, str]:
+        digests = {}
+        for name in sorted(map(layout.corpus, recipe.fields)):
+            with locate(name).open("rb") as rows:
+                digests[name] = row_digest(map(line_of, rows))
+        return digests
 
     def tag(self, files: Collection[str]) -> str:
         return "arxiv" if paper_layout.NOTICE in files else self.name
@@ -99,6 +110,12 @@ class PaperRules(Rules):
 
     def is_scored(self, answer: Any) -> bool:
         return not answer.unscored
+
+    def is_void(self, answer: Any) -> bool:
+        return bool(answer.unscored == "void")
+
+    def known_from(self, recipe: PaperRecipe, question: Any) -> datetime:
+        return midnight(recipe.window(question.period).end)
 
     def require_outcome(self, recipe: PaperRecipe, questions: Sequence[Any]) -> None:
         periods = {each.period for each in questions}
@@ -141,4 +158,5 @@ def _shared_schemas() -> dict[str, Any]:
         "late-paper": LatePaper,
         "membership": Membership,
         "paper": Paper,
+        "withdrawn-paper": WithdrawnPaper,
     }

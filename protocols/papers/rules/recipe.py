@@ -147,7 +147,9 @@ class PaperRecipe(_Scoped, frozen=True):
         return Recipe.with_round(self.with_period(name), name, asked)
 
     def advanced(self, until: date | None) -> Self:
-        if until is None or until <= self.corpus.until:
+        if until is None:  # the next release only adds a roster, or hands over
+            return self
+        if until <= self.corpus.until:
             raise InputError(f"--until must be later than the release's own, {self.corpus.until}")
         return replace(self, corpus=replace(self.corpus, until=until))
 

@@ -1,9 +1,10 @@
 """A harvest folder as a source. It knows which dates it is complete for, so a build can be held to that."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import date, timedelta
+from datetime import date
 from pathlib import Path
 
+from foreseal.protocols.papers.rules.periods import SETTLING_TIME
 from foreseal.protocols.papers.sources.harvest_state import HarvestState
 from foreseal.release.reader import open_folder
 from foreseal.schemas.times import Window
@@ -12,7 +13,6 @@ from foreseal.support.errors import InputError
 from foreseal.support.text import read_text
 
 STATE = "harvest.json"
-SETTLING_TIME = timedelta(days=14)  # arXiv serves a paper only once it is announced
 
 
 def page_name(number: int) -> str:

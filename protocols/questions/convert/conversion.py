@@ -93,6 +93,8 @@ def convert(
         msgspec.convert(about, About)
     except ValueError as error:
         raise InputError(f"--name or --license: {error}") from None
+    if found.rank_by:
+        about["rank_by"] = found.rank_by
     entries = _by_file_name(found.submissions)
     files = {
         "recipe.toml": _recipe(about | {"description": found.description}, found),

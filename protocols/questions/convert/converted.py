@@ -19,3 +19,5 @@ class Converted:
     answers: Rows
     submissions: Mapping[str, Rows]
     warnings: Sequence[str]
+    # The recipe's `dataset.rank_by`, where the project has a rule of its own.
+    rank_by: str | None = None

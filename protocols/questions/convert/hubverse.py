@@ -22,6 +22,7 @@ from foreseal.protocols.questions.records import ALL, Question
 from foreseal.protocols.questions.submissions import read_forecast, write_forecast
 from foreseal.protocols.questions.types import TYPES
 from foreseal.protocols.questions.types.base import Levels
+from foreseal.schemas.recipe import HUB_RULE
 from foreseal.support.errors import InputError
 from foreseal.support.paths import StrPath
 
@@ -70,6 +71,7 @@ def convert(
         questions=sorted(asked.values(), key=lambda each: each.id),
         answers=sorted(answers, key=lambda row: row["id"]),
         submissions=submissions,
+        rank_by=HUB_RULE,
         warnings=[
             *_warnings(output, asked, len(answers)),
             *(f"skipped {each}" for each in invalid),

@@ -93,6 +93,10 @@ class QuestionType(ABC):
         """What one forecast scores. A metric that is not defined for it is left out."""
 
     @abstractmethod
+    def telling_answers(self, question: QuestionShape, forecasts: Sequence[Any]) -> Iterable[str]:
+        """Answers among which is the one that suits any of these forecasts best against another."""
+
+    @abstractmethod
     def result(
         self,
         levels: Levels,

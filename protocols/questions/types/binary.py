@@ -64,6 +64,10 @@ class Binary(QuestionType):
     ) -> Mapping[str, float]:
         return _values(forecast, answer)
 
+    def telling_answers(self, question: QuestionShape, forecasts: Sequence[float]) -> Iterable[str]:
+        # The gap between two Brier scores is linear in the answer, so no fraction goes beyond these.
+        return YES, NO
+
     def result(
         self,
         levels: Levels,

@@ -89,6 +89,11 @@ class Choice(QuestionType):
             values["rps"] = _squares(list(accumulate(errors)))
         return values
 
+    def telling_answers(
+        self, question: QuestionShape, forecasts: Sequence[Chances]
+    ) -> Iterable[str]:
+        return question.options
+
     def result(
         self,
         levels: Levels,

@@ -101,6 +101,12 @@ class Number(QuestionType):
             values["ae_median"] = abs(forecast[levels.index(0.5)] - outcome)
         return values
 
+    def telling_answers(
+        self, question: QuestionShape, forecasts: Sequence[Quantiles]
+    ) -> Iterable[str]:
+        # The gap between two scores bends only at a quantile, and is level beyond the outermost.
+        return map(repr, set().union(*forecasts))
+
     def result(
         self,
         levels: Levels,

@@ -1,0 +1,100 @@
+"""Which entries of the rosters are one team's, and what each team is called.
+
+1. A team is its key, under the name with which it first entered. Without a key, it is its name.
+2. The organiser's list of signers can give a name a new key, and the page then says so.
+3. Teams that share a name are all told apart by their keys. Only one that the organiser vouches
+   for, by that list or with their own key, keeps the name as it is.
+4. An older roster could list one key under several names. Those stay apart, and are marked.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+
+from foreseal.evaluate.leaderboard.verdicts import listed
+from foreseal.release.trust.receipts import Register
+from foreseal.schemas.rounds import RosterEntry
+
+_SHOWN_OF_A_KEY = 8
+
+
+@dataclass(eq=False)
+class _Team:
+    name: str
+    key: str | None
+    is_vouched_for: bool = False
+    rounds: set[str] = field(default_factory=set)
+    cautions: dict[str, None] = field(default_factory=dict)
+
+
+class Teams:
+    """`names` has each team's name by its commitments' hashes, and `cautions` are by that name."""
+
+    def __init__(self, registers: Iterable[Register]) -> None:
+        self._by_claim: dict[tuple[str | None, str], _Team] = {}
+        self._by_key = defaultdict[str | None, list[_Team]](list)
+        self._by_name = defaultdict[str, list[_Team]](list)
+        entered = {}
+        for register in sorted(registers, key=lambda each: (each.round.closes, each.roster.period)):
+            # Known keys go first, so that a new one cannot take the place of their team.
+            for entry in sorted(register.roster.entries, key=lambda e: e.key not in self._by_key):
+                entered[entry.commitment] = self._enter(entry, register)
+
+        shown = {team: name for each in self._by_name.values() for team, name in _told_apart(each)}
+        self._mark_shared(shown)
+        self.names = {commitment: shown[team] for commitment, team in entered.items()}
+        self.cautions = {name: tuple(team.cautions) for team, name in shown.items()}
+        self._shown = shown
+
+    def name_of(self, key: str | None, name: str) -> str | None:
+        """What the page calls the team that a key is, if it is on any roster under that name."""
+        team = self._by_claim.get((key, name)) if key else None
+        return self._shown[team] if team else None
+
+    def _enter(self, entry: RosterEntry, register: Register) -> _Team:
+        roster = register.roster
+        team = self._by_claim.get((entry.key, entry.team)) or self._successor(entry, register)
+        if team is None or roster.period in team.rounds:
+            team = _Team(entry.team, entry.key)
+            self._by_name[entry.team].append(team)
+        if team not in self._by_key[entry.key]:
+            self._by_key[entry.key].append(team)
+        self._by_claim[entry.key, entry.team] = team
+        team.rounds.add(roster.period)
+        is_organisers = register.is_by_organiser and entry.key == register.key
+        team.is_vouched_for |= roster.authenticated or is_organisers
+        return team
+
+    def _successor(self, entry: RosterEntry, register: Register) -> _Team | None:
+        """The team that a new pair of key and name belongs to, by rules 1 and 2."""
+        roster = register.roster
+        if entry.key and roster.format >= 3 and (teams := self._by_key.get(entry.key)):
+            teams[0].cautions[f"also entered as {entry.team}"] = None
+            return teams[0]
+        namesakes = self._by_name.get(entry.team, []) if roster.authenticated else []
+        vouched = [each for each in namesakes if each.is_vouched_for] or namesakes
+        if len(vouched) != 1 or roster.period in vouched[0].rounds:
+            return None
+        vouched[0].cautions[f"another key from {roster.period} on, by the organiser's list"] = None
+        return vouched[0]
+
+    def _mark_shared(self, shown: dict[_Team, str]) -> None:
+        for key, teams in self._by_key.items():
+            for team in teams if key and len(teams) > 1 else ():
+                others = [shown[each] for each in teams if each is not team]
+                team.cautions[f"has the same key as {listed(others)}"] = None
+
+
+def _told_apart(namesakes: Sequence[_Team]) -> Iterator[tuple[_Team, str]]:
+    """Rule 3. A key is shown at such length that nobody can make one that looks the same."""
+    vouched = [each for each in namesakes if each.is_vouched_for]
+    keys = {each.key.removeprefix("SHA256:") for each in namesakes if each.key}
+    size = next(n for n in count(_SHOWN_OF_A_KEY) if len({key[:n] for key in keys}) == len(keys))
+    for team in namesakes:
+        if len(namesakes) == 1 or vouched == [team]:
+            yield team, team.name
+        elif team.key:
+            yield team, f"{team.name} (key {team.key.removeprefix('SHA256:')[:size]})"
+        else:
+            yield team, f"{team.name} (unsigned)"

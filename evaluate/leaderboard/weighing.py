@@ -1,0 +1,192 @@
+"""Adds to each table what a reader needs to weigh it: whether its lead is settled, and on what."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace as with_changes
+from functools import cache, cached_property
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from foreseal.evaluate.leaderboard import verdicts
+from foreseal.evaluate.leaderboard.boards import PageTables, Tally
+from foreseal.evaluate.leaderboard.contest import Contender, Field, Footing
+from foreseal.evaluate.leaderboard.earlier_rankings import earlier_rankings, ranking_of, revisions
+from foreseal.evaluate.leaderboard.likeness import copies, look_alikes
+from foreseal.evaluate.leaderboard.results import (
+    Board,
+    EarlierRanking,
+    Overall,
+    Placing,
+    Standing,
+    TeamStanding,
+)
+from foreseal.evaluate.leaderboard.rosters import Rosters
+from foreseal.evaluate.leaderboard.settling import Stakes, could_lead, is_workable
+from foreseal.evaluate.leaderboard.titles import footing_of
+from foreseal.evaluate.leaderboard.undecided import Held, counts_of, questions_of
+from foreseal.schemas.rounds import round_scope
+
+T = TypeVar("T", Board, Overall)
+
+
+class Weighing:
+    """For the tables of one page. `sealed` has the teams of each round whose entries are unseen."""
+
+    def __init__(self, tally: Tally, rosters: Rosters, sealed: Mapping[str, Sequence[str]]) -> None:
+        self._tally = tally
+        self._rosters = rosters
+        self._sealed = sealed
+        self._revisions = revisions(rosters.release)
+        self._rounds = {round_scope(name): name for name in (*rosters.closed, *rosters.voided)}
+        self._held = cache(lambda scope: list(questions_of(tally.answers(scope), scope, rosters)))
+
+        self._cautions = defaultdict[str, list[str]](list)
+        for name, cautions in rosters.by_key.cautions.items():
+            self._cautions[name] += cautions
+        names = (*rosters.by_key.cautions, *(each.entrant.name for each in tally.scored))
+        for name, caution in look_alikes(names):
+            self._cautions[name].append(caution)
+
+    def tables(self, tables: PageTables) -> PageTables:
+        boards = tuple(self._weighed(each, each.scope, [each.scope]) for each in tables.boards)
+        overall = []
+        for each in tables.overall:
+            unscored = self._unscored_scopes(each)
+            weighed = self._weighed(each, None, [*each.scopes, *unscored])
+            overall.append(
+                replace(weighed, unscored_rounds=tuple(map(self._rounds.__getitem__, unscored)))
+            )
+        return PageTables(boards, tuple(overall))
+
+    def _questions(self, task: str, scope: str) -> list[Held]:
+        task_of = self._rosters.release.protocol.task_of
+        return [each for each in self._held(scope) if task_of(each.question) == task]
+
+    def _unscored_scopes(self, table: Overall) -> list[str]:
+        """No round that is over drops out of a contest, unless nobody entered it or it is another's."""
+        if table.group != "prospective":
+            return []
+        found = []
+        for scope, name in self._rounds.items():
+            questions = self._questions(table.task, scope)
+            if scope in table.scopes or not questions:
+                continue
+            is_undecided = any(each.state != "final" for each in questions)
+            register = self._rosters.registers.get(name)
+            was_entered = register is not None and bool(register.pledges)
+            is_unseen = name in self._sealed or name in self._rosters.without_roster
+            if is_unseen or (was_entered and is_undecided):
+                found.append(scope)
+        return found
+
+    def _weighed(self, table: T, scope: str | None, scopes: Sequence[str]) -> T:
+        field: Field = self._tally.fields[footing_of(table), scope]
+        asked = {each.question.id: each for s in scopes for each in self._questions(table.task, s)}
+        questions: list[Held] = list(asked.values())
+        counted = replace(
+            table,
+            standings=self._with_cautions(table.standings, field),
+            questions=counts_of(questions),
+            settled=False,
+            could_lead=(),
+            earlier=(),
+        )
+        if table.leader is None:
+            return counted
+
+        settlement = self._settlement(field, scope, scopes, questions)
+        earlier: list[EarlierRanking] = [*self._by_own_rule(field, scope)]
+        earlier += earlier_rankings(field, questions, self._revisions)
+        weighed = replace(
+            counted,
+            settled=not settlement.could_lead and not settlement.without_roster,
+            could_lead=tuple(settlement.could_lead),
+            earlier=tuple(earlier),
+        )
+        return replace(weighed, verdict=tuple(self._verdict(weighed, settlement)))
+
+    def _with_cautions(
+        self, standings: Sequence[Standing | TeamStanding], field: Field
+    ) -> tuple[Placing, ...]:
+        added = {name: [*self._cautions[name]] for name in field.names}
+        for name, caution in copies(field):
+            added[name].append(caution)
+        return tuple(
+            replace(each, cautions=(*each.cautions, *added[each.name])) for each in standings
+        )
+
+    def _settlement(
+        self, field: Field, scope: str | None, scopes: Sequence[str], questions: Sequence[Held]
+    ) -> verdicts.Settlement:
+        rounds = [self._rounds[each] for each in scopes if each in self._rounds]
+        stakes = self._stakes(field, scope, questions, rounds)
+        names = could_lead(field, stakes)
+        without_roster = [name for name in rounds if name in self._rosters.without_roster]
+        if without_roster:  # anyone may have entered those, and with any forecast
+            others = (field.names[place] for place in field.rivals[1:])
+            names = list(dict.fromkeys((*others, *names)))
+        is_a_contest = scope is None and field.footing.group == "prospective"
+        return verdicts.Settlement(
+            counts=counts_of(questions),
+            could_lead=names,
+            sealed=sorted({team for teams in stakes.sealed.values() for team in teams}),
+            without_roster=without_roster,
+            is_workable=is_workable(field, stakes),
+            has_open_round=is_a_contest and bool(self._rosters.open),
+        )
+
+    def _stakes(
+        self, field: Field, scope: str | None, questions: Sequence[Held], rounds: Sequence[str]
+    ) -> Stakes:
+        footing = field.footing
+        undecided = [each for each in questions if each.state != "final"]
+        outsiders = [
+            Contender(name, (), False, forecasts=forecasts)
+            for name, forecasts in (
+                self._tally.forecasts_on(footing, scope) if undecided else {}
+            ).items()
+            if name not in field.names and any(each.question.id in forecasts for each in undecided)
+        ]
+        if footing.group == "prospective":
+            sealed = {name: self._sealed[name] for name in rounds if name in self._sealed}
+            return Stakes(undecided, outsiders, (), sealed)
+        hidden = {
+            each.question.id for each in undecided if not self._rosters.is_over(each.question)
+        }
+        return Stakes(undecided, outsiders, hidden, {})
+
+    def _by_own_rule(self, field: Field, scope: str | None) -> Iterator[EarlierRanking]:
+        """The ranks that the release itself asks for, where the page's maker chose others."""
+        if self._own_fields is None:
+            return
+        own = self._own_fields[field.footing, scope]
+        if (own.metric, own.is_by_hub_rule) != (field.metric, field.is_by_hub_rule):
+            yield ranking_of(own, own.ranks, None)
+
+    @cached_property
+    def _own_fields(self) -> Mapping[tuple[Footing, str | None], Field] | None:
+        rules = self._tally.rules
+        if rules.rank_by == rules.own_rule:
+            return None
+        tally = self._tally.with_rules(with_changes(rules, rank_by=rules.own_rule))
+        tally.tables("leader")
+        return tally.fields
+
+    def _verdict(self, table: T, settlement: verdicts.Settlement) -> Iterator[str]:
+        """The leader's sentence is qualified where it could mislead, and followed by the reasons."""
+        wording = self._tally.rules.wording
+        before = int(any(each.saw_answers for each in table.standings))
+        of_the_leader, *rest = table.verdict[before:]
+        earlier = table.earlier or ()
+        first = sorted(each.name for each in table.standings if each.rank == 1)
+        others = [each for each in earlier if verdicts.firsts(each) != first]
+        if any(each.version is None for each in earlier):
+            of_the_leader = f"By the rule that this page's maker chose, {of_the_leader}"
+        elif others or not table.settled:
+            of_the_leader = f"As things stand, {of_the_leader}"
+        yield from table.verdict[:before]
+        yield of_the_leader
+        yield verdicts.of_the_settlement(settlement)
+        yield from verdicts.of_earlier_rankings(others, lambda name: wording.metric(name).name)
+        yield from rest

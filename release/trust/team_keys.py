@@ -1,0 +1,63 @@
+"""Decides what a signature shows of a team's name. No I/O here.
+
+1. A team is its key. A key keeps the name under which a roster first listed it.
+2. A name belongs to nobody, so claiming another's gains nothing. A receipt is authenticated only if
+   its name tells who made it: by the verifier's list of signers, by the one that the roster was made
+   with, or since no other key has used that name.
+3. Before format 3, a name was held by the first key that a roster listed for it, unless a list of
+   signers moved it.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from foreseal.release.trust.receipts import Pledge, Register
+from foreseal.release.trust.signatures import Signers
+
+
+class TeamKeys:
+    """The keys and names on some rosters that count.
+
+    `names` has each key's names, `keys` each name's keys, and `holders` each name's key by rule 3.
+    """
+
+    def __init__(self, registers: Iterable[Register] = ()) -> None:
+        self.names = defaultdict[str, set[str]](set)
+        self.keys = defaultdict[str, set[str]](set)
+        self.holders: dict[str, str] = {}
+        for register in sorted(registers, key=lambda each: each.round.closes):
+            for entry in () if register.void else register.roster.entries:
+                if entry.key is None:
+                    continue
+                self.names[entry.key].add(entry.team)
+                self.keys[entry.team].add(entry.key)
+                if register.roster.authenticated or entry.team not in self.holders:
+                    self.holders[entry.team] = entry.key
+
+    def other_name(self, key: str | None, name: str) -> str | None:
+        """Rule 1: the name that a key must use in place of this one, if any."""
+        names = self.names.get(key or "", ())
+        return min(names) if names and name not in names else None
+
+    def namesakes(self, pledge: Pledge, register: Register | None) -> list[str]:
+        """The other keys that have used a pledge's name, on these rosters or on its own."""
+        team = pledge.commitment.team
+        entries = register.roster.entries if register else ()
+        keys = {each.key for each in entries if each.team == team} | self.keys.get(team, set())
+        return sorted(key for key in keys if key and key != pledge.key)
+
+
+def is_authenticated(
+    pledge: Pledge, register: Register | None, signers: Signers | None, earlier: TeamKeys
+) -> bool:
+    """Rules 2 and 3."""
+    if signers:
+        return pledge.is_signed_by_team(signers)
+    if not register or register.void or not pledge.key:
+        return False
+    roster = register.roster
+    team = pledge.commitment.team
+    if roster.format < 3 and not roster.authenticated and team in earlier.holders:
+        return earlier.holders[team] == pledge.key
+    is_listed = any((each.team, each.key) == (team, pledge.key) for each in roster.entries)
+    return is_listed and (roster.authenticated or not earlier.namesakes(pledge, register))

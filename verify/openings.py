@@ -1,0 +1,107 @@
+"""Decides whether each round was opened as it must be. `build` and `resolve` ask it too.
+
+1. No round asks a question that an earlier version answered, though an amendment took that back.
+
+From format 3 on, in the first release in which a round is open:
+
+2. It names the lineage's organiser. Unless it is synthetic, the lineage must have one.
+3. Unless it is synthetic, it says from when each outcome may be known.
+4. If a question may be skipped, some forecast stands in for it: one that needs no skill, or else
+   that of a baseline.
+5. It asks nothing that has an answer already, under whatever id.
+"""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+
+from foreseal.release.corrections import amendment_of
+from foreseal.release.organisers import organisers
+from foreseal.release.reader import Release
+from foreseal.schemas.recipe import is_same_key
+from foreseal.schemas.rounds import round_scope
+from foreseal.support.earlier_states import changed_keys
+
+_NO_ORGANISER = (
+    "needs an `organiser`, or anyone could make its roster: the line of a public SSH key, such as "
+    "the one that `foreseal init` or `ssh-keygen -t ed25519` makes"
+)
+_NO_TIME = (
+    "needs `known_from`, the moment from which its outcome may be known, since a team can choose "
+    "between its forecasts until the roster is made; give it to the round, or to each question"
+)
+_NO_BASELINE = (
+    "lets entries skip numbers, so it needs a `baseline`: the name of the team whose forecast "
+    "stands in for a skipped one"
+)
+
+
+@dataclass
+class _Answered:
+    """The questions that have had an answer so far: their ids, and one id for each phrasing."""
+
+    ids: set[str] = field(default_factory=set)
+    phrasings: dict[Hashable, str] = field(default_factory=dict)
+
+    def add(self, release: Release, parent: Release | None) -> None:
+        ids = (
+            release.answers.keys()
+            if parent is None
+            else changed_keys(release.answers, parent.answers)
+        )
+        reworded = changed_keys(release.questions, parent.questions) if parent else ()
+        for id in sorted({*ids, *reworded}):
+            if release.is_scored(id) and id in release.questions:
+                self.ids.add(id)
+                self.phrasings.setdefault(release.protocol.phrasing(release.questions[id]), id)
+
+
+def opening_problems(release: Release) -> Iterator[tuple[Release, str]]:
+    """Each breach of the rules along a lineage, with the release that it is in."""
+    if not release.recipe.rounds:
+        return
+    answered = _Answered()
+    opened = set[str]()
+    was_amended = False
+    parent = None
+    for each, organiser in organisers(release):
+        rounds = each.recipe.rounds.keys()
+        if parent and was_amended:
+            for name in sorted(rounds - parent.recipe.rounds.keys()):
+                for id in filter(answered.ids.__contains__, each.scopes.get(round_scope(name), ())):
+                    yield each, f"the round {name} asks {id}, which an earlier version answered"
+        answered.add(each, parent)
+        for name in filter(each.is_open, sorted(rounds - opened)):
+            opened.add(name)
+            if each.dataset.format >= 3:
+                for problem in _problems(each, name, organiser, answered):
+                    yield each, f"the round {name} {problem}"
+        was_amended |= amendment_of(each) is not None
+        parent = each
+
+
+def _problems(
+    release: Release, name: str, organiser: str | None, answered: _Answered
+) -> Iterator[str]:
+    protocol = release.protocol
+    recipe = release.recipe
+    is_real = not recipe.dataset.synthetic
+    named = recipe.rounds[name].organiser
+    questions = release.scope(round_scope(name))
+
+    if named is None and (is_real or organiser):
+        yield _NO_ORGANISER
+    elif named and organiser and not is_same_key(named, organiser):
+        yield "names another `organiser` than its lineage has; `resolve --hand-over` changes that"
+    if is_real and not all(protocol.known_from(recipe, each) for each in questions):
+        yield _NO_TIME
+    if protocol.may_skip(recipe):
+        unguessed = (each for each in questions if protocol.no_skill(recipe, each) is None)
+        if not all(protocol.baseline(recipe, each) for each in unguessed):
+            yield _NO_BASELINE
+    for question in questions:
+        phrasing = protocol.phrasing(question)
+        if phrasing is not None and (twin := answered.phrasings.get(phrasing)):
+            yield (
+                f"asks {question.id} word for word as {twin} was asked, which has an answer; if it "
+                "is about another day or place, say that in its text"
+            )
