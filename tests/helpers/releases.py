@@ -9,6 +9,12 @@ import pytest
 
 import foreseal
 from foreseal.protocols.papers.rules.row_digests import line_of, row_digest
+from foreseal.release import layout
+from foreseal.release.ancestors import ancestors
+from foreseal.release.checksums import format_sums
+from foreseal.release.reader import open_release
+from foreseal.release.undoing import Material, undo
+from foreseal.support.atomic import write_files
 
 ROOT = Path(__file__).parents[2]
 SHORT = bool(os.environ.get("SHORT"))
@@ -179,3 +185,16 @@ def all_papers(folder, *sources, **options):
     )
     foreseal.build(recipe, folder / "out", sources=sources, **options)
     return read_rows(folder / "out/corpora/all.jsonl")
+
+
+def unfold(root):
+    """Keep the parent as whole copies, so that a forger can edit the release without losing it."""
+    release = open_release(root)
+    record = root / layout.undo(release.dataset.parent)
+    _, material = undo(release, Material.of(release))
+    parent = next(ancestors(release))
+    files = {name: b"".join(lines) for name, lines in material.lines.items()}
+    write_files(record.parent, files | {"SHA256SUMS": format_sums(parent.sealed.hashes)})
+    record.unlink()
+    reseal(root)
+    return root

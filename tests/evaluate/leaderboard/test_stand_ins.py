@@ -1,0 +1,83 @@
+"""Skipping a question, or missing a round, gains nothing."""
+
+import pytest
+
+import foreseal
+from tests.helpers.contest import Contest, rows, standings
+from tests.helpers.pages import page_of, ranks, words, yes_release
+from tests.helpers.questions import LEVELS
+from tests.helpers.releases import write_rows
+
+
+def around(centre, width=1):
+    return {"quantiles": {str(level): centre + width * (level - 0.5) for level in LEVELS}}
+
+
+def test_a_copy_that_skips_the_closest_games_does_not_win(tmp_path):
+    honest = [0.9] * 9 + [0.6] * 3
+    entries = {"honest": honest, "copy": honest[:9] + [None] * 3, "other": [0.8] * 12}
+    [board] = page_of(yes_release(tmp_path, optional=True), tmp_path, entries).boards
+    assert (ranks(board), board.ranked_by) == ({"other": 1, "honest": 2, "copy": 3}, "score")
+    copy = board.standings[2]
+    assert (copy.filled, copy.ranked_score.value) == (3, pytest.approx((9 * 0.01 + 3 * 0.25) / 12))
+    assert copy.scores["brier"].value == pytest.approx(0.01)
+    assert copy.cautions == ("same forecasts as honest, with some left out",)
+    assert "counts as the forecast that needs no skill" in words(tmp_path / "page")
+
+
+def test_a_second_entry_that_skips_cannot_reverse_two_whole_ones(tmp_path):
+    whole = {"rival": [0.7] * 9 + [0.9] * 3, "favourite": [0.9] * 9 + [0.3] * 3}
+    helper = {"helper": [0.5] * 9 + [None] * 3}
+    release = yes_release(tmp_path, optional=True)
+    [by_hub] = page_of(release, tmp_path / "hub", whole | helper, rank_by="relative_skill").boards
+    [board] = page_of(release, tmp_path, whole | helper).boards
+    assert (by_hub.leader, board.leader) == ("favourite", "rival")
+    assert "the forecast hub's own rule" in words(tmp_path / "hub/page")
+    skills = [
+        {each.name: each.relative_skill for each in table.standings} for table in (board, by_hub)
+    ]
+    assert skills[0] == skills[1]
+
+
+def test_a_team_that_misses_a_round_stays_ranked(tmp_path, tsa, keys):
+    contest = Contest(tmp_path, tsa, ("r1", "r2"))
+    contest.play("r1", steady=[0.7] * 12, once=[0.99] * 12).play("r2", steady=[0.7] * 12)
+    contest.resolve(rows("r1", ["yes"] * 12) + rows("r2", ["yes"] * 12))
+    table = standings(contest.page())
+    assert ranks(table) == {"steady": 1, "once": 2}
+    assert table.standings[1].ranked_score.value == pytest.approx((0.0001 + 0.25) / 2)
+
+
+def test_an_optional_round_of_numbers_needs_a_baseline(tmp_path, tsa, keys):
+    with pytest.raises(
+        foreseal.InputError, match="r1 lets entries skip numbers, so it needs a `baseline`"
+    ):
+        Contest(tmp_path, tsa, type="number", optional=True)
+
+
+@pytest.mark.parametrize("place", [{"table": 'baseline = "naive"\n'}, {"baseline": "naive"}])
+def test_a_skipped_number_counts_as_the_baselines(tmp_path, tsa, keys, place):
+    contest = Contest(tmp_path, tsa, type="number", optional=True, **place)
+    contest.enter("naive", [around(14)] * 12, key="organiser")
+    contest.enter("naive", [around(10)] * 12, key="squatter")
+    contest.play(whole=[around(11)] * 12, skipper=[around(10.5)] * 6 + [None] * 6)
+    contest.resolve(rows("r1", [10] * 12))
+    table = standings(contest.page())
+    by_name = {each.name: each for each in table.standings}
+    own, naive = (by_name[name].scores["wis"].value for name in ("skipper", "naive"))
+    assert by_name["skipper"].ranked_score.value == pytest.approx((own + naive) / 2)
+    assert (by_name["whole"].rank < by_name["skipper"].rank, table.stand_ins) == (
+        True,
+        ("baseline",),
+    )
+
+
+def test_a_baseline_that_was_made_afterwards_stands_in_for_nobody(tmp_path, tsa, keys):
+    contest = Contest(tmp_path, tsa, type="number", optional=True, baseline="naive")
+    contest.play(whole=[around(11)] * 12, skipper=[around(11.5)] * 3 + [None] * 9)
+    contest.resolve(rows("r1", [10] * 12))
+    perfect = write_rows(
+        tmp_path / "naive.jsonl", [{"id": f"r1-{n}", **around(10, 0)} for n in range(12)]
+    )
+    table = standings(contest.page([*contest.receipts.values(), perfect]))
+    assert (table.leader, table.stand_ins) == ("whole", ("worst entry",))
