@@ -5,6 +5,7 @@ Only the rows that differ are parsed, and the others are shared with the child.
 """
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
@@ -85,14 +86,7 @@ def undo(child: Release, material: Material) -> tuple[Release, Material]:
     path = layout.undo(digest)
     record = parse_document(child.sealed.read(path, None), path, Undo)
     history = _history(record, material, digest)
-    try:
-        dropped = {
-            name: list(unused(record.pieces.get(name, ()), len(lines)))
-            for name, lines in material.lines.items()
-        }
-    except ValueError as error:
-        raise Broken(Finding("lineage", path, str(error))) from None
-    lines = _small_files(record, material, digest)
+    lines, dropped = _small_files(record, material, digest)
 
     parent = type(child)(SmallFiles(_seal(child, record)), child.protocol)
     ids = {}
@@ -128,16 +122,23 @@ def _history(record: Undo, material: Material, digest: str) -> dict[str, bytes]:
     return history
 
 
-def _small_files(record: Undo, material: Material, digest: str) -> dict[str, list[bytes]]:
-    lines = {
-        name: joined(record.pieces.get(name, ()), newer, str.encode)
-        for name, newer in material.lines.items()
-    }
-    message = f"with the recorded changes undone, it is not that of the ancestor {digest[:19]}"
-    differing = [name for name in lines if sha256(b"".join(lines[name])) != record.own.get(name)]
-    if differing:
+def _small_files(
+    record: Undo, material: Material, digest: str
+) -> tuple[dict[str, list[bytes]], dict[str, list[int]]]:
+    """The lines of each of the parent's, and the places of the child's lines that it lacked."""
+    lines = {}
+    dropped = {}
+    for name, newer in material.lines.items():
+        pieces = record.pieces.get(name, ())
+        with suppress(ValueError):
+            dropped[name] = list(unused(pieces, len(newer)))
+            older = joined(pieces, newer, str.encode)
+            if sha256(b"".join(older)) == record.own.get(name):
+                lines[name] = older
+    if differing := [name for name in material.lines if name not in lines]:
+        message = f"with the recorded changes undone, it is not that of the ancestor {digest[:19]}"
         raise Broken(*(Finding("lineage", name, message) for name in differing))
-    return lines
+    return lines, dropped
 
 
 def _seal(child: Release, record: Undo) -> Sealed:

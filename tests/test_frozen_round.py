@@ -15,10 +15,9 @@ ROSTER = RELEASE / "rosters/2099-01-16"
 
 def test_the_release_and_its_signed_roster_verify():
     assert foreseal.verify(RELEASE, trust=TRUST)
-    report = foreseal.verify_roster(
-        [ROSTER], release=RELEASE, inbox=ROSTER / "commitments", trust=TRUST
-    )
-    assert (report.verdict, report.teams) == ("ok", ("blue", "red"))
+    report = foreseal.verify_roster([ROSTER], release=RELEASE, trust=TRUST)
+    assert (report.findings, report.teams) == ((), ("blue", "red"))
+    assert ["--inbox" in each for each in report.not_checked] == [True]
 
 
 def test_one_lock_opens_and_the_other_is_forfeited():

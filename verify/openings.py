@@ -100,7 +100,8 @@ def _problems(
             yield _NO_BASELINE
     for question in questions:
         phrasing = protocol.phrasing(question)
-        if phrasing is not None and (twin := answered.phrasings.get(phrasing)):
+        twin = answered.phrasings.get(phrasing, question.id)
+        if phrasing is not None and twin != question.id:
             yield (
                 f"asks {question.id} word for word as {twin} was asked, which has an answer; if it "
                 "is about another day or place, say that in its text"

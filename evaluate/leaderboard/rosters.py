@@ -61,8 +61,8 @@ class Rosters:
             pledge.hash: pledge for each in self.registers.values() for pledge in each.pledges
         }
         self._beacons = {name: each.beacon for name, each in self._shown.items() if each.beacon}
-        counting = (each for each in self.registers.values() if not each.void)
-        self.by_key = Teams(counting if self._is_strict else ())
+        credible = (each for each in self.registers.values() if not each.is_disqualified)
+        self.by_key = Teams(credible if self._is_strict else ())
 
     @property
     def teams(self) -> set[str]:

@@ -47,8 +47,10 @@ class QuestionsScoring(QuestionsRules, Scoring):
         levels = recipe.questions.quantiles
         return TYPES[question.type].values(levels, question, str(answer.answer), forecast)
 
-    def outcomes(self, question: Question, forecasts: Sequence[Any]) -> list[Answer]:
+    def outcomes(self, question: Question, forecasts: Sequence[Any]) -> list[Answer] | None:
         telling = TYPES[question.type].telling_answers(question, forecasts)
+        if telling is None:
+            return None
         return [Answer(question.id, each, "final", None) for each in telling]
 
     def score(

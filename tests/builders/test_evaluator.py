@@ -32,6 +32,7 @@ from helpers.releases import (
     replace_in,
     reseal,
     sha256,
+    unfold,
     write_rows,
 )
 
@@ -162,7 +163,7 @@ def test_an_amended_round_of_questions_agrees_and_an_undeclared_answer_is_caught
     report = assert_scores_agree(amended, tmp_path / "forecast.jsonl", f"round-{ROUND}")
     assert report["amended"]["results"] != report["results"]
     assert run_evaluator(amended, "--check").returncode == 0
-    replace_in(amended / ANSWERS, '"r-b1","answer":"0"', '"r-b1","answer":"1"')
+    replace_in(unfold(amended) / ANSWERS, '"r-b1","answer":"0"', '"r-b1","answer":"1"')
     renew(amended)
     assert "no amendment declares it" in run_evaluator(amended, "--check").stderr
     assert "the answer r-b1 was changed" in str(foreseal.verify(amended).findings)

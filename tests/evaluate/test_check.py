@@ -41,7 +41,7 @@ def test_it_needs_no_answers_and_takes_a_slice(release, tmp_path):
 
 @pytest.mark.parametrize("optional", [False, True])
 def test_a_round_of_questions_may_be_skipped_only_if_they_are_optional(optional, tmp_path):
-    release = make_open_questions_release(tmp_path, optional=optional)
+    release = make_open_questions_release(tmp_path, optional=optional, baseline="naive")
     write_rows(tmp_path / "s", read_rows(tmp_path / "forecast.jsonl")[1:])
     report = foreseal.check(release, tmp_path / "s")
     assert (report.valid, report.scope, report.missing) == (optional, f"round-{ROUND}", 1)

@@ -8,7 +8,15 @@ import csv
 import pytest
 from helpers.pages import words
 from helpers.questions import forecaster, make_questions_release
-from helpers.releases import make_release, needs_data, paper, read_rows, some_papers, tree
+from helpers.releases import (
+    ORGANISED,
+    make_release,
+    needs_data,
+    paper,
+    read_rows,
+    some_papers,
+    tree,
+)
 
 import foreseal
 from foreseal.forecast.desk import open_desk
@@ -82,7 +90,9 @@ def test_only_a_forecaster_that_reads_text_is_refused(undated, server, tmp_path)
 
 @pytest.mark.parametrize("until", ["2024-06-01", "2024-09-01", "2025-01-01"])
 def test_a_round_that_is_past_its_deadline_needs_the_flag(until, tmp_path):
-    late = make_release(tmp_path, corpus={"until": until}, dataset=REAL, tail="[rounds.2024H2]\n")
+    late = make_release(
+        tmp_path, corpus={"until": until}, dataset=REAL, tail=f"[rounds.2024H2]\n{ORGANISED}"
+    )
     with pytest.raises(foreseal.InputError, match="--allow-later-text"):
         foreseal.run(late, "search-count", tmp_path / "s", scope="round-2024H2")
 

@@ -5,9 +5,9 @@ from datetime import datetime
 from itertools import count
 
 import foreseal
-from tests.helpers.locked import new_key, public_line
-from tests.helpers.questions import make_questions_release
-from tests.helpers.releases import write_rows
+from helpers.locked import new_key, public_line
+from helpers.questions import make_questions_release
+from helpers.releases import write_rows
 
 DEADLINES = {"r1": "2099-01-10T00:00:00Z", "r2": "2099-01-17T00:00:00Z"}
 # On the first nine questions the favourite leads. On all twelve the rival does.

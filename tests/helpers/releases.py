@@ -30,6 +30,10 @@ def paper(id, date, text, **more):
     return {"id": id, "date": date, "title": "A study", "abstract": text, **more}
 
 
+# What a round needs unless it is synthetic. The key is a public half that nobody holds.
+ORGANISED = f'organiser = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI{"A" * 43}"\n'
+
+
 def some_papers(years=(2022, 2023, 2024)):
     """A few papers in every half-year, some in both fields and some without a direction."""
     texts = ["fruit apple", "fruit pear plum", "fruit fig", "tools saw", "tools axe fruit apple"]

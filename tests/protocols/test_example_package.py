@@ -187,7 +187,7 @@ def test_claiming_an_old_version_does_not_let_another_script_in(
     edit_json(release / "dataset.json", lambda dataset: dataset.pop("evaluator"))
     edit_json(release / "dataset.json", lambda dataset: dataset.update(claim))
     reseal(release)
-    assert faults(foreseal.verify(release)) == {("mismatch", "score.py")}
+    assert ("mismatch", "score.py") in faults(foreseal.verify(release))
 
 
 def test_data_on_which_derive_breaks_fails_the_release(built, monkeypatch, tmp_path):

@@ -6,6 +6,8 @@ import sys
 from itertools import pairwise
 
 import pytest
+from helpers.questions import make_questions_release
+from helpers.releases import edit_json, faults, renew, replace_in, reseal, tree, write_rows
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -15,8 +17,6 @@ from foreseal.release.ancestors import oldest_first
 from foreseal.release.reader import open_release
 from foreseal.support.earlier_states import EarlierState, changed_keys
 from foreseal.support.pieces import joined, pieces_of, unused
-from tests.helpers.questions import make_questions_release
-from tests.helpers.releases import edit_json, faults, renew, replace_in, reseal, tree, write_rows
 
 LINES = st.lists(st.sampled_from([b"a\n", b"b\n", b"c\n", b"},\n", b"\xc3\xa9\n"]), max_size=12)
 STATES = st.lists(

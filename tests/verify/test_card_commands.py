@@ -4,11 +4,11 @@ import subprocess
 import sys
 
 import pytest
+from helpers.pages import all_yes, yes_release
+from helpers.questions import make_questions_release
+from helpers.releases import edit_json, faults, renew, replace_in, reseal, unfold
 
 import foreseal
-from tests.helpers.pages import all_yes, yes_release
-from tests.helpers.questions import make_questions_release
-from tests.helpers.releases import edit_json, faults, renew, replace_in, reseal, unfold
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """A release that holds papers from after its own stamp, or from the future."""
 
 import pytest
-from helpers.releases import faults, make_open_release, make_release
+from helpers.releases import ORGANISED, faults, make_open_release, make_release
 
 import foreseal
 from foreseal.protocols.papers.corpus import drafts
@@ -37,6 +37,6 @@ def test_a_synthetic_release_may_be_stamped_at_any_time(release, tsa):
 
 def test_papers_of_the_future_never_pass_as_real(tmp_path, monkeypatch):
     monkeypatch.setattr(drafts, "too_recent", lambda *_: None)  # a builder without scruples
-    report = foreseal.verify(make_open_release(tmp_path, dataset=REAL))
+    report = foreseal.verify(make_open_release(tmp_path, ORGANISED, dataset=REAL))
     assert report.verdict == "incomplete"
     assert any("2098-12-01" in gap and "still to come" in gap for gap in report.not_checked)

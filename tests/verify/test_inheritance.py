@@ -95,7 +95,11 @@ def test_an_amended_lineage_has_its_papers_checked_once(earlier_papers):
 
 ROUND = Round(NOON, NOON)
 PROTOCOL = Stub(
-    is_settled=str.isupper, is_scored=lambda answer: answer != "VOID", fixed_folders=("codebooks/",)
+    is_settled=str.isupper,
+    is_void=lambda answer: answer.startswith("VOID"),
+    void_reason=lambda answer: answer.removeprefix("VOID"),
+    period_of=lambda question: question,
+    fixed_folders=("codebooks/",),
 )
 HASHES = dict.fromkeys(["codebooks/f", "rosters/r", "lineage/x", "own.csv", "README.md"], "1")
 
@@ -117,18 +121,20 @@ def release(digest, parent=None, rounds=None, open="r", format=1, hashes=HASHES,
         "answers": {"p": "FINAL", "q": "provisional"},
         "scopes": {"all": ("p", "q"), "round-r": ("q",)},
         "is_open": open.__contains__,
-        "voided": (),
         "amendment": None,
-        "amendments": (),
+        "handovers": [],
+        "problems": (),
     }
     return Stub(**parts | changes)
 
 
 @pytest.fixture
 def open_rounds(monkeypatch):
-    monkeypatch.setattr(inheritance, "ancestors", lambda release: release.line)
-    monkeypatch.setattr(inheritance, "voided_rounds", lambda release: release.voided)
-    monkeypatch.setattr(inheritance, "amendments", lambda release: release.amendments)
+    monkeypatch.setattr(inheritance, "oldest_first", lambda release: [*release.line[::-1], release])
+    monkeypatch.setattr(inheritance, "handover_findings", lambda release: release.handovers)
+    monkeypatch.setattr(
+        inheritance, "opening_problems", lambda of: [(of, each) for each in of.problems]
+    )
     monkeypatch.setattr(inheritance, "amendment_of", lambda release: release.amendment)
     monkeypatch.setattr(
         inheritance,
@@ -144,23 +150,36 @@ def refusal(open_rounds, release):
     return caught.value.findings
 
 
-def test_a_round_is_open_in_each_release_that_has_neither_resolved_nor_voided_it(open_rounds):
+def test_a_round_is_open_in_each_release_that_has_neither_resolved_nor_voided_it(
+    open_rounds, monkeypatch
+):
     first, later = release("a"), replace(ROUND, closes=NOON + SECOND)
     rounds = {"r": ROUND, "s": later, "t": later}
-    second = release("b", first, rounds, open="st", voided="t")
-    assert open_rounds(first) == {("sha256:a", "r"): Opening(ROUND, NOON)}
-    assert open_rounds(second) == open_rounds(first) | {("sha256:b", "s"): Opening(later, NOON)}
+    second = release("b", first, rounds, open="st", format=2, amendment=Stub(voided_rounds="t"))
+    monkeypatch.setattr(inheritance, "amendment_findings", lambda *_: ())
+    assert open_rounds(first) == {("sha256:a", "r"): Opening(ROUND, NOON, 1)}
+    assert open_rounds(second) == open_rounds(first) | {("sha256:b", "s"): Opening(later, NOON, 2)}
 
 
-@pytest.mark.parametrize(("answer", "found"), [("FINAL", 1), ("VOID", 0)])
-def test_a_new_round_cannot_ask_what_an_amendment_took_the_answer_of(answer, found, open_rounds):
-    first = release("a", answers={"p": answer, "q": "provisional"})
-    amended = release("b", first, answers={"q": "provisional"}, amendments=["one"])
-    scopes, rounds = amended.scopes | {"round-s": ("o", "p")}, dict.fromkeys("rst", ROUND)
-    child = release("c", amended, rounds, answers=amended.answers, scopes=scopes)
-    findings = list(inheritance.changes_since(child, amended))
-    assert places(findings) == [("lineage", "scopes.json")] * found
-    assert all("the round s asks p" in each.message for each in findings)
+def test_a_lineage_that_holds_together_answers_for_its_handovers_and_openings(open_rounds):
+    first = release("a")
+    handovers = [(first, Finding("signature", "lineage/handover", ""))]
+    found = refusal(open_rounds, release("b", first, handovers=handovers, problems=["bad"]))
+    assert places(found) == [("signature", "lineage/handover"), ("lineage", "recipe.json")]
+
+
+@pytest.mark.parametrize(
+    ("format", "asked_in", "answer", "count"),
+    [(3, "r", "VOID", 1), (2, "r", "VOID", 0), (3, "none", "VOID", 0), (3, "r", "VOID: RAIN", 0), (3, "r", "YES", 0)],
+)  # fmt: skip
+def test_a_rounds_question_is_voided_only_with_a_reason(
+    format, asked_in, answer, count, open_rounds
+):
+    parent = release("a", questions={"p": "r", "q": asked_in})
+    answers = {"new": "VOID", "p": "FINAL", "q": answer}
+    child = release("b", parent, format=format, questions=parent.questions, answers=answers)
+    findings = list(inheritance.changes_since(child, parent))
+    assert places(findings) == [("lineage", "references/answers.jsonl")] * count
 
 
 def test_an_answer_dropped_without_an_amendment_is_one_finding_if_a_round_asks_for_it(open_rounds):

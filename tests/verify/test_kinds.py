@@ -81,7 +81,7 @@ def test_receipts_and_rosters_name_what_they_need_and_then_get_their_check(
         assert (alone.code, alone.json["kind"], whole.code, whole.json["kind"]) == (
             3,
             kind,
-            0,
+            3 if kind == "roster" else 0,  # only its inbox shows that it leaves nobody off
             kind,
         )
         assert any("--release" in each for each in alone.json["not_checked"])

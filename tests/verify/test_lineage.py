@@ -15,6 +15,7 @@ from helpers.releases import (
     replace_in,
     some_papers,
     tree,
+    unfold,
     write_recipe,
     write_rows,
 )
@@ -106,8 +107,9 @@ def rebuilt(line, folder, rules=None, papers=None):
     edit_rows(folder / "third.jsonl", papers or (lambda _: None))
     forged = folder / "forged"
     foreseal.build(recipe, forged, sources=[source])
+    honest = unfold(shutil.copytree(line / "third", folder / "honest"))
     for name in ("lineage", "rosters"):
-        shutil.copytree(line / "third" / name, forged / name)
+        shutil.copytree(honest / name, forged / name)
     parent = json.loads((line / "third/dataset.json").read_text())["parent"]
     edit_json(forged / "dataset.json", lambda dataset: dataset.update(parent=parent))
     renew(forged)
@@ -190,9 +192,11 @@ def test_a_question_added_to_a_rounds_scope_is_never_scored(line, tsa, tmp_path)
     [
         lambda root: [
             replace_in(each, "2099-01-01T", "2099-01-02T")
-            for each in root.glob("lineage/*/recipe.json")
+            for each in unfold(root).glob("lineage/*/recipe.json")
         ],
-        lambda root: [replace_in(each, "  ", " *") for each in root.glob("lineage/*/SHA256SUMS")],
+        lambda root: [
+            replace_in(each, "  ", " *") for each in unfold(root).glob("lineage/*/SHA256SUMS")
+        ],
         lambda root: shutil.rmtree(min(root.glob("lineage/*"))),
         lambda root: shutil.rmtree(root / "lineage"),
         lambda root: shutil.rmtree(root / "rosters"),

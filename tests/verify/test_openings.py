@@ -1,12 +1,12 @@
 """What a round must state when it opens. The builder refuses, and so does `verify`."""
 
 import pytest
+from helpers.locked import public_line
+from helpers.pages import all_yes, yes_or_no, yes_release
+from helpers.questions import make_questions_release
+from helpers.releases import write_rows
 
 import foreseal
-from tests.helpers.locked import public_line
-from tests.helpers.pages import all_yes, yes_or_no, yes_release
-from tests.helpers.questions import make_questions_release
-from tests.helpers.releases import write_rows
 
 REAL = {"synthetic": False}
 DEADLINE = "[rounds.r]\ndeadline = 2099-01-01T00:00:00Z\n"

@@ -3,12 +3,12 @@
 import json
 
 import pytest
+from helpers.contest import DEADLINES, RIVAL, TRUTH, Contest, rows
+from helpers.locked import public_line
+from helpers.pages import yes_or_no, yes_release
+from helpers.releases import edit_json, faults, reseal, write_rows
 
 import foreseal
-from tests.helpers.contest import DEADLINES, RIVAL, TRUTH, Contest, rows
-from tests.helpers.locked import public_line
-from tests.helpers.pages import yes_or_no, yes_release
-from tests.helpers.releases import edit_json, faults, reseal, write_rows
 
 
 @pytest.fixture

@@ -214,7 +214,7 @@ def test_no_absent_file_gives_a_false_finding_or_a_full_verdict(release):
             (release / name).write_bytes(data)
 
 
-@pytest.mark.parametrize("newer", [{"format": 3, "novelty": 1}, {"protocol_version": 2}])
+@pytest.mark.parametrize("newer", [{"format": 4, "novelty": 1}, {"protocol_version": 2}])
 def test_a_newer_format_asks_for_an_upgrade(newer, release, cli, tmp_path):
     edit_json(release / "dataset.json", lambda dataset: dataset.update(newer))
     reseal(release)

@@ -24,8 +24,10 @@ from helpers.releases import (
     read_rows,
     renew,
     replace_in,
+    reseal,
     some_papers,
     tree,
+    unfold,
     write_recipe,
     write_rows,
 )
@@ -76,42 +78,57 @@ def test_the_record_holds_every_membership_row_that_was_replaced(first, mended):
 
 
 def test_a_withdrawn_papers_text_is_in_no_file_and_never_returns(withdrawn, tmp_path):
-    with pytest.warns(UserWarning, match="not checked: That no other paper"):
-        later = resolve_further(withdrawn, tmp_path / "later", TAKEN_DOWN | {"date": "2025-01-20"})
+    later = resolve_further(withdrawn, tmp_path / "later", TAKEN_DOWN | {"date": "2025-01-20"})
     assert not any(
         b"peculiar" in data for each in (withdrawn, later) for data in tree(each).values()
     )
 
 
-def test_a_withdrawal_is_incomplete_without_the_parent_or_a_signer(
-    first, withdrawn, keys, cli, tmp_path
-):
-    assert cli("verify", withdrawn).code == 3
+def test_a_withdrawal_verifies_alone_and_only_by_the_true_hash(first, withdrawn, cli, tmp_path):
+    assert cli("verify", withdrawn).code == 0
     assert cli("verify", withdrawn, "--parent", first).code == 0
-    signed = shutil.copytree(withdrawn, tmp_path / "signed")
-    assert foreseal.verify(signed, signers=keys / "signers").verdict == "failed"
-    foreseal.sign(signed, key=keys / "ed25519")
-    assert foreseal.verify(signed).verdict == "incomplete"
-    report = foreseal.verify(signed, signers=keys / "signers")
-    assert report.verdict == "ok"
-    assert any("signer's word" in each for each in report.not_checked)
+    forged = shutil.copytree(withdrawn, tmp_path / "forged")
+    kept = record_path(forged).with_name("withdrawn.jsonl")
+    edit_rows(kept, lambda rows: rows[0].update(sha256="0" * 64))
+    renew(forged)
+    assert faults(foreseal.verify(forged)) == {("lineage", "corpora/fruit.jsonl")}
+
+
+def test_a_false_digest_of_rows_cannot_prepare_a_later_swap(first, tmp_path):
+    forged = shutil.copytree(first, tmp_path / "forged")
+    edit_json(
+        forged / "dataset.json",
+        lambda each: each["row_digests"].update({"corpora/fruit.jsonl": "0" * 64}),
+    )
+    reseal(forged)
+    assert faults(foreseal.verify(forged)) == {("schema", "dataset.json")}
+
+
+def test_a_withdrawal_from_an_older_format_needs_that_version_and_no_signers_word(keys, tmp_path):
+    old = ROOT / "tests/frozen/amended-format-2/first"
+    gone = amend(old, tmp_path / "gone", withdraw=[min(ids_in(old))])
+    foreseal.sign(gone, key=keys / "ed25519")
+    assert foreseal.verify(gone, signers=keys / "signers").verdict == "incomplete"
+    assert foreseal.verify(gone, parents=[old])
+    with pytest.warns(UserWarning, match="not checked: That no other paper"):
+        foreseal.resolve(gone, tmp_path / "later", version="3")
 
 
 def test_a_stranger_is_no_parent(withdrawn, pristine):
     assert faults(foreseal.verify(withdrawn, parents=[pristine])) == {("lineage", "dataset.json")}
 
 
-def test_a_paper_changed_under_cover_of_a_withdrawal_fails_with_the_parent(
-    first, withdrawn, tmp_path
-):
+def test_a_paper_changed_under_cover_of_a_withdrawal_fails(first, withdrawn, tmp_path):
     forged = shutil.copytree(withdrawn, tmp_path / "forged")
     edit_rows(
         forged / "corpora/fruit.jsonl",
         lambda rows: next(row for row in rows if row["abstract"] == "fruit").update(title="New"),
     )
     renew(forged)
-    assert foreseal.verify(forged).verdict == "incomplete"
-    assert faults(foreseal.verify(forged, parents=[first])) == {("lineage", "corpora/fruit.jsonl")}
+    for parents in ([], [first]):
+        assert faults(foreseal.verify(forged, parents=parents)) == {
+            ("lineage", "corpora/fruit.jsonl")
+        }
 
 
 def test_a_second_copy_of_the_text_stops_a_withdrawal(tmp_path):
@@ -147,7 +164,8 @@ def test_a_paper_dropped_without_a_withdrawal_fails_even_if_it_is_declared(
     first, withdrawn, tmp_path
 ):
     forged = shutil.copytree(withdrawn, tmp_path / "forged")
-    edit_json(record_path(forged), lambda record: record["withdrawn"].clear())
+    edit_json(record_path(unfold(forged)), lambda record: record["withdrawn"].clear())
+    record_path(forged).with_name("withdrawn.jsonl").unlink()
     renew(forged)
     assert faults(foreseal.verify(forged)) == {("lineage", "corpora/fruit.jsonl")}
     row = next(r for r in read_rows(first / "corpora/fruit.jsonl") if r["id"] == TAKEN_DOWN["id"])
@@ -203,7 +221,7 @@ def test_other_terms_for_a_field_need_sources_and_lose_no_proof(first, tmp_path)
     )
     gone = amend(moved, tmp_path / "gone", version="3", withdraw=[retired])
     assert retired not in (gone / "retired.jsonl").read_text()
-    assert foreseal.verify(gone).verdict == "incomplete"
+    assert foreseal.verify(gone).verdict == "ok"
     assert foreseal.verify(gone, parents=[moved]).verdict == "ok"
 
 
@@ -308,12 +326,12 @@ def test_publish_and_download_accept_a_withdrawal_and_tell_of_it(
 ):
     assert cli("publish", first, "lab/bench", "--tag", "v1").code == 0
     published = cli("publish", withdrawn, "lab/bench", "--tag", "v2")
-    assert (published.code, "lost a withdrawn one" in " ".join(published.err.split())) == (0, True)
+    assert published.code == 0
     new, old = (
         cli("download", "lab/bench", "--revision", tag, "-o", tmp_path / tag)
         for tag in ("v2", "v1")
     )
-    assert (new.code, "INCOMPLETE" in new.out, "amends it" in new.out) == (0, True, False)
+    assert (new.code, "INCOMPLETE" in new.out, "amends it" in new.out) == (0, False, False)
     assert (old.code, "amends it in version 2 (1 paper withdrawn" in old.out) == (0, True)
 
 

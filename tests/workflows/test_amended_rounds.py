@@ -2,8 +2,9 @@
 
 import pytest
 from helpers.amendments import mended_recipe
+from helpers.locked import public_line
 from helpers.questions import make_questions_release
-from helpers.releases import faults, reseal, sha256, write_rows
+from helpers.releases import faults, reseal, sha256, toml, unfold, write_rows
 from msgspec import UNSET
 from msgspec.structs import replace
 
@@ -57,7 +58,9 @@ def test_no_round_asks_what_an_ancestor_answered(tmp_path, monkeypatch):
     monkeypatch.setattr(
         amended, "draft_of", lambda r, q, answers, w: honest(r, q, {"b": answers["b"]}, w)
     )
-    with pytest.raises(foreseal.InputError, match=r"the round A asks a, which sha256:\w+ answered"):
+    with pytest.raises(
+        foreseal.InputError, match="the round A asks a, which an earlier version answered"
+    ):
         foreseal.resolve(
             amend(first), tmp_path / "v3", version="3", open="A", deadline="2099-02-01"
         )
@@ -69,10 +72,11 @@ def test_no_round_asks_for_a_withheld_answer(tmp_path):
         make_questions_release(tmp_path, asked, yes("a", "b"), withhold=["test"], tail=ROUND)
 
 
-def test_a_round_that_was_called_off_holds_up_nothing(tmp_path):
+def test_a_round_that_was_called_off_holds_up_nothing(tmp_path, keys):
+    rules = toml({"organiser": public_line(keys / "rsa"), "known_from": "2099-02-01T00:00:00Z"})
     asked, real = [question("a", round="A"), question("b")], {"synthetic": False}
-    first = make_questions_release(tmp_path, asked, yes("b"), dataset=real, tail=ROUND)
-    assert foreseal.verify(amend(first, void=["A", "a"]))
+    first = make_questions_release(tmp_path, asked, yes("b"), dataset=real, tail=ROUND + rules)
+    assert foreseal.verify(amend(first, void=["A", "a"], key=keys / "rsa"))
 
 
 def test_a_published_recipe_keeps_its_optional_questions(tmp_path):
@@ -86,7 +90,7 @@ def test_a_planted_record_of_an_amendment_fails(decided, tmp_path):
     foreseal.resolve(decided, tmp_path / "v2", version="2")
     foreseal.resolve(tmp_path / "v2", last := tmp_path / "v3", version="3")
     planted = f"lineage/{sha256(decided / 'SHA256SUMS')}/amendment.json"
-    (last / planted).write_text("anything")
+    (unfold(last) / planted).write_text("anything")
     reseal(last)
     assert ("lineage", planted) in faults(foreseal.verify(last))
 

@@ -15,6 +15,7 @@ from helpers.releases import (
 
 import foreseal
 from foreseal.release.reader import open_release
+from foreseal.release.trust.anchors import load_trust
 from foreseal.release.trust.ssh_keygen import make_signature
 from foreseal.verify.audits import read_audit
 
@@ -42,14 +43,18 @@ def test_an_audit_lists_every_way_in_which_the_papers_differ(tmp_path, cli):
     )
     assert (result.code, f"Omitted from the release ({len(omitted)})" in result.out) == (1, True)
     assert foreseal.verify(tmp_path / "audit")
-    audit = read_audit(tmp_path / "audit", open_release(release), None)
+    audit = read_audit(tmp_path / "audit", open_release(release), None, load_trust(()))
     papers = audit.statement.papers
     assert (papers.omitted, papers.added) == (tuple(each["id"] for each in omitted), ("made-up",))
     assert ([each.id for each in papers.redated], papers.other_text) == (
         [moved["id"]],
         (reworded["id"],),
     )
-    assert open_release(release).answers | audit.answers == open_release(honest).answers
+    assert (
+        open_release(release).answers | audit.differences
+        == audit.answers
+        == open_release(honest).answers
+    )
     assert any(each.changes_outcome for each in audit.statement.answers)
 
     clean = foreseal.audit(
@@ -87,7 +92,10 @@ def audited(tmp_path, keys):
 
 def read(folder, signers="signers"):
     return read_audit(
-        folder / "audit", open_release(folder / "release"), signers and folder / signers
+        folder / "audit",
+        open_release(folder / "release"),
+        signers and folder / signers,
+        load_trust(()),
     )
 
 
@@ -115,7 +123,7 @@ def test_only_a_listed_key_other_than_the_organisers_is_independent(audited):
 
 def test_a_statement_that_was_changed_or_misquotes_the_release(audited, pristine):
     with pytest.raises(foreseal.CheckError, match="not this release or an ancestor"):
-        read_audit(audited / "audit", open_release(pristine), None)
+        read_audit(audited / "audit", open_release(pristine), None, load_trust(()))
     edit_json(
         audited / "audit/audit.json",
         lambda each: each["answers"][0].update(released=each["answers"][0]["audited"]),

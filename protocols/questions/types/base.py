@@ -92,9 +92,11 @@ class QuestionType(ABC):
     ) -> Mapping[str, float]:
         """What one forecast scores. A metric that is not defined for it is left out."""
 
-    @abstractmethod
-    def telling_answers(self, question: QuestionShape, forecasts: Sequence[Any]) -> Iterable[str]:
+    def telling_answers(
+        self, question: QuestionShape, forecasts: Sequence[Any]
+    ) -> Iterable[str] | None:
         """Answers among which is the one that suits any of these forecasts best against another."""
+        return None
 
     @abstractmethod
     def result(

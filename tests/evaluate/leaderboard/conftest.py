@@ -1,6 +1,5 @@
 import pytest
-
-from tests.helpers.contest import FAVOURITE, RIVAL, Contest
+from helpers.contest import FAVOURITE, RIVAL, Contest
 
 
 @pytest.fixture(scope="session")

@@ -187,7 +187,8 @@ def test_judges_with_other_settings_share_no_board_and_null_judgments_show(
     page = ideas_page(ideas_release, tmp_path, [a, b], judgments, keys)
     assert sorted(list(ranks(each).items()) for each in page.boards) == [[("a", 1)], [("b", 1)]]
     assert "null judgments, which were unreadable and earn nothing: 1" in words(tmp_path / "page")
-    check = {"release": ideas_release}
+    check = {"release": shutil.copytree(ideas_release, tmp_path / "signed")}
+    foreseal.sign(check["release"], key=keys / "rsa")
     assert (
         foreseal.verify_page(tmp_path / "page", signers=keys / "signers", **check).verdict == "ok"
     )

@@ -45,9 +45,11 @@ def entry(name, *columns, privileged=False, forfeits=(), **more):
 def field(*entries, ids="abcdefgh", due=None, group="prospective", rank_by=None, baseline=None):
     footing, rules = (
         Footing("task", group, None, ()),
-        PageRules(WORDING, student, rank_by, baseline),
+        PageRules(WORDING, student, rank_by, baseline, 2, None),
     )
-    return Field(footing, entries, {id: id for id in ids}, ids if due is None else due, rules)
+    return Field(
+        footing, entries, {id: id for id in ids}, ids if due is None else due, rules, home=None
+    )
 
 
 def placed(field, key):
@@ -221,7 +223,7 @@ def test_the_metric_is_the_one_named_when_the_first_round_opened(monkeypatch):
     def release(rank_by, rounds, *line):
         return Stub(recipe=Stub(rounds=rounds, dataset=Stub(rank_by=rank_by)), line=line)
 
-    monkeypatch.setattr(contest, "ancestors", lambda release: release.line)
+    monkeypatch.setattr(contest, "oldest_first", lambda release: [*release.line[::-1], release])
     assert (
         contest.chosen_metric(release("new", "r", release("then", "r"), release("old", "")))
         == "then"
@@ -254,8 +256,8 @@ def test_entries_are_ranked_together_only_on_one_footing(timing, may_rank, group
 )
 def test_a_team_forfeits_what_a_roster_promised_on_this_footing(group, judge, forfeits):
     footing = Footing("task", group, judge, ())
-    owed = [Owed("gone", round, ()) for round in ("1", "2", "void")]
-    owed += [Owed("here", "1", ()), Owed("elsewhere", "1", ("root",))]
+    owed = [Owed("gone", round, (), "") for round in ("1", "2", "void")]
+    owed += [Owed("here", "1", (), ""), Owed("elsewhere", "1", ("root",), "")]
     tally = Stub(
         _rosters=Stub(owed=lambda: owed),
         _entered={(footing._replace(task=""), "round-1", "here")},

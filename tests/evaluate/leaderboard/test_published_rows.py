@@ -36,12 +36,11 @@ def entry(tmp_path):
 def test_open_hidden_and_private_parts_stay_behind(release, entry, tmp_path):
     [entrant] = foreseal.leaderboard(release, [entry], page := tmp_path / "page").entries
     published = b"".join(tree(page).values())
-    assert not any(
-        each in published for each in (b"secret recipe", b"0.4321", b"0.9876", b"0.1234")
-    )
+    assert not any(each in published for each in (b"secret recipe", b"0.9876", b"0.1234"))
     copy = page / entrant.file
     assert read_rows(copy) == [
-        {"id": "q0", "p": 0.5}, {"id": "q1", "p": 0.6}, {"id": "q2", "p": 0.7}
+        {"id": "q0", "p": 0.5}, {"id": "q1", "p": 0.6}, {"id": "q2", "p": 0.7},
+        {"id": "q3", "p": 0.4321},
     ]  # fmt: skip
     assert (entrant.name, entrant.missing) == ("red", 0)
     assert foreseal.verify_page(page, release=release)
@@ -99,13 +98,16 @@ def entered(tsa, tmp_path):
         quiz = Quiz(tmp_path, setting, relay)
         quiz.advance("2099-01-10 00:00:00")
     quiz.receipt, quiz.trust = quiz.enter("red"), {"trust": [tsa.root]}
+    quiz.organiser = setting.organiser
     return quiz
 
 
 def resolved(quiz, count):
     answers = write_rows(quiz.home / "answers.jsonl", answers_to(quiz.coming)[:count])
     output = quiz.home / "resolved"
-    foreseal.resolve(quiz.release, output, version="2", answers=[answers], **quiz.trust)
+    foreseal.resolve(
+        quiz.release, output, version="2", answers=[answers], key=quiz.organiser, **quiz.trust
+    )
     return output
 
 

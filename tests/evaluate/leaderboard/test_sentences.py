@@ -33,9 +33,9 @@ def near(chance):
 def test_a_sentence_says_which_way_a_difference_goes_and_whether_it_may_be_luck(
     twelve, entries, leader, guess, tmp_path
 ):
-    first, second = page_of(twelve, tmp_path, entries).boards[0].verdict
+    first, settled, second = page_of(twelve, tmp_path, entries).boards[0].verdict
     assert (first[: len(leader)], guess in second) == (leader, True)
-    assert f"{first} {second}" in words(tmp_path / "page")
+    assert f"{first} {settled} {second}" in words(tmp_path / "page")
 
 
 def test_the_paired_interval_behind_a_sentence_is_shown(twelve, tmp_path):
@@ -64,7 +64,7 @@ def test_a_lead_allows_for_how_many_entered(tmp_path):
     )
     assert alone[0].startswith("a leads")
     assert crowd[0].endswith("not once we allow for there being 3 entries.")
-    assert crowd[1].startswith("Nobody is shown to beat the even guess: a would, taken alone")
+    assert crowd[2].startswith("Nobody is shown to beat the even guess: a would, taken alone")
 
 
 def test_entries_that_saw_the_answer_are_not_said_to_win(pristine, tmp_path):

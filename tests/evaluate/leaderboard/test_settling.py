@@ -8,10 +8,10 @@ import random
 from itertools import product
 
 import pytest
+from helpers.questions import make_questions_release
+from helpers.releases import write_rows
 
 import foreseal
-from tests.helpers.questions import make_questions_release
-from tests.helpers.releases import write_rows
 
 LEVELS = [0.25, 0.5, 0.75]
 OPTIONS = ["a", "b", "c"]

@@ -1,12 +1,12 @@
 """Skipping a question, or missing a round, gains nothing."""
 
 import pytest
+from helpers.contest import Contest, rows, standings
+from helpers.pages import page_of, ranks, words, yes_release
+from helpers.questions import LEVELS
+from helpers.releases import write_rows
 
 import foreseal
-from tests.helpers.contest import Contest, rows, standings
-from tests.helpers.pages import page_of, ranks, words, yes_release
-from tests.helpers.questions import LEVELS
-from tests.helpers.releases import write_rows
 
 
 def around(centre, width=1):

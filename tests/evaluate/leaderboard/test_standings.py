@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from helpers.pages import ROUNDS, Season, page_of, ranks, words, yes_or_no, yes_release
 from helpers.questions import make_questions_release
-from helpers.releases import DATA, edit_json, make_release, needs_data, renew
+from helpers.releases import DATA, edit_json, make_release, needs_data, renew, unfold
 
 import foreseal
 from foreseal.evaluate.intervals import METHODS, student
@@ -58,7 +58,9 @@ def test_a_mean_loss_of_zero_or_infinity_ranks_by_difference(row, expected):
 
 
 def test_the_page_says_when_it_ranks_by_difference(twelve, tmp_path):
-    page = page_of(twelve, tmp_path, {"sure": [1] * 11, "fair": [0.7] * 12})
+    page = page_of(
+        twelve, tmp_path, {"sure": [1] * 11, "fair": [0.7] * 12}, rank_by="relative_skill"
+    )
     assert (ranks(page.overall[0]), page.overall[0].standings[0].relative_skill) == (
         {"sure": 1, "fair": 2},
         None,
@@ -97,9 +99,9 @@ def test_arrays_give_the_paired_differences_that_score_gives(method):
 def test_a_team_is_one_row_across_rounds(season, tmp_path):
     page = season.page(tmp_path / "page")
     [overall] = page.overall
-    assert ranks(overall) == {"blue": 1, "red": 2, "late-comer": None}
+    assert ranks(overall) == {"blue": 1, "late-comer": 2, "red": 3}
     assert [ranks(each)["red"] for each in page.boards] == [1, 3]
-    blue, red, late = overall.standings
+    blue, late, red = overall.standings
     assert red.by_period == pytest.approx({ROUNDS[0]: 0.01, ROUNDS[1]: 0.36})
     assert (red.scored, late.participation, late.ranked_skill) == (16, 0.5, None)
     assert blue.ranked_skill == pytest.approx((0.09 / 0.185) ** 0.5)
@@ -109,14 +111,14 @@ def test_a_team_is_one_row_across_rounds(season, tmp_path):
 def test_a_withheld_round_gets_the_worst_value(season, tmp_path):
     page = season.page(tmp_path / "page", season.all_but((ROUNDS[1], "red")))
     [red] = [each for each in page.overall[0].standings if each.name == "red"]
-    assert (red.rank, red.forfeited, red.by_period[ROUNDS[1]]) == (2, (ROUNDS[1],), 1)
+    assert (red.rank, red.forfeited, red.by_period[ROUNDS[1]]) == (3, (ROUNDS[1],), 1)
     assert list(red.scores) == ["brier"]
     assert f"forfeited {ROUNDS[1]}" in words(tmp_path / "page")
 
 
 def test_withholding_unranks_a_team_where_there_is_no_worst_value(season, tmp_path):
     page = season.page(tmp_path / "page", season.all_but((ROUNDS[1], "red")), rank_by="log")
-    assert ranks(page.overall[0]) == {"blue": 1, "red": None, "late-comer": None}
+    assert ranks(page.overall[0]) == {"blue": 1, "late-comer": 2, "red": None}
 
 
 @pytest.mark.parametrize("metric", [BRIER, ACCURACY, Metric("wis", True, lowest=0)])
@@ -124,7 +126,7 @@ def test_in_simulation_withholding_never_gains_and_one_answer_moves_no_rank(metr
     draw, rounds = random.Random(metric.name), [f"r{n}-" for n in range(8)]
     asked = [question for round in rounds for question in yes_or_no(3, round)]
     release = open_release(make_questions_release(tmp_path, asked, []))
-    rules = PageRules(Scoring.of(release.protocol).wording(release), student, None, None)
+    rules = PageRules(Scoring.of(release.protocol).wording(release), student, None, None, 2, None)
     footing = Footing("questions/binary", "prospective", None, ())
     sign = 1 if metric.lower_is_better else -1
 
@@ -133,7 +135,7 @@ def test_in_simulation_withholding_never_gains_and_one_answer_moves_no_rank(metr
         return Sheet(footing.task, None, {metric.name: Column(metric, ids, ids, values)}, {})
 
     def placed(contenders):
-        field = Field(footing, contenders, release.questions, release.questions, rules)
+        field = Field(footing, contenders, release.questions, release.questions, rules, home=None)
         return dict(zip(field.names, field.skills.ranks, strict=True))
 
     losses = 0
@@ -178,7 +180,7 @@ def test_a_misspelt_rank_by_fails_the_build(tmp_path):
 
 
 def test_the_ranking_metric_cannot_change_once_entries_are_in(season, tmp_path):
-    forged = shutil.copytree(season.release, tmp_path / "forged")
+    forged = unfold(shutil.copytree(season.release, tmp_path / "forged"))
     edit_json(forged / "recipe.json", lambda recipe: recipe["dataset"].update(rank_by="log"))
     renew(forged)
     with pytest.raises(foreseal.CheckError, match="rank_by"):

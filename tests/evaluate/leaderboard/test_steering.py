@@ -7,12 +7,12 @@ import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from helpers.contest import FAVOURITE, RIVAL, TRUTH, rows, set_clock, standings
+from helpers.pages import all_yes, page_of, results_of, words, yes_or_no, yes_release
+from helpers.questions import make_questions_release
+from helpers.releases import edit_json, read_rows, reseal, write_rows
 
 import foreseal
-from tests.helpers.contest import FAVOURITE, RIVAL, TRUTH, rows, set_clock, standings
-from tests.helpers.pages import all_yes, page_of, results_of, words, yes_or_no, yes_release
-from tests.helpers.questions import make_questions_release
-from tests.helpers.releases import edit_json, read_rows, reseal, write_rows
 
 YES, NO = ["yes"] * 12, ["no"] * 12
 
@@ -55,7 +55,7 @@ def test_an_outstanding_question_that_cannot_matter_leaves_the_lead_settled(one_
 
 def test_voiding_what_hurts_needs_a_reason_and_shows(one_round):
     void = [{"id": f"r1-{n}", "status": "void"} for n in (9, 10, 11)]
-    with pytest.raises(foreseal.InputError, match="r1-9 is made void.*reason"):
+    with pytest.raises(foreseal.InputError, match=r"r1-9 is made void.*reason"):
         one_round.resolve(rows("r1", TRUTH[:9]) + void)
     one_round.resolve(rows("r1", TRUTH[:9]) + [each | {"reason": "Rained <off>"} for each in void])
     assert_no_plain_winner(one_round, one_round.page())

@@ -1,13 +1,13 @@
 """A team is its key: many names, a squatted name and a copied forecast all gain nothing."""
 
 import pytest
+from helpers.contest import FAVOURITE, RIVAL, Contest, rows, standings
+from helpers.locked import public_line
+from helpers.pages import page_of, words, yes_or_no, yes_release
+from helpers.questions import make_questions_release
+from helpers.releases import write_rows
 
 import foreseal
-from tests.helpers.contest import FAVOURITE, RIVAL, Contest, rows, standings
-from tests.helpers.locked import public_line
-from tests.helpers.pages import page_of, words, yes_or_no, yes_release
-from tests.helpers.questions import make_questions_release
-from tests.helpers.releases import write_rows
 
 YES = ["yes"] * 12
 

@@ -3,13 +3,13 @@
 import json
 
 import pytest
+from helpers.contest import RIVAL, TRUTH, rows
+from helpers.locked import new_key, public_line
+from helpers.pages import all_yes, page_of, yes_or_no, yes_release
+from helpers.questions import make_questions_release
+from helpers.releases import faults, write_rows
 
 import foreseal
-from tests.helpers.contest import RIVAL, TRUTH, rows
-from tests.helpers.locked import new_key, public_line
-from tests.helpers.pages import all_yes, page_of, yes_or_no, yes_release
-from tests.helpers.questions import make_questions_release
-from tests.helpers.releases import faults, write_rows
 
 YES = ["yes"] * 12
 

@@ -135,7 +135,7 @@ def test_another_versions_page_is_incomplete_but_its_numbers_are_still_checked(
 
 
 def test_a_newer_format_is_incomplete(season, page):
-    edit_json(page / "page.json", lambda manifest: manifest.update(format=3, more=1))
+    edit_json(page / "page.json", lambda manifest: manifest.update(format=4, more=1))
     assert verdict(season, page).verdict == "incomplete"
 
 
@@ -195,6 +195,7 @@ def test_without_the_beacon_standings_are_provisional_and_a_gap_is_never_ok(lock
 @pytest.mark.parametrize(("answer", "ranking"), [("yes", "same"), ("no", "differs")])
 def test_an_audit_says_whether_the_ranking_differs(answer, ranking, keys, tmp_path):
     release = yes_release(tmp_path)
+    foreseal.sign(release, key=keys / "ed25519")
     theirs = write_rows(
         tmp_path / "theirs.jsonl", [{"id": f"q{n}", "answer": answer} for n in range(11)]
     )

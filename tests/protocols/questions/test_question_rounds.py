@@ -13,7 +13,7 @@ from helpers.questions import (
     some_questions,
     write_forecast,
 )
-from helpers.releases import edit_json, edit_rows, renew, write_rows
+from helpers.releases import edit_json, edit_rows, renew, unfold, write_rows
 from helpers.rounds import restamp
 
 import foreseal
@@ -127,7 +127,7 @@ def test_a_careful_forgery_fails(file, change, cause, first):
     ],
 )
 def test_a_child_that_changes_what_was_published_fails(file, change, cause, played, tmp_path):
-    forged = shutil.copytree(played[0], tmp_path / "forged")
+    forged = unfold(shutil.copytree(played[0], tmp_path / "forged"))
     (edit_rows if file.endswith(".jsonl") else edit_json)(forged / file, change)
     renew(forged)
     assert cause in found(forged)
@@ -163,9 +163,9 @@ def test_answers_come_in_parts_and_every_revision_is_counted(first, tmp_path):
     second, _ = resolved(first, tmp_path / "2", early)
     later = [
         {"id": "r-b0", "answer": "yes"},
-        {"id": "r-b1", "status": "void"},
+        {"id": "r-b1", "status": "void", "reason": "Unclear"},
         {"id": "r-b2", "answer": 0.4},
-        {"id": "r-b4", "status": "void"},
+        {"id": "r-b4", "status": "void", "source": "Called off"},
     ]
     third, report = resolved(second, tmp_path / "3", later)
     assert foreseal.verify(third)

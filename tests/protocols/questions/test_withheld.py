@@ -13,6 +13,7 @@ from helpers.releases import (
     reseal,
     sha256,
     tree,
+    unfold,
     write_rows,
 )
 from msgspec.structs import replace
@@ -46,7 +47,7 @@ def test_builds_that_differ_in_withheld_answers_differ_only_in_the_commitment(ho
         {
             "b7": {"status": "void"},
             "c7": {"answer": "low", "source": "a key"},
-            "n7": {"answer": 123456789, "status": "provisional"},
+            "n7": {"answer": 123456789},
         },
     )
     questions = [
@@ -136,14 +137,14 @@ def test_lineage_shows_that_the_revealed_answers_are_those_committed_to(home, tm
     ],
 )
 def test_other_revealed_answers_fail(change, home, tmp_path):
-    forged = shutil.copytree(home / "revealed", tmp_path / "forged")
+    forged = unfold(shutil.copytree(home / "revealed", tmp_path / "forged"))
     edit_rows(forged / ANSWERS, change)
     renew(forged)
     assert "not those that were committed to" in said(forged)
 
 
 def test_they_cannot_be_published_around_the_commitment(home, tmp_path):
-    forged = shutil.copytree(home / "revealed", tmp_path / "forged")
+    forged = unfold(shutil.copytree(home / "revealed", tmp_path / "forged"))
     edit_json(forged / "recipe.json", lambda recipe: recipe["questions"].pop("salt"))
     renew(forged)
     assert "though the recipe says that it is withheld" in said(forged)
@@ -156,7 +157,7 @@ def test_they_cannot_be_published_around_the_commitment(home, tmp_path):
 
 
 def test_a_revelation_needs_an_ancestor_that_committed(home, tmp_path):
-    forged = shutil.copytree(home / "revealed", tmp_path / "forged")
+    forged = unfold(shutil.copytree(home / "revealed", tmp_path / "forged"))
     shutil.rmtree(forged / "lineage")
     edit_json(forged / "dataset.json", lambda dataset: dataset.update(parent=None))
     renew(forged)
@@ -174,7 +175,7 @@ def test_resolve_keeps_a_withheld_scope_as_it_is(home, tmp_path):
 
 
 def test_a_question_that_joins_a_revealed_scope_fails(home, tmp_path):
-    forged = shutil.copytree(home / "revealed", tmp_path / "forged")
+    forged = unfold(shutil.copytree(home / "revealed", tmp_path / "forged"))
     edit_rows(forged / "questions.jsonl", lambda rows: rows.append(rows[-1] | {"id": "z"}))
     edit_json(
         forged / "scopes.json",

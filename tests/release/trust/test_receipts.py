@@ -46,11 +46,12 @@ from foreseal.release.trust.receipts import (
     check_roster,
     counting_roster,
     entry_of,
-    is_authenticated,
+    require_signed,
     timing,
 )
 from foreseal.release.trust.root import Root
-from foreseal.release.trust.signatures import Signers, parse_signers
+from foreseal.release.trust.signatures import SignerLine, Signers, parse_signers
+from foreseal.release.trust.team_keys import TeamKeys, is_authenticated
 from foreseal.release.trust.timestamps import fingerprint
 from foreseal.schemas.rounds import Provenance, RosterEntry
 from foreseal.support import canonical
@@ -298,7 +299,7 @@ def test_a_signature_of_an_unknown_kind_is_incomplete_and_not_forged(round, keys
 
     round.close()
     (round.roster / "commitments/red/commitment.json.sig").write_bytes(signature)
-    [(key, _)] = parse_signers(signers.read_text(), signers).entries
+    key = parse_signers(signers.read_text(), signers).lines[0].key
     rewrite_roster(round, lambda r: (r.update(authenticated=True), r["entries"][0].update(key=key)))
     with pytest.raises(foreseal.IncompleteError, match="signature of red"):
         round.judge()
@@ -307,7 +308,7 @@ def test_a_signature_of_an_unknown_kind_is_incomplete_and_not_forged(round, keys
 # Each rule of a receipt and a roster, on files in memory that break it alone.
 
 KEY, OTHER = Key(1), Key(2)
-SIGNERS = Signers(((KEY.fingerprint, "red"),))
+SIGNERS = Signers((SignerLine(KEY.fingerprint, "red"),))
 FILE, SIGNATURE, STAMP = "commitment.json", "commitment.json.sig", "stamps/a.tsr"
 RED, SIGNED = public(), public(signed=KEY)
 NAMING = public(signed=KEY, key=KEY.fingerprint)
@@ -594,24 +595,63 @@ def test_a_receipt_is_authenticated_by_the_signers_or_else_by_a_roster_that_coun
     options = {"authenticated": True, "keys": {"red": KEY.fingerprint}, "red": SIGNED}
     listing, void = register(roster(**options)), register(roster(CLOSES + SECOND, **options))
     signed = pledge(SIGNED)
-    assert is_authenticated(signed, listing, None, {})
-    assert is_authenticated(signed, None, SIGNERS, {})
-    assert not is_authenticated(signed, listing, Signers(()), {})
-    assert not is_authenticated(signed, None, None, {})
-    assert not is_authenticated(signed, void, None, {})
-    assert not is_authenticated(pledge(public(signed=OTHER)), listing, None, {})
-    assert not is_authenticated(pledge(RED), register(roster(red=RED)), None, {})
+    assert is_authenticated(signed, listing, None, TeamKeys())
+    assert is_authenticated(signed, None, SIGNERS, TeamKeys())
+    assert not is_authenticated(signed, listing, Signers(()), TeamKeys())
+    assert not is_authenticated(signed, None, None, TeamKeys())
+    assert not is_authenticated(signed, void, None, TeamKeys())
+    assert not is_authenticated(pledge(public(signed=OTHER)), listing, None, TeamKeys())
+    assert not is_authenticated(pledge(RED), register(roster(red=RED)), None, TeamKeys())
 
 
 @pytest.mark.unit
-def test_only_a_roster_made_with_signers_can_give_away_a_name_that_is_held():
+@pytest.mark.parametrize("format", [2, 3])
+def test_only_a_list_of_signers_authenticates_a_name_that_another_key_used(format):
+    def used(team):
+        theirs = public(team, signed=OTHER, key=OTHER.fingerprint)
+        return TeamKeys([register(roster(keys={team: OTHER.fingerprint}, **{team: theirs}))])
+
     for authenticated in (True, False):
-        listing = register(
-            roster(keys={"red": KEY.fingerprint}, authenticated=authenticated, red=NAMING)
+        options = {
+            "keys": {"red": KEY.fingerprint},
+            "authenticated": authenticated,
+            "format": format,
+        }
+        listing = register(roster(red=NAMING, **options))
+        assert is_authenticated(pledge(NAMING), listing, None, used("blue"))
+        assert is_authenticated(pledge(NAMING), listing, None, used("red")) == authenticated
+
+
+@pytest.mark.unit
+def test_a_roster_of_format_3_lists_a_key_once_and_its_release_takes_no_older_one():
+    twice = {team: public(team, signed=KEY, key=KEY.fingerprint) for team in ("red", "blue")}
+    keys = dict.fromkeys(twice, KEY.fingerprint)
+    assert list(register(roster(keys=keys, **twice)).labelled) == ["red", "blue"]
+    assert_broken(
+        lambda: register(roster(keys=keys, format=3, **twice)), ("schema", "roster.json", "twice")
+    )
+    assert register(roster(format=3, red=RED, blue=public("blue")), format=3)
+    assert_broken(lambda: register(roster(red=RED), format=3), ("schema", "roster.json", "older"))
+
+
+@pytest.mark.unit
+def test_a_key_is_judged_when_its_signature_was_stamped():
+    signers = Signers((SignerLine(KEY.fingerprint, "red", end=NOON),))
+
+    def dated(by):
+        return pledge(
+            SIGNED | {"commitment.json.sig.a.tsr": token(SIGNED["commitment.json.sig"], by)}
         )
-        assert is_authenticated(pledge(NAMING), listing, None, {"blue": OTHER.fingerprint})
-        held = {"red": OTHER.fingerprint}
-        assert is_authenticated(pledge(NAMING), listing, None, held) == authenticated
+
+    require_signed(in_time := dated(NOON), signers)
+    assert (in_time.signed_by, len(in_time.files)) == (NOON, len(pledge(SIGNED).files) + 2)
+    late = ("signature", "commitment.json", "outside its valid-after or valid-before")
+    assert_broken(lambda: require_signed(dated(NOON + SECOND), signers), late)
+    with pytest.raises(IncompleteError, match="no trusted stamp shows that it signed in time"):
+        require_signed(pledge(SIGNED), signers)
+    renewed = Signers((*signers.lines, *SIGNERS.lines))
+    assert pledge(SIGNED).doubt_of_signature(renewed) is None
+    assert pledge(public("blue", signed=KEY)).doubt_of_signature(signers) is None
 
 
 @pytest.mark.unit

@@ -7,23 +7,41 @@ import pytest
 from helpers.pledges import CLOSES, OPENED, pledge, public
 from helpers.proofs import NOON, OWN_SIGNER, SECOND, STRANGER, Key, token
 
-from foreseal.release.trust.admission import RosterChoice, admit, name_holders
-from foreseal.release.trust.signatures import Signers
+from foreseal.release.trust.admission import RosterChoice, admit
+from foreseal.release.trust.signatures import SignerLine, Signers
+from foreseal.release.trust.team_keys import TeamKeys
 from foreseal.schemas.rounds import RosterEntry
 from foreseal.support import limits
 
 pytestmark = pytest.mark.unit
 
 KEY, OTHER = Key(1), Key(2)
-SIGNERS = Signers(((KEY.fingerprint, "red"),), lapsed=frozenset({OTHER.fingerprint}))
+SIGNERS = Signers(
+    (
+        SignerLine(KEY.fingerprint, "red"),
+        SignerLine(OTHER.fingerprint, "red", start=NOON.replace(year=2999)),
+    )
+)
 CLAIMED = {"commitment.json.sig": KEY.claim()}
 
 
+def register(closes, authenticated=False, void=None, **keys):
+    entries = [RosterEntry(team, "", key) for team, key in keys.items()]
+    roster = SimpleNamespace(entries=entries, authenticated=authenticated)
+    return SimpleNamespace(round=SimpleNamespace(closes=closes), roster=roster, void=void)
+
+
+def chosen(pledges, period, signers, held, *format):
+    """As `admit`, where an earlier roster listed the names in `held` with those keys."""
+    bare = {name: each.without_files() for name, each in pledges.items()}
+    return admit(bare, period, signers, TeamKeys([register(1, **held)]), *format)
+
+
 def admitted(pledges, *rules):
-    """As `admit`, with each team's pledge in the place of its name."""
-    admission = admit({name: each.without_files() for name, each in pledges.items()}, *rules)
+    """The same, with each pledge that is entered by its team."""
+    choice = chosen(pledges, *rules)
     return replace(
-        admission, entered={team: pledges[name] for team, name in admission.entered.items()}
+        choice, entered={pledges[name].commitment.team: pledges[name] for name in choice.entered}
     )
 
 
@@ -69,29 +87,63 @@ def test_a_weakened_or_padded_copy_of_a_commitment_is_not_the_one_entered():
     assert admitted(copies, "r", None, {}) == RosterChoice({"red": copies["c"]})
 
 
-def test_a_new_name_goes_to_the_first_stamp_that_names_its_key():
+def test_in_format_2_a_new_name_went_to_the_first_stamp_that_names_its_key():
     first, second = named(KEY, by=NOON - SECOND), named(OTHER)
     unnamed = pledge(public(by=OPENED, signed=OTHER))
-    admission = admitted({"a": second, "b": first, "c": unnamed}, "r", None, {})
+    admission = admitted({"a": second, "b": first, "c": unnamed}, "r", None, {}, 2)
     assert admission.entered == {"red": first}
     assert reasons(admission) == dict.fromkeys("ac", f"the name red is held by {KEY.fingerprint}")
 
 
-def test_a_name_stays_with_its_holder_unless_the_signers_say_otherwise():
+def test_in_format_2_a_name_stayed_with_its_holder_unless_the_signers_said_otherwise():
     ours, theirs = named(KEY, by=OPENED), pledge(public(signed=OTHER))
     held = {"red": OTHER.fingerprint}
-    assert admitted({"a": ours, "b": theirs}, "r", None, held).entered == {"red": theirs}
-    assert admitted({"a": ours, "b": theirs}, "r", SIGNERS, held).entered == {"red": ours}
+    assert admitted({"a": ours, "b": theirs}, "r", None, held, 2).entered == {"red": theirs}
+    assert admitted({"a": ours, "b": theirs}, "r", SIGNERS, held, 2).entered == {"red": ours}
 
 
 def made(seconds, **options):
     return pledge(public(made=OPENED + seconds * SECOND, signed=KEY, **options))
 
 
-@pytest.mark.parametrize(("signers", "held"), [(SIGNERS, {}), (None, {"red": KEY.fingerprint})])
-def test_the_last_that_a_team_signed_counts_by_its_own_clock(signers, held):
-    pledges = {"a": made(2, by=OPENED), "b": made(1), "c": made(1, private="1" * 64)}
-    admission = admitted(pledges, "r", signers, held)
+def test_two_keys_and_one_unsigned_entry_of_one_name_are_three_teams():
+    pledges = {"c": named(KEY), "b": named(OTHER), "a": pledge(public(signed=KEY))}
+    assert chosen(pledges, "r", None, {"red": OTHER.fingerprint}) == RosterChoice(["a", "b", "c"])
+
+
+def test_a_key_has_one_entry_and_keeps_its_name():
+    pledges = {"a": named(KEY, team="ash"), "b": named(KEY, team="box", made=NOON)}
+    assert chosen(pledges, "r", None, {}).entered == ["b"]
+    for order in (pledges, {"a": named(KEY, team="ash", made=CLOSES), "b": pledges["b"]}):
+        choice = chosen(order, "r", None, {"ash": KEY.fingerprint})
+        assert choice.entered == ["a"]
+        assert reasons(choice) == {"b": "its key has entered as ash, and keeps that name"}
+
+
+def test_a_list_that_gives_a_name_two_keys_or_a_key_two_names_enters_one():
+    signers = Signers((SignerLine(KEY.fingerprint, "*"), SignerLine(OTHER.fingerprint, "red")))
+    for later in (
+        pledge(public(signed=OTHER, made=NOON)),
+        pledge(public("blue", signed=KEY, made=NOON)),
+    ):
+        assert chosen({"a": later, "b": made(0)}, "r", signers, {}).entered == ["a"]
+
+
+def test_an_undated_signature_of_an_expired_key_is_not_called_another_keys():
+    signers = Signers((SignerLine(KEY.fingerprint, "red", end=NOON),))
+    [objection] = chosen({"a": made(0)}, "r", signers, {}).refused.values()
+    assert (objection.is_certain, "valid-before" in objection.reason) == (False, True)
+
+
+@pytest.mark.parametrize("format", [2, 3])
+@pytest.mark.parametrize(("signers", "key"), [(SIGNERS, None), (None, KEY.fingerprint)])
+def test_the_last_that_a_team_signed_counts_by_its_own_clock(signers, key, format):
+    pledges = {
+        "a": made(2, by=OPENED, key=key),
+        "b": made(1, key=key),
+        "c": made(1, private="1" * 64, key=key),
+    }
+    admission = admitted(pledges, "r", signers, {}, format)
     assert (admission.entered, admission.disputes) == ({"red": pledges["a"]}, [])
     assert reasons(admission) == dict.fromkeys("bc", "the team signed a later commitment")
 
@@ -117,19 +169,14 @@ def test_the_largest_entries_give_way_when_the_roster_is_full(monkeypatch):
     assert "smaller entries fill it" in reasons(admission)["ASH"]
 
 
-def test_a_name_is_held_by_its_first_key_until_a_list_of_signers_gives_it_another():
-    def register(closes, authenticated=False, void=None, **keys):
-        entries = [RosterEntry(team, "", key) for team, key in keys.items()]
-        roster = SimpleNamespace(entries=entries, authenticated=authenticated)
-        return SimpleNamespace(round=SimpleNamespace(closes=closes), roster=roster, void=void)
-
+def test_in_format_2_a_name_was_held_by_its_first_key_until_a_list_of_signers_gives_it_another():
     registers = [
         register(3, red="second", blue="first"),
         register(4, True, green="given"),
         register(2, red="first", blue=None, green="first"),
         register(1, void="late", red="void"),
     ]
-    assert name_holders(registers) == {"red": "first", "blue": "first", "green": "given"}
+    assert TeamKeys(registers).holders == {"red": "first", "blue": "first", "green": "given"}
 
 
 def test_a_pledge_knows_the_size_of_the_files_that_held_up():

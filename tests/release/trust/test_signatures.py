@@ -27,6 +27,7 @@ from foreseal.release.trust.anchors import load_signers
 from foreseal.release.trust.attestations import Vouching, weigh
 from foreseal.release.trust.audits import Auditor, identify
 from foreseal.release.trust.signatures import (
+    SignerLine,
     Signers,
     Uncheckable,
     key_fingerprint,
@@ -183,7 +184,7 @@ def test_an_unknown_type_of_key_leaves_a_release_incomplete(release, keys, tmp_p
 # Each rule of a signature, a list of signers, an attestation and an auditor.
 
 RED, BLUE = Key(1), Key(2)
-SIGNERS = Signers(((RED.fingerprint, "red"),))
+SIGNERS = Signers((SignerLine(RED.fingerprint, "red"),))
 RSA = rsa.generate_private_key(65537, 2048)
 
 
@@ -264,7 +265,9 @@ def test_what_cannot_be_checked_is_named_with_the_key_that_it_claims():
 
 @pytest.mark.unit
 def test_a_claim_might_count_only_where_its_key_or_an_authority_is_listed():
-    signers = Signers(SIGNERS.entries, certified=("blue",))
+    signers = Signers(
+        (*SIGNERS.lines, SignerLine("ca", "blue", True), SignerLine("old", "red", True, end=NOON))
+    )
     for signature, names in ((RED.claim(), [None, "red"]), (CERTIFIED, [None, "blue"]), (BLUE.claim(), [])):  # fmt: skip
         claim = claim_of(signature)
         assert [n for n in (None, "red", "blue") if signers.might_allow(claim, n)] == names
@@ -276,7 +279,7 @@ def test_a_claim_might_count_only_where_its_key_or_an_authority_is_listed():
     [("blue,r?d", "red", True), ("*,!red", "red", False), ("*,!red", "blue", True), ("[r]ed", "red", False), ("[r]ed", "[r]ed", True), ("Xred", "red", False), ("red!", "red", False)],
 )  # fmt: skip
 def test_names_are_openssh_patterns(patterns, name, allowed):
-    assert Signers((("key", patterns),)).allow("key", name) == allowed
+    assert Signers((SignerLine("key", patterns),)).allow("key", name) == allowed
 
 
 @pytest.fixture
@@ -285,8 +288,11 @@ def at_noon(monkeypatch):
     monkeypatch.setattr(signatures, "datetime", clock)
 
 
-ALLOWED = Signers(((RED.fingerprint, "X,red"),))
-LAPSED = Signers((), frozenset({RED.fingerprint}))
+ALLOWED, LAPSED = (["X,red"], False), ([], True)
+
+
+def standing(signers):
+    return signers.names(RED.fingerprint), signers.is_out_of_time(RED.fingerprint)
 
 
 @pytest.mark.unit
@@ -299,12 +305,13 @@ LAPSED = Signers((), frozenset({RED.fingerprint}))
         ('valid-after="20241230"', ALLOWED),
         ('valid-after="20250101120001Z"', LAPSED),
         ('valid-before="20250101115959Z"', LAPSED),
-        ("cert-authority", Signers((), certified=("X,red",))),
+        ("cert-authority", ([], False)),
     ],
 )
 def test_a_line_of_signers(options, signers, at_noon):
     text = f'# a note\n\nblue namespaces="git" {BLUE.line}\r\n "X,red" {options} {RED.line} mine\n'
-    assert parse_signers(text, "list") == signers
+    assert standing(parse_signers(text, "list")) == signers
+    assert parse_signers(text, "list").names_ever(BLUE.fingerprint) == []
 
 
 @pytest.mark.unit
@@ -315,7 +322,7 @@ def test_a_time_is_local_unless_it_ends_in_z(zone, signers, at_noon, monkeypatch
         time.tzset()
         found = parse_signers(f'X,red valid-after="202501011300{zone}" {RED.line}', "list")
     time.tzset()
-    assert found == signers
+    assert standing(found) == signers
 
 
 @pytest.mark.unit

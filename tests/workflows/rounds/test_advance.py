@@ -17,7 +17,7 @@ from helpers.hub import Refusal
 from helpers.ideas import monthly_papers, write_ideas_recipe
 from helpers.locked import Relay, public_line, zipped
 from helpers.questions import ROUND, some_questions
-from helpers.releases import replace_in, toml, tree, write_rows
+from helpers.releases import toml, tree, write_rows
 
 import foreseal
 from foreseal.release.reader import open_release
@@ -384,11 +384,8 @@ def test_twice_at_once_on_folders(quiz, one_stamp_at_a_time):
     assert timings(quiz) == [("red", "prospective")]
 
 
-def test_init_writes_a_config_that_runs_and_a_workflow(tmp_path, setting, cli):
+def test_init_writes_a_config_that_runs_and_a_workflow(tmp_path, keys, cli):
     foreseal.init(tmp_path, protocol="questions")
-    replace_in(
-        tmp_path / "advance.toml", '"~/.ssh/foreseal-organiser"', json.dumps(str(setting.organiser))
-    )
     assert "Published: version" in cli("advance", tmp_path / "advance.toml").out
     assert foreseal.verify(tmp_path / "releases/release-1")
     # Every commented key is one that the config takes.

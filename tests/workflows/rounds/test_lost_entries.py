@@ -45,7 +45,14 @@ def test_a_rostered_entry_whose_stamp_is_gone_puts_the_round_in_doubt(quiz, sett
     shutil.rmtree(roster / "commitments/blue/stamps")
     assert foreseal.verify_roster([roster], release=quiz.release, **trust).verdict == "incomplete"
     with pytest.raises(foreseal.IncompleteError, match="lists blue, but has no trusted stamp"):
-        foreseal.resolve(quiz.release, quiz.home / "next", version="9", rosters=[roster], **trust)
+        foreseal.resolve(
+            quiz.release,
+            quiz.home / "next",
+            version="9",
+            rosters=[roster],
+            key=setting.organiser,
+            **trust,
+        )
 
     quiz.decide()
     with monkeypatch.context() as without_scruples:
@@ -71,7 +78,7 @@ def test_a_locked_round_that_is_resolved_without_its_roster_is_named(setting, tm
     answers = [season.folder / "outcome.jsonl"]
     foreseal.resolve(season.open, release, version="2", answers=answers, rosters=[kept], **trust)
     foreseal.leaderboard(release, list((tmp_path / "opened").glob("*/")), page, **trust)
-    assert f"the round {ROUNDS[1]} was time-locked, but the release has no roster" in words(page)
+    assert f"the round {ROUNDS[1]} has closed, but the release has no roster" in words(page)
     assert foreseal.verify_page(page, release=release, **trust).verdict == "incomplete"
 
 

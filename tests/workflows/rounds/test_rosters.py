@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shutil
 import tarfile
 from random import Random
@@ -50,7 +51,9 @@ def test_two_signed_rosters_shown_together_fail(locked, cli):
     red, blue, second = locked.submit("red"), locked.submit("blue"), locked.home / "second"
     locked.close(red, blue)
     locked.close(red, output=second)
-    assert check(locked) and check(locked, second)
+    for alone in (check(locked), check(locked, second)):
+        assert (alone.verdict, alone.findings) == ("incomplete", ())
+        assert "--inbox" in alone.not_checked[0]
     result = cli(
         "verify-roster",
         locked.roster,
@@ -104,56 +107,6 @@ def test_a_copied_commitment_signed_by_another_key(locked):
     report = locked.close()
     assert [("it names the key" in each) for each in report.refused.values()] == [True, True]
     assert report.teams == ("red",) and locked.judge(receipt).authenticated
-
-
-def test_the_earliest_stamp_claims_a_new_name_and_its_last_entry_counts(locked):
-    with locked.tsa.at("2098-12-10 00:00:00"):
-        locked.submit("red", "first")
-    with locked.tsa.at("2098-12-11 00:00:00"):
-        last, squatter = locked.submit("red", "last"), locked.submit("red", "squatter", key="thief")
-    reasons = sorted(each[:23] for each in locked.close().refused.values())
-    assert reasons == ["the name red is held by", "the team signed a later"]
-    assert [locked.judge(each).timing for each in (last, squatter)] == [
-        "prospective",
-        "unregistered",
-    ]
-
-
-def test_a_name_stays_with_its_key_in_later_rounds(locked):
-    locked.submit("red")
-    locked.close()
-    first, papers = locked.roster, locked.folder / "inputs/papers.jsonl"
-    options = {
-        "sources": [papers],
-        "until": "2099-07-01",
-        "version": "2",
-        "open": "2099H2",
-        **locked.trust,
-    }
-    foreseal.resolve(locked.release, locked.home / "with", rosters=[first], **options)
-    foreseal.resolve(locked.release, locked.home / "without", **options)
-    locked.forecast = locked.home / "next.jsonl"
-    foreseal.run(locked.home / "with", "ewma", locked.forecast, scope="round-2099H2")
-    for name, earlier in (("with", []), ("without", [first])):
-        locked.release = locked.home / name
-        with locked.tsa.at("2099-06-20 00:00:00"):
-            thief = locked.submit("red", f"{name}-thief", key="thief")
-        with locked.tsa.at("2099-06-21 00:00:00"):
-            owner = locked.submit("red", f"{name}-owner")
-        report = locked.close(thief, owner, output=locked.home / f"{name}-roster", earlier=earlier)
-        assert list(report.refused) == [str(thief)]
-
-    # An organiser who hands the name over all the same is seen by whoever has the earlier roster.
-    locked.close(thief, output=locked.home / "handed-over")
-    options |= {"until": "2099-08-01", "version": "3", "open": None}
-    foreseal.resolve(
-        locked.release,
-        locked.home / "both",
-        rosters=[first, locked.home / "handed-over"],
-        **options,
-    )
-    report = locked.judge(thief, release=locked.home / "both", roster=None)
-    assert not report.authenticated and "held by another key" in report.warnings[0]
 
 
 def tarred(files, mode="w:gz"):
@@ -299,3 +252,35 @@ def test_freeze_needs_no_round_when_only_one_can_still_be_entered(tsa, tmp_path)
     )
     foreseal.run(release, "uniform", tmp_path / "forecast.jsonl", scope="round-2099H1")
     assert Round(release, tmp_path, tsa).close().period == "2099H1"
+
+
+def test_a_squatter_shuts_nobody_out_and_both_locks_open(locked):
+    with locked.tsa.at("2098-12-10 00:00:00"):
+        squatter = locked.submit("red", "squatter", key="thief")
+    locked.submit("red", "first")
+    last = locked.submit("red", "last")
+    report = locked.close()
+    assert list(report.refused.values()) == ["the team signed a later commitment"]
+    assert [re.fullmatch(r"red\.[0-9a-f]{16}", each) is not None for each in report.teams] == [
+        True
+    ] * 2
+    assert check(locked, inbox=locked.inbox)
+    assert locked.reveal().opened == report.teams
+    for each in map(locked.judge, (last, squatter, last / "private")):
+        assert (each.timing, each.authenticated) == ("prospective", False)
+        assert "another key has entered under this name too" in each.warnings[0]
+
+
+def test_a_key_keeps_its_name_by_an_earlier_roster_that_the_release_lacks(locked):
+    locked.submit("red")
+    locked.close()
+    options = {"sources": [locked.folder / "inputs/papers.jsonl"], "until": "2099-07-01"}
+    release = locked.home / "next"
+    foreseal.resolve(
+        locked.release, release, version="2", open="2099H2", key=locked.organiser, **options
+    )
+    locked.release, locked.forecast = release, locked.home / "next.jsonl"
+    foreseal.run(release, "ewma", locked.forecast, scope="round-2099H2")
+    own, renamed = locked.submit("red", "again"), locked.submit("blue", key="red")
+    report = locked.close(own, renamed, output=locked.home / "second", earlier=[locked.roster])
+    assert (report.teams, list(report.refused)) == (("red",), [str(renamed)])

@@ -235,7 +235,11 @@ def test_the_next_round_takes_the_last_ones_keys(locked):
     papers, organiser = locked.folder / "inputs/papers.jsonl", public_line(locked.organiser)
     options = {"sources": [papers], "until": "2099-06-01", "version": "2", "open": "2099H2"}
     foreseal.resolve(
-        locked.release, locked.home / "next", rules={"inbox": "hf://datasets/a/b"}, **options
+        locked.release,
+        locked.home / "next",
+        rules={"inbox": "hf://datasets/a/b"},
+        key=locked.organiser,
+        **options,
     )
     round = open_release(locked.home / "next").recipe.rounds["2099H2"]
     assert (round.organiser, round.chain, round.inbox) == (

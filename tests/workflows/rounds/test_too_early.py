@@ -4,13 +4,14 @@ from contextlib import nullcontext
 from datetime import date, timedelta
 
 import pytest
+from helpers.locked import public_line
 from helpers.questions import (
     ROUND_TABLE,
     make_open_questions_release,
     make_questions_release,
     some_questions,
 )
-from helpers.releases import make_release, paper, some_papers, write_rows
+from helpers.releases import make_release, paper, some_papers, toml, write_rows
 
 import foreseal
 from foreseal.protocols.papers.corpus.holes import require_no_hole
@@ -20,8 +21,11 @@ REAL = {"synthetic": False}  # the data is made up all the same
 
 
 @pytest.fixture
-def release(tmp_path):
-    return make_open_questions_release(tmp_path, dataset=REAL)
+def release(tmp_path, setting):
+    rules = toml(
+        {"organiser": public_line(setting.organiser), "known_from": "2099-01-16T00:00:00Z"}
+    )
+    return make_open_questions_release(tmp_path, rules, dataset=REAL)
 
 
 def test_a_real_round_is_not_closed_before_its_deadline(release, tsa, tmp_path):
@@ -32,14 +36,17 @@ def test_a_real_round_is_not_closed_before_its_deadline(release, tsa, tmp_path):
 
 
 def test_a_real_round_is_not_answered_before_it_closes_but_a_question_may_be_voided(
-    release, tmp_path
+    release, setting, tmp_path
 ):
+    options = {"version": "2", "key": setting.organiser, **setting.tsa.use}
     with pytest.raises(foreseal.InputError, match="cannot have answers before then"):
         foreseal.resolve(
-            release, tmp_path / "next", version="2", answers=[tmp_path / "outcome.jsonl"]
+            release, tmp_path / "next", answers=[tmp_path / "outcome.jsonl"], **options
         )
-    void = write_rows(tmp_path / "void.jsonl", [{"id": "r-b0", "status": "void"}])
-    assert foreseal.resolve(release, tmp_path / "next", version="2", answers=[void])
+    void = write_rows(
+        tmp_path / "void.jsonl", [{"id": "r-b0", "status": "void", "reason": "Unclear"}]
+    )
+    assert foreseal.resolve(release, tmp_path / "next", answers=[void], **options)
 
 
 def test_nor_is_it_built_with_answers(tmp_path):
