@@ -5,7 +5,6 @@ Only the rows that differ are parsed, and the others are shared with the child.
 """
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
@@ -22,7 +21,7 @@ from foreseal.schemas.manifests import Dataset
 from foreseal.schemas.recipe import Scopes
 from foreseal.support import canonical
 from foreseal.support.earlier_states import EarlierState
-from foreseal.support.pieces import Piece, joined, pieces_of, unused
+from foreseal.support.pieces import Piece, fit, joined, pieces_of, unused
 
 T = TypeVar("T")
 
@@ -86,22 +85,25 @@ def undo(child: Release, material: Material) -> tuple[Release, Material]:
     path = layout.undo(digest)
     record = parse_document(child.sealed.read(path, None), path, Undo)
     history = _history(record, material, digest)
-    lines, dropped = _small_files(record, material, digest)
+    lines, texts = _small_files(record, material, digest)
 
     parent = type(child)(SmallFiles(_seal(child, record)), child.protocol)
     ids = {}
     with Broken.inside(layout.ancestor(digest)):
-        _read_documents(parent, child, lines)
+        _read_documents(parent, child, texts)
         tables = (
             (layout.QUESTIONS, child.protocol.question_kind, child.questions),
             (layout.ANSWERS, child.protocol.answer_kind, child.answers),
         )
         changed = {}
         for name, kind, rows in tables:
-            gone = dict.fromkeys(material.ids[name][place] for place in dropped[name])
-            own = _own_rows(name, record.pieces.get(name, ()), kind, rows, gone)
+            pieces = record.pieces.get(name, ())
+            gone = dict.fromkeys(
+                material.ids[name][place] for place in unused(pieces, len(material.ids[name]))
+            )
+            own = _own_rows(name, pieces, kind, rows, gone)
             changed[name] = gone | {row.id: row for row in own.values()}
-            ids[name] = _ids(record.pieces.get(name, ()), material.ids[name], own)
+            ids[name] = _ids(pieces, material.ids[name], own)
     parent.questions = EarlierState(child.questions, changed[layout.QUESTIONS])
     parent.answers = EarlierState(child.answers, changed[layout.ANSWERS])
     return parent, Material(lines, ids, history)
@@ -124,21 +126,22 @@ def _history(record: Undo, material: Material, digest: str) -> dict[str, bytes]:
 
 def _small_files(
     record: Undo, material: Material, digest: str
-) -> tuple[dict[str, list[bytes]], dict[str, list[int]]]:
-    """The lines of each of the parent's, and the places of the child's lines that it lacked."""
+) -> tuple[dict[str, list[bytes]], dict[str, bytes]]:
+    """Each of the parent's, as lines and as a whole."""
     lines = {}
-    dropped = {}
+    texts = {}
     for name, newer in material.lines.items():
         pieces = record.pieces.get(name, ())
-        with suppress(ValueError):
-            dropped[name] = list(unused(pieces, len(newer)))
-            older = joined(pieces, newer, str.encode)
-            if sha256(b"".join(older)) == record.own.get(name):
-                lines[name] = older
-    if differing := [name for name in material.lines if name not in lines]:
+        if fit(pieces, len(newer)):
+            lines[name] = joined(pieces, newer, str.encode)
+            texts[name] = b"".join(lines[name])
+    hashes = {name: sha256(text) for name, text in texts.items()}
+    if differing := [
+        name for name in material.lines if hashes.get(name, "") != record.own.get(name)
+    ]:
         message = f"with the recorded changes undone, it is not that of the ancestor {digest[:19]}"
         raise Broken(*(Finding("lineage", name, message) for name in differing))
-    return lines, dropped
+    return lines, texts
 
 
 def _seal(child: Release, record: Undo) -> Sealed:
@@ -152,20 +155,19 @@ def _seal(child: Release, record: Undo) -> Sealed:
     return _UndoneSeal(str(child.dataset.parent), hashes, sealed.locate)
 
 
-def _read_documents(parent: Release, child: Release, lines: Mapping[str, list[bytes]]) -> None:
-    dataset, recipe, scopes = (
-        b"".join(lines[name]) for name in (layout.DATASET, layout.RECIPE, layout.SCOPES)
-    )
-    parent.dataset = parse_document(dataset, layout.DATASET, Dataset)
-    parent.recipe = parse_recipe(recipe, child.protocol)
-    parent.scopes = parse_document(scopes, layout.SCOPES, Scopes)
+def _read_documents(parent: Release, child: Release, texts: Mapping[str, bytes]) -> None:
+    parent.dataset = parse_document(texts[layout.DATASET], layout.DATASET, Dataset)
+    parent.recipe = parse_recipe(texts[layout.RECIPE], child.protocol)
     _share(parent.dataset.rounds, child.dataset.rounds)
     _share(parent.recipe.rounds, child.recipe.rounds)
+    try:  # `parse_document` would read these many ids twice, to look for a repeated key
+        parent.scopes = canonical.parse_row(texts[layout.SCOPES], Scopes)
+    except ValueError as error:
+        raise Broken(Finding("schema", layout.SCOPES, canonical.explain(error))) from None
+    _share(parent.scopes, child.scopes)
     for name, ids in parent.scopes.items():
-        newer = child.scopes.get(name)
-        parent.scopes[name] = (
-            newer if newer is not None and newer == ids else tuple(map(intern, ids))
-        )
+        if ids is not child.scopes.get(name):
+            parent.scopes[name] = tuple(map(intern, ids))
 
 
 def _share(older: dict[str, T], newer: Mapping[str, T]) -> None:

@@ -36,15 +36,20 @@ def joined(pieces: Sequence[Piece], newer: Sequence[T], read: Callable[[str], T]
     return older
 
 
-def unused(pieces: Sequence[Piece], size: int) -> Iterator[int]:
-    """The places of the newer list that no run covers.
+def fit(pieces: Sequence[Piece], size: int) -> bool:
+    """Whether the runs lie apart within the newer list. If not, a small record could be a huge file."""
+    ends = [0, *(end for run in _runs(pieces) for end in run), size]
+    return ends == sorted(ends)
 
-    Raises ValueError if runs overlap, by which a small record could stand for a huge file.
-    """
+
+def unused(pieces: Sequence[Piece], size: int) -> Iterator[int]:
+    """The places of the newer list that no run covers, for pieces that `fit`."""
     end = 0
-    for start, stop in sorted(each for each in pieces if isinstance(each, tuple)):
-        if not end <= start < stop <= size:
-            raise ValueError("its runs overlap, or reach beyond the file")
+    for start, stop in _runs(pieces):
         yield from range(end, start)
         end = stop
     yield from range(end, size)
+
+
+def _runs(pieces: Sequence[Piece]) -> list[tuple[int, int]]:
+    return sorted(each for each in pieces if isinstance(each, tuple))

@@ -93,7 +93,9 @@ def _moved(release: Release, ancestor: Release, source: str) -> Iterator[Finding
     rounds = set(map(round_scope, ancestor.recipe.rounds))
     scopes, earlier_scopes = _differing(release.scopes, ancestor.scopes)
     for name in scopes.keys() - rounds:
-        scopes[name] = tuple(filter(set(scopes[name]).__contains__, earlier_scopes[name]))
+        ids = earlier_scopes[name]
+        lost = set(ids).difference(scopes[name])
+        scopes[name] = tuple(id for id in ids if id not in lost) if lost else ids
 
     pairs = {
         layout.RECIPE: (release.recipe.rewound(ancestor.recipe), ancestor.recipe),

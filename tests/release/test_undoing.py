@@ -16,7 +16,7 @@ from foreseal.release import layout
 from foreseal.release.ancestors import oldest_first
 from foreseal.release.reader import open_release
 from foreseal.support.earlier_states import EarlierState, changed_keys
-from foreseal.support.pieces import joined, pieces_of, unused
+from foreseal.support.pieces import fit, joined, pieces_of, unused
 
 LINES = st.lists(st.sampled_from([b"a\n", b"b\n", b"c\n", b"},\n", b"\xc3\xa9\n"]), max_size=12)
 STATES = st.lists(
@@ -28,14 +28,14 @@ STATES = st.lists(
 def test_pieces_give_back_the_older_lines(older, newer):
     pieces = pieces_of(older, newer)
     assert joined(pieces, newer, str.encode) == older
+    assert fit(pieces, len(newer))
     copied = sum(end - start for start, end in (each for each in pieces if isinstance(each, tuple)))
     assert len(list(unused(pieces, len(newer)))) == len(newer) - copied
 
 
 @pytest.mark.parametrize("runs", [[(0, 2), (1, 3)], [(0, 4)], [(2, 1)], [(-1, 1)]])
 def test_runs_cannot_blow_a_file_up(runs):
-    with pytest.raises(ValueError, match="overlap"):
-        list(unused(runs, 3))
+    assert not fit(runs, 3)
 
 
 @given(STATES)

@@ -118,7 +118,7 @@ def test_a_withheld_round_gets_the_worst_value(season, tmp_path):
 
 def test_withholding_unranks_a_team_where_there_is_no_worst_value(season, tmp_path):
     page = season.page(tmp_path / "page", season.all_but((ROUNDS[1], "red")), rank_by="log")
-    assert ranks(page.overall[0]) == {"blue": 1, "late-comer": 2, "red": None}
+    assert ranks(page.overall[0]) == {"late-comer": 1, "blue": 2, "red": None}
 
 
 @pytest.mark.parametrize("metric", [BRIER, ACCURACY, Metric("wis", True, lowest=0)])

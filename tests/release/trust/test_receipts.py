@@ -206,6 +206,7 @@ def test_a_roster_that_lists_a_commitment_to_another_round(tsa, tmp_path):
 def test_a_stamp_from_before_its_release_can_have_existed(open_release, tsa, tmp_path, monkeypatch):
     real = shutil.copytree(open_release.parent, tmp_path / "real") / open_release.name
     edit_json(real / "recipe.json", lambda recipe: recipe["dataset"].update(synthetic=False))
+    edit_json(real / "dataset.json", lambda dataset: dataset.update(format=2))  # with no organiser
     renew(real)
     with tsa.at("2098-12-01 00:00:00"):
         round = Round(real, tmp_path, tsa)

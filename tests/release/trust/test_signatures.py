@@ -143,10 +143,10 @@ def test_a_security_keys_signature_is_judged_as_ssh_keygen_judges_it(kind, flags
         signing_key(signature, b"other")
 
 
-def test_a_key_that_is_listed_for_another_time_is_named_as_such(release, keys, tmp_path):
-    foreseal.sign(release, key=keys / "rsa")
+def test_a_key_that_is_listed_for_another_time_is_named_as_such(release, keys, tsa, tmp_path):
+    foreseal.sign(release, key=keys / "rsa", **tsa.use)
     (tmp_path / "list").write_text('me valid-before="20200101" ' + (keys / "rsa.pub").read_text())
-    [finding] = foreseal.verify(release, signers=tmp_path / "list").findings
+    [finding] = foreseal.verify(release, signers=tmp_path / "list", trust=[tsa.root]).findings
     assert "outside its valid-after or valid-before" in finding.message
 
 
@@ -354,8 +354,29 @@ def test_a_list_may_lack_auditors_but_not_signers(tmp_path):
 
 @pytest.mark.unit
 def test_a_lapsed_key_is_described_as_such():
-    assert LAPSED.describe("other") == "other"
-    assert LAPSED.describe(RED.fingerprint).startswith(f"{RED.fingerprint} (outside")
+    lapsed = Signers((SignerLine(RED.fingerprint, "X,red", end=NOON),))
+    assert lapsed.describe("other") == "other"
+    assert lapsed.describe(RED.fingerprint).startswith(f"{RED.fingerprint} (outside")
+    assert lapsed.at(NOON).describe(RED.fingerprint) == RED.fingerprint
+    assert lapsed.names_ever(RED.fingerprint) == ["X", "red"]
+
+
+@pytest.mark.unit
+@pytest.mark.parametrize(
+    ("by", "is_signed", "gaps", "findings"), [(NOON, True, 0, 0), (None, False, 1, 0), (NOON + SECOND, False, 0, 1)]
+)  # fmt: skip
+def test_a_folders_signature_counts_by_its_own_stamp(by, is_signed, gaps, findings):
+    files = {"attestations/a.sig": RED.sign(b"m")}
+    if by:
+        files["attestations/a.sig.b.tsr"] = token(files["attestations/a.sig"], by)
+        files["attestations/a.sig.junk.tsr"] = b"junk"
+    found = weigh(files, b"m", Signers((SignerLine(RED.fingerprint, "red", end=NOON),)), TRUST)
+    assert (found.is_signed, len(found.gaps), len(found.findings)) == (is_signed, gaps, findings)
+    assert found.stamped_by is None
+    assert (
+        found.notes
+        == [f"Signed by red with the key {RED.fingerprint}, by 2025-01-01T12:00:00Z"] * is_signed
+    )
 
 
 def weighed(signers=None, **files):
