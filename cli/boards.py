@@ -36,7 +36,8 @@ def _summary(page: foreseal.Leaderboard, output: Path) -> Iterator[str]:
         if round.state not in ("open", "answered") or round.void:
             yield f"  {round_status.about(round)}"
     for each in page.audits:
-        yield f"  the ranking under {each.file}: {each.ranking}"
+        rest = f", with {counted(each.unchecked, 'question')} unchecked" if each.unchecked else ""
+        yield f"  the ranking under {each.file}: {each.ranking}{rest}"
     yield from section("Not final", page.unsettled)
     for contest in page.overall:
         yield from wrapped([f"{contest.task}, {contest.group}: {' '.join(contest.verdict)}"])

@@ -47,6 +47,7 @@ def check_organiser(release: Release, attestations: Files, step: Step) -> None:
         f"That the answers to {name} are its organiser's: format 2 needed no signature of that key"
         for name, round in release.recipe.rounds.items()
         if round.organiser and key_fingerprint(round.organiser) not in vouching
+        if not release.is_open(name)
     ]
 
 
