@@ -20,7 +20,7 @@ from foreseal.schemas.times import spell_time
 from foreseal.support.wording import counted
 
 _STATES: dict[RoundState, str] = {
-    "open": "takes entries",
+    "open": "has its deadline at {deadline}",
     "closing": "is past its deadline, and awaits its roster",
     "closed": "has closed, and awaits answers",
     "overdue": "is overdue",
@@ -89,7 +89,7 @@ def size_of(table: Board | Overall) -> str:
 
 
 def about(round: RoundStatus) -> str:
-    state = f"Round {round.name} {_STATES[round.state]}"
+    state = f"Round {round.name} {_STATES[round.state].format(deadline=spell_time(round.deadline))}"
     return (
         f"{state}."
         if round.state in ("open", "closing")

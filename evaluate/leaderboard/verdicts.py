@@ -97,7 +97,7 @@ def of_the_settlement(settlement: Settlement) -> str:
     if names := settlement.could_lead:
         causes = [undecided] if undecided else []
         if settlement.sealed:
-            causes.append(f"what {listed(settlement.sealed)} entered, which is not seen here")
+            causes.append(f"what {listed(settlement.sealed)} entered, which this table lacks")
         given = " and ".join(causes)
         return f"{_UNSETTLED}: {listed(names, 'or')} could come first, given {given}."
     settled = "The lead is settled"

@@ -21,7 +21,7 @@ from foreseal.evaluate.leaderboard.results import (
     Standing,
     TeamStanding,
 )
-from foreseal.evaluate.leaderboard.rosters import Rosters
+from foreseal.evaluate.leaderboard.rosters import Rosters, own_roots
 from foreseal.evaluate.leaderboard.settling import Stakes, could_lead, is_workable
 from foreseal.evaluate.leaderboard.titles import footing_of
 from foreseal.evaluate.leaderboard.undecided import Held, counts_of, questions_of
@@ -40,6 +40,8 @@ class Weighing:
         self._revisions = revisions(rosters.release)
         self._rounds = {round_scope(name): name for name in (*rosters.closed, *rosters.voided)}
         self._held = cache(lambda scope: list(questions_of(tally.answers(scope), scope, rosters)))
+
+        self._unseen = cache(self._unseen_on)
 
         self._cautions = defaultdict[str, list[str]](list)
         for name, cautions in rosters.by_key.cautions.items():
@@ -63,6 +65,21 @@ class Weighing:
         task_of = self._rosters.release.protocol.task_of
         return [each for each in self._held(scope) if task_of(each.question) == task]
 
+    def _unseen_on(self, footing: Footing) -> dict[str, list[str]]:
+        """The sealed teams of each round, and those that another root or judge puts in another table."""
+        unseen = {name: list(teams) for name, teams in self._sealed.items()}
+        boards = self._tally.sheets[footing]
+        for each in self._tally.scored:
+            entrant = each.entrant
+            scope = each.entry.scope
+            has_other_roots = own_roots(entrant.root, entrant.roster_root) != footing.roots
+            has_other_judge = (
+                footing.judge and scope in boards and entrant.name not in boards[scope]
+            )
+            if entrant.timing == "prospective" and (has_other_roots or has_other_judge):
+                unseen.setdefault(self._rounds[scope], []).append(entrant.name)
+        return unseen
+
     def _unscored_scopes(self, table: Overall) -> list[str]:
         """No round that is over drops out of a contest, unless nobody entered it or it is another's."""
         if table.group != "prospective":
@@ -75,7 +92,9 @@ class Weighing:
             is_undecided = any(each.state != "final" for each in questions)
             register = self._rosters.registers.get(name)
             was_entered = register is not None and bool(register.pledges)
-            is_unseen = name in self._sealed or name in self._rosters.without_roster
+            is_unseen = (
+                name in self._unseen(footing_of(table)) or name in self._rosters.without_roster
+            )
             if is_unseen or (was_entered and is_undecided):
                 found.append(scope)
         return found
@@ -149,7 +168,8 @@ class Weighing:
             if name not in field.names and any(each.question.id in forecasts for each in undecided)
         ]
         if footing.group == "prospective":
-            sealed = {name: self._sealed[name] for name in rounds if name in self._sealed}
+            unseen = self._unseen(footing)
+            sealed = {name: unseen[name] for name in rounds if name in unseen}
             return Stakes(undecided, outsiders, (), sealed)
         hidden = {
             each.question.id for each in undecided if not self._rosters.is_over(each.question)

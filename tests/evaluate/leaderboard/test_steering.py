@@ -7,6 +7,7 @@ import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from helpers.authority import Authority
 from helpers.contest import FAVOURITE, RIVAL, TRUTH, rows, set_clock, standings
 from helpers.pages import all_yes, page_of, results_of, words, yes_or_no, yes_release
 from helpers.questions import make_questions_release
@@ -227,3 +228,13 @@ def test_the_committed_answers_of_a_hidden_test_set_rank(tmp_path):
     )
     assert briers == pytest.approx((0.21, 0.21))
     assert theirs["amended"]["results"]["questions/binary"]["brier"] == pytest.approx(0.01)
+
+
+def test_moving_a_round_to_another_table_by_another_root(two_rounds, tmp_path):
+    (tmp_path / "other").mkdir()
+    with Authority(tmp_path / "other").running() as other:
+        two_rounds.trust = {"trust": [two_rounds.tsa.root, other.root]}
+        two_rounds.close("r2", tsa=[other.url], **two_rounds.trust)
+    two_rounds.resolve(rows("r1", YES) + rows("r2", NO))
+    [table] = [each for each in two_rounds.page().overall if each.scopes == ("round-r1",)]
+    assert (table.leader, table.settled, table.unscored_rounds) == ("favourite", False, ("r2",))

@@ -8,7 +8,8 @@ import sys
 
 import pytest
 from helpers.authority import faketime
-from helpers.releases import DATA, needs_data, replace_in
+from helpers.locked import public_line
+from helpers.releases import DATA, needs_data, replace_in, toml
 
 import foreseal
 
@@ -117,7 +118,7 @@ def test_nfl_games_with_ties_void(tmp_path):
     assert (got.brier, got.log) == pytest.approx((0.211704960172, 0.610882862898), rel=0, abs=1e-12)
 
 
-def test_the_flusight_week_is_replayed_as_a_prospective_round(tsa, tmp_path):
+def test_the_flusight_week_is_replayed_as_a_prospective_round(tsa, keys, tmp_path):
     def at(moment, *arguments):
         command = [*faketime(moment), sys.executable, "-m", "foreseal", *arguments, "--json"]
         with tsa.at(moment):
@@ -129,7 +130,10 @@ def test_the_flusight_week_is_replayed_as_a_prospective_round(tsa, tmp_path):
         {"ensemble": 181.695115089514, "baseline": 213.313090366581},
     )
     replace_in(recipe, 'answers = ["answers.jsonl"]\n', "")
-    recipe.write_text(recipe.read_text() + "[rounds.2025-01-11]\ndeadline = 2025-01-09T04:00:00Z\n")
+    rules = {"deadline": "2025-01-09T04:00:00Z", "known_from": "2025-01-15T00:00:00Z"}
+    rules |= {"organiser": public_line(keys / "ed25519"), "baseline": "baseline"}
+    recipe.write_text(f"{recipe.read_text()}[rounds.2025-01-11]\n{toml(rules)}")
+    signed = ["--key", keys / "ed25519", *tsa.flags]
     at("2025-01-05 12:00:00", "build", recipe, "-o", "open")
     for team in teams:
         forecast = f"hub/submissions/FluSight-{team}.jsonl"
@@ -151,9 +155,9 @@ def test_the_flusight_week_is_replayed_as_a_prospective_round(tsa, tmp_path):
         *(f"{t}/public" for t in teams),
         "-o",
         "roster",
-        *tsa.flags,
+        *signed,
     )
-    outcome = "--answers", "hub/answers.jsonl", "--roster", "roster", "--trust", tsa.root
+    outcome = "--answers", "hub/answers.jsonl", "--roster", "roster", *signed
     at("2025-02-06 12:00:00", "resolve", "open", "--version", "2", *outcome, "-o", "resolved")
     assert foreseal.verify(tmp_path / "resolved", trust=[tsa.root])
     for team, wis in teams.items():

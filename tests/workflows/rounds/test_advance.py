@@ -16,7 +16,7 @@ from helpers.benchmarks import Benchmark, Quiz
 from helpers.hub import Refusal
 from helpers.ideas import monthly_papers, write_ideas_recipe
 from helpers.locked import Relay, public_line, zipped
-from helpers.questions import ROUND, some_questions
+from helpers.questions import ROUND, some_questions, write_forecast
 from helpers.releases import toml, tree, write_rows
 
 import foreseal
@@ -106,6 +106,26 @@ def test_a_question_sets_rounds_run_on_folders(quiz, cli):
     assert list(quiz.advance(LATER).open) == ["week-2", "week-3"]  # its questions came earlier
     result = cli("advance", quiz.config)
     assert (result.code, result.out.split("\n")[0]) == (0, "Nothing is due.")
+
+
+def test_a_roster_is_published_at_once_where_the_page_would_else_be_in_doubt(quiz):
+    quiz.enter("red")
+    quiz.advance(DUE)
+    quiz.decide()
+    write_rows(quiz.home / "more.jsonl", some_questions(1, "n-", round="week-2", scopes=[]))
+    quiz.tail += "[rounds.week-2]\ndeadline = 2099-01-25T00:00:00Z\n"
+    quiz.configure()
+    quiz.advance(OPENED)
+    quiz.submit(
+        "blue", write_forecast(quiz.release, quiz.home / "next.jsonl", scope="round-week-2")
+    )
+
+    assert kinds(quiz.advance("2099-01-25 01:00:00")) == ["answer", "close", "release", "page"]
+    page = json.loads(quiz.published()["page/results.json"])
+    assert [each["state"] for each in page["rounds"]] == ["answered", "closed"]
+    assert (page["overall"][0]["settled"], page["overall"][0]["could_lead"]) == (False, ["blue"])
+    assert foreseal.verify_page(quiz.home / "page", release=quiz.release, **quiz.setting.trust)
+    assert not quiz.advance("2099-01-25 02:00:00").steps
 
 
 @pytest.mark.slow

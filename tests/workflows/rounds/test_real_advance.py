@@ -152,7 +152,13 @@ def test_two_real_rounds_run_by_advance_and_submit_alone_and_an_audit(tsa, keys,
             tmp_path / "kept.jsonl",
             (row for row in map(json.loads, file) if row["id"] not in dropped),
         )
-    options = {"sources": [kept], "until": "2026-07-01", "version": "rigged", **setting.trust}
+    options = {
+        "sources": [kept],
+        "until": "2026-07-01",
+        "version": "rigged",
+        "key": setting.organiser,
+        **tsa.use,
+    }
     foreseal.resolve(parent, tmp_path / "rigged", **options)
     assert foreseal.verify(tmp_path / "rigged", **setting.trust)
     statement, result, rigged, html = audited(tmp_path / "rigged")

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 from helpers.authority import faketime
+from helpers.locked import public_line
 from helpers.releases import DATA, needs_data, replace_in
 
 import foreseal
@@ -14,7 +15,7 @@ import foreseal
 pytestmark = [needs_data, pytest.mark.xdist_group("cs-cl"), pytest.mark.slow]
 
 
-def test_2026h1_is_opened_frozen_closed_resolved_and_scored(cs_cl, tsa, tmp_path):
+def test_2026h1_is_opened_frozen_closed_resolved_and_scored(cs_cl, tsa, keys, tmp_path):
     def at(moment, *arguments):
         command = [*faketime(moment), sys.executable, "-m", "foreseal", *arguments, "--json"]
         with tsa.at(moment):
@@ -23,9 +24,13 @@ def test_2026h1_is_opened_frozen_closed_resolved_and_scored(cs_cl, tsa, tmp_path
     def papers(pattern):
         return "--source", DATA / f"data/cs-cl/{pattern}.jsonl.gz"
 
-    recipe = tmp_path / "recipe.toml"
+    recipe, key = tmp_path / "recipe.toml", keys / "ed25519"
+    signed = ["--key", key, *tsa.flags]
     shutil.copytree(DATA / "recipes/cs-cl/codebooks", tmp_path / "codebooks")
-    recipe.write_text((DATA / "recipes/cs-cl/recipe.toml").read_text() + "\n[rounds.2026H1]\n")
+    recipe.write_text(
+        (DATA / "recipes/cs-cl/recipe.toml").read_text()
+        + f'\n[rounds.2026H1]\norganiser = "{public_line(key)}"\n'
+    )
     replace_in(recipe, "until = 2026-07-01", "until = 2025-12-01")
     at("2025-12-16 09:00:00", "build", recipe, *papers("202[2-5]*"), "-o", "open")
     for team in ("momentum", "ewma"):
@@ -49,14 +54,12 @@ def test_2026h1_is_opened_frozen_closed_resolved_and_scored(cs_cl, tsa, tmp_path
         "ewma/public",
         "-o",
         "roster",
-        *tsa.flags,
+        *signed,
     )
     june = ["--until", "2026-06-01", "--version", "2026.06", "--open", "2026H2", "-o", "june"]
-    at("2026-06-16 09:00:00", "resolve", "open", *papers("202[56]*"), *june)
+    at("2026-06-16 09:00:00", "resolve", "open", *papers("202[56]*"), *june, *signed)
     july = ["--until", "2026-07-01", "--version", "2026.07", "--roster", "roster", "-o", "july"]
-    built = at(
-        "2026-07-16 09:00:00", "resolve", "june", *papers("2026*"), *july, "--trust", tsa.root
-    )
+    built = at("2026-07-16 09:00:00", "resolve", "june", *papers("2026*"), *july, *signed)
 
     assert built["scopes"] == {
         "auxiliary": 63,

@@ -284,3 +284,14 @@ def test_a_key_keeps_its_name_by_an_earlier_roster_that_the_release_lacks(locked
     own, renamed = locked.submit("red", "again"), locked.submit("blue", key="red")
     report = locked.close(own, renamed, output=locked.home / "second", earlier=[locked.roster])
     assert (report.teams, list(report.refused)) == (("red",), [str(renamed)])
+
+
+def test_a_release_of_papers_can_take_a_roster_without_new_papers(locked):
+    locked.submit("red")
+    locked.close()
+    child = locked.home / "child"
+    options = {"version": "2", "rosters": [locked.roster], "key": locked.organiser, **locked.trust}
+    foreseal.resolve(locked.release, child, **options)
+    assert foreseal.verify(child, **locked.trust)
+    assert tree(child / "corpora") == tree(locked.release / "corpora")
+    assert tree(child / "rosters/2099H1") == tree(locked.roster)
