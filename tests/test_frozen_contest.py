@@ -54,8 +54,10 @@ def test_an_older_lineage_goes_on_to_a_round_whose_page_verifies(old, tsa, keys,
     assert public_line(key).startswith(organiser)
 
     forecast = write_chances(tmp_path / "red.jsonl", [0.8] * 3, "new")
-    foreseal.freeze(opened, forecast, tmp_path / "red", team="red", **tsa.use)
-    foreseal.close(opened, [tmp_path / "red"], tmp_path / "roster", key=key, **tsa.use)
+    foreseal.freeze(opened, forecast, tmp_path / "red", team="red", round="next", **tsa.use)
+    foreseal.close(
+        opened, [tmp_path / "red"], tmp_path / "roster", round="next", key=key, **tsa.use
+    )
     answers = write_rows(tmp_path / "answers.jsonl", [{"id": q["id"], "answer": 1} for q in asked])
     trust = {"trust": [tsa.root]}
     foreseal.resolve(
