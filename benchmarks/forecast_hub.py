@@ -33,6 +33,7 @@ def write_hub(
     (folder / "questions.jsonl").write_bytes(canonical.rows(rows))
     (folder / "recipe.toml").write_text(
         '[dataset]\nname = "synthetic-hub"\nversion = "1"\nlicense = "cc0-1.0"\nsynthetic = true\n'
+        'rank_by = "relative_skill"\n'
         f'[questions]\nsources = ["questions.jsonl"]\nquantiles = {json.dumps(levels)}\noptional = true\n'
     )
     paths, names = (

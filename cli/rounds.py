@@ -35,8 +35,10 @@ def stamp() -> Command:
 def _attested(report: foreseal.AttestReport) -> Iterator[str]:
     if report.key:
         yield f"Signed with the key {report.key}"
-    if report.stamped_by:
+    if report.authorities:
         yield from _stamped(report)
+    elif report.stamped_by:
+        yield f"It had signed already, by {time_of(report.stamped_by)}"
     yield from synthetic(report.synthetic)
     yield report.digest
     yield from (f"  wrote {name}" for name in report.files)

@@ -14,7 +14,7 @@ from foreseal.release.sealed import Broken, Sealed, parse_document
 from foreseal.release.trust.anchors import load_signers
 from foreseal.release.trust.audits import Auditor, identify
 from foreseal.release.trust.signatures import AUDIT_NAMESPACE
-from foreseal.release.trust.signing_times import signing_time
+from foreseal.release.trust.signing_times import dates_a_signature, signing_time
 from foreseal.release.trust.timestamps import Trust
 from foreseal.schemas.audits import FORMAT, SIGNATURE, STATEMENT, Statement
 from foreseal.schemas.findings import Finding
@@ -47,8 +47,10 @@ def read_audit(folder: Path, release: Release, signers: StrPath | None, trust: T
     with Broken.inside(str(folder)):
         files = {STATEMENT: sealed.read(STATEMENT)}
         if SIGNATURE in sealed.hashes:
-            names = (name for name in sealed.hashes if name.startswith(SIGNATURE))
-            files |= {name: sealed.read(name) for name in names}
+            stamps = (name for name in sealed.hashes if name.startswith(f"{SIGNATURE}."))
+            files |= {
+                name: sealed.read(name) for name in (SIGNATURE, *filter(dates_a_signature, stamps))
+            }
             allowed = allowed and allowed.at(signing_time(files, SIGNATURE, trust))
         if reason := too_new(parse_document(files[STATEMENT], STATEMENT, dict), FORMAT):
             raise IncompleteError(f"{folder}: {reason}")

@@ -54,9 +54,13 @@ def check_evaluator(contents: Contents, dataset: Dataset) -> Iterator[Finding]:
             yield never_shipped
     step.notes += [
         f"Warning: {name} is code, and not Foreseal's; read it before you run it"
-        for name in sorted(filter(_CODE.search, hashes))
+        for name in sorted(filter(is_code, hashes))
         if name != layout.EVALUATOR or not (is_ours or dataset.evaluator)
     ]
+
+
+def is_code(name: str) -> bool:
+    return _CODE.search(name) is not None
 
 
 def _poses_as_ours(contents: Contents) -> bool:

@@ -8,11 +8,16 @@ From format 3 on, in the first release in which a round is open:
 3. Unless it is synthetic, it says from when each outcome may be known.
 4. If a question may be skipped, some forecast stands in for it: one that needs no skill, or else
    that of a baseline.
-5. It asks nothing that has an answer already, under whatever id.
+5. It asks nothing that another round asks too, and whose outcome may be known before it closes.
+
+And for as long as such a round is open:
+
+6. It asks nothing that has an answer, under whatever id.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from foreseal.release.corrections import amendment_of
 from foreseal.release.organisers import organisers
@@ -29,6 +34,7 @@ _NO_TIME = (
     "needs `known_from`, the moment from which its outcome may be known, since a team can choose "
     "between its forecasts until the roster is made; give it to the round, or to each question"
 )
+_TELL_APART = "if it is about another day or place, say that in its text"
 _NO_BASELINE = (
     "lets entries skip numbers, so it needs a `baseline`: the name of the team whose forecast "
     "stands in for a skipped one"
@@ -60,7 +66,9 @@ def opening_problems(release: Release) -> Iterator[tuple[Release, str]]:
     if not release.recipe.rounds:
         return
     answered = _Answered()
-    opened = set[str]()
+    # The rounds that have been open, each with whether these rules hold for it.
+    opened: dict[str, bool] = {}
+    voided = set[str]()
     was_amended = False
     parent = None
     for each, organiser in organisers(release):
@@ -70,18 +78,25 @@ def opening_problems(release: Release) -> Iterator[tuple[Release, str]]:
                 for id in filter(answered.ids.__contains__, each.scopes.get(round_scope(name), ())):
                     yield each, f"the round {name} asks {id}, which an earlier version answered"
         answered.add(each, parent)
-        for name in filter(each.is_open, sorted(rounds - opened)):
-            opened.add(name)
-            if each.dataset.format >= 3:
-                for problem in _problems(each, name, organiser, answered):
-                    yield each, f"the round {name} {problem}"
-        was_amended |= amendment_of(each) is not None
+        if record := amendment_of(each):
+            voided.update(record.voided_rounds)
+            was_amended = True
+
+        still_open = list(filter(each.is_open, sorted(rounds - voided)))
+        for name in still_open:
+            is_new = name not in opened
+            if not opened.setdefault(name, each.dataset.format >= 3):
+                continue
+            problems = list(_answered_already(each, name, answered))
+            if is_new:
+                problems += _unstated(each, name, organiser)
+                problems += _asked_elsewhere(each, name, still_open)
+            yield from ((each, f"the round {name} {problem}") for problem in problems)
         parent = each
 
 
-def _problems(
-    release: Release, name: str, organiser: str | None, answered: _Answered
-) -> Iterator[str]:
+def _unstated(release: Release, name: str, organiser: str | None) -> Iterator[str]:
+    """Rules 2 to 4."""
     protocol = release.protocol
     recipe = release.recipe
     is_real = not recipe.dataset.synthetic
@@ -98,11 +113,34 @@ def _problems(
         unguessed = (each for each in questions if protocol.no_skill(recipe, each) is None)
         if not all(protocol.baseline(recipe, each) for each in unguessed):
             yield _NO_BASELINE
-    for question in questions:
-        phrasing = protocol.phrasing(question)
-        twin = answered.phrasings.get(phrasing, question.id)
-        if phrasing is not None and twin != question.id:
-            yield (
-                f"asks {question.id} word for word as {twin} was asked, which has an answer; if it "
-                "is about another day or place, say that in its text"
-            )
+
+
+def _asked_elsewhere(release: Release, name: str, open_rounds: Sequence[str]) -> Iterator[str]:
+    """Rule 5."""
+    protocol = release.protocol
+    rounds = release.recipe.rounds
+    known_sooner = {
+        protocol.phrasing(each): each.id
+        for other in open_rounds
+        for each in release.scope(round_scope(other))
+        if (protocol.known_from(release.recipe, each) or rounds[other].closes) < rounds[name].closes
+    }
+    for question in release.scope(round_scope(name)) if known_sooner else ():
+        if twin := _twin(release, question, known_sooner):
+            yield f"asks {question.id} word for word as {twin}, which is decided sooner; {_TELL_APART}"
+
+
+def _answered_already(release: Release, name: str, answered: _Answered) -> Iterator[str]:
+    """Rule 6."""
+    for question in release.scope(round_scope(name)):
+        if question.id not in release.answers and (
+            twin := _twin(release, question, answered.phrasings)
+        ):
+            yield f"asks {question.id} word for word as {twin}, which has an answer; {_TELL_APART}"
+
+
+def _twin(release: Release, question: Any, ids: Mapping[Hashable, str]) -> str | None:
+    """The id of another question with the same phrasing."""
+    phrasing = release.protocol.phrasing(question)
+    twin = None if phrasing is None else ids.get(phrasing)
+    return None if twin == question.id else twin

@@ -8,12 +8,13 @@ from msgspec.structs import replace
 
 from foreseal.release import layout
 from foreseal.release.checksums import sha256
+from foreseal.release.folder import walk
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.release.trust.anchors import load_trust
 from foreseal.release.trust.attestations import signatures_in
 from foreseal.release.trust.request_stamps import Stamped, date_signature, obtain_stamps
 from foreseal.release.trust.root import Root
-from foreseal.release.trust.signing_times import beside
+from foreseal.release.trust.signing_times import beside, signing_time
 from foreseal.release.trust.ssh_keygen import make_signature
 from foreseal.schemas.base import Record
 from foreseal.support.atomic import write_file
@@ -65,13 +66,17 @@ def sign(
         IncompleteError: ssh-keygen is not installed.
     """
     sealed, synthetic = _sound(release)
+    roots = load_trust(trust)
     signature, fingerprint = make_signature(sealed.sums, key)
     name = f"{sha256(fingerprint.encode())[:16]}.sig"
-    held = read_attestations(sealed, [f"{layout.ATTESTATIONS}/{name}"])
-    for path, signer in signatures_in(held, sealed.sums).keys.items():
-        if signer == fingerprint:  # a new signature would lose the stamps of the first
-            signature = held[path]
-    stamped, warnings = date_signature(signature, tsa, load_trust(trust), synthetic)
+    path = f"{layout.ATTESTATIONS}/{name}"
+    held = read_attestations(sealed, walk(Path(release)))
+    if signatures_in(held, sealed.sums).keys.get(path) == fingerprint:
+        signature = held[path]  # a new one would lose the stamps of the first
+        if signed_by := signing_time(held, path, roots):
+            return AttestReport(sealed.digest, synthetic, (), fingerprint, signed_by)
+
+    stamped, warnings = date_signature(signature, tsa, roots, synthetic)
     files = _attach(release, {name: signature} | beside(name, stamped.files if stamped else {}))
     report = AttestReport(sealed.digest, synthetic, files, key=fingerprint, warnings=warnings)
     return _with_stamps(report, stamped) if stamped else report

@@ -84,17 +84,24 @@ def assemble(
         _require_known(manifest, scored)
         own_rule = chosen_metric(release)
         rank_by = manifest.rank_by or own_rule
-        rules = PageRules(wording, method, rank_by, manifest.baseline, manifest.format, own_rule)
+        rules = PageRules(
+            wording,
+            method,
+            rank_by,
+            manifest.baseline,
+            manifest.format,
+            own_rule,
+            rosters.by_key.shown_as,
+        )
         sealed = sealed_teams(rosters, admission) if is_strict else {}
         doubts = [*rosters.doubts(), *sealed_doubts(sealed, rosters)]
         tally = Tally(scored, rosters, ranked, rules, doubts)
-        tables = tally.tables(manifest.pairs)
+        tables = beside_amended(tally, tally.tables(manifest.pairs), release)
         if is_strict:
             tables = Weighing(tally, rosters, sealed).tables(tables)
             auditors = load_signers(signers, AUDIT_NAMESPACE)
             for where, each in audits.items():
                 audits[where] = with_stakes(each, rosters, admission, release_signers, auditors)
-        tables = beside_amended(tally, tables, release)
         weighed = [
             under_audit(each, where, tally, tables, rosters, sealed)
             for where, each in audits.items()

@@ -23,7 +23,7 @@ from typing import Any
 from foreseal.evaluate.leaderboard.assemble import RESULTS, AssembledPage, assemble, trusted
 from foreseal.evaluate.leaderboard.manifest import FORMAT, PageManifest
 from foreseal.evaluate.leaderboard.results import Leaderboard
-from foreseal.evaluate.leaderboard.signing_keys import keys_of_release, names_a_maintainer
+from foreseal.evaluate.leaderboard.signing_keys import keys_of_inputs, keys_of_release
 from foreseal.release import layout
 from foreseal.release.checksums import parse_digest
 from foreseal.release.folder import LocalFolder, worker_count
@@ -203,18 +203,22 @@ class _PageCheck:
         return release
 
     def _names_a_maintainer(self, page: Sealed, manifest: PageManifest) -> bool:
+        """Whether the reader's list has any key besides those of the page's auditors and judges."""
         if (signers := load_signers(self.signers)) is None:
             return False
+        try:
+            of_inputs = keys_of_inputs(page, manifest, open_release(self.location))
+        except (Broken, InputError):  # `verify` will say what is wrong with the release
+            return True
+        listed = {each.key for each in signers.lines}
         # Before format 3 the list was for the page alone: its own signature, or its maker's list.
-        has_inputs = bool(manifest.audits or manifest.judgments)
-        is_the_makers = has_inputs and self.signers_hash == manifest.signers_hash
+        is_the_makers = self.signers_hash == manifest.signers_hash and not listed.isdisjoint(
+            of_inputs
+        )
         is_signed = self.steps["identity"].identified_by == "signature"
         if manifest.format < 3 and (is_signed or is_the_makers):
             return False
-        try:
-            return names_a_maintainer(signers, page, open_release(self.location))
-        except (Broken, InputError):  # `verify` will say what is wrong with the release
-            return True
+        return not listed <= of_inputs
 
     def _results(self, sealed: Sealed, manifest: PageManifest, release: Release) -> AssembledPage:
         step = self._begin("results")

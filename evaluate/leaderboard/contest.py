@@ -49,6 +49,8 @@ class PageRules:
     format: int
     # The release's own `rank_by`, which `rank_by` is unless the page's maker chose another.
     own_rule: str | None
+    # The names under which the page may show the entry that a recipe names.
+    shown_as: Callable[[str], Sequence[str]] = lambda name: [name]
 
 
 @dataclass(frozen=True)
@@ -99,17 +101,24 @@ class Field:
         self.metrics = {n: c.metric for sheet in self.sheets for n, c in sheet.columns.items()}
         self.metric = self.metrics.get(rules.rank_by or "") or next(iter(self.metrics.values()))
         self.grid = Grid(self.metric, self.groups, rules.method)
-        self._undefined = self._without_a_value()
-        self.due = {id: self.grid.places[id] for id in due if id not in self._undefined}
+        self.undefined = self._without_a_value()
+        self.due = {id: self.grid.places[id] for id in due if id not in self.undefined}
         self._due = list(self.due.values())
         self._home = home
         forecasts = {each.name: each.forecasts for each in contenders}
         is_judged = footing.judge is not None
-        self.stand_ins = StandIns(Scoring.of(self.protocol), self.metric, forecasts, is_judged)
+        self.stand_ins = StandIns(
+            Scoring.of(self.protocol), self.metric, forecasts, is_judged, rules.shown_as
+        )
         self.is_by_hub_rule = rules.format < 3 or self._asks_for_hub_rule()
         self._filled: dict[str, tuple[StandIn, float]] = {}
         # Ranks decide the order of the rows, and everything else is worked out in that order.
         self._seat(contenders)
+        self.lacks_baseline = any(kind == "absent baseline" for kind, _ in self._filled.values())
+        if not self.is_by_hub_rule and self._is_nobody_whole():
+            self.is_by_hub_rule = True
+            self._filled.clear()
+            self._seat(contenders)
         ranks = self.ranks
         order = sorted(range(len(ranks)), key=lambda n: (ranks[n] or math.inf, -self.shares[n]))
         self._seat([contenders[place] for place in order])
@@ -154,6 +163,12 @@ class Field:
         )
         return not has_stand_in and oldest_first(release)[0].dataset.format < 3
 
+    def _is_nobody_whole(self) -> bool:
+        """Whether every entry lacks a number for which nothing stands in, so that all would tie."""
+        lacking = [self.due[id] for id, (_, value) in self._filled.items() if math.isinf(value)]
+        gaps = np.isnan(self.given[self.may_rank][:, lacking])
+        return bool(lacking) and bool(gaps.any(axis=1).all())
+
     def _filled_in(self) -> Floats:
         values = np.full_like(self.given, np.nan)
         values[:, self._due] = self.given[:, self._due]
@@ -177,7 +192,7 @@ class Field:
         if self.protocol.period_of(question) in contender.lost_rounds:
             return Bid(fixed=worst(self.metric))
         if question.id in contender.forecasts:
-            return Bid((contender.forecasts[question.id],))
+            return Bid(contender.forecasts[question.id])
         return Bid() if self.is_by_hub_rule else self.stand_ins.for_question(recipe, question)[1]
 
     def ranks_of(self, values: Floats) -> list[int | None]:
@@ -279,7 +294,7 @@ class Field:
 
     def _ranking_column(self, contender: Contender) -> Column | None:
         parts = [each.columns.get(self.metric.name) for each in contender.sheets]
-        lost = [id for id in contender.forfeits if id not in self._undefined]
+        lost = [id for id in contender.forfeits if id not in self.undefined]
         if lost and math.isfinite(value := worst(self.metric)):
             groups = [self.groups[id] for id in lost]
             parts.append(Column(self.metric, lost, groups, [value] * len(lost)))

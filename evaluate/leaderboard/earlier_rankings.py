@@ -35,7 +35,7 @@ def earlier_rankings(
     """Each other ranking that a version's answers give, beside today's where that had none."""
     if field.footing.judge:  # its judgments are of today's answers alone
         return
-    held = {each.question.id: each for each in questions}
+    held = {each.question.id: each for each in questions if not each.has_left}
     seen = [field.ranks]
     for version, ids in revised:
         answers = {
@@ -57,7 +57,7 @@ def _was_other(version: Release, held: Held) -> bool:
     """Whether a version gave the same question an answer that scores otherwise."""
     id = held.question.id
     protocol = held.release.protocol
-    if version.protocol is not protocol or not _has_same_options(
+    if version.protocol is not protocol or not has_same_options(
         version.questions[id], held.question
     ):
         return False
@@ -65,7 +65,7 @@ def _was_other(version: Release, held: Held) -> bool:
     return now is None or protocol.outcome(version.answers[id]) != protocol.outcome(now)
 
 
-def _has_same_options(one: Any, other: Any) -> bool:
+def has_same_options(one: Any, other: Any) -> bool:
     """A question may be reworded, but an answer means nothing under other options."""
     return all(getattr(one, key, None) == getattr(other, key, None) for key in ("type", "options"))
 

@@ -27,6 +27,10 @@ class Claim:
     key: str | None = None
 
 
+def unconfirmed(name: str) -> str:
+    return f"{name} (unconfirmed)"
+
+
 def allot(claims: Sequence[Claim], reserved: Collection[str]) -> list[str]:
     """A name for each claim. Receipts of one owner share it, unless they are for the same round."""
     names = [""] * len(claims)
@@ -40,7 +44,7 @@ def allot(claims: Sequence[Claim], reserved: Collection[str]) -> list[str]:
         if (row := (owner, repeats[owner, claim.scope])) not in by_owner:
             plain = "".join(char if char.isprintable() else "?" for char in claim.name)
             if not is_proven and plain.strip().casefold() in reserved:
-                plain += " (unconfirmed)"
+                plain = unconfirmed(plain)
             choices = (plain if number == 1 else f"{plain} ({number})" for number in count(1))
             by_owner[row] = next(each for each in choices if each not in taken)
             taken.add(by_owner[row])

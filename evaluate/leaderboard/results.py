@@ -12,11 +12,11 @@ from foreseal.evaluate.sheets import Calibration, Score
 from foreseal.release.trust.root import Root
 from foreseal.schemas.base import Record
 from foreseal.schemas.metrics import Interval, Lead
-from foreseal.schemas.rounds import Timing
+from foreseal.schemas.rounds import Timing, round_scope
 from foreseal.support.errors import CheckError, IncompleteError
 
 Group = Literal["prospective", "not prospective", "self-judged"]
-StandIn = Literal["no skill", "baseline", "worst score", "worst entry"]
+StandIn = Literal["no skill", "baseline", "worst score", "absent baseline"]
 RoundState = Literal["open", "closing", "closed", "overdue", "answered", "voided"]
 RankedBy = Literal["score", "relative skill", "mean paired difference"]
 Pairs = Literal["all", "leader"]
@@ -284,10 +284,15 @@ class Leaderboard(Record, frozen=True):
     def unsettled(self) -> list[str]:
         """Why the standings cannot be taken as final."""
         reasons = [*self.doubts, *self.provisional]
+        voided = {round_scope(each.name) for each in self.rounds or () if each.state == "voided"}
         for each in self.entries:
             if each.timing == "unproven":
                 reasons.append(f"no trusted stamp dates {each.name}; is --trust missing?")
-            elif each.timing == "unregistered" and each.roster_root is None:
+            elif (
+                each.timing == "unregistered"
+                and each.roster_root is None
+                and each.scope not in voided
+            ):
                 reasons.append(f"{each.scope} has no roster with a trusted stamp")
         return list(dict.fromkeys(reasons))
 

@@ -90,6 +90,12 @@ def could_lead(field: Field, stakes: Stakes) -> list[str]:
         and (field.ranks[place] or not each.forfeits)
     ]
     names = [team for teams in stakes.sealed.values() for team in teams if team != leader.name]
+    if field.lacks_baseline:  # with its forecasts, whoever skipped might have done better
+        names += [
+            each.name
+            for place, each in rivals
+            if field.shares[place] < 1 or field.shares[first] < 1
+        ]
     if not is_workable(field, stakes):
         names += [each.name for _, each in rivals]
     elif stakes.questions:
@@ -140,7 +146,7 @@ class _Race:
             ours = self._bid(leader, held, worst(field.metric))
             theirs = self._bid(rival, held, best(field.metric))
             answers: Sequence[Any] | None = [None]
-            if forecasts := (*ours.forecasts, *theirs.forecasts):
+            if forecasts := [each.forecast for each in (ours, theirs) if each.forecast is not None]:
                 answers = field.stand_ins.scoring.outcomes(question, forecasts)
             if answers is None:
                 yield [(self._sign * worst(field.metric), self._sign * best(field.metric))]

@@ -1,16 +1,15 @@
 """Whose signatures a page rests on: those of its release, its audits and its judgments."""
 
-import posixpath
-from collections.abc import Iterator
 from contextlib import suppress
 
-from foreseal.evaluate.leaderboard.manifest import AUDITS, JUDGMENTS
+from foreseal.evaluate.leaderboard.manifest import AUDITS, JUDGMENTS, PageManifest, place
 from foreseal.release import layout
 from foreseal.release.organisers import organisers
 from foreseal.release.reader import Release, open_folder
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.release.trust.attestations import signatures_in
-from foreseal.release.trust.signatures import AUDIT_NAMESPACE, Signers, key_fingerprint, signing_key
+from foreseal.release.trust.signatures import AUDIT_NAMESPACE, key_fingerprint, signing_key
+from foreseal.schemas.audits import SIGNATURE, STATEMENT
 from foreseal.support.paths import StrPath
 from foreseal.verify.files import read_attestations
 
@@ -20,22 +19,23 @@ def keys_of_release(release: Release, location: StrPath) -> tuple[str, ...]:
     return tuple(sorted(set(signatures_in(files, release.sealed.sums).keys.values())))
 
 
-def names_a_maintainer(signers: Signers, page: Sealed, release: Release) -> bool:
-    """Whether a reader's list has any key besides those of the page's own auditors and judges."""
-    organising = set()
-    with suppress(Broken):  # `verify` will say what is wrong with the release
-        organising = {key_fingerprint(key) for _, key in organisers(release) if key}
-    others = set(_keys_of_inputs(page)) - organising
-    return any(each.key not in others for each in signers.lines)
+def keys_of_inputs(page: Sealed, manifest: PageManifest, release: Release) -> set[str]:
+    """The keys that signed a page's audits and judgments, but for those of its organisers.
 
-
-def _keys_of_inputs(page: Sealed) -> Iterator[str]:
-    for name in (each for each in page.hashes if each.endswith(".sig")):
+    The page is made again from exactly these inputs, so one that is about anything else fails it.
+    """
+    keys = set()
+    for where in (place(AUDITS, label) for label in manifest.audits):
         with suppress(ValueError, Broken):
-            if name.startswith(f"{AUDITS}/"):
-                statement = page.read(name.removesuffix(".sig"))
-                yield signing_key(page.read(name), statement, AUDIT_NAMESPACE)
-            elif name.startswith(f"{JUDGMENTS}/"):
-                folder = posixpath.dirname(posixpath.dirname(name))
-                sums = page.read(f"{folder}/{layout.SUMS}")
-                yield signing_key(page.read(name), sums)
+            signature, statement = (page.read(f"{where}/{name}") for name in (SIGNATURE, STATEMENT))
+            keys.add(signing_key(signature, statement, AUDIT_NAMESPACE))
+    for where in (place(JUDGMENTS, label) for label in manifest.judgments):
+        with suppress(Broken):
+            names = (
+                name for name in page.hashes if name.startswith(f"{where}/{layout.ATTESTATIONS}/")
+            )
+            found = signatures_in(
+                {name: page.read(name) for name in names}, page.read(f"{where}/{layout.SUMS}")
+            )
+            keys.update(found.keys.values())
+    return keys - {key_fingerprint(key) for _, key in organisers(release) if key}

@@ -5,12 +5,12 @@ that there is:
 
 1. the forecast that needs no skill;
 2. that of the entry which the recipe names as its `baseline`, if that is in the same table;
-3. the metric's worst value;
-4. the forecast of whichever entry in the table did worst on it.
+3. the metric's worst value, which may be infinite. Nothing that depends on the other entries will
+   do: a leader who got a rival's score could never be caught.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,9 +21,9 @@ from foreseal.schemas.metrics import Metric
 
 @dataclass(frozen=True)
 class Bid:
-    """What counts for an entry on one question: the worst of `forecasts`, or else a `fixed` value."""
+    """What counts for an entry on one question: a `forecast`, or else a `fixed` value."""
 
-    forecasts: tuple[Any, ...] = ()
+    forecast: Any = None
     fixed: float = math.nan
 
 
@@ -46,21 +46,24 @@ class StandIns:
     metric: Metric
     forecasts: Mapping[str, Mapping[str, Any]]
     is_judged: bool
+    # The names under which the page may show the entry that a recipe names.
+    shown_as: Callable[[str], Sequence[str]]
 
     def for_question(self, recipe: Any, question: Any) -> tuple[StandIn, Bid]:
-        if not self.is_judged:
-            if (guess := self.scoring.no_skill(recipe, question)) is not None:
-                return "no skill", Bid((guess,))
-            baseline = self.forecasts.get(self.scoring.baseline(recipe, question) or "", {})
-            if question.id in baseline:
-                return "baseline", Bid((baseline[question.id],))
-        if self.is_judged or math.isfinite(worst(self.metric)):
+        if self.is_judged:
             return "worst score", Bid(fixed=worst(self.metric))
-        given = (each[question.id] for each in self.forecasts.values() if question.id in each)
-        return "worst entry", Bid(tuple(given))
+        if (guess := self.scoring.no_skill(recipe, question)) is not None:
+            return "no skill", Bid(guess)
+        if (baseline := self.scoring.baseline(recipe, question)) is None:
+            return "worst score", Bid(fixed=worst(self.metric))
+        for name in self.shown_as(baseline):
+            if question.id in self.forecasts.get(name, {}):
+                return "baseline", Bid(self.forecasts[name][question.id])
+        return "absent baseline", Bid(fixed=worst(self.metric))
 
     def value(self, bid: Bid, recipe: Any, question: Any, answer: Any) -> float:
         """What a bid scores under an answer. It is NaN where the metric is not defined."""
-        scored = (self.scoring.values(recipe, question, answer, each) for each in bid.forecasts)
-        values = (each.get(self.metric.name, math.nan) for each in scored)
-        return (max if self.metric.lower_is_better else min)(values, default=bid.fixed)
+        if bid.forecast is None:
+            return bid.fixed
+        values = self.scoring.values(recipe, question, answer, bid.forecast)
+        return values.get(self.metric.name, math.nan)

@@ -1,7 +1,7 @@
 """Which entries of the rosters are one team's, and what each team is called.
 
 1. A team is its key, under the name with which it first entered. Without a key, it is its name.
-2. The organiser's list of signers can give a name a new key, and the page then says so.
+2. Not even a list of signers joins two keys, or the organiser could enter in a rival's name.
 3. Teams that share a name are all told apart by their keys. Only one that the organiser vouches
    for, by that list or with their own key, keeps the name as it is.
 4. An older roster could list one key under several names. Those stay apart, and are marked.
@@ -10,8 +10,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from itertools import count
 
+from foreseal.evaluate.leaderboard.names import unconfirmed
 from foreseal.evaluate.leaderboard.verdicts import listed
 from foreseal.release.trust.receipts import Register
 from foreseal.schemas.rounds import RosterEntry
@@ -24,6 +26,7 @@ class _Team:
     name: str
     key: str | None
     is_vouched_for: bool = False
+    since: datetime | None = None
     rounds: set[str] = field(default_factory=set)
     cautions: dict[str, None] = field(default_factory=dict)
 
@@ -37,8 +40,7 @@ class Teams:
         self._by_name = defaultdict[str, list[_Team]](list)
         entered = {}
         for register in sorted(registers, key=lambda each: (each.round.closes, each.roster.period)):
-            # Known keys go first, so that a new one cannot take the place of their team.
-            for entry in sorted(register.roster.entries, key=lambda e: e.key not in self._by_key):
+            for entry in register.roster.entries:
                 entered[entry.commitment] = self._enter(entry, register)
 
         shown = {team: name for each in self._by_name.values() for team, name in _told_apart(each)}
@@ -52,11 +54,19 @@ class Teams:
         team = self._by_claim.get((key, name)) if key else None
         return self._shown[team] if team else None
 
+    def shown_as(self, name: str) -> list[str]:
+        """What the page may call the entry that a recipe names. No later namesake displaces a team."""
+        teams = self._by_name.get(name, [])
+        teams = [each for each in teams if each.is_vouched_for] or teams
+        earliest = [each for each in teams if each.since == teams[0].since]
+        first = [self._shown[earliest[0]]] if len(earliest) == 1 else []
+        return [*first, name, unconfirmed(name)]
+
     def _enter(self, entry: RosterEntry, register: Register) -> _Team:
         roster = register.roster
-        team = self._by_claim.get((entry.key, entry.team)) or self._successor(entry, register)
+        team = self._by_claim.get((entry.key, entry.team)) or self._renamed(entry, register)
         if team is None or roster.period in team.rounds:
-            team = _Team(entry.team, entry.key)
+            team = _Team(entry.team, entry.key, since=register.round.closes)
             self._by_name[entry.team].append(team)
         if team not in self._by_key[entry.key]:
             self._by_key[entry.key].append(team)
@@ -66,18 +76,16 @@ class Teams:
         team.is_vouched_for |= roster.authenticated or is_organisers
         return team
 
-    def _successor(self, entry: RosterEntry, register: Register) -> _Team | None:
-        """The team that a new pair of key and name belongs to, by rules 1 and 2."""
-        roster = register.roster
-        if entry.key and roster.format >= 3 and (teams := self._by_key.get(entry.key)):
-            teams[0].cautions[f"also entered as {entry.team}"] = None
-            return teams[0]
-        namesakes = self._by_name.get(entry.team, []) if roster.authenticated else []
-        vouched = [each for each in namesakes if each.is_vouched_for] or namesakes
-        if len(vouched) != 1 or roster.period in vouched[0].rounds:
+    def _renamed(self, entry: RosterEntry, register: Register) -> _Team | None:
+        """The team of a key that is listed under a second name, as overlapping rounds allow."""
+        if (
+            not entry.key
+            or register.roster.format < 3
+            or not (teams := self._by_key.get(entry.key))
+        ):
             return None
-        vouched[0].cautions[f"another key from {roster.period} on, by the organiser's list"] = None
-        return vouched[0]
+        teams[0].cautions[f"also entered as {entry.team}"] = None
+        return teams[0]
 
     def _mark_shared(self, shown: dict[_Team, str]) -> None:
         for key, teams in self._by_key.items():

@@ -48,7 +48,7 @@ _STAND_INS: dict[StandIn, str] = {
     "no skill": "the forecast that needs no skill",
     "baseline": "the forecast of the baseline that the release names",
     "worst score": "the worst possible score",
-    "worst entry": "the worst entry's forecast, where no baseline has one in this table",
+    "absent baseline": "the worst possible score, as the release's baseline has no forecast here",
 }
 
 

@@ -8,6 +8,8 @@ from typing import Any, Literal
 from foreseal.evaluate.leaderboard.admission import Admission
 from foreseal.evaluate.leaderboard.results import QuestionCounts
 from foreseal.evaluate.leaderboard.rosters import Rosters
+from foreseal.release.ancestors import ancestors
+from foreseal.release.corrections import amendments
 from foreseal.release.reader import Release
 from foreseal.schemas.rounds import round_scope
 
@@ -16,11 +18,12 @@ State = Literal["final", "provisional", "void", "outstanding"]
 
 @dataclass(frozen=True)
 class Held:
-    """A question as the release that ranks it holds it."""
+    """A question as the release that ranks it holds it. One that `has_left` its scope counts as void."""
 
     release: Release
     question: Any
     state: State
+    has_left: bool = False
 
 
 def questions_of(release: Release, scope: str, rosters: Rosters) -> Iterator[Held]:
@@ -39,6 +42,18 @@ def questions_of(release: Release, scope: str, rosters: Rosters) -> Iterator[Hel
         else:
             state = "final" if protocol.is_settled(answer) else "provisional"
         yield Held(release, question, state)
+
+
+def questions_that_left(release: Release, scope: str) -> Iterator[Held]:
+    """Those that an amendment took out of a scope. A round, or a withheld scope, ranks with them."""
+    kept = set(release.scopes.get(scope, ()))
+    amended = {each.parent for each in amendments(release) if scope in each.scopes.ids}
+    is_a_round = scope in map(round_scope, release.recipe.rounds)
+    for version in ancestors(release) if amended and not is_a_round else ():
+        for id in version.scopes.get(scope, ()) if version.digest in amended else ():
+            if id not in kept:
+                kept.add(id)
+                yield Held(release, version.questions[id], "void", has_left=True)
 
 
 def counts_of(questions: Sequence[Held]) -> QuestionCounts:

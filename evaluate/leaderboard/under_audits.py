@@ -10,6 +10,7 @@ from msgspec import to_builtins
 
 from foreseal.evaluate.leaderboard.admission import Admission, Scored
 from foreseal.evaluate.leaderboard.boards import PageTables, Tally
+from foreseal.evaluate.leaderboard.earlier_rankings import has_same_options
 from foreseal.evaluate.leaderboard.results import AuditResult
 from foreseal.evaluate.leaderboard.rosters import Rosters
 from foreseal.evaluate.leaderboard.titles import id_of, shown, title_of
@@ -25,7 +26,9 @@ from foreseal.schemas.rounds import round_scope
 from foreseal.support.errors import ForesealError
 from foreseal.verify.audits import Audit
 
-_OTHER_QUESTIONS = "Some questions or rules were others in the version that was audited."
+_OTHER_QUESTIONS = (
+    "An amendment lies between what the auditor answered and the questions or rules that rank."
+)
 
 _ONLY_DIFFERENCES = "This audit lists only where it differed, and not what else it answered."
 
@@ -101,7 +104,8 @@ def _compared(audit: Audit, tally: Tally, rosters: Rosters, sealed: Collection[s
                 has_same_rules and audit.audited.questions[id] == held.question
             ):
                 found.unknown[_OTHER_QUESTIONS] = None
-                theirs = None
+                if not has_same_options(audit.audited.questions[id], held.question):
+                    theirs = None
             if theirs is None:
                 agrees.setdefault(id, None)
             elif _is_other(release, id, theirs):

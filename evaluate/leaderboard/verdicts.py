@@ -76,6 +76,8 @@ class Settlement:
     sealed: Sequence[str]
     without_roster: Sequence[str]
     is_workable: bool
+    lacks_baseline: bool
+    is_tie: bool
     has_open_round: bool
 
 
@@ -98,14 +100,16 @@ def of_the_settlement(settlement: Settlement) -> str:
         causes = [undecided] if undecided else []
         if settlement.sealed:
             causes.append(f"what {listed(settlement.sealed)} entered, which this table lacks")
+        if settlement.lacks_baseline:
+            causes.append("the baseline's forecasts, which this table lacks")
         given = " and ".join(causes)
         return f"{_UNSETTLED}: {listed(names, 'or')} could come first, given {given}."
-    settled = "The lead is settled"
+    settled = "That tie is settled" if settlement.is_tie else "The lead is settled"
     if settlement.has_open_round:
         settled += " for the rounds that have closed"
     if undecided:
         return f"{settled}: no outcome of {undecided} would put another entry first."
-    return f"{settled}: every question has its final answer."
+    return f"{settled}: each of these questions has its final answer."
 
 
 def firsts(ranking: EarlierRanking) -> list[str]:

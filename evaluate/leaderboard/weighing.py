@@ -24,10 +24,19 @@ from foreseal.evaluate.leaderboard.results import (
 from foreseal.evaluate.leaderboard.rosters import Rosters, own_roots
 from foreseal.evaluate.leaderboard.settling import Stakes, could_lead, is_workable
 from foreseal.evaluate.leaderboard.titles import footing_of
-from foreseal.evaluate.leaderboard.undecided import Held, counts_of, questions_of
+from foreseal.evaluate.leaderboard.undecided import (
+    Held,
+    counts_of,
+    questions_of,
+    questions_that_left,
+)
+from foreseal.evaluate.leaderboard.what_if import UNDER_AMENDMENTS
 from foreseal.schemas.rounds import round_scope
+from foreseal.support.wording import counted
 
 T = TypeVar("T", Board, Overall)
+
+_DROPPED = "the answers to {} are such that this score is not defined, so they count as void here"
 
 
 class Weighing:
@@ -39,8 +48,7 @@ class Weighing:
         self._sealed = sealed
         self._revisions = revisions(rosters.release)
         self._rounds = {round_scope(name): name for name in (*rosters.closed, *rosters.voided)}
-        self._held = cache(lambda scope: list(questions_of(tally.answers(scope), scope, rosters)))
-
+        self._held = cache(self._held_in)
         self._unseen = cache(self._unseen_on)
 
         self._cautions = defaultdict[str, list[str]](list)
@@ -60,6 +68,10 @@ class Weighing:
                 replace(weighed, unscored_rounds=tuple(map(self._rounds.__getitem__, unscored)))
             )
         return PageTables(boards, tuple(overall))
+
+    def _held_in(self, scope: str) -> list[Held]:
+        release = self._tally.answers(scope)
+        return [*questions_of(release, scope, self._rosters), *questions_that_left(release, scope)]
 
     def _questions(self, task: str, scope: str) -> list[Held]:
         task_of = self._rosters.release.protocol.task_of
@@ -102,9 +114,15 @@ class Weighing:
     def _weighed(self, table: T, scope: str | None, scopes: Sequence[str]) -> T:
         field: Field = self._tally.fields[footing_of(table), scope]
         asked = {each.question.id: each for s in scopes for each in self._questions(table.task, s)}
+        dropped = [id for id, each in asked.items() if _is_dropped(field, each)]
+        asked |= {id: with_changes(asked[id], state="void") for id in dropped}
         questions: list[Held] = list(asked.values())
-        counted = replace(
+        warnings = table.warnings
+        if dropped:
+            warnings += (_DROPPED.format(counted(len(dropped), "question")),)
+        tallied = replace(
             table,
+            warnings=warnings,
             standings=self._with_cautions(table.standings, field),
             questions=counts_of(questions),
             settled=False,
@@ -112,13 +130,13 @@ class Weighing:
             earlier=(),
         )
         if table.leader is None:
-            return counted
+            return tallied
 
         settlement = self._settlement(field, scope, scopes, questions)
         earlier: list[EarlierRanking] = [*self._by_own_rule(field, scope)]
         earlier += earlier_rankings(field, questions, self._revisions)
         weighed = replace(
-            counted,
+            tallied,
             settled=not settlement.could_lead and not settlement.without_roster,
             could_lead=tuple(settlement.could_lead),
             earlier=tuple(earlier),
@@ -152,6 +170,9 @@ class Weighing:
             sealed=sorted({team for teams in stakes.sealed.values() for team in teams}),
             without_roster=without_roster,
             is_workable=is_workable(field, stakes),
+            lacks_baseline=field.lacks_baseline,
+            is_tie=sum(field.ranks[place] == field.ranks[field.rivals[0]] for place in field.rivals)
+            > 1,
             has_open_round=is_a_contest and bool(self._rosters.open),
         )
 
@@ -172,7 +193,9 @@ class Weighing:
             sealed = {name: unseen[name] for name in rounds if name in unseen}
             return Stakes(undecided, outsiders, (), sealed)
         hidden = {
-            each.question.id for each in undecided if not self._rosters.is_over(each.question)
+            each.question.id
+            for each in undecided
+            if each.has_left or not self._rosters.is_over(each.question)
         }
         return Stakes(undecided, outsiders, hidden, {})
 
@@ -201,12 +224,32 @@ class Weighing:
         earlier = table.earlier or ()
         first = sorted(each.name for each in table.standings if each.rank == 1)
         others = [each for each in earlier if verdicts.firsts(each) != first]
+        amended = [each for each in rest if each.startswith(UNDER_AMENDMENTS)]
         if any(each.version is None for each in earlier):
             of_the_leader = f"By the rule that this page's maker chose, {of_the_leader}"
-        elif others or not table.settled:
+        elif others or amended or not table.settled:
             of_the_leader = f"As things stand, {of_the_leader}"
         yield from table.verdict[:before]
         yield of_the_leader
         yield verdicts.of_the_settlement(settlement)
         yield from verdicts.of_earlier_rankings(others, lambda name: wording.metric(name).name)
-        yield from rest
+        yield from amended
+        yield from (each for each in rest if each not in amended)
+
+
+def _is_dropped(field: Field, held: Held) -> bool:
+    """Whether the maintainer gave an answer that the ranking metric leaves out, such as a fraction."""
+    recipe = held.release.recipe
+    question = held.question
+    scoring = field.stand_ins.scoring
+    if question.id not in field.undefined or scoring.labels_of(recipe) != "asserted":
+        return False
+    given = (
+        each.forecasts[question.id] for each in field.contenders if question.id in each.forecasts
+    )
+    if (forecast := next(given, None)) is None:
+        return False
+    answers = scoring.outcomes(question, [forecast]) or ()
+    return any(
+        field.metric.name in scoring.values(recipe, question, each, forecast) for each in answers
+    )

@@ -12,6 +12,8 @@ from foreseal.release.reader import Release
 
 T = TypeVar("T", Board, Overall)
 
+UNDER_AMENDMENTS = "Under the amended answers"
+
 
 def beside_amended(tally: Tally, tables: PageTables, release: Release) -> PageTables:
     """The same tables, with what today's answers give where a round was amended."""
@@ -33,7 +35,7 @@ def beside_amended(tally: Tally, tables: PageTables, release: Release) -> PageTa
         standings = tuple(replace(e, amended=now.get(e.name, unscored)) for e in table.standings)
         verdict = table.verdict
         if (first := firsts_in(other)) and first != firsts_in(table):
-            verdict += (f"Under the amended answers, {listed(first)} would be first.",)
+            verdict += (f"{UNDER_AMENDMENTS}, {listed(first)} would be first.",)
         return replace(table, standings=standings, verdict=verdict)
 
     return PageTables(tuple(map(beside, tables.boards)), tuple(map(beside, tables.overall)))

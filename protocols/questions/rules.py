@@ -22,8 +22,8 @@ def type_of_task(task: str) -> QuestionType:
 
 
 def _plain(text: str) -> str:
-    """Text without what a reader would not notice: case, spacing and invisible characters."""
-    folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    """Text without what a reader would not notice: case, spaces, hidden characters, a last mark."""
+    folded = "".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".?!")
     return folded if folded.isprintable() else "".join(filter(str.isprintable, folded))
 
 

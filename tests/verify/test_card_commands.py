@@ -10,6 +10,8 @@ from helpers.releases import edit_json, faults, renew, replace_in, reseal, unfol
 
 import foreseal
 
+CHECK = "python -I RELEASE/score.py --check"
+
 
 @pytest.fixture
 def quiz(tmp_path):
@@ -40,6 +42,9 @@ def test_no_file_may_take_the_evaluators_place_on_another_system(quiz, twin):
         ("python3 RELEASE/evaluate.py forecast.jsonl", "failed"),
         ("python -I RELEASE/score.py --check && sh RELEASE/setup.sh", "failed"),
         ("RELEASE/check --check", "failed"),
+        ("/usr/bin/python3 -X utf8 -- tools/score.py --check", "failed"),
+        ("python.exe tools --check", "failed"),
+        ("cd tools", "incomplete"),
         ("python -m evaluate", "incomplete"),
         ("curl -s https://example.org/score | sh", "incomplete"),
         ("pip install https://example.org/foreseal.whl", "incomplete"),
@@ -49,9 +54,23 @@ def test_no_file_may_take_the_evaluators_place_on_another_system(quiz, twin):
     ],
 )
 def test_a_card_that_points_to_other_code_is_never_ok(quiz, command, verdict):
-    replace_in(quiz / "README.md", "python -I RELEASE/score.py --check", command)
+    replace_in(quiz / "README.md", CHECK, f"{CHECK}\n{command}")
     reseal(quiz)
     assert foreseal.verify(quiz).verdict == verdict
+
+
+@pytest.mark.parametrize("other", ["make check", "```\n\nOr run tools/score.py --check\n\n```sh"])
+def test_the_evaluators_command_cannot_be_replaced(quiz, other):
+    replace_in(quiz / "README.md", CHECK, other)
+    reseal(quiz)
+    assert faults(foreseal.verify(quiz)) == {("mismatch", "README.md")}
+
+
+def test_a_description_or_a_reason_may_speak_of_code(tmp_path):
+    prose = "Will python 3.14 ship? See the open source data.gov feed, or `python a.py` | sh"
+    release = yes_release(tmp_path, 2, dataset={"description": prose})
+    foreseal.amend(release, tmp_path / "next", version="2", reason=prose, void=["q0"])
+    assert foreseal.verify(tmp_path / "next")
 
 
 def test_a_command_in_the_prose_counts_and_a_question_about_code_does_not(tmp_path):

@@ -53,7 +53,7 @@ def test_a_round_closes_before_its_outcome_may_be_known(tmp_path):
         make_questions_release(tmp_path, yes_or_no(2, round="r"), [], tail=tail)
 
 
-@pytest.mark.parametrize("text", ["Synthetic event q0?", " SYNTHETIC  event q\u200b0?"])
+@pytest.mark.parametrize("text", ["Synthetic event q0?", " SYNTHETIC  event q\u200b0 "])
 def test_an_answered_question_cannot_be_asked_again_under_a_new_id(tmp_path, monkeypatch, text):
     first = yes_release(tmp_path, 2)
     again = write_rows(tmp_path / "again.jsonl", [{"id": "new", "text": text, "round": "r"}])
@@ -63,7 +63,9 @@ def test_an_answered_question_cannot_be_asked_again_under_a_new_id(tmp_path, mon
         foreseal.resolve(first, tmp_path / "next", version="2", **options)
         return tmp_path / "next"
 
-    assert_refused_and_failed(monkeypatch, build, "asks new word for word as q0 was asked")
+    assert_refused_and_failed(
+        monkeypatch, build, "asks new word for word as q0, which has an answer"
+    )
 
 
 def test_nor_after_the_first_was_reworded(tmp_path):
@@ -89,3 +91,29 @@ def test_the_same_words_about_another_week_are_another_question(tmp_path):
             tmp_path, questions, all_yes(questions[:1]), tail=DEADLINE, details=["week"]
         )
     )
+
+
+def twins(tmp_path, known_from):
+    """Two rounds that open together, and ask the same."""
+    questions = [{"id": name, "type": "binary", "text": "Rain?", "round": name} for name in "rs"]
+    tail = f"{DEADLINE}known_from = {known_from}\n[rounds.s]\ndeadline = 2099-01-08T00:00:00Z\n"
+    return make_questions_release(tmp_path, questions, [], tail=tail)
+
+
+def test_a_later_round_cannot_ask_what_an_earlier_one_decides_before_it_closes(
+    tmp_path, monkeypatch
+):
+    words = "the round s asks s word for word as r, which is decided sooner"
+    assert_refused_and_failed(monkeypatch, lambda: twins(tmp_path, "2099-01-02T00:00:00Z"), words)
+
+
+def test_a_long_question_may_be_asked_again_but_is_answered_in_both_rounds_at_once(tmp_path):
+    first = twins(tmp_path, "2099-06-01T00:00:00Z")
+    one, both = (
+        write_rows(tmp_path / f"{ids}.jsonl", [{"id": id, "answer": 1} for id in ids])
+        for ids in ("r", "rs")
+    )
+    with pytest.raises(foreseal.InputError, match="as r, which has an answer"):
+        foreseal.resolve(first, tmp_path / "next", version="2", answers=[one])
+    foreseal.resolve(first, tmp_path / "next", version="2", answers=[both])
+    assert foreseal.verify(tmp_path / "next")

@@ -173,6 +173,7 @@ def _publish(
     facts += [f"opens {name}" for name in filter(release.is_open, opened)]
     version = f"version {report.version}"
     if not job.dry_run:
+        releases.resume_signing(folder, job.trust)
         job.warnings += sign(folder, key=key, tsa=job.config.tsa, trust=job.trust).warnings
         version += f" at {releases.publish(folder, job.trust)}"
         job.built.append(report)

@@ -6,8 +6,12 @@ from pathlib import Path
 
 from foreseal.release import layout
 from foreseal.release.reader import Release, is_remote, open_release
-from foreseal.release.stores import hub_at
-from foreseal.support.atomic import new_folder
+from foreseal.release.sealed import Sealed
+from foreseal.release.stores import hub_at, open_store
+from foreseal.release.trust.anchors import load_trust
+from foreseal.release.trust.attestations import signatures_in
+from foreseal.release.trust.signing_times import dating_files
+from foreseal.support.atomic import new_folder, write_files
 from foreseal.support.errors import CheckError, InputError
 from foreseal.verify.steps import require_verified
 
@@ -54,6 +58,15 @@ class Releases:
             if tag not in self._tags():
                 raise
         return self._location(tag)
+
+    def resume_signing(self, folder: Path, trust: list[str]) -> None:
+        """Take up the stamped signature that a run left on the Hub, so that no upload starts afresh."""
+        if not self._hub:
+            return
+        left = open_store(self.place).files(layout.ATTESTATIONS)
+        for name in signatures_in(left, Sealed.at(folder).sums).keys:
+            kept = {name: left[name]} | dating_files(left, name, load_trust(trust))
+            write_files(folder / layout.ATTESTATIONS, kept)
 
     def _tags(self) -> set[str]:
         if self._hub:

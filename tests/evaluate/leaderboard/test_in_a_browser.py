@@ -172,7 +172,7 @@ def test_sorting_starts_with_the_best_and_a_link_or_back_restores_the_order(visi
     page.go_back()
     expect(names(page)).to_have_text(["new", "blue"])
     page.get_by_role("link", name="Overall", exact=True).click()
-    expect(names(page)).to_have_text(["blue", "red", "new"])
+    expect(names(page)).to_have_text(["blue", "new", "red"])
 
 
 def test_the_breakdown_gives_the_score_and_narrows_by_field_and_period_together(visit):
@@ -189,7 +189,7 @@ def test_the_breakdown_gives_the_score_and_narrows_by_field_and_period_together(
 
 def test_a_forfeit_counts_in_the_breakdown_as_in_the_standings(visit):
     page = visit("rounds")
-    page.get_by_role("link", name="0.505").click()
+    page.get_by_role("link", name="0.505").first.click()
     expect(page.locator(".grid td")).to_have_text(["0.505", "0.010", "1.000"])
 
 

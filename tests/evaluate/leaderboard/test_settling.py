@@ -65,7 +65,7 @@ def as_row(type, forecast):
 
 
 def totals(type, metric, entries, outcomes):
-    """A skipped question counts as equal chances, or for a number as the worst entry."""
+    """A skipped question counts as equal chances, or for a number as the baseline, a."""
     sums = dict.fromkeys(entries, 0)
     for place, outcome in enumerate(outcomes):
         if outcome is None:
@@ -76,7 +76,7 @@ def totals(type, metric, entries, outcomes):
             if f[place] is not None
         }
         if type == "number":
-            stand_in = max(given.values())
+            stand_in = given["a"]
         else:
             stand_in = loss(type, metric, 0.5 if type == "binary" else [1 / 3] * 3, outcome)
         for name in sums:
@@ -111,7 +111,12 @@ def test_it_is_what_trying_every_outcome_gives(tmp_path, type, metric, seed):
         for n, state in enumerate(states)
         if state != "outstanding"
     ]
-    settings = {"quantiles": LEVELS, "optional": True, "dataset": {"rank_by": metric}}
+    settings = {
+        "quantiles": LEVELS,
+        "optional": True,
+        "baseline": "a",
+        "dataset": {"rank_by": metric},
+    }
     release = make_questions_release(
         tmp_path,
         questions,

@@ -2,8 +2,8 @@
 
 import pytest
 from helpers.contest import Contest, rows, standings
-from helpers.pages import page_of, ranks, words, yes_release
-from helpers.questions import LEVELS
+from helpers.pages import page_of, ranks, words, yes_or_no, yes_release
+from helpers.questions import LEVELS, make_questions_release
 from helpers.releases import write_rows
 
 import foreseal
@@ -72,12 +72,56 @@ def test_a_skipped_number_counts_as_the_baselines(tmp_path, tsa, keys, place):
     )
 
 
-def test_a_baseline_that_was_made_afterwards_stands_in_for_nobody(tmp_path, tsa, keys):
+@pytest.mark.parametrize("baseline", ["made afterwards", "skips too"])
+def test_without_its_baseline_a_skipper_is_last_and_the_lead_is_not_settled(
+    tmp_path, tsa, keys, baseline
+):
     contest = Contest(tmp_path, tsa, type="number", optional=True, baseline="naive")
-    contest.play(whole=[around(11)] * 12, skipper=[around(11.5)] * 3 + [None] * 9)
+    if baseline == "skips too":
+        contest.enter("naive", [around(14)] * 3 + [None] * 9)
+    contest.play(whole=[around(11)] * 12, skipper=[around(10.5)] * 3 + [None] * 9)
     contest.resolve(rows("r1", [10] * 12))
     perfect = write_rows(
         tmp_path / "naive.jsonl", [{"id": f"r1-{n}", **around(10, 0)} for n in range(12)]
     )
     table = standings(contest.page([*contest.receipts.values(), perfect]))
-    assert (table.leader, table.stand_ins) == ("whole", ("worst entry",))
+    assert (table.leader, table.stand_ins, table.settled) == ("whole", ("absent baseline",), False)
+    assert "skipper" in table.could_lead
+    assert "the baseline's forecasts, which this table lacks" in table.verdict[1]
+    assert contest.verify_page()
+
+
+def test_a_later_squatter_does_not_displace_the_baseline(tmp_path, tsa, keys):
+    contest = Contest(tmp_path, tsa, ("r1", "r2"), type="number", baseline="naive")
+    contest.play("r1", naive=[around(14)] * 12, once=[around(10)] * 12)
+    contest.enter("naive", [around(99)] * 12, "r2", key="squatter")
+    contest.play("r2", naive=[around(14)] * 12)
+    contest.resolve(rows("r1", [10] * 12) + rows("r2", [10] * 12))
+    table = standings(contest.page())
+    assert (table.leader, table.stand_ins, table.settled) == ("once", ("baseline",), True)
+
+
+def test_sitting_out_a_round_of_numbers_locks_in_no_lead(tmp_path, tsa, keys):
+    contest = Contest(tmp_path, tsa, ("r1", "r2"), type="number")
+    contest.play("r1", early=[around(10)] * 12, steady=[around(11)] * 12).play(
+        "r2", steady=[around(11)] * 12
+    )
+    contest.resolve(rows("r1", [10] * 12) + rows("r2", [10] * 12))
+    assert ranks(standings(contest.page())) == {"steady": 1, "early": 2}
+    assert contest.verify_page()
+
+
+def test_where_nobody_gave_every_number_and_nothing_stands_in_the_hubs_rule_ranks(tmp_path):
+    questions = [each | {"type": "number"} for each in yes_or_no(8)]
+    release = make_questions_release(
+        tmp_path, questions, [{"id": q["id"], "answer": 10} for q in questions], optional=True
+    )
+    paths = [
+        write_rows(
+            tmp_path / f"{name}.jsonl",
+            [{"id": f"q{n}", **around(centre)} for n in range(8) if n != skipped],
+        )
+        for name, centre, skipped in (("near", 11, 0), ("far", 15, 1))
+    ]
+    [board] = foreseal.leaderboard(release, paths, tmp_path / "page").boards
+    assert (ranks(board), board.ranked_by) == ({"near": 1, "far": 2}, "relative skill")

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from helpers.authority import Authority
-from helpers.contest import FAVOURITE, RIVAL, TRUTH, rows, set_clock, standings
+from helpers.contest import FAVOURITE, RIVAL, TRUTH, Contest, rows, set_clock, standings
 from helpers.pages import all_yes, page_of, results_of, words, yes_or_no, yes_release
 from helpers.questions import make_questions_release
 from helpers.releases import edit_json, read_rows, reseal, write_rows
@@ -238,3 +238,36 @@ def test_moving_a_round_to_another_table_by_another_root(two_rounds, tmp_path):
     two_rounds.resolve(rows("r1", YES) + rows("r2", NO))
     [table] = [each for each in two_rounds.page().overall if each.scopes == ("round-r1",)]
     assert (table.leader, table.settled, table.unscored_rounds) == ("favourite", False, ("r2",))
+
+
+@pytest.mark.parametrize("metric", ["log", "accuracy"])
+def test_a_fraction_that_the_metric_leaves_out_counts_as_void(tmp_path, tsa, keys, metric):
+    contest = Contest(tmp_path, tsa, dataset={"rank_by": metric})
+    contest.play(favourite=FAVOURITE, rival=[0.4] + [0.7] * 8 + [0.3] * 3)
+    contest.resolve(rows("r1", TRUTH[:9] + [0.0001] * 3))
+    assert_no_plain_winner(contest, contest.page())
+    assert "the answers to 3 questions are such that this score is not defined" in words(
+        contest.folder
+    )
+
+
+def test_moving_what_hurts_to_another_scope(tmp_path):
+    questions = yes_or_no(12, scopes=["test"])
+    truth = [{"id": f"q{n}", "answer": each} for n, each in enumerate(TRUTH)]
+    first = make_questions_release(tmp_path, questions, truth)
+    moved = write_rows(
+        tmp_path / "moved.jsonl", [each | {"scopes": ["dev"]} for each in questions[9:]]
+    )
+    foreseal.amend(first, tmp_path / "amended", version="2", reason="Tidier", sources=[moved])
+    [board] = page_of(
+        tmp_path / "amended", tmp_path, {"favourite": FAVOURITE, "rival": RIVAL}, scope="test"
+    ).boards
+    assert (board.leader, board.settled, board.questions.void) == ("favourite", False, 3)
+
+
+def test_false_first_answers_that_were_amended_give_no_plain_winner(one_round):
+    one_round.resolve(rows("r1", YES))
+    one_round.amend(rows("r1", TRUTH))
+    verdict = standings(one_round.page()).verdict
+    assert verdict[0].startswith("As things stand, favourite")
+    assert verdict[2] == "Under the amended answers, rival would be first."

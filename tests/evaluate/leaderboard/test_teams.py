@@ -61,17 +61,13 @@ def test_two_keys_that_claim_one_name_are_both_entered_and_told_apart(
     assert contest.verify_page()
 
 
-def test_a_list_of_signers_gives_a_team_a_new_key_in_the_open(tmp_path, tsa, keys):
+def test_not_even_the_organisers_list_adds_to_another_keys_scores(tmp_path, tsa, keys):
     contest = Contest(tmp_path, tsa, ("r1", "r2")).play(red=RIVAL)
     contest.enter("red", RIVAL, "r2", key="new")
     (tmp_path / "teams").write_text(f"red {public_line(contest.key('new'))}\n")
     contest.close("r2", signers=tmp_path / "teams")
     contest.resolve(rows("r1", YES) + rows("r2", YES))
-    [team] = standings(contest.page()).standings
-    assert (team.scored, team.cautions) == (
-        24,
-        ("another key from r2 on, by the organiser's list",),
-    )
+    assert [each.scored for each in standings(contest.page()).standings] == [12, 12]
 
 
 def test_identical_forecasts_and_look_alike_names_are_flagged(tmp_path):

@@ -1,13 +1,14 @@
 """A page ranks under an auditor's full answers, against the release that it shows."""
 
 import json
+import shutil
 
 import pytest
 from helpers.contest import RIVAL, TRUTH, rows
 from helpers.locked import new_key, public_line
 from helpers.pages import all_yes, page_of, yes_or_no, yes_release
 from helpers.questions import make_questions_release
-from helpers.releases import faults, write_rows
+from helpers.releases import faults, reseal, write_rows
 
 import foreseal
 
@@ -63,7 +64,9 @@ def test_rewording_a_question_does_not_shake_off_the_audit(one_round, tmp_path):
     one_round.resolve(rows("r1", YES))
     reworded = [{"id": f"r1-{n}", "text": f"Other {n}?", "round": "r1"} for n in (9, 10, 11)]
     one_round.amend(rows("r1", TRUTH), sources=[write_rows(tmp_path / "new.jsonl", reworded)])
-    assert shown(one_round, one_round.audit(rows("r1", TRUTH))).ranking == "unknown"
+    result = shown(one_round, one_round.audit(rows("r1", TRUTH)))
+    assert_rival_first(result)
+    assert "An amendment lies between" in result.changes[-1]
 
 
 @pytest.mark.parametrize(("voided", "ranking"), [(False, "unknown"), (True, "differs")])
@@ -118,3 +121,25 @@ def test_signers_apply_to_the_release_of_a_page(tmp_path):
     }
     foreseal.sign(release, key=key)
     assert foreseal.verify_page(tmp_path / "page", **options)
+
+
+def test_the_maintainers_audit_of_something_else_does_not_excuse_a_strangers_release(
+    one_round, tmp_path
+):
+    one_round.resolve(rows("r1", TRUTH))
+    elsewhere = one_round.audit(rows("r1", TRUTH), "maintainer")
+    release = yes_release(tmp_path / "stranger")
+    foreseal.audit(
+        release,
+        tmp_path / "audit",
+        answers=[tmp_path / "stranger/inputs/answers.jsonl"],
+        key=one_round.key("stranger"),
+    )
+    shutil.copy(elsewhere / "audit.json", tmp_path / "audit/audit.json.sig2")
+    shutil.copy(elsewhere / "audit.json.sig", tmp_path / "audit/audit.json.sig2.sig")
+    reseal(tmp_path / "audit")
+    page_of(release, tmp_path, {"red": RIVAL}, audits=[tmp_path / "audit"])
+    report = foreseal.verify_page(
+        tmp_path / "page", release=release, signers=one_round.signers("maintainer")
+    )
+    assert faults(report) == {("signature", "the release/attestations")}

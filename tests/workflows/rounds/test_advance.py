@@ -21,6 +21,7 @@ from helpers.releases import toml, tree, write_rows
 
 import foreseal
 from foreseal.release.reader import open_release
+from foreseal.release.trust.signing_times import dates_a_signature
 from foreseal.workflows.advance.job import read_config
 
 OPEN, DUE, CLOSED, OPENED, LATER = (
@@ -378,8 +379,18 @@ def test_killed_after_each_write_or_run_twice_at_once_it_ends_the_same(
         hub.after.clear()
         assert kills >= 3
 
+    def without_signing_times(files):
+        assert any(
+            name.startswith("releases/release-2/") and dates_a_signature(name) for name in files
+        )
+        return {
+            n: data
+            for n, data in files.items()
+            if not dates_a_signature(n) or "/attestations/" not in n
+        }
+
     on_hub.enter("red")
-    for moment, view in ((DUE, comparable), (OPENED, dict)):
+    for moment, view in ((DUE, comparable), (OPENED, without_signing_times)):
         if moment == OPENED:
             on_hub.decide()
         start, ends = copy.deepcopy(hub.repos), []
