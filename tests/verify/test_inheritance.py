@@ -230,3 +230,17 @@ def test_an_amendment_answers_for_all_but_the_history(open_rounds):
     amended = release("b", release("a"), hashes={"lineage/x": "1"}, answers={}, amendment="record")
     record, history = refusal(open_rounds, amended)
     assert (record.message, history.path) == ("sha256:b of sha256:a", "rosters/r")
+
+
+def test_a_file_that_only_may_have_changed_is_still_compared(open_rounds, monkeypatch):
+    monkeypatch.setattr(inheritance, "changed_keys", lambda now, then: then.keys())
+    kept = {name: hash for name, hash in HASHES.items() if name != "rosters/r"}
+    found = refusal(open_rounds, release("b", release("a"), hashes=kept))
+    assert places(found) == [("lineage", "rosters/r")]
+
+
+def test_only_what_was_moved_is_named(open_rounds):
+    scopes = {"all": ("p",), "round-r": ("q",)}
+    answers = {"p": "OTHER", "q": "FINAL"}
+    found = refusal(open_rounds, release("b", release("a"), scopes=scopes, answers=answers))
+    assert [each.message.partition(",")[0] for each in found] == ["p is 'OTHER'", "all is ['p']"]

@@ -8,7 +8,7 @@ from pytest import approx
 
 from foreseal.evaluate.intervals import IntervalMethod, student
 from foreseal.evaluate.leaderboard.matrix import Grid
-from foreseal.evaluate.leaderboard.skill import Skills, skills
+from foreseal.evaluate.leaderboard.skill import Skills, ranks_by_mean, skills
 from foreseal.evaluate.sheets import Column
 from foreseal.schemas.metrics import Lead, Metric
 
@@ -107,3 +107,10 @@ def test_an_interval_that_ends_at_zero_is_no_clear_lead():
     grid = Grid(METRIC, GROUPS, IntervalMethod(lambda clusters: (-1, 0)))
     [lead] = grid.leads(np.ones((1, 10)), np.full((1, 10), 2))
     assert lead == Lead(-1, (-1, 0), False)
+
+
+def test_a_mean_is_over_the_values_that_a_row_has():
+    values = np.array([[3, nan], [2, 2], [2.5, 2.5], [nan, nan]])
+    may_rank = [True, True, True, False]
+    assert ranks_by_mean(values, True, may_rank) == [3, 1, 2, None]
+    assert ranks_by_mean(values, False, may_rank) == [1, 3, 2, None]

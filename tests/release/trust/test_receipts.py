@@ -53,7 +53,7 @@ from foreseal.release.trust.root import Root
 from foreseal.release.trust.signatures import SignerLine, Signers, parse_signers
 from foreseal.release.trust.team_keys import TeamKeys, is_authenticated
 from foreseal.release.trust.timestamps import fingerprint
-from foreseal.schemas.rounds import Provenance, RosterEntry
+from foreseal.schemas.rounds import Provenance, Roster, RosterEntry, labels_of
 from foreseal.support import canonical
 from foreseal.support.errors import IncompleteError
 from foreseal.verify import inheritance
@@ -633,6 +633,17 @@ def test_a_roster_of_format_3_lists_a_key_once_and_its_release_takes_no_older_on
     )
     assert register(roster(format=3, red=RED, blue=public("blue")), format=3)
     assert_broken(lambda: register(roster(red=RED), format=3), ("schema", "roster.json", "older"))
+
+
+@pytest.mark.unit
+def test_a_roster_of_format_3_lists_one_name_for_each_key_that_claims_it():
+    parts = [public(signed=key, key=key.fingerprint) for key in (KEY, OTHER)]
+    entries = tuple(entry_of(pledge(each), False) for each in parts)
+    message = canonical.document(Roster(3, RELEASE, "r", False, entries, ()))
+    files = {"roster.json": message, STAMP: token(message)}
+    for label, part in zip(labels_of(entries), parts, strict=True):
+        files |= under(f"commitments/{label}", part)
+    assert [each.key for each in register(files).pledges] == [KEY.fingerprint, OTHER.fingerprint]
 
 
 @pytest.mark.unit

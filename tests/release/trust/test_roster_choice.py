@@ -111,6 +111,11 @@ def test_two_keys_and_one_unsigned_entry_of_one_name_are_three_teams():
     assert chosen(pledges, "r", None, {"red": OTHER.fingerprint}) == RosterChoice(["a", "b", "c"])
 
 
+def test_entries_go_by_their_teams_whatever_they_were_handed_in_as():
+    pledges = {"a": pledge(public("red")), "b": pledge(public("blue"))}
+    assert chosen(pledges, "r", None, {}).entered == ["b", "a"]
+
+
 def test_a_key_has_one_entry_and_keeps_its_name():
     pledges = {"a": named(KEY, team="ash"), "b": named(KEY, team="box", made=NOON)}
     assert chosen(pledges, "r", None, {}).entered == ["b"]
@@ -133,6 +138,14 @@ def test_an_undated_signature_of_an_expired_key_is_not_called_another_keys():
     signers = Signers((SignerLine(KEY.fingerprint, "red", end=NOON),))
     [objection] = chosen({"a": made(0)}, "r", signers, {}).refused.values()
     assert (objection.is_certain, "valid-before" in objection.reason) == (False, True)
+
+
+def test_a_signature_stamped_before_its_key_was_valid_is_called_so():
+    signers = Signers((SignerLine(KEY.fingerprint, "red", start=NOON),))
+    [objection] = chosen(
+        {"a": replace(made(0), signed_by=OPENED)}, "r", signers, {}
+    ).refused.values()
+    assert objection.reason.endswith("(outside its valid-after or valid-before)")
 
 
 @pytest.mark.parametrize("format", [2, 3])

@@ -25,7 +25,7 @@ import foreseal
 from foreseal.release.trust import signatures
 from foreseal.release.trust.anchors import load_signers
 from foreseal.release.trust.attestations import Vouching, weigh
-from foreseal.release.trust.audits import Auditor, identify
+from foreseal.release.trust.audits import Auditor, identify, with_interests
 from foreseal.release.trust.signatures import (
     SignerLine,
     Signers,
@@ -372,6 +372,7 @@ def test_a_folders_signature_counts_by_its_own_stamp(by, is_signed, gaps, findin
         files["attestations/a.sig.junk.tsr"] = b"junk"
     found = weigh(files, b"m", Signers((SignerLine(RED.fingerprint, "red", end=NOON),)), TRUST)
     assert (found.is_signed, len(found.gaps), len(found.findings)) == (is_signed, gaps, findings)
+    assert all(each.startswith("attestations/a.sig: ") for each in found.gaps)
     assert found.stamped_by is None
     assert (
         found.notes
@@ -446,6 +447,37 @@ def test_an_audit_is_independent_only_by_a_listed_key_that_is_no_organisers():
         auditor = identify(b"m", signature, signers, rounds)
         assert (auditor.key, auditor.name, auditor.is_independent) == (key, name, False)
         assert words in auditor.doubt
+
+
+@pytest.mark.unit
+@pytest.mark.parametrize(
+    ("mark", "doubt"),
+    [("lab", "a team signed it"), ("spare", "a team signed it"), ("other", None), ("far", None)],
+)
+def test_an_auditor_is_an_interested_party_by_any_name_or_key_of_its_own(mark, doubt):
+    signers = Signers(
+        (SignerLine("key", "Lab"), SignerLine("spare", "x,LAB"), SignerLine("far", "other"))
+    )
+    auditor, interested = Auditor("key", "Lab", None), {"nobody": [], "a team": [mark]}
+    assert with_interests(auditor, signers, interested) == Auditor("key", "Lab", doubt)
+    assert with_interests(auditor, None, interested) == auditor
+    doubted = Auditor("key", "Lab", "an earlier doubt")
+    assert with_interests(doubted, signers, interested) == doubted
+
+
+@pytest.mark.unit
+def test_a_key_has_not_lapsed_at_the_very_moment_of_its_end(at_noon):
+    lapsed = [
+        Signers((SignerLine("key", "red", end=end),)).allowed_once("key")
+        for end in (NOON - SECOND, NOON)
+    ]
+    assert lapsed == [True, False]
+
+
+@pytest.mark.unit
+def test_a_certificate_might_count_by_its_own_key_too():
+    claim = claim_of(CERTIFIED)
+    assert Signers((SignerLine(claim.key, "red"),)).might_allow(claim, "red")
 
 
 @pytest.mark.unit
