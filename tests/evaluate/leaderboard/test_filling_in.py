@@ -7,7 +7,7 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
-from foreseal.evaluate.intervals import student
+from foreseal.evaluate.intervals import IntervalMethod, student
 from foreseal.evaluate.leaderboard import contest
 from foreseal.evaluate.leaderboard.contest import Contender, Field, Footing, PageRules
 from foreseal.evaluate.leaderboard.stand_ins import Bid
@@ -32,6 +32,7 @@ PROTOCOL = Mock(
         recipe.metrics[question.id]: abs(forecast - answer)
     },
 )
+METHOD = IntervalMethod(student.of_groups, times=dict.fromkeys(ANSWERS, 0))
 HALVES = dict.fromkeys(ANSWERS, 0.5)
 
 
@@ -57,7 +58,7 @@ def field(*entries, format=3, judge=None, rank_by=None, own_rule=None, ids="abcd
     recipe = Stub(**{"optional": True, "no_skill": {}, "baseline": {}, "metrics": metrics} | recipe)
     release = Stub(protocol=PROTOCOL, recipe=recipe, answers=ANSWERS, dataset=Stub(format=format))
     wording = Stub(release=release, group_noun="field")
-    rules = PageRules(wording, student, rank_by, None, 3, own_rule)
+    rules = PageRules(wording, METHOD, rank_by, None, 3, own_rule)
     footing = Footing("task", "prospective", judge, ())
     return Field(footing, entries, QUESTIONS, ids, rules, dict.fromkeys(ANSWERS, release).get)
 
@@ -72,7 +73,7 @@ WHOLE, SKIPPER = entry("whole", 0.25), entry("skipper", 0.125, "ac")
 
 def test_a_skipped_question_counts_as_no_skill():
     found = field(SKIPPER, WHOLE, entry("absent", 0, ""), no_skill={"b": 0.75, "d": 0.5})
-    filled = column({"a": 0.125, "b": 0.75, "c": 0.125, "d": 0.25}).score(student)
+    filled = column({"a": 0.125, "b": 0.75, "c": 0.125, "d": 0.25}).score(METHOD)
     assert placed(found, "rank", "filled", "ranked_score", "unranked") == {
         "whole": (1, 0, Score(0.25), None),
         "skipper": (2, 2, filled, None),
@@ -84,10 +85,13 @@ def test_a_skipped_question_counts_as_no_skill():
 
 
 def test_only_what_is_due_is_filled_in_and_ranked():
-    found = field(WHOLE, SKIPPER, no_skill=HALVES, ids="ab")
+    due, other = entry("due", 0.125, "ab"), entry("other", 0.125, "cd")
+    found = field(WHOLE, SKIPPER, due, other, no_skill=HALVES, ids="ab")
     assert placed(found, "filled", "ranked_score") == {
-        "whole": (0, column({"a": 0.25, "b": 0.25}).score(student)),
-        "skipper": (1, column({"a": 0.125, "b": 0.5}).score(student)),
+        "due": (0, Score(0.125)),
+        "other": (0, None),
+        "whole": (0, column({"a": 0.25, "b": 0.25}).score(METHOD)),
+        "skipper": (1, column({"a": 0.125, "b": 0.5}).score(METHOD)),
     }
 
 
