@@ -138,7 +138,7 @@ def test_a_forfeit_without_a_worst_score_takes_the_rank_away():
     assert placed(found, "rank") == [("a", 1), ("b", None), ("c", None)]
     *_, last = found.placings()
     assert (last["scores"], last["scored"], last["by_period"]) == ({}, 0, {})
-    assert "no worst value" in last["unranked"]
+    assert last["unranked"].endswith("no worst value to give it")
 
 
 def test_a_teams_rounds_are_pooled_and_its_first_answer_counts():
