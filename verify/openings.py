@@ -15,9 +15,10 @@ And for as long as such a round is open:
 6. It asks nothing that has an answer, under whatever id.
 """
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from datetime import datetime
 
 from foreseal.release.corrections import amendment_of
 from foreseal.release.organisers import organisers
@@ -39,6 +40,9 @@ _NO_BASELINE = (
     "lets entries skip numbers, so it needs a `baseline`: the name of the team whose forecast "
     "stands in for a skipped one"
 )
+
+# For each phrasing, from when each question's outcome may be known, and its id.
+_Decided = Mapping[Hashable, Sequence[tuple[datetime, str]]]
 
 
 @dataclass
@@ -83,14 +87,15 @@ def opening_problems(release: Release) -> Iterator[tuple[Release, str]]:
             was_amended = True
 
         still_open = list(filter(each.is_open, sorted(rounds - voided)))
-        for name in still_open:
-            is_new = name not in opened
-            if not opened.setdefault(name, each.dataset.format >= 3):
-                continue
+        is_strict = each.dataset.format >= 3
+        new = {name for name in still_open if name not in opened}
+        opened |= dict.fromkeys(new, is_strict)
+        decided = _decided_early(each, still_open) if new and is_strict else {}
+        for name in filter(opened.get, still_open):
             problems = list(_answered_already(each, name, answered))
-            if is_new:
+            if name in new:
                 problems += _unstated(each, name, organiser)
-                problems += _asked_elsewhere(each, name, still_open)
+                problems += _asked_elsewhere(each, name, decided)
             yield from ((each, f"the round {name} {problem}") for problem in problems)
         parent = each
 
@@ -115,32 +120,38 @@ def _unstated(release: Release, name: str, organiser: str | None) -> Iterator[st
             yield _NO_BASELINE
 
 
-def _asked_elsewhere(release: Release, name: str, open_rounds: Sequence[str]) -> Iterator[str]:
-    """Rule 5."""
+def _decided_early(release: Release, open_rounds: Sequence[str]) -> _Decided:
+    """The questions of open rounds whose outcomes may be known before the last of those closes."""
     protocol = release.protocol
     rounds = release.recipe.rounds
-    known_sooner = {
-        protocol.phrasing(each): each.id
-        for other in open_rounds
-        for each in release.scope(round_scope(other))
-        if (protocol.known_from(release.recipe, each) or rounds[other].closes) < rounds[name].closes
-    }
-    for question in release.scope(round_scope(name)) if known_sooner else ():
-        if twin := _twin(release, question, known_sooner):
+    last_close = max(rounds[name].closes for name in open_rounds)
+    decided = defaultdict(list)
+    for name in open_rounds:
+        for question in release.scope(round_scope(name)):
+            known = protocol.known_from(release.recipe, question) or rounds[name].closes
+            if known < last_close and (phrasing := protocol.phrasing(question)) is not None:
+                decided[phrasing].append((known, question.id))
+    return decided
+
+
+def _asked_elsewhere(release: Release, name: str, decided: _Decided) -> Iterator[str]:
+    """Rule 5."""
+    if not decided:
+        return
+    closes = release.recipe.rounds[name].closes
+    for question in release.scope(round_scope(name)):
+        alike = decided.get(release.protocol.phrasing(question), ())
+        twin = next((id for known, id in reversed(alike) if known < closes), question.id)
+        if twin != question.id:
             yield f"asks {question.id} word for word as {twin}, which is decided sooner; {_TELL_APART}"
 
 
 def _answered_already(release: Release, name: str, answered: _Answered) -> Iterator[str]:
     """Rule 6."""
     for question in release.scope(round_scope(name)):
-        if question.id not in release.answers and (
-            twin := _twin(release, question, answered.phrasings)
-        ):
+        if question.id in release.answers:
+            continue
+        phrasing = release.protocol.phrasing(question)
+        twin = answered.phrasings.get(phrasing, question.id)
+        if phrasing is not None and twin != question.id:
             yield f"asks {question.id} word for word as {twin}, which has an answer; {_TELL_APART}"
-
-
-def _twin(release: Release, question: Any, ids: Mapping[Hashable, str]) -> str | None:
-    """The id of another question with the same phrasing."""
-    phrasing = release.protocol.phrasing(question)
-    twin = None if phrasing is None else ids.get(phrasing)
-    return None if twin == question.id else twin
