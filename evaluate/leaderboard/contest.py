@@ -114,6 +114,7 @@ class Field:
         self._filled: dict[str, tuple[StandIn, float]] = {}
         # Ranks decide the order of the rows, and everything else is worked out in that order.
         self._seat(contenders)
+        # Noted now, since it still unsettles the lead if the hubs' rule takes over below.
         self.lacks_baseline = any(kind == "absent baseline" for kind, _ in self._filled.values())
         if not self.is_by_hub_rule and self._is_nobody_whole():
             self.is_by_hub_rule = True

@@ -25,8 +25,8 @@ _SHOWN_OF_A_KEY = 8
 class _Team:
     name: str
     key: str | None
+    since: datetime
     is_vouched_for: bool = False
-    since: datetime | None = None
     rounds: set[str] = field(default_factory=set)
     cautions: dict[str, None] = field(default_factory=dict)
 
@@ -78,11 +78,8 @@ class Teams:
 
     def _renamed(self, entry: RosterEntry, register: Register) -> _Team | None:
         """The team of a key that is listed under a second name, as overlapping rounds allow."""
-        if (
-            not entry.key
-            or register.roster.format < 3
-            or not (teams := self._by_key.get(entry.key))
-        ):
+        teams = self._by_key.get(entry.key)
+        if not entry.key or not teams or register.roster.format < 3:
             return None
         teams[0].cautions[f"also entered as {entry.team}"] = None
         return teams[0]

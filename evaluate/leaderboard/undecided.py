@@ -46,11 +46,12 @@ def questions_of(release: Release, scope: str, rosters: Rosters) -> Iterator[Hel
 
 def questions_that_left(release: Release, scope: str) -> Iterator[Held]:
     """Those that an amendment took out of a scope. A round, or a withheld scope, ranks with them."""
-    kept = set(release.scopes.get(scope, ()))
     amended = {each.parent for each in amendments(release) if scope in each.scopes.ids}
-    is_a_round = scope in map(round_scope, release.recipe.rounds)
-    for version in ancestors(release) if amended and not is_a_round else ():
-        for id in version.scopes.get(scope, ()) if version.digest in amended else ():
+    if not amended or scope in map(round_scope, release.recipe.rounds):
+        return
+    kept = set(release.scopes.get(scope, ()))
+    for version in (each for each in ancestors(release) if each.digest in amended):
+        for id in version.scopes.get(scope, ()):
             if id not in kept:
                 kept.add(id)
                 yield Held(release, version.questions[id], "void", has_left=True)

@@ -30,7 +30,7 @@ from foreseal.evaluate.leaderboard.undecided import (
     questions_of,
     questions_that_left,
 )
-from foreseal.evaluate.leaderboard.what_if import UNDER_AMENDMENTS
+from foreseal.evaluate.leaderboard.what_if import UNDER_AMENDMENTS, firsts_in
 from foreseal.schemas.rounds import round_scope
 from foreseal.support.wording import counted
 
@@ -164,6 +164,7 @@ class Weighing:
             others = (field.names[place] for place in field.rivals[1:])
             names = list(dict.fromkeys((*others, *names)))
         is_a_contest = scope is None and field.footing.group == "prospective"
+        leaders_rank, *other_ranks = (field.ranks[place] for place in field.rivals)
         return verdicts.Settlement(
             counts=counts_of(questions),
             could_lead=names,
@@ -171,8 +172,7 @@ class Weighing:
             without_roster=without_roster,
             is_workable=is_workable(field, stakes),
             lacks_baseline=field.lacks_baseline,
-            is_tie=sum(field.ranks[place] == field.ranks[field.rivals[0]] for place in field.rivals)
-            > 1,
+            is_tie=leaders_rank in other_ranks,
             has_open_round=is_a_contest and bool(self._rosters.open),
         )
 
@@ -222,7 +222,7 @@ class Weighing:
         before = int(any(each.saw_answers for each in table.standings))
         of_the_leader, *rest = table.verdict[before:]
         earlier = table.earlier or ()
-        first = sorted(each.name for each in table.standings if each.rank == 1)
+        first = firsts_in(table)
         others = [each for each in earlier if verdicts.firsts(each) != first]
         amended = [each for each in rest if each.startswith(UNDER_AMENDMENTS)]
         if any(each.version is None for each in earlier):
