@@ -20,7 +20,8 @@ class Card:
     files: Mapping[str, str] = field(default_factory=dict)
     sections: str = ""
     guide: str = ""
-    # What the card adds to the command that scores a submission.
+    # The file in the card's command that scores a submission, and what follows it.
+    submission: str = "forecast.jsonl"
     scoring_flags: str = ""
 
 

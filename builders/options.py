@@ -94,9 +94,11 @@ class AmendOptions(SourceOptions, total=False):
         sources: Papers that the release lacks, or mended questions of a question set.
         answers: Tables of answers that replace those of a question set.
         memberships: Imported labels for all the papers, in place of the release's.
+        private: The folder of the withheld answers. Those are then corrected or voided in secret.
     """
 
     withdraw: Sequence[str]
+    private: StrPath | None
     recipe: StrPath | None
 
 

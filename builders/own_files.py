@@ -1,22 +1,62 @@
 """The files beside a recipe that its release carries as they are."""
 
+import os
+import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from foreseal.builders.documents import Document
+from foreseal.builders.locations import expand
 from foreseal.release import layout
 from foreseal.release.checksums import check_path, normal_name
+from foreseal.release.folder import LocalFolder
+from foreseal.release.secrets import secrets_in
 from foreseal.schemas.recipe import Recipe
 from foreseal.schemas.rules import Rules
 from foreseal.support import limits
 from foreseal.support.errors import InputError
-from foreseal.support.file_names import reserved_problem
+from foreseal.support.file_names import is_litter, reserved_problem
 
+_WILDCARD = re.compile(r"[*?\[]")
 _FOLDERS = (
     *layout.DATA_FOLDERS,
     f"{layout.ATTESTATIONS}/",
     f"{layout.LINEAGE}/",
     f"{layout.ROSTERS}/",
 )
+
+
+def expand_own_files(document: Document) -> None:
+    """Put the files of each folder and pattern in its place, in a recipe's `dataset.files`."""
+    about = document.data.get("dataset")
+    given = about.get("files") if isinstance(about, dict) else None
+    if not isinstance(given, list) or not all(isinstance(each, str) for each in given):
+        return  # the recipe's schema says what is wrong
+    folder = document.path.parent
+    names = []
+    gathered = set[str]()
+    for each in given:
+        is_pattern = bool(_WILDCARD.search(each)) and not (folder / each).is_file()
+        if not is_pattern and not (folder / each).is_dir():
+            names.append(each)
+        elif found := _matches(each, folder):
+            gathered.update(found)
+        else:
+            raise InputError(document.place(("dataset", "files"), f"{each!r} matches no file"))
+    # Nobody looked at each of these by name.
+    if secrets := secrets_in(LocalFolder(folder), gathered) if gathered else []:
+        raise InputError(*(document.place(("dataset", "files"), each) for each in secrets))
+    document.data["dataset"]["files"] = [*names, *sorted(gathered - set(names))]
+
+
+def _matches(pattern: str, folder: Path) -> list[str]:
+    """Hidden files and a desktop's litter are passed over, and so is whatever lies outside."""
+    found = set()
+    for match in expand(pattern, folder, is_litter):
+        for path in expand("**", match, is_litter) if match.is_dir() else [match]:
+            if path.is_file() and path.resolve().is_relative_to(folder.resolve()):
+                found.add(Path(os.path.relpath(path, folder)).as_posix())
+    return sorted(found)
 
 
 def read_own_files(

@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from foreseal.builders.documents import Document
+from foreseal.builders.own_files import expand_own_files
 from foreseal.schemas.chains import Chain
 from foreseal.schemas.recipe import Recipe, RoundName, RoundTable
 from foreseal.schemas.registry import find_protocol, named_in, protocol_names
@@ -26,6 +27,7 @@ def protocol_of(document: Document) -> Rules:
         tables = ", ".join(f"[{name}]" for name in protocol_names())
         raise InputError(document.place((), f"a recipe needs exactly one of {tables}"))
     document.read_dates()
+    expand_own_files(document)
     return find_protocol(names[0])
 
 

@@ -25,11 +25,12 @@ def _checked(report: foreseal.CheckReport) -> Iterator[str]:
         yield f"INVALID, with {counted(len(report.problems), 'problem')}"
     yield from (f"  {problem}" for problem in report.problems)
     asked = f"{counted(report.questions, 'question')} of the scope {report.scope}"
-    yield f"{counted(report.forecasts, 'valid forecast')} for the {asked}"
+    noun = "answer" if report.gives_answers else "forecast"
+    yield f"{counted(report.forecasts - report.invalid, f'valid {noun}')} for the {asked}"
     if report.slice:
         yield f"Only a slice was checked: {report.slice}"
     if report.ignored:
-        yield f"Ignored: {counted(report.ignored, 'forecast')} for other questions"
+        yield f"Ignored: {counted(report.ignored, noun)} for other questions"
     yield from synthetic(report.synthetic)
     yield from section("Warnings", report.warnings)
 
@@ -41,6 +42,8 @@ def export() -> Command:
 @fitted
 def _exported(report: foreseal.ExportReport) -> Iterator[str]:
     yield f"Wrote {counted(report.questions, 'question')} and a template to {report.output}"
+    for task in report.tasks:
+        yield f"For lm-evaluation-harness: --tasks {task} --log_samples"
     if report.cutoff:
         yield f"{counted(report.papers, 'corpus record')} from before {report.cutoff}"
     if report.revised:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import foreseal
 from foreseal.support.commands import Command, Flag
-from foreseal.support.reports import section, synthetic, wrapped
+from foreseal.support.reports import section, synthetic, table, wrapped
 from foreseal.support.wording import counted
 
 
@@ -41,5 +41,18 @@ def _summary(page: foreseal.Leaderboard, output: Path) -> Iterator[str]:
     yield from section("Not final", page.unsettled)
     for contest in page.overall:
         yield from wrapped([f"{contest.task}, {contest.group}: {' '.join(contest.verdict)}"])
-    yield "The folder holds each entry's scored rows."
+    if page.hidden:
+        yield from _hidden_boards(page)
+        yield "The folder holds only each entry's hash, and each team's rounded score."
+    else:
+        yield "The folder holds each entry's scored rows."
     yield f"Open {output / 'index.html'}"
+
+
+def _hidden_boards(page: foreseal.Leaderboard) -> Iterator[str]:
+    for board in page.boards:
+        yield from wrapped([f"{board.task}, by {board.metric}: {' '.join(board.verdict)}"])
+        rows = [
+            (f"  {e.rank}", e.name, f"{e.scores[board.metric].value:g}") for e in board.standings
+        ]
+        yield from table(rows, left=2)

@@ -50,11 +50,13 @@ def _ran(report: foreseal.RunReport) -> Iterator[str]:
         yield from cost_wording.estimate(report.estimate)
     else:
         written = report.questions - len(report.manifest.missing if report.manifest else ())
-        yield f"Wrote {counted(written, 'forecast')} by {report.forecaster} to {report.output}"
+        noun = "answer" if report.gives_answers else "forecast"
+        yield f"Wrote {counted(written, noun)} by {report.forecaster} to {report.output}"
     yield from synthetic(report.synthetic)
     yield from advantages(report)
     if report.manifest:
         yield from cost_wording.usage(report.manifest.usage, report.paid_calls)
+    if report.manifest and not report.gives_answers:
         yield from _outcome(report.manifest)
     yield from section("Warnings", report.warnings)
 

@@ -17,6 +17,7 @@ _STATES = {
 
 
 _CAVEATS = {
+    "invalid": "Invalid answers, which are blank or unusable",
     "provisional": "Provisional answers, which may still change",
     "changed": "Answers that were changed after they were first published",
     "voided": "Questions that were made void after they were asked",
@@ -28,11 +29,13 @@ def by_metric(report: foreseal.ScoreReport) -> Iterator[str]:
     """A table for each task, with a row for each metric."""
     results = report.results.values()
     yield from report.notes
-    if filled := sum(result.filled for result in results):
+    if filled := sum(result.filled for result in results if hasattr(result, "invalid")):
+        yield f"Missing answers, which are wrong: {filled:,}"
+    if filled := sum(result.filled for result in results if not hasattr(result, "invalid")):
         yield f"Missing forecasts that were scored as no skill: {filled:,}"
     for task, result in report.results.items():
         yield ""
-        yield from _task(task, result)
+        yield from _task(task, result, "guessing" if report.gives_answers else "no skill")
     if any(result.no_skill for result in results):
         yield ""
         yield "against it: by the paired 95% interval and a sign-flip test."
@@ -40,14 +43,16 @@ def by_metric(report: foreseal.ScoreReport) -> Iterator[str]:
         yield THIN
 
 
-def _task(task: str, result: Any) -> Iterator[str]:
+def _task(task: str, result: Any, guess: str) -> Iterator[str]:
     states = [f"{count:,} {words}" for words, count in _counts(result, _STATES)]
     yield ", ".join([f"{task}: {result.scored:,} of {result.questions:,} scored", *states])
     if result.scored:
         header = ["", "n", "score", "95% interval"]
         if result.no_skill:
-            header += ["no skill", "against it"]
+            header += [guess, "against it"]
         yield from table([header, *(_row(result, metric) for metric in result.counts)])
+    if step := getattr(result, "step", None):
+        yield f"  Rounded to a step of {step:g}"
     if coverage := getattr(result, "coverage", None):
         # A no-break space keeps each level on the same line as its share.
         shares = (f"{float(level):.0%}:\xa0{share:.1%}" for level, share in coverage.items())

@@ -23,7 +23,9 @@ def score() -> Command:
 def scored(report: foreseal.ScoreReport) -> Iterator[str]:
     if report.slice:
         yield f"SLICE: only the questions with {report.slice}. It is not the scope's score."
-    yield f"{report.timing.upper()} score on the scope {report.scope}"
+    is_plain = report.gives_answers and report.receipt is None
+    opening = "Score of a model's answers" if is_plain else f"{report.timing.upper()} score"
+    yield f"{opening} on the scope {report.scope}"
     yield from synthetic(report.synthetic)
     yield report.release
     yield _answers(report)
@@ -37,7 +39,8 @@ def scored(report: foreseal.ScoreReport) -> Iterator[str]:
         yield f"Scored {counted(report.missing, 'missing forecast')} as {own.stand_in(report)}."
     if report.ignored:
         whole = "slice" if report.slice else "scope"
-        yield f"Ignored {counted(report.ignored, 'forecast')} outside the {whole}."
+        noun = "answer" if report.gives_answers else "forecast"
+        yield f"Ignored {counted(report.ignored, noun)} outside the {whole}."
     yield from own.scores(report) if own else score_tables.by_metric(report)
     yield from score_tables.by_slice(report)
     yield from score_tables.beside_amended(report)

@@ -9,6 +9,7 @@ from typer import BadParameter
 
 import foreseal
 from foreseal.support.commands import Command, Flag, Parameter
+from foreseal.support.paths import StrPath
 from foreseal.support.reports import fitted, section, synthetic, table
 
 VERDICTS = {"ok": "OK", "failed": "FAILED", "incomplete": "INCOMPLETE"}
@@ -26,12 +27,21 @@ def verify() -> Command:
         "of_release": Flag("--release"),
     }
     text = "Check that PATH is a sound page, receipt or roster of this release."
-    extra = [Parameter("of_release", str, None, text)]
+    of_entries = (
+        "For a page on withheld answers: files or folders with its entries. --release is then the "
+        "release that reveals the answers."
+    )
+    extra = [
+        Parameter("of_release", str, None, text),
+        Parameter("entries", Sequence[StrPath], (), of_entries),
+    ]
     return Command(foreseal.verify, verified, flags, call=_verify, extra=extra)
 
 
 def _verify(release: str, of_release: str | None = None, **keywords: Any) -> foreseal.VerifyReport:
     if not of_release:
+        if keywords.pop("entries", None):
+            raise BadParameter("it needs --release", param_hint="--entries")
         return foreseal.verify(release, **keywords)
     if "quick" in keywords or "partial" in keywords:
         raise BadParameter("--release always checks in full", param_hint="--quick or --partial")

@@ -1,12 +1,19 @@
 """`check`: every problem of a submission, without a score and without the answers."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 from pathlib import Path
 
+from foreseal.evaluate.other_files import as_table
 from foreseal.release.reader import Release, open_release
 from foreseal.release.slices import Slice, Where, sliced
-from foreseal.release.submissions import Submission, parse_forecasts
+from foreseal.release.submissions import (
+    Reading,
+    Submission,
+    about_invalid,
+    parse_forecasts,
+    scope_of_exactly,
+)
 from foreseal.schemas.base import Record
 from foreseal.schemas.rounds import round_scope
 from foreseal.support.errors import CheckError, InputError, public
@@ -15,7 +22,10 @@ from foreseal.support.text import byte_chunks, read_whole
 
 
 class CheckReport(Record, frozen=True):
-    """What `check` found. It is true only if `valid`. `ignored` counts rows for other questions."""
+    """What `check` found. It is true only if `valid`. `ignored` counts rows for other questions.
+
+    If the file `gives_answers` and no probabilities, the `invalid` ones are accepted, and are wrong.
+    """
 
     valid: bool
     release: str
@@ -28,6 +38,8 @@ class CheckReport(Record, frozen=True):
     ignored: int
     problems: tuple[str, ...]
     warnings: tuple[str, ...]
+    gives_answers: bool = False
+    invalid: int = 0
 
     def __bool__(self) -> bool:
         return self.valid
@@ -50,12 +62,13 @@ def check(
     from_cutoff: date | str | None = None,
     where: Where | None = None,
     encoding: str | None = None,
+    columns: Mapping[str, str] | None = None,
 ) -> CheckReport:
     """Say whether `score` and `freeze` would accept a submission. It works on an open round.
 
     Args:
         release: A folder, or a Hub address.
-        submission: A file of forecasts.
+        submission: A file of forecasts or answers, or a harness's log.
         scope: A named set of questions. By default, the protocol's main one or a round's,
             whichever the file has most rows for.
         setting: Expect only the questions of these settings, such as `forecast` or `state`.
@@ -66,6 +79,7 @@ def check(
         where: Only those with these values of any other keys.
         encoding: The text encoding of the submission, such as `cp1251`. Needed only for text
             that is not Unicode, which by default is read as Windows-1252.
+        columns: The name that the submission has for one of our keys, such as `id` or `answer`.
 
     Returns:
         Every problem, with its line. An invalid submission is a verdict, and raises nothing.
@@ -79,17 +93,24 @@ def check(
         raise InputError(f"{path}: this is a folder; a receipt is checked by `verify-forecast`")
     data = read_whole(byte_chunks(path), path)
     part = Slice.given(where, cutoff, from_cutoff, setting=setting, period=period, field=field)
-    scope = scope or _intended_scope(opened, _answered(opened, data, path, encoding))
+    reading = Reading(encoding, columns or {})
+    problems: list[str] = []
+    notes: Sequence[str] = ()
+    try:
+        data, reading, notes = as_table(opened, data, path, scope, reading)
+    except InputError as error:
+        problems += error.problems
+    scope = scope or _intended_scope(opened, _answered(opened, data, path, reading))
     questions = sliced(opened, opened.scope(scope), part)
     try:
-        read = parse_forecasts(opened, data, path, questions, encoding)
+        read = Submission() if problems else parse_forecasts(opened, data, path, questions, reading)
     except InputError as error:
         read = Submission(problems=list(error.problems))
-    problems = list(read.problems)
+    problems += read.problems
     if not problems and not read.forecasts:
         problems.append(f"{path}: it holds no forecast for one of these questions")
     elif not opened.protocol.may_skip(opened.recipe):
-        problems += [f"{path}: no forecast for {id}" for id in read.missing]
+        problems += [f"{path}: no {read.noun} for {id}" for id in read.missing]
     return CheckReport(
         valid=not problems,
         release=opened.digest,
@@ -101,20 +122,25 @@ def check(
         missing=len(read.missing),
         ignored=read.ignored,
         problems=tuple(problems),
-        warnings=tuple(read.notes),
+        warnings=(*notes, *read.notes, *about_invalid(read)),
+        gives_answers=read.gives_answers,
+        invalid=len(read.invalid),
     )
 
 
-def _answered(release: Release, data: bytes, path: Path, encoding: str | None) -> Collection[str]:
+def _answered(release: Release, data: bytes, path: Path, reading: Reading) -> Collection[str]:
     """The questions that a file has a row for, valid or not."""
     try:
-        read = parse_forecasts(release, data, path, release.questions.values(), encoding)
+        read = parse_forecasts(release, data, path, release.questions.values(), reading)
     except InputError:
         return ()
     return release.questions.keys() - read.missing
 
 
 def _intended_scope(release: Release, answered: Collection[str]) -> str:
+    if split := scope_of_exactly(release, answered):
+        is_everything = len(answered) == len(release.questions)
+        return release.protocol.default_scope if is_everything else split
     names = [release.protocol.default_scope, *map(round_scope, release.recipe.rounds)]
     scopes = {name: release.scopes[name] for name in names if name in release.scopes}
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from foreseal.evaluate.other_files import as_table
 from foreseal.release import layout
 from foreseal.release.bundles import is_receipt
 from foreseal.release.checksums import parse_digest, sha256
@@ -12,7 +13,7 @@ from foreseal.release.corrections import as_ranked, voided_rounds
 from foreseal.release.reader import Release, is_remote, open_release
 from foreseal.release.sealed import Broken
 from foreseal.release.slices import Slice, sliced
-from foreseal.release.submissions import Submission, read_forecasts
+from foreseal.release.submissions import USUAL, Reading, Submission, read_forecasts
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.rounds import round_scope
 from foreseal.support import limits
@@ -77,10 +78,9 @@ def read_entry(
     scope: str | None,
     allow_missing: bool,
     trust: Sequence[StrPath],
-    encoding: str | None = None,
+    reading: Reading = USUAL,
     part: Slice | None = None,
     examined: "Receipt | None" = None,
-    by_column: bool = True,
     has_private_answers: bool = False,
     needs_outcome: bool = True,
 ) -> Entry:
@@ -109,15 +109,19 @@ def read_entry(
     questions = sliced(release, release.scope(scope), part)
     if needs_outcome:
         release.protocol.require_outcome(release.recipe, questions)
+    table = data
+    if receipt is None:
+        table, reading, notes = as_table(release, data, path, scope, reading)
+        for note in notes:
+            warn(note)
     submission = read_forecasts(
         release,
-        data,
+        table,
         path,
         scope,
         part=part,
         allow_missing=allow_missing,
-        encoding=encoding,
-        by_column=by_column,
+        reading=reading,
         needed=None if receipt or has_private_answers else release.is_scored,
     )
     for note in submission.notes:

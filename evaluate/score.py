@@ -1,7 +1,8 @@
 """`score`, for a plain submission or a receipt."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
@@ -13,6 +14,7 @@ from foreseal.evaluate.breakdown import (
     write_per_question,
 )
 from foreseal.evaluate.entries import is_slow_to_verify, open_for_scoring, read_entry
+from foreseal.evaluate.eval_results import write_eval_results
 from foreseal.evaluate.intervals import method_named
 from foreseal.evaluate.over_time import method_for
 from foreseal.evaluate.scoring import Scoring
@@ -20,6 +22,7 @@ from foreseal.release.bundles import is_receipt
 from foreseal.release.corrections import amendments, as_ranked
 from foreseal.release.reader import Release
 from foreseal.release.slices import Slice, Where
+from foreseal.release.submissions import OtherScope, Reading, about_invalid
 from foreseal.schemas.base import Record
 from foreseal.schemas.rounds import Timing, round_scope
 from foreseal.support import VERSION
@@ -41,13 +44,16 @@ class ScoreOptions(TypedDict, total=False):
         judgments: Folders that `judge` wrote for this submission.
         signers: An allowed-signers file of the judges' keys.
         knowledge_date: A day at which to divide the judged episodes.
-        private: The folder of the release's withheld answers, to score on those too.
+        private: The folder of the release's withheld answers, to score on those too. The scores are
+            then rounded, and have no intervals.
+        exact: Do not round them. Keep such scores to yourself.
     """
 
     judgments: Sequence[StrPath]
     signers: StrPath | None
     knowledge_date: date | str | None
     private: StrPath | None
+    exact: bool
 
 
 class ScoreReport(Record, frozen=True, kw_only=True):
@@ -57,7 +63,8 @@ class ScoreReport(Record, frozen=True, kw_only=True):
     outside the scope. The answers were checked, and derived again where they can be, only if
     `verified`. With a `slice`, the results cover only that part of the scope. `by` has the
     results for each value of each key that was asked for. For a round, `results` are under its
-    first final answers, and `amended` under today's if those differ.
+    first final answers, and `amended` under today's if those differ. An entry that
+    `gives_answers` has no probabilities, and so only the metrics of answers.
     """
 
     release: str
@@ -81,6 +88,7 @@ class ScoreReport(Record, frozen=True, kw_only=True):
     by: dict[str, dict[str, dict[str, Any]]] = {}  # noqa: RUF012  msgspec copies it
     amendments: tuple[str, ...] = ()
     amended: AmendedScores | None = None
+    gives_answers: bool = False
     tool_version: str = VERSION
 
     @property
@@ -97,6 +105,7 @@ def score(
     scope: str | None = None,
     allow_missing: bool = False,
     encoding: str | None = None,
+    columns: Mapping[str, str] | None = None,
     interval: str = "t",
     trust: Sequence[StrPath] = (),
     digest: str | None = None,
@@ -109,17 +118,21 @@ def score(
     where: Where | None = None,
     by: Sequence[str] = (),
     per_question: StrPath | None = None,
+    eval_results: StrPath | None = None,
     **options: Unpack[ScoreOptions],
 ) -> ScoreReport:
     """Score a submission on a scope, or a receipt on its round, from the published files alone.
 
     Args:
         release: A folder, or a Hub address.
-        submission: A file of forecasts, or a receipt's folder.
-        scope: A named set of questions. By default `all`, or for papers `extended`.
-        allow_missing: Score a missing forecast as the one that needs no skill.
+        submission: A file of forecasts or answers, a harness's log, or a receipt's folder.
+        scope: A named set of questions. By default `all`, or for papers `extended`, or the one
+            split whose questions the submission has.
+        allow_missing: Score a missing answer as wrong, and a missing forecast as the one that needs
+            no skill.
         encoding: The text encoding of the submission, such as `cp1251`. Needed only for text
             that is not Unicode, which by default is read as Windows-1252.
+        columns: The name that the submission has for one of our keys, such as `id` or `answer`.
         interval: How the 95% intervals are made: `t` or `bootstrap`.
         trust: Timestamp roots to trust, beside the built-in ones.
         digest: The release's digest, as sha256:HEX, from a source that you trust.
@@ -134,6 +147,8 @@ def score(
         where: Only those with these values of any other keys.
         by: Keys, for each value of which the results are given too.
         per_question: A file for each question's values: CSV if it ends in `.csv`, or JSON Lines.
+        eval_results: A model's repository, or a `.yaml` file, in which to put the accuracy as the
+            Hugging Face Hub reads it.
 
     Returns:
         The scores. A receipt that is late or unproven is scored too, and `timing` says so.
@@ -161,16 +176,23 @@ def score(
     if per_question is not None:
         require_replaceable(Path(per_question))
     part = Slice.given(where, cutoff, from_cutoff, setting=setting, period=period, field=field)
-    entry = read_entry(
-        opened,
-        path,
-        scope,
-        allow_missing,
-        trust,
-        encoding,
-        part,
-        has_private_answers=options.get("private") is not None,
+    is_private = options.get("private") is not None
+    if is_private and not options.get("exact") and (by or per_question):
+        raise InputError("--by and --per-question would give withheld answers away; add --exact")
+    read = partial(
+        read_entry,
+        allow_missing=allow_missing,
+        trust=trust,
+        reading=Reading(encoding, columns or {}),
+        part=part,
+        has_private_answers=is_private,
     )
+    try:
+        entry = read(opened, path, scope)
+    except OtherScope as other:
+        if scope is not None:
+            raise
+        entry = read(opened, path, other.scope)
     scorecard = score_entry(opened, entry, scorer, method)
     ranked = as_ranked(opened, entry.scope)
     slices = {
@@ -179,6 +201,9 @@ def score(
     }
     if per_question is not None:
         write_per_question(Path(per_question), ranked, entry, scorecard)
+    if eval_results is not None:
+        results = results_of(scorecard.sheets)
+        write_eval_results(Path(eval_results), release, opened, entry, results)
     return ScoreReport(
         release=opened.digest,
         synthetic=opened.recipe.dataset.synthetic,
@@ -194,7 +219,8 @@ def score(
         by=slices,
         receipt=entry.receipt,
         verified=verify,
-        warnings=tuple(_head_starts(opened, entry.scope)),
+        warnings=(*_head_starts(opened, entry.scope), *about_invalid(entry.submission)),
+        gives_answers=entry.submission.gives_answers,
         amendments=tuple(map(str, amendments(opened))),
         amended=amended_scores(scorecard),
         **scorecard.details,

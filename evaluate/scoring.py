@@ -16,10 +16,10 @@ import msgspec
 from foreseal.evaluate.entries import Entry
 from foreseal.evaluate.intervals import IntervalMethod
 from foreseal.evaluate.leaderboard.wording import Wording
+from foreseal.evaluate.other_files import OtherFiles
 from foreseal.evaluate.sheets import Scorecard, tabulate
 from foreseal.evaluate.task_table import NO_SKILL, Case, TaskTable
 from foreseal.schemas.metrics import Metric, MetricsResult
-from foreseal.schemas.registry import Part
 from foreseal.support.errors import InputError
 from foreseal.support.paths import StrPath
 
@@ -27,9 +27,7 @@ from foreseal.support.paths import StrPath
 Values = Mapping[str, float]
 
 
-class Scoring(Part):
-    module = "scoring"
-
+class Scoring(OtherFiles):
     # What does a forecast score?
 
     # The metrics that are reported, but on which entries are never ranked or compared.
@@ -63,6 +61,16 @@ class Scoring(Part):
             kind = _result_kind(*(each.name for each in table.metrics))
             sheets.append(table.sheet(kind(**table.figures())))
         return Scorecard(sheets)
+
+    # Does it have a hidden test set?
+
+    def withheld_answers(self, release: Any, private: Path) -> Mapping[str, Any]:
+        """The answers that a release withholds, from the folder that it committed to."""
+        raise InputError(f"--private does not apply to the protocol {self.name}")
+
+    def revealed_answers(self, release: Any, ancestor: Any) -> Mapping[str, Any]:
+        """The answers that an ancestor withheld, as a release that has revealed them shows."""
+        return {}
 
     # What does a leaderboard say?
 
@@ -118,8 +126,12 @@ class Scoring(Part):
         for question in entry.questions:
             by_task[self.task_of(question)].append(question)
         given = entry.submission.forecasts
+        gives_answers = entry.submission.gives_answers
         for task, questions in sorted(by_task.items()):
-            cases = [_case(self, recipe, each, answers.get(each.id), given) for each in questions]
+            cases = [
+                _case(self, recipe, each, answers.get(each.id), given, gives_answers)
+                for each in questions
+            ]
             yield self.task_table(recipe, task, cases, method)
 
     @final
@@ -144,7 +156,12 @@ class Scoring(Part):
 
 
 def _case(
-    scoring: Scoring, recipe: Any, question: Any, answer: Any, given: Mapping[str, Any]
+    scoring: Scoring,
+    recipe: Any,
+    question: Any,
+    answer: Any,
+    given: Mapping[str, Any],
+    gives_answers: bool,
 ) -> Case:
     if answer is None:
         return Case(question, None, None, "open")
@@ -154,7 +171,7 @@ def _case(
         return Case(question, answer, given[question.id])
     if scoring.may_skip(recipe):
         return Case(question, answer, None, "skipped")
-    if (guess := scoring.no_skill(recipe, question)) is None:
+    if (guess := scoring.if_missing(recipe, question, gives_answers)) is None:
         raise InputError(f"{question.id} has no forecast, and no no-skill one can stand in; add it")
     return Case(question, answer, guess, "filled")
 

@@ -154,6 +154,8 @@ class Sheet:
     asides: dict[str, Column] = field(default_factory=dict)
     guess: dict[str, Column] = field(default_factory=dict)
     cautions: tuple[str, ...] = ()
+    # Whether the entry gave plain answers for this task, and no probabilities.
+    is_of_answers: bool = False
     # The same entry under the answers of a later amendment. Without columns, nothing is left to score.
     amended: "Sheet | None" = None
 

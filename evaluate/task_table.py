@@ -19,7 +19,7 @@ NO_SKILL = "no-skill"
 class Case(Struct, gc=False):
     """A question with its answer and an entry's forecast.
 
-    It is scored if the forecast was `given`, or `filled` in with the no-skill one. It is not if the
+    It is scored if the forecast was `given`, or `filled` in for a missing one. It is not if the
     entry `skipped` it, if it is still `open`, or if its answer is `void`.
     """
 

@@ -6,7 +6,6 @@ import sys
 import traceback
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -75,7 +74,10 @@ class CodeRunner(Runner):
 
 
 def plain_runner(
-    release: Release, forecaster: str | OwnForecaster, show: Sequence[str] = ()
+    release: Release,
+    forecaster: str | OwnForecaster,
+    show: Sequence[str] = (),
+    render: Callable[[Any], Any] = lambda question: question,
 ) -> Runner:
     """For a protocol without evidence: its no-skill forecast, or a user's code."""
     protocol = release.protocol
@@ -98,10 +100,10 @@ def plain_runner(
     if forecaster in (NO_SKILL, "uniform"):
         return CodeRunner(release, str(forecaster), lambda: no_skill)
     name, start = own_code(forecaster, protocol.name, [NO_SKILL])
-    return CodeRunner(release, name, start, partial(_with_details, keys))
+    return CodeRunner(release, name, start, lambda each: render(with_details(keys, each)))
 
 
-def _with_details(keys: Sequence[str], question: Any) -> Any:
+def with_details(keys: Sequence[str], question: Any) -> Any:
     """A question without its other `details`, any of which may give the answer away."""
     details = getattr(question, "details", None)
     if not isinstance(details, dict):
@@ -110,9 +112,11 @@ def _with_details(keys: Sequence[str], question: Any) -> Any:
 
 
 def own_code(
-    forecaster: str | OwnForecaster, protocol: str, known: Iterable[str]
+    forecaster: str | OwnForecaster | None, protocol: str, known: Iterable[str]
 ) -> tuple[str, Start]:
     """The name of a user's function or class, and how to start it. `known` are the built-in names."""
+    if forecaster is None:
+        raise InputError(f"name a forecaster with --forecaster{suggest('', known)}")
     if not isinstance(forecaster, str):
         name = getattr(forecaster, "__name__", type(forecaster).__name__)
         code = cast(Any, forecaster)

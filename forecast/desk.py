@@ -14,6 +14,7 @@ from typing import Any, Literal
 
 from msgspec.structs import asdict
 
+from foreseal.forecast.forecasting import Forecasting
 from foreseal.forecast.handout import Handout, read_form
 from foreseal.forecast.outputs import write_submission
 from foreseal.forecast.run_record import read_record, read_records
@@ -106,6 +107,12 @@ class Desk:
             for hit in hits
         ]
         return {"papers": papers, "searches_left": tool.left}
+
+    def get_image(self, id: str) -> dict[str, Any]:
+        release = self.handout.release
+        if not (uri := Forecasting.of(release.protocol).image(release, self._question(id))):
+            raise ValueError(f"{id} has no image")
+        return {"uri": uri}
 
     def answer(self, id: str, form: dict[str, Any]) -> dict[str, Any]:
         question = self._question(id)

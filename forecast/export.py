@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
+from typing import Any
 
+from foreseal.forecast.forecasting import Forecasting
 from foreseal.forecast.handout import Handout
 from foreseal.models.prompts import Prompts
 from foreseal.release import layout
@@ -12,16 +14,21 @@ from foreseal.release.slices import Where
 from foreseal.release.submissions import with_later_text
 from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas.base import Record
+from foreseal.schemas.plain_answers import ANSWER
 from foreseal.support import canonical
 from foreseal.support.atomic import new_folder, write_files
 from foreseal.support.errors import public
 from foreseal.support.paths import StrPath
 
 TEMPLATE = "template.jsonl"
+_HAS_ANSWERS = "the folder holds the answers, so give it to no agent"
 
 
 class ExportReport(Record, frozen=True):
-    """`papers` counts the records of all the corpora, and `revised` those with later text."""
+    """`papers` counts the records of all the corpora, and `revised` those with later text.
+
+    `tasks` are the files that describe the questions to lm-evaluation-harness.
+    """
 
     release: str
     synthetic: bool
@@ -31,6 +38,7 @@ class ExportReport(Record, frozen=True):
     papers: int
     revised: int
     warnings: tuple[str, ...]
+    tasks: tuple[str, ...] = ()
 
 
 @public
@@ -43,8 +51,11 @@ def export(
     where: Where | None = None,
     allow_later_text: bool = False,
     show: Sequence[str] = (),
+    with_answers: bool = False,
 ) -> ExportReport:
     """Write one cutoff's questions, a submission template, and the papers before that cutoff.
+
+    For text or choice questions, the folder also holds a task for lm-evaluation-harness.
 
     Args:
         release: A folder, or a Hub address.
@@ -54,9 +65,12 @@ def export(
         where: Only the questions with these values of their keys.
         allow_later_text: Also show text that is undated, or is from the cutoff or later.
         show: Further keys of the questions to hand out, under `details`.
+        with_answers: Put the public answers into the task for lm-evaluation-harness, so that the
+            harness can show a score of its own. The folder is then not for an agent.
 
     Returns:
-        What the folder holds. It has no answer, label or later question, nor the release's digest.
+        What the folder holds. By default it has no answer, label or later question, nor the
+        release's digest.
 
     Raises:
         InputError: No question has that cutoff, or `output` is taken.
@@ -68,12 +82,16 @@ def export(
     # Only the terms of use are copied: the card and the recipe tell of outcomes and labels.
     terms = {layout.LICENSE, *opened.protocol.notices} & opened.sealed.hashes.keys()
     files = {name: opened.sealed.read(name) for name in terms} | {
-        layout.CARD: _readme(handout).encode(),
+        layout.CARD: _readme(handout, shown).encode(),
         layout.QUESTIONS: canonical.rows(shown),
         TEMPLATE: canonical.rows(
             with_later_text({"id": each["id"], **each["form"]}, allow_later_text) for each in shown
         ),
     }
+    questions = list(handout.questions.values())
+    files |= Forecasting.of(opened.protocol).exported_files(
+        opened, questions, handout.show, with_answers
+    )
     require_unsealed(Path(output))
     with new_folder(Path(output)) as root:
         write_files(root, files)
@@ -86,7 +104,8 @@ def export(
         questions=len(shown),
         papers=papers,
         revised=revised,
-        warnings=handout.warnings,
+        warnings=(*handout.warnings, *([_HAS_ANSWERS] if with_answers else [])),
+        tasks=tuple(str(Path(output, name)) for name in files if name.endswith(".yaml")),
     )
 
 
@@ -105,9 +124,10 @@ def _write_corpora(root: Path, handout: Handout) -> tuple[int, int]:
     return written, revised
 
 
-def _readme(handout: Handout) -> str:
-    texts = Prompts(__package__, "export", "export-papers", "export-later-text")
-    parts = [texts.fill("export", questions=layout.QUESTIONS, template=TEMPLATE)]
+def _readme(handout: Handout, shown: Sequence[dict[str, Any]]) -> str:
+    opening = "export-answers" if all(ANSWER in each["form"] for each in shown) else "export"
+    texts = Prompts(__package__, opening, "export-papers", "export-later-text")
+    parts = [texts.fill(opening, questions=layout.QUESTIONS, template=TEMPLATE)]
     if handout.evidence:
         parts.append(texts.fill("export-papers", cutoff=handout.cutoff))
     if handout.later_text:

@@ -10,6 +10,7 @@ from foreseal.forecast.search.tool import SearchTool
 from foreseal.forecast.view import View
 from foreseal.release.reader import Release
 from foreseal.release.slices import Slice, Where, grouped, sliced
+from foreseal.schemas.plain_answers import PlainAnswer
 from foreseal.support import canonical, limits
 from foreseal.support.errors import InputError, suggest
 from foreseal.support.paths import several
@@ -116,4 +117,7 @@ def read_form(release: Release, question: Any, form: dict[str, Any]) -> Any:
     if size > limits.FORECAST_BYTES:
         raise ValueError(f"the forecast is over the limit of {limits.spell(limits.FORECAST_BYTES)}")
     row = {key: form[key] for key in release.protocol.forecast_keys if form.get(key) is not None}
-    return release.protocol.read_forecast(release.recipe, question, row)
+    forecast = release.protocol.read_forecast(release.recipe, question, row)
+    if isinstance(forecast, PlainAnswer) and forecast.answer is None:
+        raise ValueError(forecast.problem)  # the agent can still mend it
+    return forecast

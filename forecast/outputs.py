@@ -5,7 +5,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from foreseal.release.submissions import ABOUT
+from foreseal.release.submission_columns import ABOUT
 from foreseal.release.write_seal import require_unsealed
 from foreseal.support import canonical, limits
 from foreseal.support.atomic import write_file

@@ -17,6 +17,7 @@ from foreseal.release.checksums import sha256
 from foreseal.release.reader import Release, open_release
 from foreseal.release.submissions import with_later_text
 from foreseal.schemas.base import Record
+from foreseal.schemas.plain_answers import ANSWER
 from foreseal.schemas.runs import Estimate, Model, RunManifest
 from foreseal.support import canonical
 from foreseal.support.dates import day_given
@@ -37,7 +38,7 @@ class RunOptions(TypedDict, total=False):
     Attributes:
         allow_later_text: Also show text that is undated, or is from the cutoff or later.
         show: The `details` of a question set that your own forecaster gets. By default, none.
-        model: The model, for a forecaster that calls one.
+        model: The model that answers text, choice and binary questions, or that a forecaster calls.
         evidence: What the agent may search: `history` (the default), `window` or `closed`.
         search_budget: The agent's searches for each question. By default, 5.
         carry_forward: Have the agent estimate the recent state first.
@@ -75,13 +76,14 @@ class RunReport(Record, frozen=True):
     paid_calls: int = 0
     warnings: tuple[str, ...] = ()
     later_text: bool = False
+    gives_answers: bool = False
 
 
 @public
 @taking(RunOptions)
 def run(
     release: StrPath,
-    forecaster: str | OwnForecaster,
+    forecaster: str | OwnForecaster | None = None,
     output: StrPath | None = None,
     *,
     scope: str | None = None,
@@ -99,7 +101,7 @@ def run(
         forecaster: A built-in name, or `package.module:name`. In Python, also such a function or
             class itself. For questions: no-skill. For attention: uniform, base-rate, momentum,
             ewma, trend-model, search-count, agent. For ideas: direct, retrieval, summary,
-            topic-trend, memory, mdf.
+            topic-trend, memory, mdf. Leave it out to have `model` answer a question set.
         output: The submission file. A dry run needs none.
         scope: A named set of questions. By default `all`, or for papers `extended`.
         questions: Ask only these ids.
@@ -139,7 +141,11 @@ def run(
     answered = runner.run(asked, target)
     rows = [with_later_text(row, later_text) for row in answered.rows]
     report = replace(
-        report, output=str(output), paid_calls=answered.paid_calls, warnings=runner.warnings
+        report,
+        output=str(output),
+        paid_calls=answered.paid_calls,
+        warnings=runner.warnings,
+        gives_answers=bool(rows) and all(ANSWER in row for row in rows),
     )
     if (record := answered.record) is None:
         write_submission(target, rows)

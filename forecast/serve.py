@@ -1,5 +1,6 @@
 """`serve`: a desk as an MCP server. It needs the extra `mcp`."""
 
+from base64 import b64decode
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date
@@ -105,6 +106,7 @@ def serve(
 def mcp_server(desk: Desk) -> "MCPServer":
     """The tools never await, so their calls run one at a time and none can outrun the budget."""
     from mcp.server import MCPServer
+    from mcp.server.mcpserver import Image
     from mcp.server.mcpserver.exceptions import ToolError
 
     def relay(method: Callable[..., dict[str, Any]], *arguments: object) -> dict[str, Any]:
@@ -120,6 +122,11 @@ def mcp_server(desk: Desk) -> "MCPServer":
     async def get_question(question_id: str) -> dict[str, Any]:
         """Read a question. `text` says what is asked, and `form` shows the shape of a forecast."""
         return relay(desk.get_question, question_id)
+
+    async def get_image(question_id: str) -> Any:
+        """See the image of a question that has one."""
+        kind, _, encoded = relay(desk.get_image, question_id)["uri"].partition(";base64,")
+        return Image(data=b64decode(encoded), format=kind.removeprefix("data:image/"))
 
     async def search(
         question_id: str, query: str, start_date: str | None = None, end_date: str | None = None
@@ -138,6 +145,8 @@ def mcp_server(desk: Desk) -> "MCPServer":
         server.add_tool(tool)
     if desk.terms.search_budget:
         server.add_tool(search)
+    if any(getattr(each, "image", None) for each in desk.handout.questions.values()):
+        server.add_tool(get_image, structured_output=False)
     return server
 
 

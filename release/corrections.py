@@ -118,14 +118,15 @@ def _as_committed(release: Release, scope: str) -> Release:
 
 
 def rule_changes(old: Recipe, new: Recipe) -> tuple[RuleChange, ...]:
-    """Each value that differs between two recipes, but for the version."""
+    """Each value that differs between two recipes, but for the version and what is derived."""
     before, after = (
         dict(_values(canonical.parse_row(canonical.row(each), dict), ())) for each in (old, new)
     )
+    unlisted = (("dataset", "version"), *new.derived_keys)
     return tuple(
         RuleChange(key, before.get(key), after.get(key))
         for key in sorted(before.keys() | after.keys())
-        if before.get(key) != after.get(key) and key != ("dataset", "version")
+        if before.get(key) != after.get(key) and key[:2] not in unlisted
     )
 
 
@@ -133,6 +134,7 @@ def own_files(release: Release) -> dict[str, str]:
     """The hashes of the listed files that the maintainer added, and the format does not define."""
     protocol = release.protocol
     ours = {*layout.WRITTEN, *protocol.notices, *protocol.data_files(release.recipe)}
+    ours.update(protocol.attachments(release.recipe, release.sealed.hashes))
     listed = release.sealed.hashes.items()
     return {name: hash for name, hash in listed if name not in ours and not layout.is_history(name)}
 

@@ -1,25 +1,48 @@
 """The one reader of submissions, for `score`, `freeze` and receipts. The protocol judges each row."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from foreseal.release.reader import Release
 from foreseal.release.slices import Slice, sliced
+from foreseal.release.submission_columns import ABOUT, SubmissionColumns
+from foreseal.schemas.plain_answers import PlainAnswer
 from foreseal.schemas.probabilities import BadPart
 from foreseal.schemas.rules import Given
 from foreseal.support import canonical, limits
 from foreseal.support.errors import InputError, Problems, excerpt, suggest
-from foreseal.support.rows import Cells, NoHeader, read_rows
-from foreseal.support.tables import column_key, nested
+from foreseal.support.rows import NoHeader, read_rows
 from foreseal.support.text import as_text
 
-# What `run` says of itself in each row.
-ABOUT = ("forecaster", "privileged", "later_text")
+
+@dataclass(frozen=True)
+class Reading:
+    """How a submission's file is read.
+
+    Attributes:
+        encoding: That of text which is not Unicode.
+        columns: The file's own names for our keys.
+        as_forecasts: Take each plain answer as a forecast that is certain of it.
+        by_cell: Read each cell by itself and under our names alone, as pages of format 1 did.
+    """
+
+    encoding: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    as_forecasts: bool = False
+    by_cell: bool = False
+
+
+USUAL = Reading()
+
+
+class OtherScope(InputError):
+    """A submission lacks some of a scope's questions, and has exactly those of another."""
+
+    scope: str
 
 
 @dataclass
@@ -35,6 +58,22 @@ class Submission:
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
+    @property
+    def gives_answers(self) -> bool:
+        """Whether it gives plain answers, and no probabilities."""
+        given = self.forecasts.values()
+        return bool(given) and all(isinstance(each, PlainAnswer) for each in given)
+
+    @property
+    def noun(self) -> str:
+        return "answer" if self.gives_answers else "forecast"
+
+    @property
+    def invalid(self) -> dict[str, str]:
+        """Why each of its blank or unusable answers is so, by id."""
+        plain = (pair for pair in self.forecasts.items() if isinstance(pair[1], PlainAnswer))
+        return {id: each.problem for id, each in plain if each.answer is None}
+
 
 def read_forecasts(
     release: Release,
@@ -44,8 +83,7 @@ def read_forecasts(
     *,
     part: Slice | None = None,
     allow_missing: bool = False,
-    encoding: str | None = None,
-    by_column: bool = True,
+    reading: Reading = USUAL,
     needed: Callable[[str], bool] | None = None,
 ) -> Submission:
     """Read a submission for a scope, or a slice of it. One InputError holds every problem.
@@ -53,7 +91,7 @@ def read_forecasts(
     `needed` says by its id whether a question must have a forecast. By default all must.
     """
     questions = sliced(release, release.scope(scope), part)
-    submission = parse_forecasts(release, data, name, questions, encoding, by_column)
+    submission = parse_forecasts(release, data, name, questions, reading)
     if submission.problems:
         raise InputError(*submission.problems)
     whole = "slice" if part else "scope"
@@ -61,12 +99,31 @@ def read_forecasts(
         raise InputError(f"{name}: it holds no forecast for a question of this {whole}")
     lacks_one = any(map(needed or bool, submission.missing))
     if lacks_one and not allow_missing and not release.protocol.may_skip(release.recipe):
+        noun = submission.noun
+        lacks = f"{len(submission.missing):,} of the {whole}'s {len(questions):,} questions"
+        lacks = f"{name}: {lacks} have no {noun}"
+        if not part and (fitting := scope_of_exactly(release, submission.forecasts)):
+            error = OtherScope(f"{lacks}; to score those that it has, pass --scope {fitting}")
+            error.scope = fitting
+            raise error
         raise InputError(
-            f"{name}: {len(submission.missing):,} of the {whole}'s {len(questions):,} questions have no "
-            "forecast; add them (a plain submission can be scored on a slice, or with --allow-missing)",
-            *(f"{name}: no forecast for {id}" for id in submission.missing),
+            f"{lacks}; add them (a plain submission can be scored on a slice, or with --allow-missing)",
+            *(f"{name}: no {noun} for {id}" for id in submission.missing),
         )
     return submission
+
+
+def about_invalid(submission: Submission) -> Iterator[str]:
+    """A warning that shows the first few, since a file that is read the wrong way has many."""
+    if invalid := submission.invalid:
+        shown = "; ".join(f"{id}: {cause}" for id, cause in islice(invalid.items(), 3))
+        yield f"blank or unusable answers, which are wrong: {len(invalid):,} ({shown})"
+
+
+def scope_of_exactly(release: Release, ids: Collection[str]) -> str | None:
+    """The Hub's split, such as `test`, that has these questions and no others."""
+    splits = (each.name for each in release.protocol.splits(release.recipe))
+    return next((name for name in splits if set(release.scopes.get(name, ())) == set(ids)), None)
 
 
 def parse_forecasts(
@@ -74,19 +131,16 @@ def parse_forecasts(
     data: bytes | str,
     name: object,
     questions: Iterable[Any],
-    encoding: str | None = None,
-    by_column: bool = True,
+    reading: Reading = USUAL,
 ) -> Submission:
-    """What a file says of some questions. Raises InputError only if it cannot be read to its end.
-
-    Without `by_column`, each cell is read by itself, as pages of format 1 were scored.
-    """
+    """What a file says of some questions. Raises InputError only if it cannot be read to its end."""
     wanted = {question.id: question for question in questions}
     submission = Submission()
     problems = Problems(name)
-    rows = _by_question(release, data, name, encoding, submission, problems)
-    if by_column:
-        rows = release.protocol.by_column(rows, release.questions, problems)
+    rows = _by_question(release, data, name, reading, submission, problems)
+    if not reading.by_cell:
+        rows = release.protocol.by_column(release.recipe, rows, release.questions, problems)
+    plain_lines = {}
     for given in rows:
         if (question := wanted.pop(given.id, None)) is None:
             submission.ignored += 1
@@ -94,6 +148,8 @@ def parse_forecasts(
         try:
             forecast = release.protocol.read_forecast(release.recipe, question, given.row)
             submission.forecasts[question.id] = forecast
+            if isinstance(forecast, PlainAnswer):
+                plain_lines[question.id] = given.line
         except ValueError as error:
             part = error.key if isinstance(error, BadPart) else ""
             problems.add(given.part_lines.get(part, given.line), f"{given.id}: {error}")
@@ -102,11 +158,27 @@ def parse_forecasts(
         if isinstance(forecaster := given.row.get("forecaster"), str):
             submission.forecasters.add(forecaster)
     submission.missing = list(wanted)
+    if reading.as_forecasts or not submission.gives_answers:
+        _make_forecasts(release, submission.forecasts, plain_lines, problems)
     try:
         problems.raise_any()
     except InputError as error:
         submission.problems += error.problems
     return submission
+
+
+def _make_forecasts(
+    release: Release, forecasts: dict[str, Any], plain_lines: Mapping[str, int], problems: Problems
+) -> None:
+    """Among probabilities, a plain answer is a forecast too, and so it has to be a valid one."""
+    for id, line in plain_lines.items():
+        plain = forecasts.pop(id)
+        try:
+            forecasts[id] = release.protocol.as_forecast(
+                release.recipe, release.questions[id], plain
+            )
+        except ValueError as error:
+            problems.add(line, f"{id}: {error}")
 
 
 def canonical_row(
@@ -155,7 +227,7 @@ def _by_question(
     release: Release,
     data: bytes | str,
     name: object,
-    encoding: str | None,
+    reading: Reading,
     submission: Submission,
     problems: Problems,
 ) -> Iterator[Given]:
@@ -164,7 +236,7 @@ def _by_question(
     spread = dict[str, Given]()
     questions = release.questions
     pairs = dict(release.protocol.long_columns)
-    for line, row, kind in _rows(release, data, name, encoding, submission, problems):
+    for line, row, kind in _rows(release, data, name, reading, submission, problems):
         # A sheet saves the id 7 as a number. If it was 007, no question has it, which is said below.
         id = str(row["id"]).strip() if type(row.get("id")) in (str, int) else ""
         id = id if id in questions else unicodedata.normalize("NFC", id)
@@ -198,7 +270,7 @@ def _rows(
     release: Release,
     data: bytes | str,
     name: object,
-    encoding: str | None,
+    reading: Reading,
     submission: Submission,
     problems: Problems,
 ) -> Iterator[tuple[int, dict[str, Any], type]]:
@@ -207,33 +279,26 @@ def _rows(
     data = data.encode() if isinstance(data, str) else data
     if not data or data.isspace():
         raise InputError(f"{name}: the file is empty")
-    foreign = _foreign_rows(release, data, name, encoding, submission.notes)
+    foreign = _foreign_rows(release, data, name, reading.encoding, submission.notes)
     if foreign is not None:  # another project's file covers its own questions, and not only ours
         rows = list(foreign)
         submission.ignored = sum(row["id"] not in release.questions for row in rows)
         yield from ((1, row, dict) for row in rows if row["id"] in release.questions)
         return
-    forms = [*protocol.long_columns, *((key,) for key in protocol.forecast_keys)]
-    keys = {column_key(key): key for key in ("id", *ABOUT, *chain.from_iterable(forms))}
-    own_names = lru_cache(partial(_own_names, keys))
-
-    def is_header(header: list[str]) -> bool:
-        return "id" in header and any(set(map(column_key, form)) <= set(header) for form in forms)
-
+    columns = SubmissionColumns(protocol, release.recipe, reading.columns, reading.by_cell)
     try:
         for line, row in read_rows(
-            Path(str(name)), is_header, encoding, data=data, notes=submission.notes
+            Path(str(name)), columns.is_header, reading.encoding, data=data, notes=submission.notes
         ):
             try:
                 if isinstance(row, str):
                     raise ValueError(row)
-                yield line, _own_keys(row, own_names(tuple(row))), type(row)
+                yield line, columns.own_keys(row), type(row)
             except ValueError as error:
                 problems.add(line, str(error))
     except NoHeader:
-        columns = " or ".join(", ".join(("id", *form)) for form in forms)
         raise InputError(
-            f"{name}:1: this is neither JSON Lines nor a table with the columns {columns}"
+            f"{name}:1: this is neither JSON Lines nor a table with the columns {columns.wanted}"
         ) from None
 
 
@@ -253,34 +318,3 @@ def _foreign_rows(
     if rows is not None:
         notes += said
     return rows
-
-
-def _own_names(keys: Mapping[str, str], names: tuple[str, ...]) -> list[tuple[str, str]]:
-    """Our key for each of a row's names that has one. An exact spelling goes before any other."""
-    found = ((keys.get(column_key(name)), name) for name in names)
-    return [(key, name) for key, name in found if key and (key == name or key not in names)]
-
-
-def _own_keys(row: dict[str, Any], names: Iterable[tuple[str, str]]) -> dict[str, Any]:
-    own: dict[str, Any] = {}
-    for key, name in names:
-        if (value := row[name]) is None or (isinstance(value, str) and not value.strip()):
-            continue
-        if key in own:
-            raise ValueError(f"the key {key!r} is given in two spellings; keep one")
-        own[key] = _filled(_from_cell(value) if isinstance(row, Cells) else value)
-    return own
-
-
-def _from_cell(cell: object) -> object:
-    """The object, or list of objects, that a cell spells. An option such as `[0,10]` stays text."""
-    value = nested(cell)
-    parts = value if isinstance(value, list) else [value]
-    return value if all(isinstance(part, dict) for part in parts) else cell
-
-
-def _filled(value: object) -> object:
-    """An object without its nulls: Parquet and `datasets` give each row the keys of all rows."""
-    if isinstance(value, dict) and None in value.values():
-        return {key: inner for key, inner in value.items() if inner is not None}
-    return value

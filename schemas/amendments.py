@@ -9,6 +9,10 @@ from foreseal.schemas.recipe import RoundName
 from foreseal.support.errors import excerpt
 from foreseal.support.wording import counted
 
+# The rule that changes when withheld answers are corrected. It does not tell which, or how many.
+HIDDEN_CORRECTIONS = ("questions", "corrections")
+_IN_SECRET = "withheld answers corrected"
+
 
 class Changes(Record, frozen=True):
     """The keys in which one mapping differs from an earlier one."""
@@ -38,6 +42,8 @@ class RuleChange(Record, frozen=True):
     new: Any
 
     def __str__(self) -> str:
+        if self.key == HIDDEN_CORRECTIONS:
+            return f"{_IN_SECRET}, under a new commitment"
         place = " > ".join(self.key)
         if isinstance(self.old, list) and isinstance(self.new, list):
             steps = [f"{excerpt(each)} added" for each in self.new if each not in self.old]
@@ -81,14 +87,18 @@ class Amendment(Record, frozen=True, kw_only=True):
     def summary(self) -> str:
         """What changed, counted in one line. It is empty if nothing did."""
         moved = {each.id for each in self.papers}.difference(self.withdrawn)
+        rules = [each for each in self.rules if each.key != HIDDEN_CORRECTIONS]
         parts = (
             (self.withdrawn, "paper", "withdrawn"),
             (self.voided_rounds, "round", "voided"),
             (self.voided_questions, "question", "voided"),
-            (self.rules, "rule", "changed"),
+            (rules, "rule", "changed"),
             (moved, "paper", "placed otherwise"),
             (self.questions.ids, "question", "changed"),
             (self.answers.ids, "answer", "changed"),
             (self.files.ids, "file", "changed"),
         )
-        return ", ".join(f"{counted(len(ids), noun)} {verb}" for ids, noun, verb in parts if ids)
+        words = [f"{counted(len(ids), noun)} {verb}" for ids, noun, verb in parts if ids]
+        if len(rules) < len(self.rules):
+            words.append(_IN_SECRET)
+        return ", ".join(words)

@@ -8,12 +8,16 @@ ANSWERS = "references/answers.jsonl"
 
 
 class Table(NamedTuple):
-    """One file of rows. `keys` names the keys of each field of `record` that is a mapping."""
+    """One file of rows. `keys` names the keys of each field of `record` that is a mapping.
+
+    A field for which it names none is left out. The fields in `images` hold data URIs of images.
+    """
 
     name: str
     path: str
     record: type
     keys: Mapping[str, Sequence[str]] = {}
+    images: Sequence[str] = ()
 
 
 class FileSet(NamedTuple):

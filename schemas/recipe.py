@@ -132,6 +132,8 @@ class Recipe(_Rounds, frozen=True):
     fixed_keys: ClassVar[tuple[tuple[str, ...], ...]] = ()
     # What a recipe says of itself, on which no score depends.
     descriptive_keys: ClassVar[tuple[tuple[str, ...], ...]] = (("dataset",),)
+    # What follows from the other files, so that `verify` works it out and no amendment declares it.
+    derived_keys: ClassVar[tuple[tuple[str, ...], ...]] = ()
 
     @property
     def not_before(self) -> datetime | None:

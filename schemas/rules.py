@@ -16,6 +16,7 @@ from typing import Any, ClassVar
 from msgspec import to_builtins
 
 from foreseal.schemas.data_tables import ANSWERS, QUESTIONS, FileSet, Table
+from foreseal.schemas.plain_answers import PlainAnswer
 from foreseal.schemas.recipe import Recipe, Scopes
 from foreseal.schemas.rounds import round_scope
 from foreseal.support import VERSION
@@ -76,6 +77,10 @@ class Rules(ABC):
         """Its data files, beside the recipe, questions, scopes and answers."""
         return []
 
+    def attachments(self, recipe: Any, listed: Collection[str]) -> list[str]:
+        """Those of a release's files that belong to single questions, such as images."""
+        return []
+
     def tables(self, recipe: Any) -> list[Table]:
         """The files that loaders are told of."""
         return [
@@ -83,9 +88,21 @@ class Rules(ABC):
             Table("answers", ANSWERS, self.answer_kind),
         ]
 
+    def splits(self, recipe: Any) -> list[Table]:
+        """The files that load as the splits of the Hub's default config, each under its name."""
+        return []
+
+    def hub_tasks(self, recipe: Any) -> Sequence[str]:
+        """Those of the splits that `eval.yaml` lists as tasks."""
+        return ()
+
     def row_digests(self, recipe: Any, locate: Callable[[str], Path]) -> dict[str, str]:
         """A hash over the rows of each data file from which a row may later be withdrawn."""
         return {}
+
+    def genre(self, recipe: Any) -> str:
+        """The word under which the Hub lists any release with these rules."""
+        return "forecasting"
 
     def tag(self, files: Collection[str]) -> str:
         """The word under which the Hub lists a release with these files, unless it is synthetic."""
@@ -168,12 +185,23 @@ class Rules(ABC):
         """The key for which a forecaster's code returns the value."""
         return self.forecast_keys[0]
 
+    def column_names(self, recipe: Any) -> Sequence[tuple[str, str]]:
+        """Other names that a submission may have for our keys, as pairs of a key and a name."""
+        return ()
+
+    def as_forecast(self, recipe: Any, question: Any, plain: PlainAnswer) -> Any:
+        """What a plain answer stands for in an entry that also gives probabilities.
+
+        Raises ValueError with the cause.
+        """
+        return plain
+
     def foreign_rows(self, data: bytes) -> Iterable[dict[str, Any]] | None:
         """Another project's file of forecasts as rows, or None if this is no such file."""
         return None
 
     def by_column(
-        self, rows: Iterator[Given], questions: Mapping[str, Any], problems: Problems
+        self, recipe: Any, rows: Iterator[Given], questions: Mapping[str, Any], problems: Problems
     ) -> Iterator[Given]:
         """A file's rows, with each cell read as its whole column is written."""
         return rows
@@ -221,8 +249,12 @@ class Rules(ABC):
         return round.baseline if round else None
 
     def no_skill(self, recipe: Any, question: Any) -> Any | None:
-        """The forecast that needs no skill, if there is one. It stands in for a missing one."""
+        """The forecast that needs no skill, if there is one."""
         return None
+
+    def if_missing(self, recipe: Any, question: Any, gives_answers: bool) -> Any | None:
+        """What is scored in the place of a missing forecast, in an entry of plain answers or not."""
+        return self.no_skill(recipe, question)
 
     def require_outcome(self, recipe: Any, questions: Sequence[Any]) -> None:
         """Raise InputError if these questions cannot be scored yet, before any forecast is read."""

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
@@ -45,7 +45,7 @@ def unpack(path: Path, name: str, data: bytes | None = None) -> Iterator[Unpacke
         yield from _Unpacker(name, limits.unpacked(size)).files(file, name, 0, on_disk)
 
 
-def unpack_one(path: Path, data: bytes | None = None) -> Iterator[Unpacked]:
+def unpack_one(path: Path, data: bytes | None = None) -> Generator[Unpacked, None, None]:
     """The one file that `path` holds, or itself. An archive of several is refused."""
     first = None
     for file in unpack(path, str(path), data):

@@ -77,7 +77,7 @@ def changes_since(release: Release, parent: Release) -> Iterator[Finding]:
         yield from _moved(release, parent, source)
         yield from _unexplained_voids(release, parent)
         folders = release.protocol.fixed_folders
-        own = parent.recipe.dataset.files or ()
+        own = set(parent.recipe.dataset.files or ())
         fixed += [name for name in then if name.startswith(folders) or name in own]
     for name in fixed:
         if now.get(name) != then[name]:

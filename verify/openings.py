@@ -115,7 +115,7 @@ def _unstated(release: Release, name: str, organiser: str | None) -> Iterator[st
     if is_real and not all(protocol.known_from(recipe, each) for each in questions):
         yield _NO_TIME
     if protocol.may_skip(recipe):
-        unguessed = (each for each in questions if protocol.no_skill(recipe, each) is None)
+        unguessed = (each for each in questions if protocol.if_missing(recipe, each, False) is None)
         if not all(protocol.baseline(recipe, each) for each in unguessed):
             yield _NO_BASELINE
 

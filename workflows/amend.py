@@ -105,16 +105,18 @@ def amend(
         write_files(root, {name: data for name, data in bequest(parent).items() if name not in own})
         draft = make(parent, version, root)
         files = _carried(parent, draft, options.get("recipe"))
+        answers = {each.id: each for each in draft.answers}
         record = Amendment(
             parent=parent.digest,
             version=version,
             reason=reason,
             withdrawn=tuple(draft.withdrawn),
-            voided_questions=questions,
+            # A withheld question is made void in secret.
+            voided_questions=tuple(id for id in questions if id in answers),
             voided_rounds=rounds,
             rules=rule_changes(parent.recipe, draft.recipe),
             questions=changes(parent.questions, {each.id: each for each in draft.questions}),
-            answers=changes(parent.answers, {each.id: each for each in draft.answers}),
+            answers=changes(parent.answers, answers),
             scopes=changes(parent.scopes, protocol.scopes(draft.recipe, draft.questions)),
             files=changes(own, {name: sha256(data) for name, data in files.items()}),
             papers=tuple(draft.moved),

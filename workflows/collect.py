@@ -4,9 +4,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from foreseal.forecast.forecasting import Forecasting
 from foreseal.forecast.handout import read_form
 from foreseal.forecast.outputs import submission_path, write_submission
 from foreseal.models.answers import answer_in
+from foreseal.protocols.questions.harnesses.inspect_log import CUTS
 from foreseal.release.reader import Release, open_release
 from foreseal.release.submissions import canonical_row
 from foreseal.schemas.base import Record
@@ -95,8 +97,10 @@ def collect(
 
 def forecast_in(release: Release, question: Any, output: "ModelOutput") -> Any:
     """The forecast in a model's last reply. Raises ValueError with the cause."""
-    cuts = ("max_tokens", "model_length", "content_filter")
-    is_cut = any(choice.stop_reason in cuts for choice in output.choices[:1])
+    forecasting = Forecasting.of(release.protocol)
+    if forecasting.plain_prompt(release.recipe, question, ()):
+        return forecasting.read_reply(release.recipe, question, output.completion)
+    is_cut = any(choice.stop_reason in CUTS for choice in output.choices[:1])
     return read_form(release, question, answer_in(output.completion, is_cut))
 
 

@@ -13,7 +13,13 @@ from typing import Any
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
-from inspect_ai.model import ChatMessageTool, ChatMessageUser
+from inspect_ai.model import (
+    ChatMessage,
+    ChatMessageTool,
+    ChatMessageUser,
+    ContentImage,
+    ContentText,
+)
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, Value, metric, scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import Tool, ToolDef, ToolError
@@ -23,6 +29,7 @@ from foreseal.evaluate.breakdown import values_of
 from foreseal.evaluate.entries import Entry, open_for_scoring
 from foreseal.evaluate.intervals import student
 from foreseal.evaluate.scoring import Scoring
+from foreseal.forecast.forecasting import Forecasting
 from foreseal.forecast.handout import Handout
 from foreseal.forecast.search.tool import RESULTS, require_budget
 from foreseal.models.prompts import CORRECTION, Prompts
@@ -59,7 +66,7 @@ def forecast(
     if budget:
         handout.require_dated()
     samples = [
-        Sample(_prompt(handout, question, budget), id=id)
+        Sample(_input(handout, question, budget), id=id)
         for id, question in handout.questions.items()
     ]
 
@@ -92,9 +99,20 @@ def forecast(
     )
 
 
-def _prompt(handout: Handout, question: Any, budget: int) -> str:
+def _input(handout: Handout, question: Any, budget: int) -> str | list[ChatMessage]:
+    release = handout.release
+    forecasting = Forecasting.of(release.protocol)
+    prompt = forecasting.plain_prompt(release.recipe, question, handout.show)
+    prompt = prompt or _prompt_with_a_form(handout, question, budget)
+    if (image := forecasting.image(release, question)) is None:
+        return prompt
+    return [ChatMessageUser(content=[ContentImage(image=image), ContentText(text=prompt)])]
+
+
+def _prompt_with_a_form(handout: Handout, question: Any, budget: int) -> str:
     shown = handout.shown(question)
-    parts = [shown["text"], *(f"{key}: {text}" for key, text in shown.get("details", {}).items())]
+    parts = [shown[key] for key in ("context", "text") if key in shown]
+    parts += [f"{key}: {text}" for key, text in shown.get("details", {}).items()]
     if budget:
         parts.append(
             PROMPTS.fill("searching", cutoff=question.cutoff, budget=budget, results=RESULTS)

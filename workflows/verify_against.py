@@ -28,6 +28,7 @@ def verify_against(
     parents: Sequence[StrPath] = (),
     trust: Sequence[StrPath] = (),
     workers: int | None = None,
+    entries: Sequence[StrPath] = (),
 ) -> VerifyReport:
     """Verify a release, and a page, receipt or roster of it. Only a page has a digest of its own."""
     if (kind := _kind(path)) == "release":
@@ -41,7 +42,10 @@ def verify_against(
             parents=parents,
             trust=trust,
             workers=workers,
+            entries=entries,
         )
+    if entries:
+        raise InputError(f"--entries is for a page on withheld answers, and {path} is a {kind}")
     base = verify(
         release, digest=digest, expect="release", parents=parents, trust=trust, workers=workers
     )

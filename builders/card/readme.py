@@ -18,6 +18,7 @@ _OUR_EVALUATOR_PRINTS = (
     "prints each metric's mean with a 95% interval. It takes `--scope NAME` and `--json`."
 )
 _LONGEST_ROW = 700  # characters of the example
+_MOST_OWN_FILES = 50  # that the card names
 _FILES = {
     layout.EVALUATOR: "The evaluator, which needs only Python",
     layout.RETIRED: "Papers that a change of rules took out of every corpus",
@@ -45,11 +46,12 @@ def front_matter(release: Release, card: Card) -> dict[str, bytes]:
         _example(release),
         card.guide,
         f"This benchmark ranks entries by {rank_by}." if rank_by else "",
-        _scoring(release, card.scoring_flags),
+        _scoring(release, card.submission + card.scoring_flags),
         rounds_section(release),
         card.sections,
     )
     notices = [name for name in protocol.notices if name in listed]
+    repository = about.repository or "OWNER/NAME"
     text = template(
         "card.md",
         __package__,
@@ -57,7 +59,8 @@ def front_matter(release: Release, card: Card) -> dict[str, bytes]:
         title=markdown.escape(f"{about.name} {about.version}"),
         body="\n\n".join(each.strip() for each in body if each),
         files=_file_rows(release, card),
-        repository=about.repository or "OWNER/NAME",
+        repository=repository,
+        **_loading(release, repository),
         tool_version=release.dataset.tool_version,
         license=markdown.escape(about.license),
         terms=" and ".join(f"`{name}`" for name in (layout.LICENSE, *notices)),
@@ -68,6 +71,21 @@ def front_matter(release: Release, card: Card) -> dict[str, bytes]:
         layout.CARD: text.encode(),
         layout.CROISSANT: canonical.document(croissant(protocol, recipe, release.dataset.files)),
         layout.LICENSE: terms.encode(),
+    }
+
+
+def _loading(release: Release, repository: str) -> dict[str, str]:
+    """What the card says of its configs, and the line that loads one."""
+    tables = "table that has rows is a config with the one split `train`"
+    if not (splits := release.protocol.splits(release.recipe)):
+        return {
+            "configs": f"Each {tables}, and `questions` is the default.",
+            "loading": f'answers = load_dataset("{repository}", "answers", split="train", revision="TAG")',
+        }
+    name = splits[-1].name
+    return {
+        "configs": f"The default config has the splits. Each other {tables}.",
+        "loading": f'{name} = load_dataset("{repository}", split="{name}", revision="TAG")',
     }
 
 
@@ -88,14 +106,18 @@ def _shown(record: object) -> str:
     return markdown.fenced(row if len(row) <= _LONGEST_ROW else f"{row[:_LONGEST_ROW]} ...")
 
 
-def _scoring(release: Release, flags: str) -> str:
+def _scoring(release: Release, arguments: str) -> str:
     alone = ""
     if release.dataset.evaluator:
         is_built_in = release.protocol.name in built_in_names()
         prints = _OUR_EVALUATOR_PRINTS if is_built_in else "prints the scores."
-        alone = template("score-alone.md", __package__, flags=flags, prints=prints)
+        alone = template("score-alone.md", __package__, arguments=arguments, prints=prints)
     return template(
-        "score.md", __package__, alone=alone, flags=flags, tool_version=release.dataset.tool_version
+        "score.md",
+        __package__,
+        alone=alone,
+        arguments=arguments,
+        tool_version=release.dataset.tool_version,
     )
 
 
@@ -105,8 +127,9 @@ def _file_rows(release: Release, card: Card) -> str:
         path: what for path, what in _FILES.items() if any(n.startswith(path) for n in listed)
     }
     rows = [f"| `{path}` | {what} |\n" for path, what in {**card.files, **present}.items()]
-    rows += [
-        f"| {markdown.escape(name)} | The maintainer's own |\n"
-        for name in sorted(own_files(release))
-    ]
+    own = sorted(own_files(release))
+    names = [*map(markdown.escape, own[:_MOST_OWN_FILES])]
+    if len(own) > len(names):
+        names.append(f"{len(own) - len(names):,} more")
+    rows += [f"| {name} | The maintainer's own |\n" for name in names]
     return "".join(rows)

@@ -30,7 +30,7 @@ from foreseal.release.checksums import sha256
 from foreseal.release.corrections import as_ranked
 from foreseal.release.folder import printable
 from foreseal.release.reader import Release
-from foreseal.release.submissions import canonical_rows
+from foreseal.release.submissions import Reading, canonical_rows
 from foreseal.release.trust.anchors import load_signers
 from foreseal.schemas.rounds import round_scope
 from foreseal.support.atomic import write_files
@@ -84,6 +84,7 @@ class Admission:
         rosters: Those of the release.
         manifest: What was handed in, and the options.
         paths: Where each input is now, by its place.
+        reading: How the submissions are read.
         signers: The allowed-signers file of the judges.
         method: How intervals are made.
         audited: The questions that count under some auditor's answers.
@@ -95,6 +96,7 @@ class Admission:
         rosters: Rosters,
         manifest: PageManifest,
         paths: Mapping[str, Path],
+        reading: Reading,
         signers: StrPath | None,
         method: IntervalMethod,
         audited: Collection[str],
@@ -103,6 +105,7 @@ class Admission:
         self._rosters = rosters
         self._manifest = manifest
         self._paths = paths
+        self._reading = reading
         self._release = rosters.release
         self._scratch = scratch
         self._signers_file = signers
@@ -220,7 +223,9 @@ class Admission:
                 self._manifest.allow_missing,
                 trust=(),
                 examined=each.examined,
-                by_column=self._manifest.format > 1,
+                reading=self._reading
+                if each.examined is None
+                else Reading(by_cell=self._reading.by_cell),
                 needs_outcome=not is_voided,
             )
             files = each.files

@@ -32,6 +32,7 @@ from foreseal.release.bundles import Files, under
 from foreseal.release.checksums import sha256
 from foreseal.release.corrections import amendments, as_ranked
 from foreseal.release.reader import Release
+from foreseal.release.submissions import Reading
 from foreseal.release.trust.anchors import load_signers
 from foreseal.release.trust.signatures import AUDIT_NAMESPACE, NAMESPACE
 from foreseal.release.trust.timestamps import Trust
@@ -56,6 +57,7 @@ def assemble(
     release: Release,
     manifest: PageManifest,
     paths: Mapping[str, Path],
+    reading: Reading,
     trust: Trust,
     signers: StrPath | None,
     release_signers: Collection[str],
@@ -79,9 +81,13 @@ def assemble(
     audited = {id for each in answers for id in each if release.protocol.is_scored(each[id])}
     ranked = cache(partial(as_ranked, release))
     with TemporaryDirectory() as scratch:
-        admission = Admission(rosters, manifest, paths, signers, method, audited, Path(scratch))
+        admission = Admission(
+            rosters, manifest, paths, reading, signers, method, audited, Path(scratch)
+        )
         scored = admission.scored
         _require_known(manifest, scored)
+        if scored:
+            wording.is_of_answers = all(each.entry.submission.gives_answers for each in scored)
         own_rule = chosen_metric(release)
         rank_by = manifest.rank_by or own_rule
         rules = PageRules(
@@ -175,6 +181,7 @@ def _require_known(manifest: PageManifest, scored: Sequence[Scored]) -> None:
 def _notes(wording: Wording, manifest: PageManifest, method: IntervalMethod) -> Iterator[str]:
     noun = wording.group_noun
     period = wording.period_noun
+    has_rounds = bool(wording.release.recipe.rounds) or not wording.is_of_answers
     agreement = (
         f"A difference is clear only if a sign-flip test over the {noun}s agrees. The sentences "
         "allow for how many entered, and the columns do not."
@@ -195,12 +202,13 @@ def _notes(wording: Wording, manifest: PageManifest, method: IntervalMethod) -> 
             f"Intervals are 95%, clustered by {noun}, and assume that {noun}s are independent. "
             f"{agreement}"
         )
-    if manifest.format > 1:
+    if manifest.format > 1 and has_rounds:
         yield (
             f"A table of one {period} cannot show how {period}s differ, so what it calls clear "
             "holds for those questions' time alone."
         )
-    yield "Only a prospective entry is shown to have existed before its outcome."
+    if has_rounds:
+        yield "Only a prospective entry is shown to have existed before its outcome."
     yield from Scoring.of(wording.release.protocol).notes(wording.release)
 
 
@@ -217,6 +225,7 @@ def _command(manifest: PageManifest) -> str:
         ("--rank-by", manifest.rank_by),
         ("--baseline", manifest.baseline),
         ("--pairs", manifest.pairs != "all" and manifest.pairs),
+        *(("--column", f"{key}={name}") for key, name in manifest.columns.items()),
         *(("--judgments", bare(label)) for label in manifest.judgments),
         *(("--audit", bare(label)) for label in manifest.audits),
         ("--signers", manifest.signers and bare(manifest.signers)),

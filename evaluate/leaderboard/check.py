@@ -10,16 +10,20 @@
 6. Standings that are in doubt leave it incomplete, and so does a round that the page takes for open
    and that had closed by the page's own stamp, or else by now.
 7. A page is of format 3 if its release is.
+
+A page on withheld answers holds no entries, and `hidden/check.py` has the rules that take their place.
 """
 
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from foreseal.evaluate.hidden.check import files_by_hash, made_again
 from foreseal.evaluate.leaderboard.assemble import RESULTS, AssembledPage, assemble, trusted
 from foreseal.evaluate.leaderboard.manifest import FORMAT, PageManifest
 from foreseal.evaluate.leaderboard.results import Leaderboard
@@ -75,6 +79,7 @@ def verify_page(
     parents: Sequence[StrPath] = (),
     trust: Sequence[StrPath] = (),
     workers: int | None = None,
+    entries: Sequence[StrPath] = (),
 ) -> VerifyReport:
     """Check a leaderboard by making it again from the entries that its folder holds.
 
@@ -86,6 +91,8 @@ def verify_page(
         parents: Ancestors of the release that have the papers which it has withdrawn.
         trust: Timestamp roots to trust, beside the built-in ones.
         workers: How many processes to use.
+        entries: For a page on withheld answers: files or folders with its entries. `release` may
+            then be a later one, which reveals the answers.
 
     Returns:
         The verdict and the findings. A failure is a verdict, and raises nothing.
@@ -96,7 +103,7 @@ def verify_page(
     """
     if is_remote(page):
         raise InputError(f"{page}: a page is checked as a folder; download it first")
-    check = _PageCheck(Path(page), release, signers, parents, trust, worker_count(workers))
+    check = _PageCheck(Path(page), release, signers, parents, trust, worker_count(workers), entries)
     check.run(None if digest is None else parse_digest(digest))
     return report_of("page", check.steps.values(), check.digest, check.synthetic)
 
@@ -112,7 +119,9 @@ class _PageCheck:
         parents: Sequence[StrPath],
         trust: Sequence[StrPath],
         workers: int,
+        entries: Sequence[StrPath],
     ) -> None:
+        self.entries = entries
         self.folder = LocalFolder(root)
         self.location = release
         self.workers = workers
@@ -132,7 +141,8 @@ class _PageCheck:
         try:
             sealed, manifest = self._files(digest)
             release = self._release(sealed, manifest)
-            page = self._results(sealed, manifest, release)
+            results = self._results if manifest.hidden is None else self._hidden_results
+            page = results(sealed, manifest, release)
             self._rendering(sealed, manifest, page)
         except Broken as broken:
             self.step.findings += broken.findings
@@ -169,10 +179,12 @@ class _PageCheck:
 
     def _release(self, page: Sealed, manifest: PageManifest) -> Release:
         step = self._begin("release")
+        if self.entries and manifest.hidden is None:
+            raise InputError("--entries is for a page on withheld answers; this one holds its own")
         signers = self.signers if self._names_a_maintainer(page, manifest) else None
         report = verify(
             self.location,
-            digest=manifest.release,
+            digest=manifest.release if manifest.hidden is None else None,
             expect="release",
             signers=signers,
             parents=self.parents,
@@ -232,6 +244,7 @@ class _PageCheck:
                 release,
                 manifest,
                 paths,
+                replace(manifest.reading, columns={}),  # the page's copies have our own names
                 self.anchors,
                 self.signers,
                 {*signed, *manifest.release_signers},
@@ -268,6 +281,16 @@ class _PageCheck:
         if manifest.format < 3:
             step.not_checked.append(_UNWEIGHED)
         step.not_checked += _on_trust(page.results, manifest)
+        return page
+
+    def _hidden_results(
+        self, sealed: Sealed, manifest: PageManifest, release: Release
+    ) -> AssembledPage:
+        step = self._begin("results")
+        stated = sealed.document(RESULTS, dict)
+        page = made_again(release, manifest, stated, files_by_hash(self.entries), step)
+        made = canonical.parse_row(page.files[RESULTS], dict)
+        _require_same(stated, made, (manifest.format, manifest.tool_version) in _WRITERS)
         return page
 
     def _other_trust(self, manifest: PageManifest) -> Iterator[str]:

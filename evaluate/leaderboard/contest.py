@@ -23,7 +23,7 @@ from foreseal.evaluate.sheets import Column, Score, Sheet
 from foreseal.evaluate.sign_flips import SIGNIFICANCE
 from foreseal.release.ancestors import oldest_first
 from foreseal.release.reader import Release
-from foreseal.schemas.metrics import Lead
+from foreseal.schemas.metrics import ACCURACY, Lead
 from foreseal.schemas.recipe import HUB_RULE
 
 LEAST_PARTICIPATION = 0.75
@@ -99,7 +99,10 @@ class Field:
         self.groups = {id: self.protocol.group_of(each) for id, each in questions.items()}
         self.sheets = [sheet for each in contenders for sheet in each.sheets]
         self.metrics = {n: c.metric for sheet in self.sheets for n, c in sheet.columns.items()}
-        self.metric = self.metrics.get(rules.rank_by or "") or next(iter(self.metrics.values()))
+        # Accuracy is the one metric that entries with and without probabilities share.
+        self._answering = [c.name for c in contenders if any(s.is_of_answers for s in c.sheets)]
+        usual = ACCURACY if self._answering else next(iter(self.metrics.values()))
+        self.metric = self.metrics.get(rules.rank_by or "", usual)
         self.grid = Grid(self.metric, self.groups, rules.method)
         self.undefined = self._without_a_value()
         self.due = {id: self.grid.places[id] for id in due if id not in self.undefined}
@@ -108,7 +111,12 @@ class Field:
         forecasts = {each.name: each.forecasts for each in contenders}
         is_judged = footing.judge is not None
         self.stand_ins = StandIns(
-            Scoring.of(self.protocol), self.metric, forecasts, is_judged, rules.shown_as
+            Scoring.of(self.protocol),
+            self.metric,
+            forecasts,
+            is_judged,
+            rules.shown_as,
+            bool(self._answering),
         )
         self.is_by_hub_rule = rules.format < 3 or self._asks_for_hub_rule()
         self._filled: dict[str, tuple[StandIn, float]] = {}
@@ -347,9 +355,12 @@ class Field:
             self._margins([leader], [self.names[each] for each in others], self.values[others]),
             has_company=len(self.rivals) < len(self.names),
         )
+        if 0 < len(self._answering) < len(self.names) and self.rules.rank_by != self.metric.name:
+            yield verdicts.of_plain_answers(sorted(self._answering))
         tried = [each for each in self.rivals if self.guess or self.names[each] != self.baseline]
         if self._guess_row is None:
-            yield verdicts.NO_GUESS
+            if not wording.is_of_answers:
+                yield verdicts.NO_GUESS
         elif tried:
             name = wording.guess(self.guess).name if self.guess else f"baseline, {self.baseline}"
             yield verdicts.of_the_guess(self._margins(tried, [f"the {name}"], self._guess_row))

@@ -9,8 +9,11 @@ import numpy as np
 from foreseal.evaluate.leaderboard.contest import Field
 from foreseal.evaluate.leaderboard.results import EarlierRanking
 from foreseal.evaluate.leaderboard.undecided import Held
+from foreseal.evaluate.scoring import Scoring
 from foreseal.release.ancestors import oldest_first
+from foreseal.release.corrections import amendments
 from foreseal.release.reader import Release
+from foreseal.schemas.amendments import HIDDEN_CORRECTIONS
 from foreseal.support.earlier_states import changed_keys
 
 # An ancestor, and the ids of those of its answers that a later version changed.
@@ -21,12 +24,26 @@ def revisions(release: Release) -> list[Revision]:
     """One for each version whose child changed an answer, the oldest first."""
     found = []
     revised = set[str]()
-    for child, parent in pairwise(reversed(oldest_first(release))):
+    for child, parent in pairwise(reversed(_with_withheld_answers(release))):
         changed = {id for id in changed_keys(child.answers, parent.answers) if id in parent.answers}
         revised = {id for id in revised if id in parent.answers} | changed
         if changed:
             found.append((parent, frozenset(revised)))
     return found[::-1]
+
+
+def _with_withheld_answers(release: Release) -> list[Release]:
+    """The lineage. Where answers were corrected in secret, each version has those that it hid."""
+    line = oldest_first(release)
+    scoring = Scoring.of(release.protocol)
+    rules = (rule.key for each in amendments(release) for rule in each.rules)
+    if HIDDEN_CORRECTIONS not in rules or scoring.is_withholding(release.recipe):
+        return line
+    for place, version in enumerate(line):
+        if scoring.is_withholding(version.recipe):
+            line[place] = version.view()
+            line[place].answers = {**version.answers, **scoring.revealed_answers(release, version)}
+    return line
 
 
 def earlier_rankings(

@@ -53,6 +53,7 @@ def _questions(tally: Tally, task: str, scope: str) -> Iterator[tuple[Any, ...]]
     release = tally.answers(scope)
     protocol = release.protocol
     wording = Scoring.of(release.protocol).wording(release)
+    wording.is_of_answers = tally.rules.wording.is_of_answers
     for id, question in tally.questions(task, scope).items():
         asked = wording.question(question, release.answers[id])
         group = protocol.group_of(question)

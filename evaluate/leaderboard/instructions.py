@@ -38,6 +38,8 @@ def check(manifest: PageManifest) -> str:
     """The maker's roots and signers appear only as blanks, for the reader to fill in."""
     trust = " --trust ROOT.pem" * len(manifest.roots)
     signers = " --signers SIGNERS" if manifest.signers_hash else ""
+    if manifest.hidden is not None:
+        return f"foreseal verify PAGE --release REVEALED --expect release --entries ENTRIES{trust}"
     return (
         f"foreseal verify RELEASE --expect release --digest {manifest.release}{trust}\n"
         f"foreseal verify PAGE --release RELEASE --expect release{trust}{signers}"

@@ -24,6 +24,7 @@ _LOOK_ALIKE = str.maketrans(
 def copies(field: Field) -> Iterator[tuple[str, str]]:
     """A caution for each entry all of whose forecasts are another's too, by its name."""
     ids = list(field.grid.places)
+    same = f"same {field.rules.wording.noun}s as "
     answered = ~np.isnan(field.given)
     # Equal forecasts score alike, so the scores say which forecasts are worth comparing.
     alike = defaultdict[bytes, list[list[int]]](list)
@@ -42,7 +43,7 @@ def copies(field: Field) -> Iterator[tuple[str, str]]:
             groups.append([place])
 
     for group in (each for groups in alike.values() for each in groups):
-        yield from _each_with_the_others([field.names[n] for n in group], "same forecasts as {}")
+        yield from _each_with_the_others([field.names[n] for n in group], same + "{}")
         own = answered[group[0]]
         if own.all():
             continue
@@ -51,7 +52,7 @@ def copies(field: Field) -> Iterator[tuple[str, str]]:
         if sources := [
             field.names[other] for other in fuller.tolist() if is_within(group[0], other)
         ]:
-            caution = f"same forecasts as {listed(sources)}, with some left out"
+            caution = f"{same}{listed(sources)}, with some left out"
             yield from ((field.names[place], caution) for place in group)
 
 

@@ -1,12 +1,13 @@
 """`leaderboard`: score entries on a verified release, and write the sealed page."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import get_args
 
 from foreseal.evaluate.entries import open_for_scoring
+from foreseal.evaluate.hidden.scoring_entries import page_on_withheld_answers
 from foreseal.evaluate.leaderboard.assemble import assemble, trusted
 from foreseal.evaluate.leaderboard.manifest import (
     AUDITS,
@@ -48,16 +49,20 @@ def leaderboard(
     baseline: str | None = None,
     pairs: Pairs = "all",
     digest: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    private: StrPath | None = None,
 ) -> Leaderboard:
     """Verify a release, score entries on it, and write a sealed page with their scored rows.
 
     Args:
         release: A folder, or a Hub address.
-        entries: Submissions and receipts. An invalid one is shown as refused, and is not copied.
+        entries: Submissions, harnesses' logs and receipts. An invalid one is shown as refused, and
+            is not copied.
         output: A new folder.
         scope: The set of questions on which plain submissions are scored. By default `all`, or for
             papers `extended`.
-        allow_missing: Score a plain submission's missing forecast as the one that needs no skill.
+        allow_missing: Score a plain submission's missing answer as wrong, and its missing forecast
+            as the one that needs no skill.
         interval: How the 95% intervals are made: `t` or `bootstrap`.
         judgments: Folders that `judge` wrote. Each finds its entry by the submission's hash.
         signers: An allowed-signers file of the judges' and auditors' keys.
@@ -68,6 +73,9 @@ def leaderboard(
         baseline: The entry against which relative skill is stated.
         pairs: Which paired differences the results hold: `all`, or those of the `leader`.
         digest: The release's digest, as sha256:HEX, from a source that you trust.
+        columns: The name that the submissions have for one of our keys, such as `id` or `answer`.
+        private: The folder of the release's withheld answers, to rank on those. The page then holds
+            only hashes and rounded scores. A file's name is its team, and so is a folder of files.
 
     Returns:
         What `results.json` holds. Read its `exit_code`.
@@ -82,6 +90,15 @@ def leaderboard(
     given = {ENTRIES: _inputs(entries), JUDGMENTS: _inputs(judgments), AUDITS: _inputs(audits)}
     if len(given[ENTRIES]) > limits.PAGE_ENTRIES:
         raise InputError(f"a page takes at most {limits.PAGE_ENTRIES:,} entries; make several")
+    if private is not None:
+        _require_plain(
+            Path(private),
+            Path(output),
+            judgments=judgments,
+            audit=audits,
+            signers=signers,
+            baseline=baseline,
+        )
     require_unsealed(Path(output))
     require_vacant(Path(output))
     opened = open_for_scoring(release, digest, True, trust)
@@ -110,12 +127,28 @@ def leaderboard(
         signers_hash=signers_hash,
         release_signers=keys_of_release(opened, release) if given[AUDITS] else (),
         as_of=last_moment(opened, datetime.now(UTC)),
+        columns=dict(sorted((columns or {}).items())),
     )
     paths = {place(kind, label): path for kind in given for label, path in given[kind].items()}
-    page = assemble(opened, manifest, paths, anchors, signers, manifest.release_signers)
+    if private is None:
+        page = assemble(
+            opened, manifest, paths, manifest.reading, anchors, signers, manifest.release_signers
+        )
+    else:
+        page = page_on_withheld_answers(opened, manifest, given[ENTRIES], Path(private))
     with new_folder(Path(output)) as root:
         write_files(root, with_seal(page.files))
     return page.results
+
+
+def _require_plain(private: Path, output: Path, **others: object) -> None:
+    """A page on withheld answers takes none of these other options."""
+    if given := [name for name, value in others.items() if value]:
+        raise InputError(f"--{given[0]} does not apply to a page on withheld answers")
+    if output.resolve().is_relative_to(private.resolve()):
+        raise InputError(
+            f"{output}: a page is for publishing, so put it outside the private folder"
+        )
 
 
 def _inputs(paths: Sequence[StrPath]) -> dict[str, Path]:

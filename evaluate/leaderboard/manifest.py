@@ -11,7 +11,9 @@ from msgspec import field
 from foreseal.evaluate.leaderboard.results import Pairs
 from foreseal.release.checksums import sha256
 from foreseal.release.folder import printable
+from foreseal.release.submissions import Reading
 from foreseal.schemas.base import Digest, Line, Record, Sha256
+from foreseal.schemas.plain_answers import OF_PROBABILITIES
 from foreseal.schemas.recipe import Time
 
 # Format 2 holds only an entry's scored rows, and its intervals allow for time.
@@ -33,6 +35,15 @@ class LeftOut(Record, frozen=True):
     reason: str
 
 
+class HiddenEntry(Record, frozen=True, omit_defaults=True):
+    """A submission that was scored on withheld answers, and the `columns` by which it was read."""
+
+    team: str
+    sha256: Sha256
+    gives_answers: bool
+    columns: dict[str, str] = field(default_factory=dict)
+
+
 class PageManifest(Record, frozen=True, kw_only=True, omit_defaults=True):
     """The inputs and options of `leaderboard`.
 
@@ -45,6 +56,9 @@ class PageManifest(Record, frozen=True, kw_only=True, omit_defaults=True):
     files. They explain a difference, and give a reader's check no trust. `release_signers` are the
     keys that had signed the release, if there are audits. `as_of` is the last of the rounds' own
     times that had passed, which stands in for the clock so that the same inputs give the same page.
+
+    A page on withheld answers holds no entry. `hidden` then lists each by its hash, in the order in
+    which they were scored.
     """
 
     format: Literal[1, 2, 3]
@@ -70,6 +84,15 @@ class PageManifest(Record, frozen=True, kw_only=True, omit_defaults=True):
     judged_as: dict[str, Sha256] = field(default_factory=dict)
     release_signers: tuple[str, ...] = ()
     as_of: Time | None = None
+    columns: dict[str, str] = field(default_factory=dict)
+    hidden: tuple[HiddenEntry, ...] | None = None
+
+    @property
+    def reading(self) -> Reading:
+        """How its submissions are read."""
+        is_first_format = self.format == 1
+        as_forecasts = is_first_format or self.rank_by in OF_PROBABILITIES
+        return Reading(columns=self.columns, as_forecasts=as_forecasts, by_cell=is_first_format)
 
     def places(self) -> dict[str, str]:
         """The label of each input, by the place of its copy."""

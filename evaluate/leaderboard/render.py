@@ -45,21 +45,26 @@ class Gap:
         return "the same" if figures.figure(self.lead.difference) == "0.000" else "may be luck"
 
 
-def render(page: Leaderboard, manifest: PageManifest, tally: Tally) -> str:
-    environment = Environment(
+def page_environment() -> Environment:
+    """One in which other people's text stays text."""
+    return Environment(
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         finalize=_inert,
     )
+
+
+def render(page: Leaderboard, manifest: PageManifest, tally: Tally) -> str:
+    environment = page_environment()
     environment.filters |= {"figure": figures.figure, "span": figures.span, "time": spell_time}
     environment.tests["board"] = lambda table: isinstance(table, Board)
     wording = tally.rules.wording
     tables = titles.shown(page.boards, page.overall)
     release = wording.release
     names = dict.fromkeys(each.name for table in tables for each in table.standings)
-    return environment.from_string(_template("page.html")).render(
+    return environment.from_string(page_template("page.html")).render(
         page=page,
         manifest=manifest,
         release=release,
@@ -86,13 +91,13 @@ def render(page: Leaderboard, manifest: PageManifest, tally: Tally) -> str:
         example=partial(_example, tally),
         gaps=_gaps,
         link=_link,
-        style=Markup(_template("page.css")),
-        script=Markup("".join(map(_template, _SCRIPTS))),
+        style=Markup(page_template("page.css")),
+        script=Markup("".join(map(page_template, _SCRIPTS)).replace("$noun", wording.noun)),
         data=Markup(explorer_data(tables, tally)),
     )
 
 
-def _template(name: str) -> str:
+def page_template(name: str) -> str:
     return (files(__package__) / "templates" / name).read_text(encoding="utf-8")
 
 

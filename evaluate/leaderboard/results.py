@@ -249,7 +249,8 @@ class Leaderboard(Record, frozen=True):
     """The results of a page.
 
     `unrevealed` maps a round to the teams of its roster whose receipt is not here. The release was
-    verified in full for this page only if `verified`. `command` writes the page again.
+    verified in full for this page only if `verified`. `command` writes the page again. A
+    `hidden` page is on withheld answers: it has only ranks and rounded scores, and `command` checks it.
     """
 
     release: str
@@ -270,6 +271,7 @@ class Leaderboard(Record, frozen=True):
     verified: bool = False
     tool_version: str = ""
     rounds: tuple[RoundStatus, ...] | UnsetType = UNSET
+    hidden: bool | UnsetType = UNSET
 
     @property
     def doubts(self) -> list[str]:

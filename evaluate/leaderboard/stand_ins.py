@@ -3,7 +3,7 @@
 Left out of the mean, a hard question would be worth skipping. So it counts as the first of these
 that there is:
 
-1. the forecast that needs no skill;
+1. the forecast that needs no skill, unless entries give plain answers;
 2. that of the entry which the recipe names as its `baseline`, if that is in the same table;
 3. the metric's worst value, which may be infinite. Nothing that depends on the other entries will
    do: a leader who got a rival's score could never be caught.
@@ -48,9 +48,11 @@ class StandIns:
     is_judged: bool
     # The names under which the page may show the entry that a recipe names.
     shown_as: Callable[[str], Sequence[str]]
+    # Where entries give plain answers, a missing one is wrong.
+    is_of_answers: bool = False
 
     def for_question(self, recipe: Any, question: Any) -> tuple[StandIn, Bid]:
-        if self.is_judged:
+        if self.is_judged or self.is_of_answers:
             return "worst score", Bid(fixed=worst(self.metric))
         if (guess := self.scoring.no_skill(recipe, question)) is not None:
             return "no skill", Bid(guess)

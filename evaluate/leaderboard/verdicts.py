@@ -134,6 +134,10 @@ def of_earlier_rankings(
         )
 
 
+def of_plain_answers(names: Sequence[str]) -> str:
+    return f"Accuracy decides the rank, since {listed(names)} gave answers and no probabilities."
+
+
 def of_the_guess(margins: Sequence[Margin]) -> str:
     """`margins` are those of the entries over the guess, with the leader's first."""
     first = margins[0]

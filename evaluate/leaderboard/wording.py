@@ -50,6 +50,13 @@ class Wording:
 
     def __init__(self, release: Release) -> None:
         self.release = release
+        # Set where every entry gives plain answers, so that the page speaks of no forecast.
+        self.is_of_answers = False
+
+    @property
+    def noun(self) -> str:
+        """What an entry gives for one question."""
+        return "answer" if self.is_of_answers else "forecast"
 
     def about(self) -> str:
         """One or two sentences on what the benchmark asks."""

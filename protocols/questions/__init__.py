@@ -1,3 +1,3 @@
-"""The questions protocol: a maintainer's own binary, choice and number questions."""
+"""The questions protocol: a maintainer's own binary, choice, number and text questions."""
 
 PROTOCOLS = {"questions": __name__}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import cast
 
 from foreseal.builders.building import Building
 from foreseal.builders.documents import Document
@@ -62,9 +63,11 @@ class QuestionsBuilding(QuestionsRules, Building):
         void: Sequence[str] = (),
         columns: Mapping[str, str] = {},
         encoding: str | None = None,
+        private: StrPath | None = None,
     ) -> Draft:
-        tables = QuestionTables(columns, encoding)
-        return amended_draft(parent, version, recipe, sources, answers, void, tables)
+        return amended_draft(
+            parent, version, recipe, sources, answers, void, columns, encoding, private
+        )
 
     def audit(
         self,
@@ -77,9 +80,8 @@ class QuestionsBuilding(QuestionsRules, Building):
     ) -> Recount:
         if not answers:
             raise InputError("name your own table of answers with --answers FILE")
-        return Recount(
-            read_answers(QuestionTables(columns, encoding), located(answers), release.questions)
-        )
+        tables = QuestionTables(cast(QuestionsRecipe, release.recipe).questions, columns, encoding)
+        return Recount(read_answers(tables, located(answers), release.questions))
 
     def evaluator(self) -> bytes:
         return framed_evaluator(__package__)

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
 from numbers import Real
@@ -43,6 +44,23 @@ def text(value: object) -> str:
     return str(value) if isinstance(value, Decimal) else msgspec.json.encode(value).decode()
 
 
+def after(markers: Sequence[str], whole: str) -> str:
+    """The rest of the line after the last marker, or the whole text if it has none."""
+    ends = [whole.rfind(marker) + len(marker) for marker in markers if marker in whole]
+    return whole[max(ends) :].partition("\n")[0].strip() if ends else whole
+
+
+def texts(cell: object) -> object:
+    """The list of texts, or the Hub's object of them, that a table's cell spells. Else the cell."""
+    value = nested(cell)
+    items = value.get("text") if isinstance(value, dict) else value
+    if isinstance(items, list) and all(isinstance(each, str) for each in items):
+        return value
+    if isinstance(value, str) and value.startswith(("['", "{'text':")):
+        raise ValueError(f'{excerpt(cell)} is not a JSON list; write ["a", "b"], or save as JSON')
+    return cell
+
+
 def name(value: object) -> str:
     """A cell that identifies something, and so may not have been turned into a fraction."""
     spelt = text(value)
@@ -61,6 +79,8 @@ def listed(value: object) -> tuple[str, ...]:
     """A list, or a cell with a JSON list or with values separated by `|`."""
     if isinstance(items := nested(value), str) and items.startswith(('["', "['")):
         raise ValueError(f'{excerpt(value)} is not a JSON list; write ["a", "b"], or a|b')
+    if isinstance(items, dict) and isinstance(items.get("text"), list):  # as the Hub has options
+        items = items["text"]
     if not isinstance(items, list):
         items = text(value).split("|")
     if any(is_blank(item) or isinstance(item, list | dict) for item in items):
@@ -74,10 +94,10 @@ def option(value: object, options: tuple[str, ...]) -> str:
         return str(value)
     if (spelt := text(value)) in options:
         return spelt
-    alike = [each for each in options if each.casefold() == spelt.casefold()]
+    alike = {each for each in options if each.casefold() == spelt.casefold()}
     if len(alike) != 1:
         raise ValueError(f"{excerpt(value)} is not an option{suggest(spelt[:300], options)}")
-    return alike[0]
+    return alike.pop()
 
 
 def number(value: object) -> float:

@@ -1,19 +1,23 @@
-"""What `verify` asks of withheld answers, beyond the rules for each question."""
+"""What `verify` asks of withheld answers, images and the Hub's files, beyond the rules for each question."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import cast
 
-from foreseal.protocols.questions.recipe import QuestionsRecipe, Settings
+from foreseal.protocols.questions.hub_files import hub_files, layout_of
+from foreseal.protocols.questions.recipe import HubLayout, QuestionsRecipe, Settings
 from foreseal.protocols.questions.rules import QuestionsRules
 from foreseal.protocols.questions.validity import empty_scopes
 from foreseal.protocols.questions.withheld import committed_ids, revelation_problem
 from foreseal.release import layout
 from foreseal.release.ancestors import ancestors
+from foreseal.release.checksums import sha256
 from foreseal.release.reader import Release
 from foreseal.schemas.findings import Finding
 from foreseal.support.templates import template_text
 from foreseal.verify.checking import Checking
 from foreseal.verify.contents import Contents
+from foreseal.verify.rows import check_rows
 
 
 def check_withheld(contents: Contents) -> None:
@@ -47,6 +51,11 @@ def check_commitment(contents: Contents, origin: Release) -> Iterator[Finding]:
     if len(promises) > 1 or not was_made_at_first or not was_opened_once:
         message = "its lineage does not keep to one commitment, made at first and opened once"
         yield Finding("lineage", layout.RECIPE, message)
+    elif not _keeps_its_corrections(line):
+        message = (
+            "a correction of withheld answers was dropped, rewritten or made at the wrong time"
+        )
+        yield Finding("lineage", layout.RECIPE, message)
     elif ids != committed_ids(rules, release.questions.values()):
         yield Finding(
             "lineage", layout.SCOPES, "a withheld scope has other questions than at first"
@@ -67,10 +76,52 @@ def check_commitment(contents: Contents, origin: Release) -> Iterator[Finding]:
             != (origin.questions[id], first.answers[id])
             for id in ids
         )
+        in_secret = {each.id for correction in rules.corrections for each in correction.after}
         contents.lineage.notes.append(
             f"The revealed answers of {', '.join(rules.withhold)} are those that {origin.digest} "
-            "committed to" + (f"; questions or answers revised since: {moved:,}" if moved else "")
+            "committed to"
+            + (f"; corrected while they were withheld: {len(in_secret):,}" if in_secret else "")
+            + (f"; questions or answers revised since: {moved:,}" if moved else "")
         )
+
+
+def _keeps_its_corrections(line: Sequence[Release]) -> bool:
+    """They only grow, and only until the reveal, which opens just those that were committed to."""
+    for child, parent in pairwise(map(_rules, line)):
+        now, then = ([each.commitment for each in rules.corrections] for rules in (child, parent))
+        if now[: len(then)] != then or (now != then and not child.is_withholding):
+            return False
+        if not parent.is_withholding and child.corrections != parent.corrections:
+            return False
+    return not _rules(line[-1]).corrections
+
+
+def check_hub_files(contents: Contents) -> Iterator[Finding]:
+    """Loaders and harnesses read these files, so they must say just what the verified ones do."""
+    if contents.questions is None or contents.answers is None:
+        return
+    recipe = cast(QuestionsRecipe, contents.recipe)
+    sealed = contents.release.sealed
+    questions = contents.questions.values()
+    stated = recipe.questions.hub
+    due = layout_of(recipe, questions, contents.answers.values())
+    if stated == HubLayout() and not due.columns:  # it has no splits, as older releases have not
+        return
+    if stated != due:
+        yield Finding("derivation", layout.RECIPE, "`hub` is not what the questions give")
+        return
+    images = {each.image for each in questions if each.image}
+    for path in sorted(set(contents.release.protocol.attachments(recipe, sealed.hashes)) - images):
+        yield Finding("unexpected", path, "no question has this image")
+    for path in filter(contents.has, sorted(images)):
+        if sealed.hashes[path] not in path:
+            yield Finding("mismatch", path, "it is not the image whose hash its question gives")
+    if contents.sound.issuperset(images):
+        for path, data in hub_files(recipe, questions, contents.answers, sealed.read):
+            if path in contents.sound and sha256(data) != sealed.hashes[path]:
+                yield Finding("derivation", path, "it is not what the questions and answers give")
+    else:
+        contents.derivation.lacks("The files of the splits, since an image is absent or damaged")
 
 
 def _rules(release: Release) -> Settings:
@@ -79,7 +130,10 @@ def _rules(release: Release) -> Settings:
 
 class QuestionsChecking(QuestionsRules, Checking):
     def check(self, contents: Contents) -> None:
-        super().check(contents)
+        check_rows(contents)
+        step = contents.derivation
+        step.not_checked.append("That the answers are true: the maintainer asserts them")
+        step.findings += check_hub_files(contents)
         check_withheld(contents)
 
     def check_descent(self, contents: Contents, ancestor: Release) -> Iterator[Finding]:

@@ -22,6 +22,7 @@ _READINGS = {
     "a position counted from 1": lambda place: str(place + 1),
     "a letter": lambda place: ascii_uppercase[place : place + 1],
 }
+_POSITIONS = _READINGS.keys() - {"a letter"}
 
 
 @dataclass
@@ -63,23 +64,30 @@ class NumberColumn:
 
 @dataclass
 class ChoiceColumn:
-    """A column of options. `see` every cell, then `doubt` says if they could all mean others."""
+    """A column of options. `see` every cell, then `doubt` says if they could all mean others.
 
+    An entry's cell `may_be_wrong`, and then one that is no option is not an error of its own.
+    """
+
+    may_be_wrong: bool = False
     _possible: set[str] = field(default_factory=lambda: set(_READINGS))
     # For each reading, the first line on which it gives another option, and the words for that.
     _differences: dict[str, tuple[int, str]] = field(default_factory=dict)
 
     def see(self, line: int, question: Question, cell: object, row_kind: type) -> None:
+        if cells.is_blank(cell):
+            return
         if isinstance(cell, str) and not issubclass(row_kind, Cells):
             self._possible.clear()  # JSON and Parquet tell text from a number
         if not self._possible:
             return
+        text = cells.text(cell).upper()
         try:
-            option = cells.option(cell, question.options)
-            text = cells.text(cell).upper()
-        except ValueError:  # which is reported as an error of its own
-            self._possible.clear()
-            return
+            itself = f"the option {(option := cells.option(cell, question.options))!r}"
+        except ValueError:
+            option = None
+            itself = "no option at all"
+            self._possible &= _POSITIONS if self.may_be_wrong else set()
         for reading in sorted(self._possible):
             named = map(_READINGS[reading], range(len(question.options)))
             other = dict(zip(named, question.options, strict=True)).get(text)
@@ -87,7 +95,7 @@ class ChoiceColumn:
                 self._possible.remove(reading)
             elif other != option and reading not in self._differences:
                 doubt = (
-                    f"{question.id}: the answer {excerpt(text)} may be the option {option!r}, or "
+                    f"{question.id}: the answer {excerpt(text)} may be {itself}, or "
                     f"{reading}, which gives {other!r}; every answer in this column fits both"
                 )
                 self._differences[reading] = line, doubt

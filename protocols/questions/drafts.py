@@ -12,6 +12,8 @@ from foreseal.builders.draft import Draft
 from foreseal.builders.recipes import is_published, with_rounds
 from foreseal.protocols.questions import withheld
 from foreseal.protocols.questions.card import card
+from foreseal.protocols.questions.column_names import ANSWER_KEYS, QUESTION_KEYS
+from foreseal.protocols.questions.hub_files import hub_files, layout_of
 from foreseal.protocols.questions.intake import AnswerIntake, QuestionIntake
 from foreseal.protocols.questions.recipe import (
     QuestionsRecipe,
@@ -20,13 +22,13 @@ from foreseal.protocols.questions.recipe import (
     Settings,
 )
 from foreseal.protocols.questions.records import ALL, Answer, Question, Type
-from foreseal.protocols.questions.tables import ANSWER_KEYS, QUESTION_KEYS, QuestionTables, located
+from foreseal.protocols.questions.tables import QuestionTables, located
 from foreseal.protocols.questions.types.number import PLACES
 from foreseal.protocols.questions.validity import empty_scopes
 from foreseal.release.reader import Release
 from foreseal.schemas.times import spell_time
 from foreseal.support.errors import InputError, suggest
-from foreseal.support.paths import StrPath
+from foreseal.support.paths import StrPath, several
 
 
 def first_draft(
@@ -44,28 +46,32 @@ def first_draft(
         raise InputError(document.place(("questions", "withhold"), message))
     if not (asked := located(sources) or located(table.sources, document.path.parent)):
         raise InputError(document.place(("questions",), "it names no sources; pass --source PATH"))
-    tables = QuestionTables({**table.columns, **columns}, encoding or table.encoding)
     # A column that the maintainer has not chosen may be private, or give an answer away.
     kept = table.details or ()
+    named = {**table.columns, **columns}
+    rules = replace(recipe.questions, details=kept, columns=recipe.questions.columns | named)
+    tables = QuestionTables(rules, named, encoding or table.encoding)
     intake = QuestionIntake(recipe, kept, table.type)
-    tables.read(asked, QUESTION_KEYS, intake.take)
-    tables.require_mapped(QUESTION_KEYS)
+    tables.read(asked, QUESTION_KEYS, {}, intake.take)
     questions = intake.new
     scopes = {ALL}.union(*{each.scopes for each in questions.values()})
     for problem in empty_scopes(recipe, scopes):
         raise InputError(document.place(("questions", "withhold"), problem))
-    for name in set(kept) - set(intake.details):
+    is_passage = any(each.context for each in questions.values())
+    for name in set(kept) - set(intake.details) - ({"context"} if is_passage else set()):
         message = f"no question has a value in the column {name!r}{suggest(name, intake.left_out)}"
         raise InputError(document.place(("questions", "details"), message))
     answered = located(answers) or located(table.answers, document.path.parent)
     known = read_answers(tables, answered, questions)
-    rules = replace(recipe.questions, details=intake.details)
+    rules = replace(rules, details=intake.details, columns=dict(sorted(rules.columns.items())))
     if private is not None:
-        carried = [document.path.parent / name for name in recipe.dataset.files or ()]
-        withheld.require_not_carried(carried, answered or tables.with_answers, Path(private))
+        secret = [*(answered or tables.with_answers), Path(private)]
+        withheld.require_not_carried(recipe, document.path, secret)
         rules, known = withheld.commit(rules, questions, known, Path(private))
     warnings = tables.warnings + left_out(intake)
-    return draft_of(replace(recipe, questions=rules), questions, known, warnings)
+    return draft_of(
+        replace(recipe, questions=rules), questions, known, warnings, intake.images.files
+    )
 
 
 def next_draft(
@@ -78,20 +84,17 @@ def next_draft(
     private: StrPath | None,
 ) -> Draft:
     rules = recipe.questions
-    tables = QuestionTables(columns, encoding)
+    tables = QuestionTables(rules, columns, encoding)
     intake = QuestionIntake(recipe, rules.details, only_type(parent), parent.questions)
-    tables.read(located(questions), QUESTION_KEYS, intake.take)
-    if questions:
-        tables.require_mapped(QUESTION_KEYS)
+    tables.read(located(questions), QUESTION_KEYS, parent.questions, intake.take)
     if joining := [id for id, each in intake.new.items() if rules.commits_to(each)]:
         cause = "is in a withheld scope, which is fixed by its commitment; give it another scope"
         raise InputError(*(f"{id} {cause}" for id in joining))
     asked = {**parent.questions, **intake.new}
     published = parent.answers
     if private is not None:
-        secret = withheld.read_private(rules, Path(private))
-        rules = replace(rules, salt=secret.salt.hex())
-        published = {**published, **secret.answers}
+        rules, revealed = withheld.reveal(rules, Path(private))
+        published = {**published, **revealed}
     new = read_answers(tables, located(answers), asked, published)
     if recipe.questions.is_withholding:
         withheld.require_untouched(rules, asked, published, new)
@@ -100,7 +103,8 @@ def next_draft(
         if any(asked[id].round == name and each.answer for id, each in known.items()):
             raise InputError(f"{name} cannot be opened, since some of its questions have answers")
     warnings = [*tables.warnings, *left_out(intake), *_revisions(parent.answers, new)]
-    return draft_of(replace(recipe, questions=rules), asked, known, warnings)
+    images = images_of(parent) | intake.images.files
+    return draft_of(replace(recipe, questions=rules), asked, known, warnings, images)
 
 
 def draft_of(
@@ -108,30 +112,68 @@ def draft_of(
     questions: Mapping[str, Question],
     answers: Mapping[str, Answer],
     warnings: Sequence[str] = (),
+    images: Mapping[str, bytes] = {},
 ) -> Draft:
     """The draft of a release that holds exactly these questions and answers."""
     asked = list(questions.values())
     known = list(answers.values())
     notes = [*dict.fromkeys(warnings), *_round_warnings(recipe, asked, answers)]
-    return Draft(recipe, asked, known, card(recipe, asked, known), notes)
+    recipe = replace(
+        recipe, questions=replace(recipe.questions, hub=layout_of(recipe, asked, known))
+    )
+    files = {each.image: images[each.image] for each in asked if each.image}
+    files |= hub_files(recipe, asked, answers, images.__getitem__)
+    if taken := files.keys() & (recipe.dataset.files or ()):
+        raise InputError(
+            f"dataset.files: the release has a file {min(taken)!r} itself; rename yours"
+        )
+    return Draft(recipe, asked, known, card(recipe, asked, known), notes, files)
+
+
+def images_of(release: Release) -> dict[str, bytes]:
+    paths = release.protocol.attachments(release.recipe, release.sealed.hashes)
+    return {path: release.sealed.read(path) for path in paths}
 
 
 def read_recipe(document: Document) -> tuple[QuestionsRecipe, QuestionsTable]:
     if is_published(document):
         recipe = document.convert("questions-recipe", QuestionsRecipe)
-        rules = replace(recipe.questions, commitment=None, salt=None)
+        rules = replace(recipe.questions, commitment=None, salt=None, corrections=())
         table = QuestionsTable(details=rules.details, withhold=rules.withhold)
+        table = replace(table, type=_implied_type(rules))
     else:
         file = document.convert("questions-recipe-toml", RecipeFile)
         table = file.questions
-        levels = tuple(sorted(round(each, PLACES) for each in table.quantiles))
-        withhold = tuple(sorted(set(table.withhold)))
-        rules = Settings(levels, table.optional, (), withhold, baseline=table.baseline)
+        if table.options:
+            table = replace(table, columns={"options": table.options} | table.columns)
+        table = replace(table, type=table.type or _implied_type(table))
+        rules = _settings(table)
         recipe = with_rounds(QuestionsRecipe(file.dataset, rules, rounds={}), file.rounds, document)
     # The commitment comes later, so its absence is no flaw yet.
     if flaws := list(replace(recipe, questions=replace(rules, withhold=())).flaws()):
         raise InputError(*(document.place(*flaw) for flaw in flaws))
     return replace(recipe, questions=rules), table
+
+
+def _implied_type(rules: QuestionsTable | Settings) -> Type | None:
+    is_choice = bool(rules.answer_is) or "options" in rules.columns
+    if is_choice == bool(rules.match):
+        return None
+    return "choice" if is_choice else "text"
+
+
+def _settings(table: QuestionsTable) -> Settings:
+    return Settings(
+        quantiles=tuple(sorted(round(each, PLACES) for each in table.quantiles)),
+        optional=table.optional,
+        details=(),
+        withhold=tuple(sorted(set(table.withhold))),
+        baseline=table.baseline,
+        match=table.match or ("exact" if table.type == "text" else None),
+        answer_is=table.answer_is,
+        answer_after=tuple(several(table.answer_after)),
+        output_after=tuple(several(table.output_after)),
+    )
 
 
 def read_answers(
@@ -141,11 +183,9 @@ def read_answers(
     published: Mapping[str, Answer] = {},
 ) -> dict[str, Answer]:
     """The answers in `sources`, or else those that stand beside the questions."""
-    intake = AnswerIntake(questions, published)
+    intake = AnswerIntake(tables.rules, questions, published)
     sources = sources or tables.with_answers
-    tables.read(sources, ANSWER_KEYS, intake.take, intake.decided)
-    if sources:
-        tables.require_mapped(ANSWER_KEYS)
+    tables.read(sources, ANSWER_KEYS, questions, intake.take, intake.decided)
     tables.warnings += [
         f"{each}: its column of answers is ignored, since other tables of answers are named"
         for each in tables.with_answers
@@ -162,14 +202,20 @@ def only_type(release: Release) -> Type | None:
 
 def left_out(intake: QuestionIntake) -> list[str]:
     names = ", ".join(intake.left_out)
-    return [f"left out, as not among the recipe's `details`: {names}"] if names else []
+    warnings = [f"left out, as not among the recipe's `details`: {names}"] if names else []
+    for name in intake.left_out:
+        if key := {"context": "context", "passage": "context", "image": "image"}.get(name.lower()):
+            warnings.append(
+                f'to show {name!r} with each question, add {key} = "{name}" to `columns`'
+            )
+    return warnings
 
 
 def _revisions(published: Mapping[str, Answer], new: Mapping[str, Answer]) -> Iterator[str]:
     moved = Counter(
         "voided" if each.status == "void" else "changed"
         for id, each in new.items()
-        if id in published and published[id].answer != each.answer
+        if id in published and published[id].accepted != each.accepted
     )
     for verb, count in sorted(moved.items()):
         yield f"provisional answers that were {verb}: {count:,}; every score will say so"

@@ -11,10 +11,12 @@ from typing import Any, TypeVar, cast, get_args
 import msgspec
 
 from foreseal.protocols.questions import cells
+from foreseal.protocols.questions.column_names import REASON, RIGHT_OPTION
 from foreseal.protocols.questions.columns import ChoiceColumn, NumberColumn
-from foreseal.protocols.questions.recipe import QuestionsRecipe
-from foreseal.protocols.questions.records import ALL, Answer, Question, Status, Type
-from foreseal.protocols.questions.tables import REASON, RIGHT_OPTION, Row
+from foreseal.protocols.questions.images import Images
+from foreseal.protocols.questions.recipe import QuestionsRecipe, Settings
+from foreseal.protocols.questions.records import ALL, SPLITS, Answer, Question, Status, Type
+from foreseal.protocols.questions.tables import Row
 from foreseal.protocols.questions.types import TYPES
 from foreseal.protocols.questions.validity import question_problems
 from foreseal.schemas.base import NAME_PATTERN, NAME_RULE
@@ -23,7 +25,7 @@ from foreseal.support import limits
 from foreseal.support.compare import differences
 from foreseal.support.dates import parse_time
 from foreseal.support.errors import Problems, excerpt, suggest
-from foreseal.support.tables import column_key
+from foreseal.support.tables import Cells, column_key
 
 T = TypeVar("T")
 
@@ -36,7 +38,10 @@ class QuestionIntake:
     kept: Sequence[str]
     usual_type: Type | None = None
     published: Mapping[str, Question] = field(default_factory=dict)
+    # Whether a row may replace the published question with its id.
+    is_amending: bool = False
     new: dict[str, Question] = field(default_factory=dict)
+    images: Images = field(default_factory=Images)
     # Each other column's name as a detail, or None if it is left out.
     columns: dict[str, str | None] = field(default_factory=dict)
 
@@ -51,7 +56,7 @@ class QuestionIntake:
             raise ValueError(f"{id[: limits.ID_CHARACTERS]}: {error}") from None
         if id in self.new:
             raise ValueError(f"{id} is in an earlier source too; keep one")
-        if id not in self.published:
+        if self.is_amending or id not in self.published:
             self.new[id] = question
         elif change := next(differences(question, self.published[id], "the release"), None):
             raise ValueError(f"{id}: a published question cannot change, and its {change}")
@@ -81,10 +86,20 @@ class QuestionIntake:
             ordered=_cell(given, "ordered", _flag, False),
             group=_cell(given, "group", _short, id),
             round=round,
-            scopes=_cell(given, "scopes", lambda value: _scopes(cells.listed(value)), ()),
+            scopes=_cell(
+                given, "scopes", lambda value: _scopes(cells.listed(value)), self._splits(id, row)
+            ),
             known_from=_cell(given, "known_from", parse_time, None),
             details=dict(sorted(self._details(row))),
+            context=_cell(given, "context", cells.text, ""),
+            image=_cell(given, "image", lambda cell: self.images.add(cell, row.path.parent), None),
         )
+
+    def _splits(self, id: str, row: Row) -> tuple[str, ...]:
+        """Without a column of scopes, a question stays in its split, or is in that of its file."""
+        if row.split is not None and id in self.published:
+            return tuple(name for name in self.published[id].scopes if name in SPLITS)
+        return (row.split,) if row.split else ()
 
     def _details(self, row: Row) -> Iterator[tuple[str, str]]:
         nested = row.cells.get("details", {})
@@ -107,6 +122,7 @@ class QuestionIntake:
 class AnswerIntake:
     """Gathers answers. Of those that are `published`, only a provisional one may be replaced."""
 
+    rules: Settings
     questions: Mapping[str, Question]
     published: Mapping[str, Answer] = field(default_factory=dict)
     new: dict[str, Answer] = field(default_factory=dict)
@@ -124,7 +140,7 @@ class AnswerIntake:
             kind = TYPES[question.type]
             if RIGHT_OPTION in row.cells:
                 row.cells["answer"] = row.cells[RIGHT_OPTION]
-            elif kind.answer_is_option and "answer" in row.cells:
+            elif kind.answer_is_option and "answer" in row.cells and not self.rules.answer_is:
                 choices.see(row.line, question, row.cells["answer"], row.kind)
             if kind.answer_is_number and numbers.see(row.cells.get("answer")):
                 waiting.append(row)
@@ -139,7 +155,7 @@ class AnswerIntake:
                 yield row
         if doubt := choices.doubt():
             line, cause = doubt
-            mend = f"Write the options themselves, and name the column {RIGHT_OPTION}"
+            mend = f"Set `answer_is`. Or write the options themselves, and name the column {RIGHT_OPTION}"
             problems.add(line, f"{cause}. {mend}")
 
     def take(self, row: Row) -> None:
@@ -149,7 +165,7 @@ class AnswerIntake:
             hint = suggest(id[:300], islice(self.questions, 20_000)) if self._unknown < 4 else ""
             raise ValueError(f"there is no question {excerpt(id)}{hint}")
         try:
-            answer = _answer(question, row.cells)
+            answer = _answer(self.rules, question, row)
         except ValueError as error:
             raise ValueError(f"{id}: {error}") from None
         if answer is None:
@@ -159,12 +175,13 @@ class AnswerIntake:
         old = self.published.get(id)
         if old is None or old.status == "provisional":
             self.new[question.id] = answer
-        elif old.answer != answer.answer:
+        elif old.accepted != answer.accepted:
             was = "void" if old.answer is None else f"final, as {excerpt(old.answer)}"
             raise ValueError(f"{id}: its answer is {was}; only `amend` can change it")
 
 
-def _answer(question: Question, given: Mapping[str, Any]) -> Answer | None:
+def _answer(rules: Settings, question: Question, row: Row) -> Answer | None:
+    given = row.cells
     status = _cell(given, "status", lambda value: _word(value, (*get_args(Status), "open")), None)
     if status != "void" and "answer" not in given:
         if status in (None, "open"):
@@ -172,13 +189,20 @@ def _answer(question: Question, given: Mapping[str, Any]) -> Answer | None:
         raise ValueError(f"it is {status}, but has no answer; give one, or make it void")
     if status == "open":
         raise ValueError("it is open, but has an answer; remove one of the two")
-    value = (
-        None if status == "void" else TYPES[question.type].stored_answer(question, given["answer"])
-    )
     source = _cell(given, "source", cells.text, None)
     if status == "void":
-        source = _cell(given, REASON, cells.text, source)
-    return Answer(question.id, value, cast(Status, status or "final"), source)
+        return Answer(question.id, None, "void", _cell(given, REASON, cells.text, source))
+    first, *others = _accepted(rules, question, row)
+    return Answer(question.id, first, cast(Status, status or "final"), source, tuple(others))
+
+
+def _accepted(rules: Settings, question: Question, row: Row) -> tuple[str, ...]:
+    kind = TYPES[question.type]
+    cell = row.cells["answer"]
+    if RIGHT_OPTION in row.cells:
+        return (kind.stored_answer(question, cell),)
+    may_spell_a_list = question.type == "text" and issubclass(row.kind, Cells)
+    return kind.accepted_answers(rules, question, cells.texts(cell) if may_spell_a_list else cell)
 
 
 def _cell(given: Mapping[str, Any], key: str, read: Callable[[Any], T], default: T) -> T:

@@ -1,20 +1,50 @@
 """The rules of a question set, as a maintainer writes them and as a release holds them."""
 
 from collections.abc import Iterator
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from msgspec import Meta, field
 from msgspec.structs import replace
 
-from foreseal.protocols.questions.records import ALL, Question, Type
+from foreseal.protocols.questions.records import ALL, Answer, Question, Type
 from foreseal.protocols.questions.types import TYPES
 from foreseal.protocols.questions.types.number import PLACES
+from foreseal.schemas.amendments import HIDDEN_CORRECTIONS
 from foreseal.schemas.base import Digest, Line, Name, Record, Sha256
 from foreseal.schemas.recipe import About, Flaw, Recipe, RoundName, RoundTable
 from foreseal.support import limits
 
 Level = Annotated[float, Meta(ge=0.000001, le=0.999999)]
 Levels = Annotated[tuple[Level, ...], Meta(max_length=limits.QUANTILES)]
+Match = Literal["exact", "words", "number"]
+AnswerIs = Literal["option", "index", "letter"]
+Markers = Annotated[tuple[Line, ...], Meta(max_length=limits.MARKERS)]
+# A column's name. Options may have one column each.
+Columns = dict[str, str | tuple[str, ...]]
+
+
+class HiddenCorrection(Record, frozen=True, omit_defaults=True):
+    """A correction of answers that were withheld. `commitment` is the salted digest of the new ones.
+
+    The other keys come with the reveal: the `salt`, and the answers `before` and `after`.
+    """
+
+    commitment: Digest
+    salt: Sha256 | None = None
+    before: tuple[Answer, ...] = ()
+    after: tuple[Answer, ...] = ()
+
+
+class HubLayout(Record, frozen=True):
+    """What loaders are told of, which follows from the questions and the public answers.
+
+    `columns` are the optional keys that some row has. Each of the `splits` has a file, and those
+    that are `tasks` are in `eval.yaml`.
+    """
+
+    columns: tuple[Name, ...] = ()
+    splits: tuple[Name, ...] = ()
+    tasks: tuple[Name, ...] = ()
 
 
 class Settings(Record, frozen=True, omit_defaults=True):
@@ -22,7 +52,8 @@ class Settings(Record, frozen=True, omit_defaults=True):
 
     `commitment` is the digest of the answers of the scopes in `withhold`. Once those answers are
     published, so is the `salt` that was hashed with them. The entry `baseline` stands in for a
-    number that another entry skips.
+    number that another entry skips. `columns` are the maintainer's own names for our keys, which
+    later tables and entries may use too.
     """
 
     quantiles: Levels
@@ -32,6 +63,18 @@ class Settings(Record, frozen=True, omit_defaults=True):
     commitment: Digest | None = None
     salt: Sha256 | None = None
     baseline: Line | None = None
+    match: Match | None = None
+    answer_is: AnswerIs | None = None
+    answer_after: Markers = ()
+    output_after: Markers = ()
+    columns: Columns = field(default_factory=dict)
+    corrections: tuple[HiddenCorrection, ...] = ()
+    hub: HubLayout = HubLayout()
+
+    @property
+    def asks_for_answers(self) -> bool:
+        """Whether it is a test with right answers, as far as the recipe tells, and no contest."""
+        return bool(self.match or self.answer_is)
 
     @property
     def is_withholding(self) -> bool:
@@ -51,6 +94,10 @@ class QuestionsRecipe(Recipe, frozen=True):
         dict.fromkeys(metric.name for each in TYPES.values() for metric in each.metrics)
     )
 
+    # No round asks a withheld question, so correcting one changes nothing that teams committed to.
+    descriptive_keys: ClassVar = (*Recipe.descriptive_keys, HIDDEN_CORRECTIONS)
+    derived_keys: ClassVar = (("questions", "hub"),)
+
     def flaws(self) -> Iterator[Flaw]:
         yield from super().flaws()
         rules = self.questions
@@ -60,16 +107,22 @@ class QuestionsRecipe(Recipe, frozen=True):
         has_stray_salt = rules.salt and not rules.withhold
         if bool(rules.withhold) != bool(rules.commitment) or has_stray_salt:
             yield ("questions", "withhold"), "withheld answers and a commitment go together"
+        for each in rules.corrections:
+            is_opened = [bool(part) for part in (each.salt, each.before, each.after)]
+            if not rules.withhold or is_opened != [bool(rules.salt)] * 3:
+                message = "each is of withheld answers, and is revealed together with them"
+                yield ("questions", "corrections"), message
 
     def rewound(self, ancestor: Self) -> Self:
-        rules = self.questions
+        rules = replace(self.questions, hub=ancestor.questions.hub)
         if ancestor.questions.is_withholding:
-            rules = replace(rules, salt=None)
+            closed = tuple(HiddenCorrection(each.commitment) for each in rules.corrections)
+            rules = replace(rules, salt=None, corrections=closed)
         return replace(super().rewound(ancestor), questions=rules)
 
 
 class QuestionsTable(Record, frozen=True):
-    """`[questions]`. `type` is for the questions that state none."""
+    """`[questions]`. `type` is for the questions that state none, and `options` names their columns."""
 
     sources: tuple[str, ...] = ()
     answers: tuple[str, ...] = ()
@@ -80,7 +133,12 @@ class QuestionsTable(Record, frozen=True):
     details: tuple[Line, ...] | None = None
     withhold: tuple[Name, ...] = ()
     encoding: Line | None = None
-    columns: dict[str, str] = field(default_factory=dict)
+    columns: Columns = field(default_factory=dict)
+    options: tuple[str, ...] = ()
+    match: Match | None = None
+    answer_is: AnswerIs | None = None
+    answer_after: Line | Markers = ()
+    output_after: Line | Markers = ()
 
 
 class RecipeFile(Record, frozen=True):

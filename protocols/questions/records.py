@@ -7,7 +7,7 @@ from msgspec import Meta, field
 from msgspec.structs import force_setattr
 
 from foreseal.protocols.questions.types import TYPES
-from foreseal.schemas.base import Name, Record
+from foreseal.schemas.base import Name, Record, whole
 from foreseal.schemas.recipe import RoundName, Time
 from foreseal.support import limits
 
@@ -18,7 +18,12 @@ else:
 Status = Literal["final", "provisional", "void"]
 Id = Annotated[str, Meta(min_length=1, max_length=limits.ID_CHARACTERS)]
 
+IMAGE_PATH = r"images/([0-9a-f]{64})\.(png|jpeg|gif|webp)"
+ImagePath = Annotated[str, Meta(pattern=whole(IMAGE_PATH))]
+
 ALL = "all"
+# The scopes that load as the Hub's splits of the same names.
+SPLITS = ("train", "validation", "dev", "test")
 
 
 @lru_cache(maxsize=1024)
@@ -31,7 +36,8 @@ class Question(Record, frozen=True, omit_defaults=True, gc=False):
 
     Questions that are not independent share a `group`. `known_from` is the time from which the
     outcome may be known, and `details` holds the other columns that the recipe names. A forecaster
-    gets only those of them that `--show` names.
+    gets only those of them that `--show` names, but always the `context`, which is a passage to read,
+    and the `image`, which is a file of the release.
     """
 
     id: Id
@@ -44,6 +50,8 @@ class Question(Record, frozen=True, omit_defaults=True, gc=False):
     scopes: tuple[Name, ...]
     known_from: Time | None
     details: dict[str, str] = field(default_factory=dict)
+    context: str = ""
+    image: ImagePath | None = None
 
     def __post_init__(self) -> None:
         # A parser gives each question its own copy of values that most of them share.
@@ -52,10 +60,18 @@ class Question(Record, frozen=True, omit_defaults=True, gc=False):
         force_setattr(self, "scopes", _shared(self.scopes))
 
 
-class Answer(Record, frozen=True, gc=False):
-    """`answer` is an option or decimal text, in which 1 is yes and 0 is no. It is null if void."""
+class Answer(Record, frozen=True, omit_defaults=True, gc=False):
+    """`answer` is an option, a text, or decimal text in which 1 is yes and 0 is no.
+
+    It is null if void. For a text question, `also` has any other answers that are right.
+    """
 
     id: Id
     answer: str | None
     status: Status
     source: str | None
+    also: tuple[str, ...] = ()
+
+    @property
+    def accepted(self) -> tuple[str, ...]:
+        return () if self.answer is None else (self.answer, *self.also)

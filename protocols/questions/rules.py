@@ -1,16 +1,18 @@
 """The rules of a question set."""
 
+import re
 import unicodedata
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from foreseal.protocols.questions import submissions, validity
+from foreseal.protocols.questions import hub_files, submissions, validity
 from foreseal.protocols.questions.recipe import QuestionsRecipe, RecipeFile
-from foreseal.protocols.questions.records import Answer, Question
+from foreseal.protocols.questions.records import IMAGE_PATH, Answer, Question
 from foreseal.protocols.questions.types import TYPES
-from foreseal.protocols.questions.types.base import QuestionType
+from foreseal.protocols.questions.types.base import AnswerType, ForecastType, QuestionType
 from foreseal.schemas.data_tables import ANSWERS, QUESTIONS, Table
+from foreseal.schemas.plain_answers import NO_ANSWER, PlainAnswer
 from foreseal.schemas.rules import Given, Rules
 from foreseal.support.errors import Problems
 
@@ -44,10 +46,28 @@ class QuestionsRules(Rules):
         return {**super().schemas(), **written}
 
     def tables(self, recipe: QuestionsRecipe) -> list[Table]:
+        rules = recipe.questions
+        unused = dict.fromkeys(hub_files.unused_columns(rules), ())
         return [
-            Table("questions", QUESTIONS, Question, {"details": recipe.questions.details}),
-            Table("answers", ANSWERS, Answer),
+            Table("questions", QUESTIONS, Question, {"details": rules.details, **unused}),
+            Table("answers", ANSWERS, Answer, unused),
         ]
+
+    def splits(self, recipe: QuestionsRecipe) -> list[Table]:
+        return hub_files.split_tables(recipe.questions)
+
+    def hub_tasks(self, recipe: QuestionsRecipe) -> Sequence[str]:
+        return recipe.questions.hub.tasks
+
+    def data_files(self, recipe: QuestionsRecipe) -> list[str]:
+        return hub_files.names(recipe.questions)
+
+    def attachments(self, recipe: QuestionsRecipe, listed: Collection[str]) -> list[str]:
+        has_images = "image" in recipe.questions.hub.columns
+        return [name for name in listed if re.fullmatch(IMAGE_PATH, name)] if has_images else []
+
+    def genre(self, recipe: QuestionsRecipe) -> str:
+        return "benchmark" if recipe.questions.asks_for_answers else super().genre(recipe)
 
     def scopes_of(self, recipe: QuestionsRecipe, question: Question) -> Iterator[str]:
         yield from super().scopes_of(recipe, question)
@@ -81,34 +101,49 @@ class QuestionsRules(Rules):
 
     def phrasing(self, question: Question) -> Hashable:
         options = frozenset(map(_plain, question.options))
-        return question.type, _plain(question.text), options, frozenset(question.details.items())
+        given = frozenset(question.details.items()), _plain(question.context), question.image
+        return question.type, _plain(question.text), options, given
 
     def baseline(self, recipe: QuestionsRecipe, question: Question) -> str | None:
         return super().baseline(recipe, question) or recipe.questions.baseline
 
     def meaning(self, recipe: QuestionsRecipe) -> object:
-        return recipe.questions.quantiles, recipe.questions.optional, recipe.questions.commitment
+        rules = recipe.questions
+        marking = rules.match, rules.answer_is, rules.output_after
+        corrections = [each.commitment for each in rules.corrections]
+        return rules.quantiles, rules.optional, rules.commitment, marking, corrections
 
     def outcome(self, answer: Answer) -> object:
-        return answer.answer
+        return answer.accepted if answer.also else answer.answer
 
     def read_forecast(
         self, recipe: QuestionsRecipe, question: Question, row: Mapping[str, Any]
     ) -> Any:
-        return submissions.read_forecast(recipe.questions.quantiles, question, row)
+        return submissions.read_forecast(recipe, question, row)
 
     def write_forecast(
         self, recipe: QuestionsRecipe, question: Question, forecast: Any
     ) -> dict[str, Any]:
-        return submissions.write_forecast(recipe.questions.quantiles, question, forecast)
+        return submissions.write_forecast(recipe.questions, question, forecast)
 
     def prediction_key(self, question: Question) -> str:
         return TYPES[question.type].key
 
+    def column_names(self, recipe: QuestionsRecipe) -> Sequence[tuple[str, str]]:
+        own = recipe.questions.columns
+        return [(key, str(own[key])) for key in ("id", "answer") if key in own]
+
+    def as_forecast(self, recipe: QuestionsRecipe, question: Question, plain: PlainAnswer) -> Any:
+        return submissions.as_forecast(recipe.questions, question, plain)
+
     def by_column(
-        self, rows: Iterator[Given], questions: Mapping[str, Question], problems: Problems
+        self,
+        recipe: QuestionsRecipe,
+        rows: Iterator[Given],
+        questions: Mapping[str, Question],
+        problems: Problems,
     ) -> Iterator[Given]:
-        return submissions.by_column(rows, questions, problems)
+        return submissions.by_column(recipe.questions, rows, questions, problems)
 
     def may_skip(self, recipe: QuestionsRecipe) -> bool:
         return recipe.questions.optional
@@ -124,6 +159,15 @@ class QuestionsRules(Rules):
 
     def no_skill(self, recipe: QuestionsRecipe, question: Question) -> Any | None:
         return TYPES[question.type].no_skill(question)
+
+    def if_missing(
+        self, recipe: QuestionsRecipe, question: Question, gives_answers: bool
+    ) -> Any | None:
+        kind = TYPES[question.type]
+        has_no_forecasts = gives_answers or not isinstance(kind, ForecastType)
+        if has_no_forecasts and isinstance(kind, AnswerType):
+            return NO_ANSWER
+        return self.no_skill(recipe, question)
 
 
 PART = QuestionsRules()

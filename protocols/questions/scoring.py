@@ -1,6 +1,7 @@
 """An entry's results on each type of question, with the state of the answers that they rest on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
@@ -9,26 +10,35 @@ from typing import Any, cast
 from foreseal.evaluate.entries import Entry
 from foreseal.evaluate.intervals import IntervalMethod
 from foreseal.evaluate.leaderboard.wording import Wording
+from foreseal.evaluate.other_files import Converted
 from foreseal.evaluate.scoring import Scoring, Values
 from foreseal.evaluate.sheets import Score, Scorecard, Sheet, calibration
 from foreseal.evaluate.task_table import Case, TaskTable
+from foreseal.protocols.questions.harnesses.predictions import predictions_in
 from foreseal.protocols.questions.recipe import QuestionsRecipe, Settings
 from foreseal.protocols.questions.records import Answer, Question
+from foreseal.protocols.questions.rounded_results import rounded_sheet
 from foreseal.protocols.questions.rules import QuestionsRules, type_of_task
 from foreseal.protocols.questions.types import TYPES
-from foreseal.protocols.questions.types.base import QuestionType
-from foreseal.protocols.questions.withheld import read_private
+from foreseal.protocols.questions.types.base import AnswersResult, AnswerType, ForecastType
+from foreseal.protocols.questions.types.text import F1
+from foreseal.protocols.questions.withheld import committed_ids, read_private, uncorrected
 from foreseal.protocols.questions.wording import QuestionsWording
 from foreseal.release.ancestors import oldest_first
 from foreseal.release.reader import Release
-from foreseal.schemas.metrics import Metric
+from foreseal.schemas.metrics import ACCURACY, Metric
+from foreseal.schemas.plain_answers import PlainAnswer
 from foreseal.support.earlier_states import changed_keys
 from foreseal.support.errors import InputError
 from foreseal.support.paths import StrPath
 
-_LEAK = (
-    "These scores rest on withheld answers. Keep them private, or round them and give few: one "
-    "exact score of a crafted submission can give dozens of answers away."
+_ROUNDED = (
+    "These scores rest on withheld answers, so they are rounded and have no intervals. Each one that "
+    "you tell an entrant can still give an answer away; `leaderboard --private` limits how many."
+)
+_EXACT = (
+    "These scores rest on withheld answers. Keep them private: one exact score of a crafted "
+    "submission can give dozens of answers away."
 )
 _CAUTIONS = {
     "provisional": "provisional answers",
@@ -39,16 +49,25 @@ _CAUTIONS = {
 
 class QuestionsScoring(QuestionsRules, Scoring):
     def metrics(self, recipe: QuestionsRecipe, task: str) -> Sequence[Metric]:
-        return type_of_task(task).metrics
+        has_f1 = recipe.questions.match == "words"
+        return [each for each in type_of_task(task).metrics if each != F1 or has_f1]
 
     def values(
         self, recipe: QuestionsRecipe, question: Question, answer: Answer, forecast: Any
     ) -> Values:
-        levels = recipe.questions.quantiles
-        return TYPES[question.type].values(levels, question, str(answer.answer), forecast)
+        kind = TYPES[question.type]
+        rules = recipe.questions
+        if isinstance(forecast, PlainAnswer):
+            return cast(AnswerType, kind).marks(rules, answer.accepted, forecast.answer)
+        return cast(ForecastType, kind).values(
+            rules.quantiles, question, str(answer.answer), forecast
+        )
 
     def outcomes(self, question: Question, forecasts: Sequence[Any]) -> list[Answer] | None:
-        telling = TYPES[question.type].telling_answers(question, forecasts)
+        kind = TYPES[question.type]
+        telling = (
+            kind.telling_answers(question, forecasts) if isinstance(kind, ForecastType) else None
+        )
         if telling is None:
             return None
         return [Answer(question.id, each, "final", None) for each in telling]
@@ -60,20 +79,43 @@ class QuestionsScoring(QuestionsRules, Scoring):
         method: IntervalMethod,
         *,
         private: StrPath | None = None,
+        exact: bool = False,
     ) -> Scorecard:
         rules = _rules(release)
         answers = release.answers
+        hidden: Mapping[str, Answer] = {}
         details = {}
         if private is not None:
-            answers = {**answers, **read_private(rules, Path(private)).answers}
-            details["notes"] = (_LEAK,)
+            hidden = self.withheld_answers(release, Path(private))
+            answers = {**answers, **hidden}
+            details["notes"] = (_EXACT if exact else _ROUNDED,)
         elif rules.is_withholding and all(map(rules.commits_to, entry.questions)):
             raise InputError(
                 f"the answers of the scope {entry.scope} are withheld; only the maintainer can "
                 "score it, with --private DIR, until a later release publishes them"
             )
         tables = self.task_tables(release.recipe, entry, answers, method)
-        return Scorecard([_sheet(release, table) for table in tables], details)
+        sheets = []
+        for table in tables:
+            sheet = _sheet(release, table, entry)
+            secret = sum(case.question.id in hidden for case in table.scored)
+            sheets.append(rounded_sheet(sheet, table, secret) if secret and not exact else sheet)
+        return Scorecard(sheets, details)
+
+    def predictions_in(
+        self, release: Release, data: bytes, name: object, scope: str | None, encoding: str | None
+    ) -> Converted | None:
+        return predictions_in(release, data, name, scope, encoding)
+
+    def withheld_answers(self, release: Release, private: Path) -> Mapping[str, Answer]:
+        return read_private(_rules(release), private)
+
+    def revealed_answers(self, release: Release, ancestor: Release) -> Mapping[str, Answer]:
+        first = next(each for each in oldest_first(release) if not _rules(each).is_withholding)
+        rules = _rules(first)
+        ids = committed_ids(rules, first.questions.values())
+        later = rules.corrections[len(_rules(ancestor).corrections) :]
+        return uncorrected({id: first.answers[id] for id in ids}, later)
 
     def wording(self, release: Release) -> Wording:
         return QuestionsWording(release)
@@ -94,10 +136,14 @@ def _rules(release: Release) -> Settings:
     return cast(QuestionsRecipe, release.recipe).questions
 
 
-def _sheet(release: Release, table: TaskTable) -> Sheet:
+def _sheet(release: Release, table: TaskTable, entry: Entry) -> Sheet:
     kind = type_of_task(table.task)
-    scored = table.scored
     states = _states(release, table)
+    cautions = [f"{words}: {states[key]:,}" for key, words in _CAUTIONS.items() if states[key]]
+    gives_answers = isinstance(kind, AnswerType) and entry.submission.gives_answers
+    if gives_answers or not isinstance(kind, ForecastType):
+        return _sheet_of_answers(table, states, cautions)
+    scored = table.scored
     result = kind.result(
         _rules(release).quantiles,
         figures=table.figures() | states,
@@ -105,13 +151,22 @@ def _sheet(release: Release, table: TaskTable) -> Sheet:
         answered=((case.forecast, case.answer.answer) for case in scored),
     )
     further = {name: Score(value) for name, value in kind.further_scores(result).items()}
-    cautions = [f"{words}: {states[key]:,}" for key, words in _CAUTIONS.items() if states[key]]
     return table.sheet(
         result,
         scores=table.scores | further,
         calibration=lambda: calibration(_chances(kind, scored)),
         cautions=tuple(cautions),
     )
+
+
+def _sheet_of_answers(table: TaskTable, states: Mapping[str, int], cautions: list[str]) -> Sheet:
+    table = replace(table, metrics=[each for each in table.metrics if each in (ACCURACY, F1)])
+    invalid = sum(case.state == "given" and case.forecast.answer is None for case in table.scored)
+    if invalid:
+        cautions.append(f"blank or unusable answers: {invalid:,}")
+    figures: dict[str, Any] = {**table.figures(), **states}
+    result = AnswersResult(**figures, invalid=invalid)
+    return table.sheet(result, cautions=tuple(cautions), is_of_answers=True)
 
 
 def _states(release: Release, table: TaskTable) -> dict[str, int]:
@@ -149,10 +204,10 @@ def _revised(release: Release) -> frozenset[str]:
 def _differs(answer: Answer, ancestor: Release) -> bool:
     if (then := ancestor.answers.get(answer.id)) is None:
         return answer.status == "void" and answer.id in ancestor.questions
-    return bool(then.answer != answer.answer)
+    return bool(then.accepted != answer.accepted)
 
 
-def _chances(kind: QuestionType, cases: Sequence[Case]) -> Iterator[tuple[float, bool]]:
+def _chances(kind: ForecastType, cases: Sequence[Case]) -> Iterator[tuple[float, bool]]:
     for case in cases:
         yield from kind.chances(case.question, case.answer.answer, case.forecast)
 

@@ -1,21 +1,29 @@
-"""The rows of a submission. Each question's type says what a valid forecast for it is."""
+"""The rows of a submission. Each question's type says what a valid prediction for it is."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, cast
 
 from msgspec import defstruct
+from msgspec.structs import replace
 
+from foreseal.protocols.questions import cells
 from foreseal.protocols.questions.columns import ChoiceColumn, NumberColumn
+from foreseal.protocols.questions.recipe import QuestionsRecipe, Settings
 from foreseal.protocols.questions.records import Id, Question
 from foreseal.protocols.questions.types import TYPES
-from foreseal.protocols.questions.types.base import Levels
+from foreseal.protocols.questions.types.base import AnswerType, ForecastType
+from foreseal.protocols.questions.types.binary import NO, YES
+from foreseal.protocols.questions.types.choice import LETTERS, marked_choice, option_of_letter
+from foreseal.schemas.plain_answers import ANSWER, NO_ANSWER, OF_PROBABILITIES, OUTPUT, PlainAnswer
 from foreseal.schemas.rules import Given
-from foreseal.support.errors import Problems
+from foreseal.support.errors import Problems, excerpt
 
 ROW_KEYS = {key: kind for each in TYPES.values() for key, kind in each.row_keys.items()}
 _ACCEPTED_KEYS = frozenset(key for each in TYPES.values() for key in each.accepted_keys)
 _ABOUT_A_ROW = (
-    "One forecast: `p` if binary, `probabilities` or `answer` for a choice, or `quantiles`."
+    "One prediction: an `answer` or a model's `output`, or else `p` if binary, `probabilities` for a "
+    "choice, or `quantiles`."
 )
 
 
@@ -27,37 +35,125 @@ def row_kind() -> type:
     return defstruct("SubmissionRow", keys, namespace={"__doc__": _ABOUT_A_ROW})
 
 
-def read_forecast(levels: Levels, question: Question, row: Mapping[str, Any]) -> Any:
-    """The forecast that a row gives. Raises ValueError with the cause."""
+def read_forecast(recipe: QuestionsRecipe, question: Question, row: Mapping[str, Any]) -> Any:
+    """The forecast or plain answer that a row gives. Raises ValueError with the cause."""
     kind = TYPES[question.type]
-    if len(given := _ACCEPTED_KEYS.intersection(row)) > 1:
+    rules = recipe.questions
+    key = _key_of(question, row)
+    value = row[key]
+    if isinstance(kind, AnswerType):
+        plain = (
+            read_answer(rules, question, value) if _may_be_an_answer(question, key, value) else None
+        )
+        is_meant = key in (ANSWER, OUTPUT) or rules.asks_for_answers
+        if plain and (is_meant or plain.answer):
+            is_kept = takes_answers(recipe, question) and not _is_a_fraction(question, plain)
+            return plain if is_kept else as_forecast(rules, question, plain)
+    return cast(ForecastType, kind).read_forecast(rules.quantiles, question, key, value)
+
+
+def read_answer(rules: Settings, question: Question, value: object) -> PlainAnswer:
+    """An entry's answer, or what follows the recipe's marker in it. It may be unusable."""
+    if isinstance(value, list | dict):
+        return PlainAnswer(None, f"{excerpt(value)} is not one answer")
+    if not (said := _said(rules, question, value)):
+        return NO_ANSWER
+    try:
+        return PlainAnswer(
+            cast(AnswerType, TYPES[question.type]).read_answer(rules, question, said)
+        )
+    except ValueError as error:
+        return PlainAnswer(None, str(error))
+
+
+def read_reply(rules: Settings, question: Question, reply: str) -> PlainAnswer:
+    """The answer of a model that was shown any options under letters, whatever the recipe's way."""
+    is_lettered = len(question.options) <= len(LETTERS)
+    return read_answer(
+        replace(rules, answer_is="letter" if is_lettered else "option"), question, reply
+    )
+
+
+def takes_answers(recipe: QuestionsRecipe, question: Question) -> bool:
+    """Whether a plain answer is only right or wrong. Otherwise it is a forecast that is certain."""
+    kind = TYPES[question.type]
+    # Teams of a round must all be scored alike, and be told of a typing error before it is frozen.
+    wants_chances = question.round in recipe.rounds or recipe.dataset.rank_by in OF_PROBABILITIES
+    return isinstance(kind, AnswerType) and not (wants_chances and isinstance(kind, ForecastType))
+
+
+def as_forecast(rules: Settings, question: Question, plain: PlainAnswer) -> Any:
+    if not isinstance(kind := TYPES[question.type], ForecastType):
+        return plain
+    if plain == NO_ANSWER and plain.problem == NO_ANSWER.problem:
+        raise ValueError(f'a {question.type} question needs "{kind.key}"')
+    if plain.answer is None:
+        raise ValueError(plain.problem)
+    return kind.read_forecast(rules.quantiles, question, ANSWER, plain.answer)
+
+
+def write_forecast(rules: Settings, question: Question, forecast: Any) -> dict[str, Any]:
+    kind: Any = TYPES[question.type]
+    if isinstance(forecast, PlainAnswer):
+        answer = forecast.answer
+        return {ANSWER: "" if answer is None else kind.write_answer(rules, question, answer)}
+    return {kind.key: kind.write_forecast(rules.quantiles, question, forecast)}
+
+
+def _key_of(question: Question, row: Mapping[str, Any]) -> str:
+    kind = TYPES[question.type]
+    given = _ACCEPTED_KEYS.intersection(row)
+    if given == {ANSWER, OUTPUT}:
+        raise ValueError(
+            "it has both an answer and an output; name the column to score, as in --column "
+            "output=NAME"
+        )
+    if len(given := given - {OUTPUT} or given) > 1:  # a forecast may keep its reasoning beside it
         raise ValueError(f"it has both {' and '.join(map(repr, sorted(given)[:2]))}; keep one")
     if (key := next(iter(given), "")) not in kind.accepted_keys:
         raise ValueError(f'a {question.type} question needs "{kind.key}"')
-    return kind.read_forecast(levels, question, key, row[key])
+    return key
 
 
-def write_forecast(levels: Levels, question: Question, forecast: Any) -> dict[str, Any]:
-    kind = TYPES[question.type]
-    return {kind.key: kind.write_forecast(levels, question, forecast)}
+def _may_be_an_answer(question: Question, key: str, value: object) -> bool:
+    """A user's own code may return an option where it could have returned probabilities."""
+    names_an_option = TYPES[question.type].answer_is_option and isinstance(value, str | int)
+    return key in (ANSWER, OUTPUT) or names_an_option
+
+
+def _is_a_fraction(question: Question, plain: PlainAnswer) -> bool:
+    return question.type == "binary" and plain.answer not in (YES, NO, None)
+
+
+def _said(rules: Settings, question: Question, value: object) -> str:
+    if cells.is_blank(value):
+        return ""
+    whole = cells.text(value)
+    return whole if whole in question.options else cells.after(rules.output_after, whole)
 
 
 def by_column(
-    rows: Iterator[Given], questions: Mapping[str, Question], problems: Problems
+    rules: Settings, rows: Iterator[Given], questions: Mapping[str, Question], problems: Problems
 ) -> Iterator[Given]:
     """A file's rows, with its choices and quantiles read as their whole column is written."""
     numbers = NumberColumn()
-    choices = ChoiceColumn()
+    choices = ChoiceColumn(may_be_wrong=True)
     waiting = []
+    picks = []
     for given in rows:
-        if "answer" in given.row and TYPES[questions[given.id].type].answer_is_option:
-            choices.see(given.line, questions[given.id], given.row["answer"], given.kind)
+        question = questions[given.id]
+        key = next((each for each in (ANSWER, OUTPUT) if each in given.row), None)
         values: Any = given.row.get("quantiles", given.row.get("quantile"))
         has_text = isinstance(values, dict) and str in set(map(type, values.values()))
-        if has_text and sum(map(numbers.see, values.values())):
+        if key and TYPES[question.type].answer_is_option and rules.answer_is in (None, "option"):
+            if key == ANSWER and rules.answer_is is None:
+                choices.see(given.line, question, given.row[key], given.kind)
+            picks.append((given, key))
+        elif has_text and sum(map(numbers.see, values.values())):
             waiting.append((given, values))
         else:
             yield given
+    yield from _with_letters_read(rules, picks, questions)
     for given, values in waiting:
         for level, cell in values.items():
             try:
@@ -69,5 +165,24 @@ def by_column(
             yield given
     if doubt := choices.doubt():
         line, cause = doubt
-        mend = "Give the options themselves in the columns id, option and probability"
+        mend = "Give the options themselves, as text in JSON or in the columns id, option and probability"
         problems.add(line, f"{cause}. {mend}")
+
+
+def _with_letters_read(
+    rules: Settings, picks: Sequence[tuple[Given, str]], questions: Mapping[str, Question]
+) -> Iterator[Given]:
+    """Where the options include "B", that may also be the second one. Most other rows tell which."""
+    ways = Counter[tuple[bool, bool]]()
+    lettered = {}
+    for given, key in picks:
+        question = questions[given.id]
+        said = marked_choice(_said(rules, question, given.row[key]), question.options)
+        lettered[given.id] = option_of_letter(said, question.options)
+        is_an_option = said.casefold() in map(str.casefold, question.options)
+        ways[lettered[given.id] is not None, is_an_option] += 1
+    are_letters = ways[True, False] > ways[False, True]
+    for given, key in picks:
+        if are_letters and lettered[given.id]:
+            given.row[key] = lettered[given.id]
+        yield given

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from foreseal.protocols.questions.recipe import QuestionsRecipe
 from foreseal.protocols.questions.records import ALL, Answer, Question
 from foreseal.protocols.questions.types import TYPES
+from foreseal.protocols.questions.types.choice import LETTERS
 from foreseal.schemas.rounds import round_scope
 from foreseal.schemas.times import spell_time
 from foreseal.support.errors import excerpt, suggest
@@ -17,6 +18,7 @@ def question_problems(recipe: QuestionsRecipe, question: Question) -> Iterator[s
     if not question.text.strip():
         yield "it has no text"
     yield from TYPES[question.type].problems(recipe.questions.quantiles, question)
+    yield from _option_problems(recipe, question)
     for name in question.scopes:
         if name == ALL or name.startswith(round_scope("")):
             yield f"the scope name {name!r} is reserved; choose another"
@@ -35,6 +37,15 @@ def question_problems(recipe: QuestionsRecipe, question: Question) -> Iterator[s
         )
 
 
+def _option_problems(recipe: QuestionsRecipe, question: Question) -> Iterator[str]:
+    answer_is = recipe.questions.answer_is
+    count = len(question.options)
+    if answer_is not in ("index", "letter") and len(set(question.options)) < count:
+        yield "one of its options is repeated"
+    if answer_is == "letter" and count > len(LETTERS):
+        yield f'it has {count:,} options, which is more than there are letters; use "index"'
+
+
 def published_problems(
     recipe: QuestionsRecipe, question: Question, answer: Answer | None
 ) -> Iterator[str]:
@@ -48,13 +59,19 @@ def published_problems(
         return
     if rules.is_withholding and rules.commits_to(question):
         yield "its answer is published, though the recipe says that it is withheld"
-    if (answer.answer is None) != (answer.status == "void"):
+    yield from answer_problems(recipe, question, answer)
+
+
+def answer_problems(recipe: QuestionsRecipe, question: Question, answer: Answer) -> Iterator[str]:
+    kind = TYPES[question.type]
+    if (answer.answer is None) != (answer.status == "void") or (answer.also and not answer.answer):
         yield "an answer must be null if it is void, and only then"
-    elif answer.answer is not None:
+        return
+    yield from kind.answer_problems(recipe.questions, answer.accepted)
+    for each in answer.accepted:
         try:
-            stored = TYPES[question.type].stored_answer(question, answer.answer)
-            if stored != answer.answer:
-                yield f"the answer {excerpt(answer.answer)} must be written {excerpt(stored)}"
+            if (stored := kind.stored_answer(question, each)) != each:
+                yield f"the answer {excerpt(each)} must be written {excerpt(stored)}"
         except ValueError as error:
             yield f"its answer: {error}"
 

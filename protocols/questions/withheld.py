@@ -1,4 +1,7 @@
-"""Withheld answers: a private folder holds them with a salt, and the release only its digest."""
+"""Withheld answers: a private folder holds them with a salt, and the release only its digest.
+
+A correction is another such folder within the first, and the release gains its digest too.
+"""
 
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,7 +10,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from foreseal.protocols.questions.recipe import Settings
+from foreseal.protocols.questions.recipe import HiddenCorrection, QuestionsRecipe, Settings
 from foreseal.protocols.questions.records import Answer, Question
 from foreseal.release import layout
 from foreseal.release.checksums import digest_of
@@ -19,6 +22,7 @@ from foreseal.support.errors import CheckError, InputError
 
 ANSWERS = "answers.jsonl"
 SALT = "salt"
+CORRECTIONS = "corrections"
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,11 @@ class Secret:
 
     def digest(self) -> str:
         return digest_of(self.files()[layout.SUMS])
+
+    def write(self, folder: Path) -> None:
+        with new_folder(folder) as root:
+            root.chmod(0o700)
+            write_files(root, self.files())
 
 
 def committed_ids(rules: Settings, questions: Iterable[Question]) -> list[str]:
@@ -71,33 +80,78 @@ def commit(
         raise InputError(*(f"{id} {cause}" for id in unsure))
     if not earlier:
         require_unsealed(folder)
-        with new_folder(folder) as root:
-            root.chmod(0o700)
-            write_files(root, secret.files())
+        secret.write(folder)
     public = {id: each for id, each in answers.items() if id not in hidden}
     return replace(rules, commitment=secret.digest()), public
 
 
+def correct(rules: Settings, answers: Mapping[str, Answer], folder: Path) -> Settings:
+    """Add new withheld answers to the folder. Returns the rules that commit to them as well."""
+    if unsure := [id for id, each in answers.items() if each.status == "provisional"]:
+        raise InputError(*(f"{id} is withheld, so it cannot be provisional" for id in unsure))
+    secret = Secret(dict(answers), secrets.token_bytes(32))
+    secret.write(_home(folder, secret.digest()))
+    return replace(rules, corrections=(*rules.corrections, HiddenCorrection(secret.digest())))
+
+
 def require_not_carried(
-    carried: Iterable[Path], answer_sources: Iterable[Path | str], folder: Path
+    recipe: QuestionsRecipe, file: Path, holding_answers: Iterable[Path | str]
 ) -> None:
     """Refuse a release that would carry, among the maintainer's own files, what it withholds."""
-    secret = [each.resolve() for each in (*answer_sources, folder) if isinstance(each, Path)]
-    for path in carried:
+    secret = [each.resolve() for each in holding_answers if isinstance(each, Path)]
+    for path in (file.parent / name for name in recipe.dataset.files or ()):
         if any(map(path.resolve().is_relative_to, secret)):
             raise InputError(f"{path}: it holds withheld answers; take it out of dataset.files")
 
 
-def read_private(rules: Settings, folder: Path) -> Secret:
-    """The folder's content, if it is what the release committed to."""
+def read_private(rules: Settings, folder: Path) -> dict[str, Answer]:
+    """The withheld answers, as this release has corrected them."""
+    return reveal(rules, folder)[1]
+
+
+def reveal(rules: Settings, folder: Path) -> tuple[Settings, dict[str, Answer]]:
+    """The rules of a release that publishes the withheld answers, and those answers."""
     if not rules.is_withholding:
         raise InputError("--private does not apply, since this release withholds no answer")
+    first = _committed(folder, rules.commitment)
+    answers = dict(first.answers)
+    opened = []
+    for each in rules.corrections:
+        if not (home := _home(folder, each.commitment)).is_dir():
+            raise InputError(
+                f"{folder}: it lacks a correction; use the folder that `amend` was given"
+            )
+        secret = _committed(home, each.commitment)
+        if not secret.answers.keys() <= answers.keys():
+            raise CheckError(f"{home}: it corrects an answer that was never withheld")
+        before = tuple(answers[id] for id in secret.answers)
+        after = tuple(secret.answers.values())
+        opened.append(HiddenCorrection(each.commitment, secret.salt.hex(), before, after))
+        answers |= secret.answers
+    return replace(rules, salt=first.salt.hex(), corrections=tuple(opened)), answers
+
+
+def uncorrected(
+    answers: Mapping[str, Answer], corrections: Sequence[HiddenCorrection]
+) -> dict[str, Answer]:
+    """Answers as they were before some revealed corrections."""
+    earlier = dict(answers)
+    for each in reversed(corrections):
+        earlier |= {answer.id: answer for answer in each.before}
+    return earlier
+
+
+def _committed(folder: Path, commitment: str | None) -> Secret:
     secret = Secret.read(folder)
-    if (digest := secret.digest()) != rules.commitment:
+    if (digest := secret.digest()) != commitment:
         raise CheckError(
-            f"{folder}: its digest is {digest}, but the release committed to {rules.commitment}"
+            f"{folder}: its digest is {digest}, but the release committed to {commitment}"
         )
     return secret
+
+
+def _home(folder: Path, commitment: str) -> Path:
+    return folder / CORRECTIONS / commitment.removeprefix("sha256:")
 
 
 def require_untouched(
@@ -119,6 +173,14 @@ def revelation_problem(
 ) -> str | None:
     """What is wrong with the answers of the release that first publishes those of `ids`."""
     found = {id: answers[id] for id in ids if id in answers}
+    for each in reversed(rules.corrections):
+        after = {answer.id: answer for answer in each.after}
+        is_of_one_set = [answer.id for answer in each.before] == list(after)
+        is_in_force = all(found.get(answer.id) == answer for answer in each.after)
+        digest = Secret(after, bytes.fromhex(each.salt or "")).digest()
+        if not is_of_one_set or not is_in_force or digest != each.commitment:
+            return "the revealed answers are not those that a correction committed to"
+        found = uncorrected(found, [each])
     if Secret(found, bytes.fromhex(rules.salt or "")).digest() != rules.commitment:
         return "the revealed answers are not those that were committed to"
     if len(found) < len(ids):

@@ -7,37 +7,68 @@ from foreseal.evaluate.leaderboard.wording import Asked, Wording
 from foreseal.protocols.questions.recipe import QuestionsRecipe
 from foreseal.protocols.questions.records import Answer, Question
 from foreseal.protocols.questions.rules import type_of_task
+from foreseal.protocols.questions.submissions import as_forecast
 from foreseal.protocols.questions.types import TYPES
+from foreseal.protocols.questions.types.base import AnswerType, ForecastType
 from foreseal.release.reader import Release
 from foreseal.schemas.metrics import Definition
+from foreseal.schemas.plain_answers import PlainAnswer
+
+_ACCURACY = Definition(
+    "Accuracy",
+    "The share of questions that a model got right. A blank or unusable answer is wrong.",
+)
+_LONGEST_ANSWER = 300  # characters that a page shows
 
 
 class QuestionsWording(Wording):
     def __init__(self, release: Release) -> None:
         super().__init__(release)
-        self._levels = cast(QuestionsRecipe, release.recipe).questions.quantiles
+        self._rules = cast(QuestionsRecipe, release.recipe).questions
+        self._levels = self._rules.quantiles
+        self.is_of_answers = self._rules.asks_for_answers
 
     def about(self) -> str:
+        if self.is_of_answers:
+            return "Models answer a set of questions, whose right answers the maintainer supplies."
         return "Entries forecast a set of questions, whose answers the maintainer supplies."
 
     def task(self, task: str) -> Definition:
-        return type_of_task(task).task_words
+        kind = type_of_task(task)
+        return (
+            kind.answer_words
+            if self.is_of_answers and isinstance(kind, AnswerType)
+            else kind.task_words
+        )
 
     def metric(self, name: str) -> Definition:
+        if name == "accuracy" and self.is_of_answers:
+            return _ACCURACY
         for kind in TYPES.values():
             if definition := kind.define(name):
                 return definition
         return super().metric(name)
 
     def guess(self, name: str) -> Definition:
+        if self.is_of_answers:
+            return Definition("random guess", "What picking an option at random gets on average.")
         return Definition("even guess", "The same chance for every option, which needs no skill.")
 
     def question(self, question: Question, answer: Answer) -> Asked:
         kind = TYPES[question.type]
-        outcome = kind.spell_answer(answer.answer) if answer.answer else "Void"
+        outcome = " or ".join(map(kind.spell_answer, answer.accepted)) or "Void"
         if answer.status == "provisional":
             outcome += " (provisional)"
+        if self.is_of_answers or not isinstance(kind, ForecastType):
+            return Asked(question.text, outcome, ("Answer",))
         return Asked(question.text, outcome, kind.headings(self._levels, question))
 
     def forecast(self, question: Question, forecast: Any) -> Sequence[str]:
-        return TYPES[question.type].spell_forecast(self._levels, forecast)
+        kind = TYPES[question.type]
+        if isinstance(forecast, PlainAnswer):
+            if forecast.answer is None:
+                return ["blank or unusable"]
+            if self.is_of_answers or not isinstance(kind, ForecastType):
+                return [kind.spell_answer(forecast.answer)[:_LONGEST_ANSWER]]
+            forecast = as_forecast(self._rules, question, forecast)
+        return cast(ForecastType, kind).spell_forecast(self._levels, forecast)

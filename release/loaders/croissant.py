@@ -44,7 +44,7 @@ def croissant(protocol: Rules, recipe: Recipe, hashes: Mapping[str, str]) -> dic
             "@id": path,
             "name": path,
             "contentUrl": path,
-            "encodingFormat": _LINES if path.endswith(".jsonl") else "application/json",
+            "encodingFormat": _format_of(path),
             "sha256": hash,
         }
         for path, hash in sorted(hashes.items())
@@ -83,6 +83,12 @@ def croissant(protocol: Rules, recipe: Recipe, hashes: Mapping[str, str]) -> dic
         "distribution": [*files, *sets],
         "recordSet": record_sets,
     }
+
+
+def _format_of(path: str) -> str:
+    if path == "eval.yaml":
+        return "application/yaml"
+    return _LINES if path.endswith(".jsonl") else "application/json"
 
 
 def _record_set(name: str, columns: list[dict[str, Any]], source: dict[str, Any]) -> dict[str, Any]:

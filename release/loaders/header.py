@@ -2,14 +2,19 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import msgspec.inspect as types
 
 from foreseal.release.checksums import sha256
+from foreseal.schemas.data_tables import Table
 from foreseal.schemas.recipe import Recipe
 from foreseal.schemas.rules import Rules
+
+# The config that has the splits, and the same with each image left as text, as Inspect takes it.
+DEFAULT_CONFIG = "default"
+TEXT_CONFIG = "data-uris"
 
 _DTYPES = {
     types.BoolType: "bool",
@@ -56,22 +61,42 @@ def card_metadata(protocol: Rules, recipe: Recipe, hashes: Mapping[str, str]) ->
     tables = [table for table in protocol.tables(recipe) if hashes.get(table.path) != sha256(b"")]
     tag = "synthetic" if about.synthetic else protocol.tag(hashes)
     lines = [
-        f"pretty_name: {_yaml(f'{about.name} {about.version}')}",
-        f"license: {_yaml(about.license.lower())}",
-        f"tags: {_yaml(['foreseal', 'forecasting', tag])}",
+        f"pretty_name: {as_yaml(f'{about.name} {about.version}')}",
+        f"license: {as_yaml(about.license.lower())}",
+        f"tags: {as_yaml(['foreseal', protocol.genre(recipe), tag])}",
         "configs:",
     ]
-    for table in tables:
-        config = {"config_name": table.name, "data_files": [{"split": "train", "path": table.path}]}
-        lines.append(f"- {_yaml(config | ({'default': True} if table is tables[0] else {}))}")
-    lines.append("dataset_info:")
-    lines += [
-        f"- {_yaml({'config_name': t.name, 'features': features(t.record, t.keys)})}"
-        for t in tables
+    configs = [
+        *_split_configs(protocol.splits(recipe)),
+        *(_Config(t.name, {"train": t.path}, features(t.record, t.keys)) for t in tables),
     ]
+    for each in configs:
+        files = [{"split": split, "path": path} for split, path in each.splits.items()]
+        default = {"default": True} if each is configs[0] else {}
+        lines.append(f"- {as_yaml({'config_name': each.name, 'data_files': files} | default)}")
+    lines.append("dataset_info:")
+    lines += [f"- {as_yaml({'config_name': c.name, 'features': c.features})}" for c in configs]
     return "\n".join(["---", *lines, "---"])
 
 
-def _yaml(value: object) -> str:
+class _Config(NamedTuple):
+    name: str
+    splits: Mapping[str, str]
+    features: list[dict[str, Any]]
+
+
+def _split_configs(splits: Sequence[Table]) -> Iterator[_Config]:
+    if not splits:
+        return
+    paths = {each.name: each.path for each in splits}
+    first = splits[0]
+    plain = features(first.record, first.keys)
+    typed = [each | {"dtype": "image"} if each["name"] in first.images else each for each in plain]
+    yield _Config(DEFAULT_CONFIG, paths, typed)
+    if first.images:
+        yield _Config(TEXT_CONFIG, paths, plain)
+
+
+def as_yaml(value: object) -> str:
     text = json.dumps(value, ensure_ascii=False)
     return _UNSAFE_IN_YAML.sub(lambda char: f"\\u{ord(char[0]):04x}", text)

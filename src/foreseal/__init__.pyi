@@ -57,6 +57,7 @@ from .protocols.plugin import Protocol as Protocol
 from .protocols.questions.convert.conversion import ConvertReport as ConvertReport
 from .protocols.questions.convert.conversion import convert as convert
 from .protocols.questions.records import Question as Question
+from .protocols.questions.types.base import AnswersResult as AnswersResult
 from .protocols.questions.types.binary import BinaryResult as BinaryResult
 from .protocols.questions.types.choice import ChoiceResult as ChoiceResult
 from .protocols.questions.types.number import NumberResult as NumberResult

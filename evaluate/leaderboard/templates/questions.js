@@ -34,7 +34,7 @@ function replies(standings, row, metric) {
       const { said, values, credits } = unpack(sheets.get(scope));
       return {
         said: said[place] ? said[place].split("\t") : [],
-        lack: "no forecast",
+        lack: "no $noun",
         value: values[metric]?.[place],
         credits: credits.filter(([id]) => id === question.id),
       };

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from foreseal.protocols.questions.convert.converted import Converted, Rows
 from foreseal.protocols.questions.convert.hub_files import (
@@ -19,9 +19,8 @@ from foreseal.protocols.questions.convert.hub_files import (
     Task,
 )
 from foreseal.protocols.questions.records import ALL, Question
-from foreseal.protocols.questions.submissions import read_forecast, write_forecast
 from foreseal.protocols.questions.types import TYPES
-from foreseal.protocols.questions.types.base import Levels
+from foreseal.protocols.questions.types.base import ForecastType, Levels
 from foreseal.schemas.recipe import HUB_RULE
 from foreseal.support.errors import InputError
 from foreseal.support.paths import StrPath
@@ -146,12 +145,12 @@ def _submissions(
     rows = defaultdict(list)
     invalid = []
     for key, question in sorted(asked.items(), key=lambda pair: pair[1].id):
+        kind = cast(ForecastType, TYPES[question.type])
         for model, (place, values) in output.found[key].items():
             try:
-                forecast = read_forecast(levels, question, {TYPES[question.type].key: values})
-                rows[model].append(
-                    {"id": question.id, **write_forecast(levels, question, forecast)}
-                )
+                forecast = kind.read_forecast(levels, question, kind.key, values)
+                written = kind.write_forecast(levels, question, forecast)
+                rows[model].append({"id": question.id, kind.key: written})
             except ValueError as error:
                 invalid.append(f"{place}: {model}, {question.id}: {error}")
     return dict(rows), invalid

@@ -4,9 +4,11 @@ from foreseal.protocols.questions.types.base import QuestionType
 from foreseal.protocols.questions.types.binary import Binary
 from foreseal.protocols.questions.types.choice import Choice
 from foreseal.protocols.questions.types.number import Number
+from foreseal.protocols.questions.types.text import ShortText
 
 TYPES: dict[str, QuestionType] = {
     "binary": Binary(),
     "choice": Choice(),
     "number": Number(),
+    "text": ShortText(),
 }

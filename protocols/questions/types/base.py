@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Protocol
 
+from msgspec import UNSET, UnsetType
+
 from foreseal.schemas.metrics import Definition, Metric, MetricsResult
 from foreseal.support.errors import excerpt
 
@@ -24,12 +26,26 @@ class QuestionShape(Protocol):
     def ordered(self) -> bool: ...
 
 
+class Marking(Protocol):
+    """The recipe's rules for reading an answer, and for telling whether it is right."""
+
+    @property
+    def match(self) -> str | None: ...
+
+    @property
+    def answer_is(self) -> str | None: ...
+
+    @property
+    def answer_after(self) -> tuple[str, ...]: ...
+
+
 class QuestionsResult(MetricsResult, frozen=True, kw_only=True):
     """The scores on one type of question.
 
     Each of the scope's `questions` is `scored`, `skipped`, `open`, `withheld` or `void`. Of the
     scored ones, `provisional` have an answer that may change, and `changed` have another than was
     first published. `voided` counts the void ones that were not so when they were first asked.
+    There is a `step` if the scores rest on withheld answers, and were rounded to it.
     """
 
     withheld: int
@@ -37,10 +53,26 @@ class QuestionsResult(MetricsResult, frozen=True, kw_only=True):
     provisional: int
     changed: int
     voided: int
+    step: float | UnsetType = UNSET
+
+
+class AnswersResult(QuestionsResult, frozen=True, kw_only=True):
+    """The scores of an entry that gives answers and no probabilities.
+
+    `invalid` counts the answers that were blank or unusable. Those are wrong, and so are the missing
+    ones that were `filled` in. There is an `f1` only for text that is matched by its words.
+    """
+
+    accuracy: float | None
+    f1: float | UnsetType | None = UNSET
+    invalid: int
 
 
 class QuestionType(ABC):
-    """One type of question. A method that reads a value raises ValueError with the cause."""
+    """One type of question. A method that reads a value raises ValueError with the cause.
+
+    Each type is also a ForecastType, an AnswerType or both, by what an entry may give for it.
+    """
 
     # Is this question valid, and how is its answer stored?
 
@@ -56,14 +88,72 @@ class QuestionType(ABC):
     def stored_answer(self, question: QuestionShape, value: object) -> str:
         """An answer in the one spelling that a release holds."""
 
-    # Is this forecast valid, and what is its canonical row?
+    def accepted_answers(
+        self, marking: Marking, question: QuestionShape, cell: object
+    ) -> tuple[str, ...]:
+        """The right answers that a cell of the maintainer's gives, as they are stored."""
+        return (self.stored_answer(question, cell),)
 
-    # The key of the canonical row, and every key under which a row may give a forecast.
+    def answer_problems(self, marking: Marking, accepted: Sequence[str]) -> Iterator[str]:
+        if len(accepted) > 1:
+            yield "only a text question can have several answers"
+
+    # What does an entry's row look like?
+
+    # The key of the canonical row, and every key under which a row may give its prediction.
     key: ClassVar[str]
     accepted_keys: ClassVar[tuple[str, ...]]
     # What the type adds to the published schema of a row, and to the columns of a long table.
     row_keys: ClassVar[Mapping[str, Any]]
     long_columns: ClassVar[tuple[tuple[str, str], ...]] = ()
+
+    def no_skill(self, question: QuestionShape) -> Any | None:
+        """The forecast that needs no skill, if there is one."""
+        return None
+
+    # How is it scored, and what does a leaderboard say?
+
+    # The first one ranks.
+    metrics: ClassVar[tuple[Metric, ...]]
+    task_words: ClassVar[Definition]
+    metric_words: ClassVar[Mapping[str, Definition]] = {}
+
+    def define(self, metric: str) -> Definition | None:
+        return self.metric_words.get(metric)
+
+    def spell_answer(self, answer: str) -> str:
+        return answer
+
+
+class AnswerType(QuestionType):
+    """A type for which an entry may give a plain answer, which is right or wrong."""
+
+    # What a page calls the task where every entry does so.
+    answer_words: ClassVar[Definition]
+
+    @abstractmethod
+    def read_answer(self, marking: Marking, question: QuestionShape, said: str) -> str:
+        """An entry's answer, spelt as a stored one is."""
+
+    def write_answer(self, marking: Marking, question: QuestionShape, answer: str) -> str:
+        """What the canonical row has, which `read_answer` takes back unchanged."""
+        return answer
+
+    def marks(
+        self, marking: Marking, accepted: Sequence[str], answer: str | None
+    ) -> Mapping[str, float]:
+        """What an answer scores, by metric. It is None if there is no usable one."""
+        return {"accuracy": float(answer in accepted)}
+
+    @abstractmethod
+    def wanted(self, marking: Marking, question: QuestionShape) -> str:
+        """What a model is asked for, in words that follow "Reply with"."""
+
+
+class ForecastType(QuestionType):
+    """A type for which an entry may give probabilities or quantiles."""
+
+    # Is this forecast valid, and what is its canonical row?
 
     @abstractmethod
     def read_forecast(self, levels: Levels, question: QuestionShape, key: str, value: Any) -> Any:
@@ -77,14 +167,7 @@ class QuestionType(ABC):
         """The same, with None wherever a forecaster gives a value."""
         return None
 
-    def no_skill(self, question: QuestionShape) -> Any | None:
-        """The forecast that needs no skill, if there is one."""
-        return None
-
     # What does a forecast score?
-
-    # The first one ranks.
-    metrics: ClassVar[tuple[Metric, ...]]
 
     @abstractmethod
     def values(
@@ -117,12 +200,6 @@ class QuestionType(ABC):
 
     # What does a leaderboard say?
 
-    task_words: ClassVar[Definition]
-    metric_words: ClassVar[Mapping[str, Definition]] = {}
-
-    def define(self, metric: str) -> Definition | None:
-        return self.metric_words.get(metric)
-
     def further_scores(self, result: Any) -> dict[str, float]:
         """Figures of its result record that a page shows beside the means."""
         return {}
@@ -132,9 +209,6 @@ class QuestionType(ABC):
     ) -> Iterable[tuple[float, bool]]:
         """For the chart of calibration: each probability given, and whether its event came true."""
         return ()
-
-    def spell_answer(self, answer: str) -> str:
-        return answer
 
     @abstractmethod
     def headings(self, levels: Levels, question: QuestionShape) -> tuple[str, ...]:

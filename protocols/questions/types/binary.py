@@ -7,10 +7,12 @@ from typing import Any, ClassVar
 
 from foreseal.protocols.questions import cells
 from foreseal.protocols.questions.types.base import (
+    AnswerType,
+    ForecastType,
     Levels,
+    Marking,
     QuestionShape,
     QuestionsResult,
-    QuestionType,
 )
 from foreseal.schemas.metrics import ACCURACY, BRIER, Definition, Metric, accuracy, brier
 from foreseal.schemas.probabilities import Probability, percent, probability
@@ -30,12 +32,13 @@ class BinaryResult(QuestionsResult, frozen=True):
     infinite: int
 
 
-class Binary(QuestionType):
+class Binary(ForecastType, AnswerType):
     key = "p"
-    accepted_keys = ("p", "answer")
+    accepted_keys = ("p", "answer", "output")
     row_keys: ClassVar = {"p": Probability}
     metrics = (BRIER, LOG, ACCURACY)
     task_words = Definition("Yes or no", "An entry gives the chance that the answer is yes.")
+    answer_words = Definition("Yes or no", "A model answers yes or no.")
     metric_words: ClassVar = {
         "log": Definition(
             "Log score",
@@ -55,6 +58,18 @@ class Binary(QuestionType):
 
     def read_forecast(self, levels: Levels, question: QuestionShape, key: str, value: Any) -> float:
         return probability(value) if key == "p" else float(self.stored_answer(question, value))
+
+    def read_answer(self, marking: Marking, question: QuestionShape, said: str) -> str:
+        return self.stored_answer(question, said.removesuffix("."))
+
+    def marks(
+        self, marking: Marking, accepted: Sequence[str], answer: str | None
+    ) -> Mapping[str, float]:
+        is_decided = accepted[0] in (YES, NO)  # and not a fraction, such as a market's price
+        return super().marks(marking, accepted, answer) if is_decided else {}
+
+    def wanted(self, marking: Marking, question: QuestionShape) -> str:
+        return "yes or no"
 
     def no_skill(self, question: QuestionShape) -> float:
         return 0.5

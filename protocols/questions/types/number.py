@@ -11,10 +11,10 @@ from typing import Any, ClassVar
 
 from foreseal.protocols.questions import cells
 from foreseal.protocols.questions.types.base import (
+    ForecastType,
     Levels,
     QuestionShape,
     QuestionsResult,
-    QuestionType,
     as_mapping,
 )
 from foreseal.schemas.metrics import Definition, Metric
@@ -41,7 +41,7 @@ class NumberResult(QuestionsResult, frozen=True):
     coverage: dict[str, float]
 
 
-class Number(QuestionType):
+class Number(ForecastType):
     answer_is_number = True
     key = "quantiles"
     accepted_keys = ("quantiles", "quantile")

@@ -1,0 +1,1 @@
+"""A leaderboard on withheld answers, which tells little now and can be checked in full later."""

@@ -1,0 +1,178 @@
+"""A page on withheld answers. Nothing reaches it of those answers but each team's `Rung`."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from markupsafe import Markup
+
+from foreseal.evaluate.hidden import ladder
+from foreseal.evaluate.hidden.ladder import Rung
+from foreseal.evaluate.hidden.rounding import step_for
+from foreseal.evaluate.hidden.withheld_questions import ExactScores, HiddenTestSet
+from foreseal.evaluate.leaderboard import instructions, titles
+from foreseal.evaluate.leaderboard.assemble import RESULTS, AssembledPage
+from foreseal.evaluate.leaderboard.exports import exports
+from foreseal.evaluate.leaderboard.manifest import HiddenEntry, PageManifest
+from foreseal.evaluate.leaderboard.render import page_environment, page_template
+from foreseal.evaluate.leaderboard.results import Board, Correction, Entrant, Leaderboard, Standing
+from foreseal.evaluate.leaderboard.verdicts import listed
+from foreseal.evaluate.scoring import Scoring
+from foreseal.evaluate.sheets import Score
+from foreseal.release import layout
+from foreseal.release.corrections import amendments
+from foreseal.support import canonical
+from foreseal.support.templates import template_text
+
+# What is shown of each team, by task and then by team.
+Rungs = Mapping[str, Mapping[str, Rung]]
+_NOTES = (
+    "The answers are withheld, so for now these scores are the maintainer's word. The release commits "
+    "to the answers, and this page to each entry by its SHA-256 hash. Once a later release reveals the "
+    "answers, anyone who has a team's entries can check its score.",
+    "A team's score moves only when a new entry of its own beats it by more than a step, so that "
+    "entering again and again tells it little.",
+    "The maintainer knows the answers, and chooses which teams are shown.",
+)
+
+
+def rungs_of(
+    test: HiddenTestSet,
+    entries: Sequence[HiddenEntry],
+    scored: Iterable[tuple[HiddenEntry, ExactScores]],
+) -> dict[str, dict[str, Rung]]:
+    """Those of the teams whose entries are `scored`. `entries` are all of the page's."""
+    teams = defaultdict(list)
+    for entry, exact in scored:
+        teams[entry.team].append((exact.means, entry.sha256))
+    rungs: dict[str, dict[str, Rung]] = {}
+    for task, size in test.sizes.items():
+        metric = test.metric(task, entries)
+        rungs[task] = {}
+        for team, own in teams.items():
+            tries = (Rung(m[task][metric.name], hash) for m, hash in own if metric.name in m[task])
+            if shown := ladder.climb(tries, metric, step_for(size)):
+                rungs[task][team] = shown
+    return rungs
+
+
+def hidden_page(test: HiddenTestSet, manifest: PageManifest, rungs: Rungs) -> AssembledPage:
+    release = test.release
+    scoring = Scoring.of(release.protocol)
+    entries = manifest.hidden or ()
+    wording = scoring.wording(release)
+    if entries:
+        wording.is_of_answers = all(each.gives_answers for each in entries)
+    scored = (Entrant(e.team, None, e.sha256, test.scope, "retrospective") for e in entries)
+    refused = (Entrant(each.name, each.reason) for each in manifest.left_out.values())
+    tasks = sorted((task for task in test.sizes if rungs.get(task)), key=scoring.task_order)
+    about = release.recipe.dataset
+    results = Leaderboard(
+        release=release.digest,
+        name=about.name,
+        version=about.version,
+        synthetic=about.synthetic,
+        labels=scoring.labels_of(release.recipe),
+        interval=manifest.interval,
+        command=instructions.check(manifest),
+        entries=(*scored, *refused),
+        unrevealed={},
+        boards=tuple(_board(test, task, entries, rungs[task]) for task in tasks),
+        notes=_NOTES,
+        amendments=tuple(Correction(a.version, a.reason, a.summary) for a in amendments(release)),
+        verified=manifest.verified,
+        tool_version=manifest.tool_version,
+        hidden=True,
+    )
+    html = page_environment().from_string(template_text("hidden.html", __package__))
+    text = html.render(
+        page=results,
+        manifest=manifest,
+        release=release,
+        wording=wording,
+        titles=titles,
+        instructions=instructions,
+        style=Markup(page_template("page.css")),
+    )
+    files = {
+        layout.PAGE: canonical.document(manifest),
+        RESULTS: canonical.document(results),
+        "index.html": text.encode(),
+        **exports(results, manifest, wording),
+    }
+    return AssembledPage(results, files)
+
+
+def _board(
+    test: HiddenTestSet, task: str, entries: Sequence[HiddenEntry], rungs: Mapping[str, Rung]
+) -> Board:
+    metric = test.metric(task, entries)
+    size = test.sizes[task]
+    sign = 1 if metric.lower_is_better else -1
+    losses = {team: sign * each.score for team, each in rungs.items()}
+    order = sorted(losses, key=lambda team: (losses[team], team))
+    ranks: dict[float, int] = {}
+    for place, team in enumerate(order, 1):
+        ranks.setdefault(losses[team], place)
+    firsts = [team for team in order if ranks[losses[team]] == 1]
+    step = step_for(size)
+    counts = Counter(each.team for each in entries)
+    standings = [
+        _standing(
+            team,
+            ranks[losses[team]],
+            size,
+            {metric.name: Score(rungs[team].score)},
+            {"sha256": rungs[team].sha256, "entries": counts[team], "step": step},
+        )
+        for team in order
+    ]
+    who = f"{listed(firsts)} {'has' if len(firsts) == 1 else 'share'} the best score."
+    how = f"Scores are rounded to a step of {step:g}, and a gap of a step or two may be luck."
+    return Board(
+        task=task,
+        scope=test.scope,
+        group="not prospective",
+        judge=None,
+        roots=(),
+        metric=metric.name,
+        lower_is_better=metric.lower_is_better,
+        ranked_by="score",
+        scored=size,
+        leader=order[0],
+        guess=None,
+        baseline=None,
+        baselines={},
+        verdict=(who, how),
+        warnings=(),
+        standings=tuple(standings),
+        differences=(),
+    )
+
+
+def _standing(
+    team: str, rank: int, size: int, scores: dict[str, Score], result: object
+) -> Standing:
+    """Every other figure of a standing would tell more of the answers, and is left empty."""
+    return Standing(
+        entry=team,
+        rank=rank,
+        scored=size,
+        scores=scores,
+        result=result,
+        participation=1.0,
+        unranked=None,
+        relative_skill=None,
+        ranked_skill=None,
+        mean_difference=None,
+        privileged=False,
+        saw_answers=False,
+        to_leader=None,
+        to_guess=None,
+        by_period={},
+        cautions=(),
+        missing=0,
+        level_with=(),
+        by_field={},
+        calibration=(),
+        credits=(),
+    )

@@ -1,0 +1,30 @@
+"""How coarsely a score on withheld answers is told, so that it says little about any one of them."""
+
+import math
+
+from foreseal.schemas.metrics import Metric
+
+_STEPS: list[float] = [factor / 10**power for power in range(5, 0, -1) for factor in (1, 2, 5)]
+_FEWEST_QUESTIONS_A_STEP = 4
+
+
+def step_for(questions: int) -> float:
+    """A round number no finer than an accuracy's standard error, so little that is real is lost."""
+    least = max(0.5 / math.sqrt(questions), _FEWEST_QUESTIONS_A_STEP / questions)
+    return next((step for step in _STEPS if step >= least), _STEPS[-1])
+
+
+def grain(value: float, metric: Metric, step: float) -> float:
+    """The step itself. For a metric without bounds, that share of the next power of ten."""
+    is_bounded = math.isfinite(metric.highest - metric.lowest)
+    if is_bounded or not math.isfinite(value) or value == 0:
+        return step
+    return float(step * 10 ** max(math.ceil(math.log10(abs(value))), -100))
+
+
+def rounded(value: float, metric: Metric, step: float) -> float:
+    if not math.isfinite(value):
+        return value
+    unit = grain(value, metric, step)
+    # The last bit of a sum must not decide the way that a half goes.
+    return float(f"{math.floor(round(value / unit, 9) + 0.5) * unit:.10g}")

@@ -1,0 +1,114 @@
+"""`leaderboard --private`: admit new entries to the ledger, and score their teams."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from msgspec.structs import replace
+
+from foreseal.evaluate.hidden import ladder
+from foreseal.evaluate.hidden.ledger import Ledger, LedgerRow, open_ledger
+from foreseal.evaluate.hidden.page import hidden_page, rungs_of
+from foreseal.evaluate.hidden.withheld_questions import ExactScores, HiddenTestSet
+from foreseal.evaluate.leaderboard.assemble import AssembledPage
+from foreseal.evaluate.leaderboard.manifest import (
+    ENTRIES,
+    HiddenEntry,
+    LeftOut,
+    PageManifest,
+    place,
+)
+from foreseal.evaluate.scoring import Scoring
+from foreseal.release.bundles import is_receipt
+from foreseal.release.checksums import sha256
+from foreseal.release.folder import printable
+from foreseal.release.reader import Release
+from foreseal.support.errors import InputError, public, warn
+from foreseal.support.file_names import lies_beside_data
+from foreseal.support.text import byte_chunks, read_whole
+
+# The cause itself could quote a prediction.
+_INVALID = "it is not a valid submission for the withheld questions; `foreseal check` says why"
+
+
+def page_on_withheld_answers(
+    release: Release, manifest: PageManifest, given: Mapping[str, Path], private: Path
+) -> AssembledPage:
+    """The page of the teams that are `given` by their labels, with all that each has ever entered."""
+    answers = Scoring.of(release.protocol).withheld_answers(release, private)
+    test = HiddenTestSet(release, manifest)
+    files = list(_entries_in(given))
+    left_out = {}
+    with open_ledger(private) as ledger:
+        scorer = _Scorer(test, answers, ledger)
+        for team, label, path in files:
+            if reason := scorer.admit(team, label, path):
+                left_out[place(ENTRIES, label)] = LeftOut(label, reason)
+        teams = {team for team, _, _ in files}
+        rows = (each for each in ledger.rows if each.scope == test.scope)
+        scored = [scorer.scored(each.entry) for each in rows if each.entry.team in teams]
+    entries = tuple(entry for entry, _ in scored)
+    manifest = replace(manifest, entries=(), columns={}, left_out=left_out, hidden=entries)
+    return hidden_page(test, manifest, rungs_of(test, entries, scored))
+
+
+def _entries_in(given: Mapping[str, Path]) -> Iterator[tuple[str, str, Path]]:
+    """Each entry's team, label and file. A folder is a team, with its entries in order of name."""
+    for label, path in given.items():
+        if is_receipt(path):
+            raise InputError(f"{path}: this is a receipt, and no round asks a withheld question")
+        if not path.is_dir():
+            yield label.removesuffix(PurePosixPath(label).suffix), label, path
+            continue
+        own = [
+            each for each in path.iterdir() if each.is_file() and not lies_beside_data(each.name)
+        ]
+        if not own:
+            raise InputError(f"{path}: this folder holds no entry")
+        for each in sorted(own, key=lambda file: (len(file.name), file.name)):
+            yield label, printable(f"{label}/{each.name}"), each
+
+
+class _Scorer:
+    def __init__(self, test: HiddenTestSet, answers: Mapping[str, Any], ledger: Ledger) -> None:
+        self._test = test
+        self._answers = answers
+        self._ledger = ledger
+
+    def admit(self, team: str, label: str, path: Path) -> str | None:
+        """Add an entry to the ledger, unless it is there. Returns the reason if it is refused."""
+        test = self._test
+        manifest = test.manifest
+        try:
+            data = public(read_whole)(byte_chunks(path), label)
+            hash = sha256(data)
+            known = ((row.scope, row.entry.team, row.entry.sha256) for row in self._ledger.rows)
+            if (test.scope, team, hash) in known:
+                return None
+            if reason := self._limit_reached(team):
+                return reason
+            exact = test.score(data, label, manifest.columns, self._answers, manifest.allow_missing)
+        except InputError as error:
+            warn(error.problems[0])
+            return _INVALID
+        for note in exact.notes:
+            warn(note if note.startswith(label) else f"{label}: {note}")
+        entry = HiddenEntry(team, hash, exact.gives_answers, manifest.columns)
+        self._ledger.add(LedgerRow(test.scope, entry), data)
+        return None
+
+    def scored(self, entry: HiddenEntry) -> tuple[HiddenEntry, ExactScores]:
+        name = f"an earlier entry of {entry.team}"
+        data = self._ledger.read(entry)
+        exact = self._test.score(data, name, entry.columns, self._answers, allow_missing=True)
+        return replace(entry, gives_answers=exact.gives_answers), exact
+
+    def _limit_reached(self, team: str) -> str | None:
+        withheld = len(self._answers)
+        counts = Counter(row.entry.team for row in self._ledger.rows)
+        if counts[team] >= (most := ladder.most_entries_a_team(withheld)):
+            return f"its team has had the {most:,} entries that one may have before the reveal"
+        if counts.total() >= (most := ladder.most_entries(withheld)):
+            return f"the withheld questions have had the {most:,} entries that they can bear"
+        return None

@@ -1,0 +1,1 @@
+"""Evaluation harnesses: reading their logs, and writing a task for one."""

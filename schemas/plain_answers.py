@@ -1,0 +1,20 @@
+"""An entry's answer to a question, where it gives one and no probabilities."""
+
+from dataclasses import dataclass, field
+
+# The keys of a row that hold one: the answer itself, or a model's whole output.
+ANSWER = "answer"
+OUTPUT = "output"
+# Where one of these ranks, a plain answer is scored as a forecast that is certain of it.
+OF_PROBABILITIES = ("brier", "log", "rps")
+
+
+@dataclass(frozen=True, slots=True)
+class PlainAnswer:
+    """`answer` is None if it was blank or unusable, which is wrong. `problem` then says why."""
+
+    answer: str | None
+    problem: str = field(default="", compare=False)
+
+
+NO_ANSWER = PlainAnswer(None, "it is blank")
