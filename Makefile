@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 COMPILE := $(BIN)/python -m compileall -q src/foreseal $(patsubst %/__init__.py,%,$(wildcard */__init__.py))
 
-.PHONY: demo docs tutorials test test-slow coverage mutants test-model test-mdf bench lint schemas
+.PHONY: demo docs tutorials test test-slow coverage mutants test-model test-mdf test-harnesses bench lint schemas
 
 demo: .venv/installed
 	$(BIN)/foreseal demo
@@ -31,6 +31,18 @@ test-model: .venv/installed-dev .models/smollm2-q8.gguf .models/hub
 # Real training: a toy model under a scripted judge, then SmolLM2 on real papers.
 test-mdf: .venv/installed-mdf .models/smollm2-q8.gguf .models/hub .models/base
 	SHORT=$(SHORT) $(BIN)/pytest -s tests/live/test_training.py tests/live/test_real_mdf.py
+
+# The real lm-evaluation-harness and Inspect each run SmolLM2, and their logs are scored.
+test-harnesses: .venv/installed-dev .models/harnesses/model
+	$(BIN)/pytest -s tests/live/test_harnesses.py
+
+.models/harnesses/model:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet torch==2.13.0
+	$(@D)/bin/pip install --quiet "lm_eval[hf]==0.4.13" inspect-ai==0.3.298
+	$(@D)/bin/hf download HuggingFaceTB/SmolLM2-135M-Instruct --local-dir $@.partial \
+		--include "*.json" --include "*.safetensors" --include "*.txt"
+	mv $@.partial $@
 
 .models/llama/bin/llama-server:
 	micromamba create --yes --quiet --prefix $(CURDIR)/.models/llama -c conda-forge "llama.cpp=9222=cpu*"

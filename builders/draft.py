@@ -20,9 +20,9 @@ class Card:
     files: Mapping[str, str] = field(default_factory=dict)
     sections: str = ""
     guide: str = ""
-    # The file in the card's command that scores a submission, and what follows it.
-    submission: str = "forecast.jsonl"
+    # What the card adds to the command that scores a submission, and the file that it names.
     scoring_flags: str = ""
+    submission: str = "forecast.jsonl"
 
 
 @dataclass(frozen=True)

@@ -61,6 +61,8 @@ def files_of(source: Source, notes: list[str]) -> dict[str, Path]:
     if folder.origin != address:
         notes.append(f"{address} can move; to repeat this build, name {folder.origin}")
     is_release = layout.resembles_release(folder.names) and not config
+    if layout.has_our_layout(folder.names) and not is_release:
+        config = config or "questions"  # its splits have only some of each question's keys
     return _in_folder(folder, address, None if is_release else config_files(folder, config or None))
 
 

@@ -8,7 +8,7 @@ from foreseal.evaluate.other_files import as_table
 from foreseal.release.reader import Release, open_release
 from foreseal.release.slices import Slice, Where, sliced
 from foreseal.release.submissions import (
-    Reading,
+    ReadOptions,
     Submission,
     about_invalid,
     parse_forecasts,
@@ -93,7 +93,7 @@ def check(
         raise InputError(f"{path}: this is a folder; a receipt is checked by `verify-forecast`")
     data = read_whole(byte_chunks(path), path)
     part = Slice.given(where, cutoff, from_cutoff, setting=setting, period=period, field=field)
-    reading = Reading(encoding, columns or {})
+    reading = ReadOptions(encoding, columns or {})
     problems: list[str] = []
     notes: Sequence[str] = ()
     try:
@@ -128,7 +128,7 @@ def check(
     )
 
 
-def _answered(release: Release, data: bytes, path: Path, reading: Reading) -> Collection[str]:
+def _answered(release: Release, data: bytes, path: Path, reading: ReadOptions) -> Collection[str]:
     """The questions that a file has a row for, valid or not."""
     try:
         read = parse_forecasts(release, data, path, release.questions.values(), reading)

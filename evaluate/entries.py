@@ -13,7 +13,7 @@ from foreseal.release.corrections import as_ranked, voided_rounds
 from foreseal.release.reader import Release, is_remote, open_release
 from foreseal.release.sealed import Broken
 from foreseal.release.slices import Slice, sliced
-from foreseal.release.submissions import USUAL, Reading, Submission, read_forecasts
+from foreseal.release.submissions import USUAL, ReadOptions, Submission, read_forecasts
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.rounds import round_scope
 from foreseal.support import limits
@@ -78,7 +78,7 @@ def read_entry(
     scope: str | None,
     allow_missing: bool,
     trust: Sequence[StrPath],
-    reading: Reading = USUAL,
+    reading: ReadOptions = USUAL,
     part: Slice | None = None,
     examined: "Receipt | None" = None,
     has_private_answers: bool = False,

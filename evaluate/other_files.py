@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from foreseal.release.reader import Release
-from foreseal.release.submissions import Reading
+from foreseal.release.submissions import ReadOptions
 from foreseal.schemas.registry import Part
 from foreseal.support import canonical
 from foreseal.support.errors import InputError
 
 
-class Converted(NamedTuple):
+class FoundRows(NamedTuple):
     """Rows of a submission, and what their reader should be told."""
 
     rows: list[dict[str, Any]]
@@ -25,14 +25,14 @@ class OtherFiles(Part):
 
     def predictions_in(
         self, release: Any, data: bytes, name: object, scope: str | None, encoding: str | None
-    ) -> Converted | None:
+    ) -> FoundRows | None:
         """The predictions in another program's file. None if this is no such file."""
         return None
 
 
 def as_table(
-    release: Release, data: bytes, name: object, scope: str | None, reading: Reading
-) -> tuple[bytes, Reading, Sequence[str]]:
+    release: Release, data: bytes, name: object, scope: str | None, reading: ReadOptions
+) -> tuple[bytes, ReadOptions, Sequence[str]]:
     """A file as the reader of submissions takes it, how to read that, and any warnings."""
     if reading.by_cell:
         return data, reading, ()

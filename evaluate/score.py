@@ -22,7 +22,7 @@ from foreseal.release.bundles import is_receipt
 from foreseal.release.corrections import amendments, as_ranked
 from foreseal.release.reader import Release
 from foreseal.release.slices import Slice, Where
-from foreseal.release.submissions import OtherScope, Reading, about_invalid
+from foreseal.release.submissions import OtherScope, ReadOptions, about_invalid
 from foreseal.schemas.base import Record
 from foreseal.schemas.rounds import Timing, round_scope
 from foreseal.support import VERSION
@@ -183,7 +183,7 @@ def score(
         read_entry,
         allow_missing=allow_missing,
         trust=trust,
-        reading=Reading(encoding, columns or {}),
+        reading=ReadOptions(encoding, columns or {}),
         part=part,
         has_private_answers=is_private,
     )

@@ -8,7 +8,7 @@ from typing import Any
 
 from foreseal.forecast.outputs import submission_path, write_submission
 from foreseal.release.reader import Release, open_release
-from foreseal.release.submissions import Reading, Submission, canonical_row, parse_forecasts
+from foreseal.release.submissions import ReadOptions, Submission, canonical_row, parse_forecasts
 from foreseal.schemas.base import Record
 from foreseal.support.errors import InputError, public
 from foreseal.support.paths import StrPath, several
@@ -106,7 +106,7 @@ def ensemble(
 def _read(release: Release, path: Path, encoding: str | None) -> Submission:
     data = read_whole(byte_chunks(path), path)
     member = parse_forecasts(
-        release, data, path, release.questions.values(), Reading(encoding, as_forecasts=True)
+        release, data, path, release.questions.values(), ReadOptions(encoding, as_forecasts=True)
     )
     if member.problems or not member.forecasts:
         raise InputError(*member.problems or [f"{path}: it holds no forecast"])

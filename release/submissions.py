@@ -20,7 +20,7 @@ from foreseal.support.text import as_text
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """How a submission's file is read.
 
     Attributes:
@@ -36,7 +36,7 @@ class Reading:
     by_cell: bool = False
 
 
-USUAL = Reading()
+USUAL = ReadOptions()
 
 
 class OtherScope(InputError):
@@ -83,7 +83,7 @@ def read_forecasts(
     *,
     part: Slice | None = None,
     allow_missing: bool = False,
-    reading: Reading = USUAL,
+    reading: ReadOptions = USUAL,
     needed: Callable[[str], bool] | None = None,
 ) -> Submission:
     """Read a submission for a scope, or a slice of it. One InputError holds every problem.
@@ -131,7 +131,7 @@ def parse_forecasts(
     data: bytes | str,
     name: object,
     questions: Iterable[Any],
-    reading: Reading = USUAL,
+    reading: ReadOptions = USUAL,
 ) -> Submission:
     """What a file says of some questions. Raises InputError only if it cannot be read to its end."""
     wanted = {question.id: question for question in questions}
@@ -227,7 +227,7 @@ def _by_question(
     release: Release,
     data: bytes | str,
     name: object,
-    reading: Reading,
+    reading: ReadOptions,
     submission: Submission,
     problems: Problems,
 ) -> Iterator[Given]:
@@ -270,7 +270,7 @@ def _rows(
     release: Release,
     data: bytes | str,
     name: object,
-    reading: Reading,
+    reading: ReadOptions,
     submission: Submission,
     problems: Problems,
 ) -> Iterator[tuple[int, dict[str, Any], type]]:

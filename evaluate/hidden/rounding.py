@@ -15,11 +15,11 @@ def step_for(questions: int) -> float:
 
 
 def grain(value: float, metric: Metric, step: float) -> float:
-    """The step itself. For a metric without bounds, that share of the next power of ten."""
+    """The step itself. For a metric without bounds, that share of the next power of two."""
     is_bounded = math.isfinite(metric.highest - metric.lowest)
     if is_bounded or not math.isfinite(value) or value == 0:
         return step
-    return float(step * 10 ** max(math.ceil(math.log10(abs(value))), -100))
+    return math.ldexp(step, max(math.frexp(value)[1], -300))
 
 
 def rounded(value: float, metric: Metric, step: float) -> float:

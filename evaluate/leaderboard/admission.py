@@ -30,7 +30,7 @@ from foreseal.release.checksums import sha256
 from foreseal.release.corrections import as_ranked
 from foreseal.release.folder import printable
 from foreseal.release.reader import Release
-from foreseal.release.submissions import Reading, canonical_rows
+from foreseal.release.submissions import ReadOptions, canonical_rows
 from foreseal.release.trust.anchors import load_signers
 from foreseal.schemas.rounds import round_scope
 from foreseal.support.atomic import write_files
@@ -96,7 +96,7 @@ class Admission:
         rosters: Rosters,
         manifest: PageManifest,
         paths: Mapping[str, Path],
-        reading: Reading,
+        reading: ReadOptions,
         signers: StrPath | None,
         method: IntervalMethod,
         audited: Collection[str],
@@ -225,7 +225,7 @@ class Admission:
                 examined=each.examined,
                 reading=self._reading
                 if each.examined is None
-                else Reading(by_cell=self._reading.by_cell),
+                else ReadOptions(by_cell=self._reading.by_cell),
                 needs_outcome=not is_voided,
             )
             files = each.files

@@ -32,7 +32,7 @@ from foreseal.release.bundles import Files, under
 from foreseal.release.checksums import sha256
 from foreseal.release.corrections import amendments, as_ranked
 from foreseal.release.reader import Release
-from foreseal.release.submissions import Reading
+from foreseal.release.submissions import ReadOptions
 from foreseal.release.trust.anchors import load_signers
 from foreseal.release.trust.signatures import AUDIT_NAMESPACE, NAMESPACE
 from foreseal.release.trust.timestamps import Trust
@@ -57,7 +57,7 @@ def assemble(
     release: Release,
     manifest: PageManifest,
     paths: Mapping[str, Path],
-    reading: Reading,
+    reading: ReadOptions,
     trust: Trust,
     signers: StrPath | None,
     release_signers: Collection[str],

@@ -11,7 +11,7 @@ from msgspec import field
 from foreseal.evaluate.leaderboard.results import Pairs
 from foreseal.release.checksums import sha256
 from foreseal.release.folder import printable
-from foreseal.release.submissions import Reading
+from foreseal.release.submissions import ReadOptions
 from foreseal.schemas.base import Digest, Line, Record, Sha256
 from foreseal.schemas.plain_answers import OF_PROBABILITIES
 from foreseal.schemas.recipe import Time
@@ -88,11 +88,11 @@ class PageManifest(Record, frozen=True, kw_only=True, omit_defaults=True):
     hidden: tuple[HiddenEntry, ...] | None = None
 
     @property
-    def reading(self) -> Reading:
+    def reading(self) -> ReadOptions:
         """How its submissions are read."""
         is_first_format = self.format == 1
         as_forecasts = is_first_format or self.rank_by in OF_PROBABILITIES
-        return Reading(columns=self.columns, as_forecasts=as_forecasts, by_cell=is_first_format)
+        return ReadOptions(columns=self.columns, as_forecasts=as_forecasts, by_cell=is_first_format)
 
     def places(self) -> dict[str, str]:
         """The label of each input, by the place of its copy."""

@@ -5,8 +5,9 @@ So a change here is a new format.
 """
 
 from collections.abc import Collection, Iterator, Mapping
-from operator import attrgetter
 from typing import Any
+
+from msgspec import UNSET, UnsetType
 
 from foreseal.protocols.questions.images import ReadFile, as_uri
 from foreseal.protocols.questions.recipe import HubLayout, QuestionsRecipe, Settings
@@ -40,6 +41,8 @@ class SplitRow(Record, frozen=True):
     context: str
     image: str | None
     options: tuple[str, ...]
+    group: str
+    details: dict[str, str] | UnsetType
     answer: str | None
     answers: tuple[str, ...]
     target: str
@@ -61,11 +64,16 @@ def layout_of(
 
 def split_up(questions: Collection[Question]) -> dict[str, list[Question]]:
     """The questions of each split. A test that names none is all `test`."""
-    ordered = sorted(questions, key=attrgetter("id"))
+    ordered = in_row_order(questions)
     named = {name: [each for each in ordered if name in each.scopes] for name in SPLITS}
     splits = {name: part for name, part in named.items() if part}
     is_a_test = task_type(ordered) and not any(each.round for each in ordered)
     return {"test": ordered} if is_a_test and not splits else splits
+
+
+def in_row_order(questions: Collection[Question]) -> list[Question]:
+    """By id, with 9 before 10, so that a table that had no ids keeps its order."""
+    return sorted(questions, key=lambda each: (len(each.id), each.id))
 
 
 def task_type(questions: Collection[Question]) -> str | None:
@@ -81,7 +89,10 @@ def unused_columns(rules: Settings) -> Iterator[str]:
 
 def split_tables(rules: Settings) -> list[Table]:
     images = ("image",) if "image" in rules.hub.columns else ()
-    return [Table(name, _path(name), SplitRow, images=images) for name in rules.hub.splits]
+    return [
+        Table(name, _path(name), SplitRow, {"details": rules.details}, images)
+        for name in rules.hub.splits
+    ]
 
 
 def names(rules: Settings) -> list[str]:
@@ -125,6 +136,8 @@ def split_row(question: Question, answer: Answer | None, read: ReadFile) -> Spli
         context=question.context,
         image=question.image and as_uri(question.image, read),
         options=question.options,
+        group=question.group,
+        details=question.details or UNSET,
         answer=answer.answer if answer else None,
         answers=accepted,
         target=target,

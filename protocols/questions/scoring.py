@@ -10,7 +10,7 @@ from typing import Any, cast
 from foreseal.evaluate.entries import Entry
 from foreseal.evaluate.intervals import IntervalMethod
 from foreseal.evaluate.leaderboard.wording import Wording
-from foreseal.evaluate.other_files import Converted
+from foreseal.evaluate.other_files import FoundRows
 from foreseal.evaluate.scoring import Scoring, Values
 from foreseal.evaluate.sheets import Score, Scorecard, Sheet, calibration
 from foreseal.evaluate.task_table import Case, TaskTable
@@ -104,7 +104,7 @@ class QuestionsScoring(QuestionsRules, Scoring):
 
     def predictions_in(
         self, release: Release, data: bytes, name: object, scope: str | None, encoding: str | None
-    ) -> Converted | None:
+    ) -> FoundRows | None:
         return predictions_in(release, data, name, scope, encoding)
 
     def withheld_answers(self, release: Release, private: Path) -> Mapping[str, Answer]:

@@ -56,7 +56,7 @@ def test_no_round_asks_what_an_ancestor_answered(tmp_path, monkeypatch):
     )
     honest = amended.draft_of
     monkeypatch.setattr(
-        amended, "draft_of", lambda r, q, answers, w: honest(r, q, {"b": answers["b"]}, w)
+        amended, "draft_of", lambda r, q, answers, *rest: honest(r, q, {"b": answers["b"]}, *rest)
     )
     with pytest.raises(
         foreseal.InputError, match="the round A asks a, which an earlier version answered"

@@ -15,7 +15,7 @@ from foreseal.release.bundles import under
 from foreseal.release.checksums import sha256
 from foreseal.release.folder import hash_files, printable, walk
 from foreseal.release.reader import Release, open_release
-from foreseal.release.submissions import Reading, Submission, canonical_rows, read_forecasts
+from foreseal.release.submissions import ReadOptions, Submission, canonical_rows, read_forecasts
 from foreseal.release.trust import reveals
 from foreseal.release.trust.anchors import load_trust
 from foreseal.release.trust.request_stamps import date_signature, obtain_stamps
@@ -197,7 +197,7 @@ def canonical_forecast(
     """A submission as a receipt holds it, and as it was read."""
     data = read_whole(byte_chunks(Path(submission)), submission)
     parsed = read_forecasts(
-        release, data, submission, round_scope(period), reading=Reading(encoding)
+        release, data, submission, round_scope(period), reading=ReadOptions(encoding)
     )
     return canonical_rows(release, parsed, release.scope(round_scope(period))), parsed
 

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import yaml
 
-from foreseal.protocols.questions.hub_files import task_type
+from foreseal.protocols.questions.hub_files import in_row_order, task_type
 from foreseal.protocols.questions.prompting import posed, prompt
 from foreseal.protocols.questions.recipe import QuestionsRecipe, Settings
 from foreseal.protocols.questions.records import Answer, Question
@@ -59,7 +59,9 @@ def lm_eval_files(
         **(_of_choices() if kind == "choice" else _of_texts(recipe.questions)),
         "metadata": {"version": recipe.dataset.version},
     }
-    documents = (_document(recipe.questions, each, answers.get(each.id)) for each in questions)
+    documents = (
+        _document(recipe.questions, each, answers.get(each.id)) for each in in_row_order(questions)
+    )
     yield f"{FOLDER}/task.yaml", (_LOADER + yaml.safe_dump(task, sort_keys=False)).encode()
     yield f"{FOLDER}/documents.jsonl", canonical.rows(documents)
     yield f"{FOLDER}/documents.py", template_text("documents.py.in", __package__).encode()

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from msgspec.structs import replace
 
-from foreseal.evaluate.other_files import Converted
+from foreseal.evaluate.other_files import FoundRows
 from foreseal.forecast.handout import read_form
 from foreseal.models.answers import answer_in
 from foreseal.protocols.questions import submissions
@@ -35,7 +35,7 @@ _KEYS_OF_A_ROW = 20
 
 def predictions_in(
     release: Release, data: bytes, name: object, scope: str | None, encoding: str | None
-) -> Converted | None:
+) -> FoundRows | None:
     """None if the file is neither, and so is for the reader of tables."""
     notes: list[str] = []
     try:
@@ -47,9 +47,9 @@ def predictions_in(
         cause = str(error) if type(error) is ValueError else repr(error)
         raise InputError(f"{name}: this log cannot be read: {cause[:300]}") from None
     if not isinstance(found, Log):
-        return None if found is None else Converted(found, notes)
+        return None if found is None else FoundRows(found, notes)
     notes += [f"{name}: {each}" for each in found.notes]
-    return Converted(_rows_of(release, found, name, scope), notes)
+    return FoundRows(_rows_of(release, found, name, scope), notes)
 
 
 def _from_json(

@@ -24,7 +24,12 @@ PROTOCOL = Mock(
     period_of=lambda id: "early" if id < "c" else "late",
     privilege_is_answer={"task": True}.get,
 )
-WORDING = Stub(release=Stub(protocol=PROTOCOL), guess=lambda n: Stub(name=n), group_noun="field")
+WORDING = Stub(
+    release=Stub(protocol=PROTOCOL),
+    guess=lambda n: Stub(name=n),
+    group_noun="field",
+    is_of_answers=False,
+)
 
 
 def column(value, ids="abcdefgh", metric=LOSS):

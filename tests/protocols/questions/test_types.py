@@ -17,7 +17,7 @@ import sys
 from pathlib import Path
 
 from foreseal.protocols.questions.types import TYPES
-from foreseal.protocols.questions.types.base import QuestionsResult, QuestionType
+from foreseal.protocols.questions.types.base import ForecastType, QuestionsResult
 from foreseal.schemas.metrics import Definition, Metric
 
 
@@ -25,7 +25,7 @@ class WordResult(QuestionsResult, frozen=True):
     exact: float | None
 
 
-class Word(QuestionType):
+class Word(ForecastType):
     key = "word"
     accepted_keys = ("word",)
     row_keys = {"word": str}

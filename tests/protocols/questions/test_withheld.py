@@ -111,9 +111,12 @@ def test_only_the_private_folder_scores_them(home, cli, tmp_path):
         foreseal.score(release, forecast, scope="test")
     public = foreseal.score(release, forecast).results["questions/binary"]
     assert (public.scored, public.withheld, public.open) == (4, 4, 0)
-    private = foreseal.score(release, forecast, private=home / "private")
+    private = foreseal.score(release, forecast, private=home / "private", exact=True)
     assert private.results == foreseal.score(home / "revealed", forecast).results
-    assert "Keep them private" in cli("score", release, forecast, "--private", home / "private").out
+    assert (
+        "Keep them private"
+        in cli("score", release, forecast, "--private", home / "private", "--exact").out
+    )
     edited = shutil.copytree(home / "private", tmp_path / "private")
     edit_rows(edited / "answers.jsonl", lambda rows: rows[0].update(answer="0.5"))
     reseal(edited)

@@ -30,7 +30,7 @@ from foreseal.protocols.papers.ideas.records import IdeasRecipe
 from foreseal.protocols.papers.rules.release import PaperRelease, open_papers
 from foreseal.release import layout
 from foreseal.release.sealed import Broken
-from foreseal.release.submissions import Reading
+from foreseal.release.submissions import ReadOptions
 from foreseal.release.trust.signatures import key_fingerprint
 from foreseal.release.trust.ssh_keygen import make_signature
 from foreseal.release.write_seal import require_unsealed
@@ -108,7 +108,7 @@ def judge(
         raise InputError("only ideas are judged; this release is scored from its answers alone")
     if chosen.temperature:
         raise InputError("a judge runs at temperature 0")
-    entry = read_entry(opened, Path(submission), scope, True, trust, Reading(encoding))
+    entry = read_entry(opened, Path(submission), scope, True, trust, ReadOptions(encoding))
     fixed = fixed_rounds(opened, entry)
     chosen = _with_settings_of(fixed, chosen)
     measured = read_calibration(Path(calibration)) if calibration else None
