@@ -43,6 +43,7 @@ plugins:
 nav:
   - README.md
   - Tutorials:
+      - A hidden test set: docs/tutorials/benchmark.md
       - Run a round: docs/tutorials/maintainer.md
       - Check a download: docs/tutorials/downloader.md
       - Forecast, and prove when: docs/tutorials/forecaster.md
@@ -51,6 +52,8 @@ nav:
       - docs/trust.md
   - Release a benchmark:
       - docs/questions.md
+      - docs/benchmarks.md
+      - docs/hidden.md
       - docs/convert.md
       - docs/hub.md
       - docs/amend.md

@@ -38,9 +38,11 @@ def verify() -> Command:
     return Command(foreseal.verify, verified, flags, call=_verify, extra=extra)
 
 
-def _verify(release: str, of_release: str | None = None, **keywords: Any) -> foreseal.VerifyReport:
+def _verify(
+    release: str, of_release: str | None = None, entries: Sequence[StrPath] = (), **keywords: Any
+) -> foreseal.VerifyReport:
     if not of_release:
-        if keywords.pop("entries", None):
+        if entries:
             raise BadParameter("it needs --release", param_hint="--entries")
         return foreseal.verify(release, **keywords)
     if "quick" in keywords or "partial" in keywords:
@@ -48,7 +50,7 @@ def _verify(release: str, of_release: str | None = None, **keywords: Any) -> for
     from foreseal.workflows.verify_against import verify_against
 
     keywords.pop("expect", None)  # what --release names must be a release in any case
-    return verify_against(release, of_release, **keywords)
+    return verify_against(release, of_release, entries=entries or (), **keywords)
 
 
 @fitted

@@ -123,7 +123,8 @@ def about_invalid(submission: Submission) -> Iterator[str]:
 def scope_of_exactly(release: Release, ids: Collection[str]) -> str | None:
     """The Hub's split, such as `test`, that has these questions and no others."""
     splits = (each.name for each in release.protocol.splits(release.recipe))
-    return next((name for name in splits if set(release.scopes.get(name, ())) == set(ids)), None)
+    scopes = filter(release.scopes.__contains__, splits)
+    return next((name for name in scopes if set(release.scopes[name]) == set(ids)), None)
 
 
 def parse_forecasts(

@@ -12,6 +12,7 @@ from foreseal.support import limits
 from foreseal.support.errors import ForesealError, InputError
 from foreseal.support.file_names import lies_beside_data
 
+INSPECT_JOURNAL = "_journal/start.json"
 _CHUNK = 4 * limits.MIB
 _SIGNATURES = {
     "gzip": re.compile(rb"\x1f\x8b"),
@@ -103,6 +104,12 @@ def read_whole(chunks: Iterable[bytes], name: object) -> bytes:
     return data.getvalue()
 
 
+def read_packed(path: Path, name: object) -> bytes:
+    """A file's own bytes, even if it is compressed, up to the same limit."""
+    with path.open("rb") as file:
+        return read_whole(_chunks(file), name)
+
+
 def too_large(name: object, allowed: int) -> InputError:
     return InputError(
         f"{name}: it unpacks to more than the limit of {limits.spell(allowed)} for a file of its size"
@@ -161,6 +168,10 @@ class _Unpacker:
         with damage_named(name, "zip"):
             archive = zipfile.ZipFile(file)
         members = [each for each in archive.infolist() if self._holds_data(each.filename)]
+        if INSPECT_JOURNAL in archive.namelist():  # a log of Inspect is one file
+            file.seek(0)
+            yield Unpacked(name, b"", _chunks(file))
+            return
         for member in archive.infolist():
             # zipfile unpacks the other methods without a bound.
             is_usual = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)

@@ -28,8 +28,8 @@ from foreseal.release.reader import Release
 from foreseal.release.sealed import Broken
 from foreseal.schemas.findings import Finding
 from foreseal.support.errors import IncompleteError, InputError
+from foreseal.support.packing import read_packed
 from foreseal.support.paths import StrPath, several
-from foreseal.support.text import byte_chunks, read_whole
 from foreseal.support.wording import counted
 from foreseal.verify.report import Step
 
@@ -106,7 +106,7 @@ def _scored(
     test: HiddenTestSet, entry: HiddenEntry, path: Path, answers: Mapping[str, Any]
 ) -> tuple[HiddenEntry, ExactScores]:
     name = f"the entry {entry.sha256[:12]} of {entry.team}"
-    if sha256(data := read_whole(byte_chunks(path), name)) != entry.sha256:
+    if sha256(data := read_packed(path, name)) != entry.sha256:
         raise IncompleteError(f"{path}: it changed while it was being checked")
     exact = test.score(data, name, entry.columns, answers, allow_missing=True)
     if exact.gives_answers != entry.gives_answers:

@@ -20,13 +20,13 @@ from foreseal.evaluate.leaderboard.manifest import (
     place,
 )
 from foreseal.evaluate.scoring import Scoring
-from foreseal.release.bundles import is_receipt
 from foreseal.release.checksums import sha256
 from foreseal.release.folder import printable
 from foreseal.release.reader import Release
+from foreseal.schemas import rounds
 from foreseal.support.errors import InputError, public, warn
 from foreseal.support.file_names import lies_beside_data
-from foreseal.support.text import byte_chunks, read_whole
+from foreseal.support.packing import read_packed
 
 # The cause itself could quote a prediction.
 _INVALID = "it is not a valid submission for the withheld questions; `foreseal check` says why"
@@ -56,7 +56,7 @@ def page_on_withheld_answers(
 def _entries_in(given: Mapping[str, Path]) -> Iterator[tuple[str, str, Path]]:
     """Each entry's team, label and file. A folder is a team, with its entries in order of name."""
     for label, path in given.items():
-        if is_receipt(path):
+        if (path / "public" / rounds.COMMITMENT).exists():
             raise InputError(f"{path}: this is a receipt, and no round asks a withheld question")
         if not path.is_dir():
             yield label.removesuffix(PurePosixPath(label).suffix), label, path
@@ -81,7 +81,7 @@ class _Scorer:
         test = self._test
         manifest = test.manifest
         try:
-            data = public(read_whole)(byte_chunks(path), label)
+            data = public(read_packed)(path, label)
             hash = sha256(data)
             known = ((row.scope, row.entry.team, row.entry.sha256) for row in self._ledger.rows)
             if (test.scope, team, hash) in known:

@@ -124,6 +124,8 @@ def test_inspect_runs_the_releases_eval_yaml(kind, hub, tmp_path):
         "dtype=float32",
     ]
     brief = ["-M", "do_sample=false", "--max-tokens", 24, "--display", "none"]
+    if kind is choices:
+        brief += ["--system-message", "Reply with one line, such as:\nANSWER: B\nor:\nANSWER: A"]
     run("inspect", "eval", "hf/lab/quiz", *model, *brief, "--log-dir", "out", cwd=tmp_path)
     [log] = tmp_path.glob("out/*.eval")
     run("inspect", "log", "convert", log, "--to", "json", "--output-dir", "json", cwd=tmp_path)
@@ -135,7 +137,9 @@ def test_inspect_runs_the_releases_eval_yaml(kind, hub, tmp_path):
     print(
         f"\nInspect, {kind.__name__}: {sum(theirs.values()):g} of {len(theirs)}, and {sum(ours.values()):g} by our rule"
     )
-    print([each["output"]["completion"] for each in samples])
-    assert ours == theirs
+    # Inspect takes a choice only after "ANSWER:", and we take a bare letter too.
+    alike = [id for id, each in verdicts.items() if each["answer"]]
+    print(f"The same rule applies to {len(alike)}")
+    assert alike and {id: ours[id] for id in alike} == {id: theirs[id] for id in alike}
     assert marks(release, plain, tmp_path) == ours
     assert_scores_agree(release, plain)

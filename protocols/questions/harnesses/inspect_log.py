@@ -10,10 +10,10 @@ from zlib import crc32
 from foreseal.protocols.questions.harnesses.samples import Log, LoggedSample, texts_in
 from foreseal.support import canonical, limits
 from foreseal.support.errors import InputError
-from foreseal.support.packing import damage_named, too_large
+from foreseal.support.packing import INSPECT_JOURNAL, damage_named, too_large
 from foreseal.support.rows import whole_json
 
-_HEADERS = ("header.json", "_journal/start.json")
+_HEADERS = ("header.json", INSPECT_JOURNAL)
 _ZSTD = 93
 CUTS = ("max_tokens", "model_length", "content_filter")
 _OWN_TASK = "foreseal/forecast"
