@@ -41,4 +41,7 @@ def as_table(
         return data, reading, ()
     if not found.rows:
         raise InputError(f"{name}: it holds no valid forecast")
-    return canonical.rows(found.rows), replace(reading, columns={}), found.notes
+    try:
+        return canonical.rows(found.rows), replace(reading, columns={}), found.notes
+    except UnicodeError:
+        raise InputError(f"{name}: a \\u escape in it is half a character; remove that") from None

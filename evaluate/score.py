@@ -1,6 +1,6 @@
 """`score`, for a plain submission or a receipt."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from foreseal.evaluate.breakdown import (
     results_of,
     write_per_question,
 )
-from foreseal.evaluate.entries import is_slow_to_verify, open_for_scoring, read_entry
+from foreseal.evaluate.entries import Entry, is_slow_to_verify, open_for_scoring, read_entry
 from foreseal.evaluate.eval_results import write_eval_results
 from foreseal.evaluate.intervals import method_named
 from foreseal.evaluate.over_time import method_for
@@ -22,7 +22,7 @@ from foreseal.release.bundles import is_receipt
 from foreseal.release.corrections import amendments, as_ranked
 from foreseal.release.reader import Release
 from foreseal.release.slices import Slice, Where
-from foreseal.release.submissions import OtherScope, ReadOptions, about_invalid
+from foreseal.release.submissions import OtherScope, ReadOptions, about_invalid, split_around
 from foreseal.schemas.base import Record
 from foreseal.schemas.rounds import Timing, round_scope
 from foreseal.support import VERSION
@@ -177,8 +177,11 @@ def score(
         require_replaceable(Path(per_question))
     part = Slice.given(where, cutoff, from_cutoff, setting=setting, period=period, field=field)
     is_private = options.get("private") is not None
-    if is_private and not options.get("exact") and (by or per_question):
-        raise InputError("--by and --per-question would give withheld answers away; add --exact")
+    is_rounded = is_private and not options.get("exact")
+    if is_rounded and (by or per_question or part):
+        raise InputError(
+            "--by, --per-question and a slice would give withheld answers away; add --exact"
+        )
     read = partial(
         read_entry,
         allow_missing=allow_missing,
@@ -187,12 +190,15 @@ def score(
         part=part,
         has_private_answers=is_private,
     )
-    try:
-        entry = read(opened, path, scope)
-    except OtherScope as other:
-        if scope is not None:
-            raise
-        entry = read(opened, path, other.scope)
+    entry = (
+        read(opened, path, scope)
+        if scope
+        else _on_its_own_scope(opened, partial(read, opened, path))
+    )
+    if is_rounded and opened.protocol.may_skip(opened.recipe) and entry.submission.missing:
+        raise InputError(
+            f"{path}: it skips questions, so its score could tell the others' answers; add --exact"
+        )
     scorecard = score_entry(opened, entry, scorer, method)
     ranked = as_ranked(opened, entry.scope)
     slices = {
@@ -225,6 +231,18 @@ def score(
         amended=amended_scores(scorecard),
         **scorecard.details,
     )
+
+
+def _on_its_own_scope(release: Release, read: Callable[[str | None], Entry]) -> Entry:
+    """The default scope, unless the entry is plainly for one split."""
+    try:
+        entry = read(None)
+    except OtherScope as other:
+        return read(other.scope)
+    given = entry.submission
+    is_partial = given.gives_answers and given.missing and entry.receipt is None
+    split = split_around(release, given.forecasts) if is_partial else None
+    return read(split) if split else entry
 
 
 def _head_starts(release: Release, scope: str) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Which columns of a submission hold our keys, whatever the file calls them."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import chain
 from typing import Any
@@ -13,7 +14,10 @@ from foreseal.support.tables import Cells, column_key, nested
 # What `run` says of itself in each row.
 ABOUT = ("forecaster", "privileged", "later_text")
 # What else a model's output goes by.
-_LIKE_OUTPUT = ("prediction", "predictiontext", "pred", "response", "completion")
+_OTHER_OUTPUTS = ("prediction", "predictiontext", "pred", "response", "completion", "generation")
+# A column that may hold the model's answers, while the one that we would read holds the right ones.
+_SUSPECT = re.compile("pred|output|respon|complet|generat|guess|.answer|answer.")
+_MEASURE = re.compile("token|time|length|at$|start$")
 
 
 class SubmissionColumns:
@@ -40,6 +44,7 @@ class SubmissionColumns:
         self._named = named
         self._keys = {column_key(key): key for key in keys}
         self._others = () if only_ours else protocol.column_names(recipe)
+        self._only_ours = only_ours
         self._pairs = lru_cache(self._pairs_of)
 
     @property
@@ -64,41 +69,64 @@ class SubmissionColumns:
                 raise ValueError(f"the key {key!r} is given in two spellings; keep one")
             is_spelt = isinstance(row, Cells) and key not in (ANSWER, OUTPUT)
             own[key] = _filled(_from_cell(value) if is_spelt else value)
-        if self._predicting.isdisjoint(own) and any(key in (ANSWER, OUTPUT) for key, _ in pairs):
-            own[ANSWER] = ""  # a blank answer is an answer, and a wrong one
+        plain = [name for key, name in pairs if key in (ANSWER, OUTPUT)]
+        if plain and self._predicting.intersection(own) <= {ANSWER, OUTPUT}:
+            self._require_one(tuple(row), tuple(plain))
+            if not own.keys() & {ANSWER, OUTPUT}:
+                own[ANSWER] = ""  # a blank answer is an answer, and a wrong one
         return own
+
+    def _require_one(self, names: tuple[str, ...], plain: tuple[str, ...]) -> None:
+        """An entrant's table often has the right answers too. Those must never be scored unasked."""
+        is_chosen = self._only_ours or not self._predicting.isdisjoint(self._named)
+        if is_chosen:
+            return
+        rivals = list(plain[1:])
+        if dict(self._pairs(names)).get(ANSWER) in plain:
+            rivals += [name for name in _suspects(names) if name not in plain]
+        if rivals:
+            raise ValueError(
+                f"both {plain[0]!r} and {rivals[0]!r} could hold the model's answers; name the one to "
+                f"score, as in --column answer={rivals[0]}"
+            )
 
     def _pairs_of(self, names: tuple[str, ...]) -> list[tuple[str, str]]:
         """Our key for each of a row's names that has one."""
         written = {column_key(name): name for name in names}
-        chosen = {key: column_key(name) for key, name in self._named.items()}
-        pairs = [(key, written[name]) for key, name in chosen.items() if name in written]
-        is_predicted = not self._predicting.isdisjoint(chosen)
-        replaced = {*chosen, *((ANSWER, OUTPUT) if is_predicted else ())}
+        named = [(key, written.get(column_key(name))) for key, name in self._named.items()]
+        pairs = [(key, name) for key, name in named if name is not None]
+        pairs += self._under_our_names(names)
+
+        def is_lacking(key: str) -> bool:
+            found = {*self._named, *(each for each, _ in pairs)}
+            return (
+                self._predicting.isdisjoint(found) if key in self._predicting else key not in found
+            )
+
+        if OUTPUT in self._predicting and is_lacking(OUTPUT):
+            pairs += [(OUTPUT, written[name]) for name in _OTHER_OUTPUTS if name in written]
+        for key, name in self._others:
+            if is_lacking(key) and column_key(name) in written:
+                pairs.append((key, written[column_key(name)]))
+        return pairs
+
+    def _under_our_names(self, names: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+        """But for the keys and the columns that the user has chosen otherwise."""
+        replaced = set(self._named)
+        if not self._predicting.isdisjoint(self._named):
+            replaced |= {ANSWER, OUTPUT}
+        taken = set(map(column_key, self._named.values()))
         for name in names:
             key = self._keys.get(column_key(name))
             is_best_spelling = key == name or key not in names
-            is_taken = key in replaced or column_key(name) in chosen.values()
-            if key and is_best_spelling and not is_taken:
-                pairs.append((key, name))
-        return self._with_others(pairs, written)
+            if key and is_best_spelling and key not in replaced and column_key(name) not in taken:
+                yield key, name
 
-    def _with_others(
-        self, pairs: list[tuple[str, str]], written: Mapping[str, str]
-    ) -> list[tuple[str, str]]:
-        predicted = self._predicting.intersection(key for key, _ in pairs)
-        may_guess = self._predicting.isdisjoint(self._named)
-        # Beside `answer` too: that may be the right answer, which must never be scored unasked.
-        if may_guess and OUTPUT in self._predicting and predicted <= {ANSWER}:
-            pairs += [(OUTPUT, written[name]) for name in _LIKE_OUTPUT if name in written]
-        for key, name in self._others:
-            found = dict(pairs)
-            is_lacking = key not in found
-            if key in self._predicting:
-                is_lacking = may_guess and self._predicting.isdisjoint(found)
-            if is_lacking and key not in self._named and column_key(name) in written:
-                pairs.append((key, written[column_key(name)]))
-        return pairs
+
+@lru_cache
+def _suspects(names: tuple[str, ...]) -> list[str]:
+    keys = {name: column_key(name) for name in names}
+    return [name for name, key in keys.items() if _SUSPECT.search(key) and not _MEASURE.search(key)]
 
 
 def _from_cell(cell: object) -> object:

@@ -1,7 +1,7 @@
 """The one reader of submissions, for `score`, `freeze` and receipts. The protocol judges each row."""
 
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -118,6 +118,15 @@ def about_invalid(submission: Submission) -> Iterator[str]:
     if invalid := submission.invalid:
         shown = "; ".join(f"{id}: {cause}" for id, cause in islice(invalid.items(), 3))
         yield f"blank or unusable answers, which are wrong: {len(invalid):,} ({shown})"
+
+
+def split_around(release: Release, ids: Collection[str]) -> str | None:
+    """The Hub's split that has all of these questions, unless it is the whole release."""
+    for each in release.protocol.splits(release.recipe):
+        own = release.scopes.get(each.name, ())
+        if len(own) < len(release.questions) and set(own).issuperset(ids):
+            return each.name
+    return None
 
 
 def scope_of_exactly(release: Release, ids: Collection[str]) -> str | None:
@@ -238,9 +247,7 @@ def _by_question(
     questions = release.questions
     pairs = dict(release.protocol.long_columns)
     for line, row, kind in _rows(release, data, name, reading, submission, problems):
-        # A sheet saves the id 7 as a number. If it was 007, no question has it, which is said below.
-        id = str(row["id"]).strip() if type(row.get("id")) in (str, int) else ""
-        id = id if id in questions else unicodedata.normalize("NFC", id)
+        id = _id_of(row, questions)
         key = min(pairs.keys() & row.keys(), default=None)
         if not id:
             problems.add(line, 'this row has no "id" string')
@@ -265,6 +272,17 @@ def _by_question(
             lines[id] = line
             yield Given(id, line, row, kind)
     yield from spread.values()
+
+
+def _id_of(row: Mapping[str, Any], questions: Container[str]) -> str:
+    """A sheet saves the id 7 as a number, and pandas as 7.0. If it was 007, no question has it."""
+    given = row.get("id")
+    is_whole = type(given) is float and given.is_integer()
+    id = str(given).strip() if is_whole or type(given) in (str, int) else ""
+    if id in questions and not is_whole:
+        return id
+    number = id.removesuffix(".0")
+    return number if number.isdigit() else unicodedata.normalize("NFC", id)
 
 
 def _rows(

@@ -5,6 +5,7 @@
 3. A team is scored again if the answers are revealed and the reader has all of its entries. Any other
    team's score is taken as it is stated, and leaves the check incomplete.
 4. All else on the page must follow from those scores.
+5. A file that the reader names and the page does not list leaves the check incomplete.
 """
 
 import math
@@ -14,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from foreseal.evaluate.hidden.ladder import Rung
+from foreseal.evaluate.hidden.ledger import LEDGER
 from foreseal.evaluate.hidden.page import hidden_page, rungs_of
 from foreseal.evaluate.hidden.withheld_questions import ExactScores, HiddenTestSet
 from foreseal.evaluate.leaderboard.assemble import RESULTS, AssembledPage
@@ -39,7 +41,7 @@ _WITHHELD = (
 )
 
 
-def files_by_hash(places: Sequence[StrPath]) -> dict[str, Path]:
+def _files_by_hash(places: Sequence[StrPath]) -> dict[str, Path]:
     """The files that the reader has, or that lie anywhere in the reader's folders."""
     files: dict[str, Path] = {}
     for place in map(Path, several(places)):
@@ -54,7 +56,7 @@ def made_again(
     release: Release,
     manifest: PageManifest,
     stated: Mapping[str, Any],
-    files: Mapping[str, Path],
+    given: Sequence[StrPath],
     step: Step,
 ) -> AssembledPage:
     """The page that the rules above give. `step` learns what could not be checked."""
@@ -62,6 +64,7 @@ def made_again(
     if own is None:
         message = f"it is about {manifest.release}, and the release does not descend from that"
         raise Broken(Finding("digest", layout.PAGE, message))
+    files = _files_by_hash(given)
     scoring = Scoring.of(release.protocol)
     entries = manifest.hidden or ()
     teams = defaultdict(list)
@@ -93,6 +96,14 @@ def made_again(
         step.notes.append(
             f"Scored again on the revealed answers: {counted(len(scored), 'entry', 'entries')}, of {names}"
         )
+    for each in (entry for entry in entries if entry.columns):
+        named = ", ".join(f"{key}={name}" for key, name in each.columns.items())
+        step.notes.append(
+            f"The entry {each.sha256[:12]} of {each.team} was read with --column {named}"
+        )
+    _report_strangers(
+        given, {hash: files[hash] for hash in files.keys() - {e.sha256 for e in entries}}, step
+    )
     if manifest.left_out:
         refused = counted(len(manifest.left_out), "input")
         step.not_checked.append(f"The refusal of {refused}, which the page does not hold")
@@ -102,13 +113,22 @@ def made_again(
     return hidden_page(test, manifest, rungs)
 
 
+def _report_strangers(given: Sequence[StrPath], others: Mapping[str, Path], step: Step) -> None:
+    """Rule 5. A folder may well hold other files, so those are only named."""
+    named = {Path(each) for each in several(given)}
+    for path in sorted(named.intersection(others.values())):
+        step.lacks(f"{path}: it is no entry of this page, so no score here is that of this file")
+    if names := sorted({path.name for path in others.values() if path not in named} - {LEDGER}):
+        step.not_checked.append(f"Files that are no entry of this page: {listed(names, most=8)}")
+
+
 def _scored(
     test: HiddenTestSet, entry: HiddenEntry, path: Path, answers: Mapping[str, Any]
 ) -> tuple[HiddenEntry, ExactScores]:
     name = f"the entry {entry.sha256[:12]} of {entry.team}"
     if sha256(data := read_packed(path, name)) != entry.sha256:
         raise IncompleteError(f"{path}: it changed while it was being checked")
-    exact = test.score(data, name, entry.columns, answers, allow_missing=True)
+    exact = test.score(data, name, entry.columns, answers)
     if exact.gives_answers != entry.gives_answers:
         raise InputError(f"{name}: whether it gives probabilities is misstated")
     return entry, exact

@@ -16,7 +16,7 @@ from foreseal.support.atomic import write_file
 from foreseal.support.errors import CheckError, InputError
 from foreseal.support.locks import locked
 
-_LIST = "ledger.jsonl"
+LEDGER = "ledger.jsonl"
 
 
 class LedgerRow(Record, frozen=True):
@@ -29,7 +29,7 @@ class LedgerRow(Record, frozen=True):
 class Ledger:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        path = folder / _LIST
+        path = folder / LEDGER
         lines = path.read_bytes().splitlines() if path.exists() else []
         try:
             self.rows = [canonical.parse_row(line, LedgerRow) for line in lines]
@@ -45,7 +45,7 @@ class Ledger:
     def add(self, row: LedgerRow, data: bytes) -> None:
         write_file(self._folder / row.entry.sha256, data)
         self.rows.append(row)
-        write_file(self._folder / _LIST, canonical.rows(self.rows))
+        write_file(self._folder / LEDGER, canonical.rows(self.rows))
 
 
 @contextmanager

@@ -6,6 +6,8 @@ from foreseal.schemas.metrics import Metric
 
 _STEPS: list[float] = [factor / 10**power for power in range(5, 0, -1) for factor in (1, 2, 5)]
 _FEWEST_QUESTIONS_A_STEP = 4
+# With fewer, even the largest step is too fine.
+FEWEST_QUESTIONS = 8
 
 
 def step_for(questions: int) -> float:

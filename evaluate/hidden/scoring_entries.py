@@ -1,8 +1,9 @@
 """`leaderboard --private`: admit new entries to the ledger, and score their teams."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
@@ -28,6 +29,9 @@ from foreseal.support.errors import InputError, public, warn
 from foreseal.support.file_names import lies_beside_data
 from foreseal.support.packing import read_packed
 
+_NAMELESS = re.compile(
+    r"(submission|prediction|pred|answer|output|result|forecast|entry|test)s?|samples_.*|\d+", re.I
+)
 # The cause itself could quote a prediction.
 _INVALID = "it is not a valid submission for the withheld questions; `foreseal check` says why"
 
@@ -59,7 +63,7 @@ def _entries_in(given: Mapping[str, Path]) -> Iterator[tuple[str, str, Path]]:
         if (path / "public" / rounds.COMMITMENT).exists():
             raise InputError(f"{path}: this is a receipt, and no round asks a withheld question")
         if not path.is_dir():
-            yield label.removesuffix(PurePosixPath(label).suffix), label, path
+            yield _team_of(path), label, path
             continue
         own = [
             each for each in path.iterdir() if each.is_file() and not lies_beside_data(each.name)
@@ -67,7 +71,12 @@ def _entries_in(given: Mapping[str, Path]) -> Iterator[tuple[str, str, Path]]:
         if not own:
             raise InputError(f"{path}: this folder holds no entry")
         for each in sorted(own, key=lambda file: (len(file.name), file.name)):
-            yield label, printable(f"{label}/{each.name}"), each
+            yield printable(path.name), printable(f"{label}/{each.name}"), each
+
+
+def _team_of(file: Path) -> str:
+    """Its name, or its folder's if that tells nothing. It never depends on the other entries."""
+    return printable(file.parent.name if _NAMELESS.fullmatch(file.stem) else file.stem)
 
 
 class _Scorer:
@@ -83,29 +92,39 @@ class _Scorer:
         try:
             data = public(read_packed)(path, label)
             hash = sha256(data)
-            known = ((row.scope, row.entry.team, row.entry.sha256) for row in self._ledger.rows)
-            if (test.scope, team, hash) in known:
+            if not manifest.columns and self._is_known(team, hash):
                 return None
-            if reason := self._limit_reached(team):
-                return reason
-            exact = test.score(data, label, manifest.columns, self._answers, manifest.allow_missing)
+            exact = test.score(data, label, manifest.columns, self._answers)
+            entry = HiddenEntry(team, hash, exact.gives_answers, dict(exact.columns))
+            if self._is_known(team, hash, entry.columns):
+                return None
+            if exact.missing and not manifest.allow_missing:
+                raise InputError(f"{label}: {exact.missing}")
         except InputError as error:
             warn(error.problems[0])
             return _INVALID
+        if reason := self._limit_reached(team):
+            return reason
+        if manifest.columns and not exact.columns:
+            warn(f"{label}: --column was not applied, since it can be read as it is")
         for note in exact.notes:
             warn(note if note.startswith(label) else f"{label}: {note}")
-        entry = HiddenEntry(team, hash, exact.gives_answers, manifest.columns)
         self._ledger.add(LedgerRow(test.scope, entry), data)
         return None
 
     def scored(self, entry: HiddenEntry) -> tuple[HiddenEntry, ExactScores]:
         name = f"an earlier entry of {entry.team}"
         data = self._ledger.read(entry)
-        exact = self._test.score(data, name, entry.columns, self._answers, allow_missing=True)
+        exact = self._test.score(data, name, entry.columns, self._answers)
         return replace(entry, gives_answers=exact.gives_answers), exact
 
+    def _is_known(self, team: str, hash: str, columns: Mapping[str, str] | None = None) -> bool:
+        """With `columns`, only if it was read by the same ones. A slip in them can then be mended."""
+        own = (row.entry for row in self._ledger.rows if row.scope == self._test.scope)
+        return any((e.team, e.sha256) == (team, hash) and columns in (None, e.columns) for e in own)
+
     def _limit_reached(self, team: str) -> str | None:
-        withheld = len(self._answers)
+        withheld = min(self._test.sizes.values())
         counts = Counter(row.entry.team for row in self._ledger.rows)
         if counts[team] >= (most := ladder.most_entries_a_team(withheld)):
             return f"its team has had the {most:,} entries that one may have before the reveal"

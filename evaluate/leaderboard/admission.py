@@ -253,8 +253,10 @@ class Admission:
 
         forecasts = {id: each for id, each in given.forecasts.items() if counts(id)}
         if not forecasts:
+            is_withholding = ranked.protocol.is_withholding(ranked.recipe)
+            mend = "; --private DIR ranks on withheld ones" if is_withholding else ""
             raise InputError(
-                f"{path}: none of its forecasts is for a question with a public answer"
+                f"{path}: none of its {given.noun}s is for a question with a public answer{mend}"
             )
         if self._manifest.format >= 3:
             over = (each.id for each in entry.questions if self._rosters.is_over(each))

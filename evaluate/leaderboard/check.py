@@ -23,7 +23,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from foreseal.evaluate.hidden.check import files_by_hash, made_again
+from foreseal.evaluate.hidden.check import made_again
 from foreseal.evaluate.leaderboard.assemble import RESULTS, AssembledPage, assemble, trusted
 from foreseal.evaluate.leaderboard.manifest import FORMAT, PageManifest
 from foreseal.evaluate.leaderboard.results import Leaderboard
@@ -288,7 +288,7 @@ class _PageCheck:
     ) -> AssembledPage:
         step = self._begin("results")
         stated = sealed.document(RESULTS, dict)
-        page = made_again(release, manifest, stated, files_by_hash(self.entries), step)
+        page = made_again(release, manifest, stated, self.entries, step)
         made = canonical.parse_row(page.files[RESULTS], dict)
         _require_same(stated, made, (manifest.format, manifest.tool_version) in _WRITERS)
         return page

@@ -5,6 +5,8 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from msgspec import UNSET
+
 from foreseal.evaluate.leaderboard import instructions, round_status, titles
 from foreseal.evaluate.leaderboard.figures import figure, span, timing
 from foreseal.evaluate.leaderboard.manifest import PageManifest
@@ -120,7 +122,7 @@ def _overall_rows(page: Leaderboard) -> Iterator[Row]:
 def _standing(table: Table, placing: Standing | TeamStanding) -> Row:
     return {
         "ranked_value": placing.ranked_score.value if placing.ranked_score else None,
-        "settled": table.settled,
+        "settled": None if table.settled is UNSET else table.settled,
         "could_lead": placing.name in (table.could_lead or ()),
     }
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import cast
 
 from foreseal.protocols.questions.hub_files import hub_files, layout_of
-from foreseal.protocols.questions.recipe import HubLayout, QuestionsRecipe, Settings
+from foreseal.protocols.questions.recipe import NO_HUB_FILES, QuestionsRecipe, Settings
 from foreseal.protocols.questions.rules import QuestionsRules
 from foreseal.protocols.questions.validity import empty_scopes
 from foreseal.protocols.questions.withheld import committed_ids, revelation_problem
@@ -105,7 +105,7 @@ def check_hub_files(contents: Contents) -> Iterator[Finding]:
     questions = contents.questions.values()
     stated = recipe.questions.hub
     due = layout_of(recipe, questions, contents.answers.values())
-    if stated == HubLayout() and not due.columns:  # it has no splits, as older releases have not
+    if stated == NO_HUB_FILES and not due.columns:  # it has no splits, as older releases have not
         return
     if stated != due:
         yield Finding("derivation", layout.RECIPE, "`hub` is not what the questions give")

@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import UNSET, UnsetType
 
 from foreseal.protocols.questions.images import ReadFile, as_uri
-from foreseal.protocols.questions.recipe import HubLayout, QuestionsRecipe, Settings
+from foreseal.protocols.questions.recipe import NO_HUB_FILES, HubLayout, QuestionsRecipe, Settings
 from foreseal.protocols.questions.records import SPLITS, Answer, Question
 from foreseal.protocols.questions.types.choice import LETTERS
 from foreseal.release.loaders.header import DEFAULT_CONFIG, TEXT_CONFIG, as_yaml
@@ -59,7 +59,8 @@ def layout_of(
     splits = split_up(questions)
     has_own_file = EVAL in (recipe.dataset.files or ())
     tasks = () if has_own_file else [name for name in splits if task_type(splits[name])]
-    return HubLayout(tuple(filter(is_used.get, _OPTIONAL)), tuple(splits), tuple(tasks))
+    found = HubLayout(tuple(filter(is_used.get, _OPTIONAL)), tuple(splits), tuple(tasks))
+    return NO_HUB_FILES if found == NO_HUB_FILES else found  # which `recipe.json` then leaves out
 
 
 def split_up(questions: Collection[Question]) -> dict[str, list[Question]]:

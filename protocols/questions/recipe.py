@@ -47,6 +47,9 @@ class HubLayout(Record, frozen=True):
     tasks: tuple[Name, ...] = ()
 
 
+NO_HUB_FILES = HubLayout()
+
+
 class Settings(Record, frozen=True, omit_defaults=True):
     """`details` names the columns that were kept.
 
@@ -69,7 +72,7 @@ class Settings(Record, frozen=True, omit_defaults=True):
     output_after: Markers = ()
     columns: Columns = field(default_factory=dict)
     corrections: tuple[HiddenCorrection, ...] = ()
-    hub: HubLayout = HubLayout()
+    hub: HubLayout = NO_HUB_FILES
 
     @property
     def asks_for_answers(self) -> bool:

@@ -32,16 +32,18 @@ class RowIds:
         self._known = known
         self._is_one_split = len(set(map(split_of, files))) == 1
         self._counts = Counter[str]()
+        self._reworded = Counter[str]()
         # The prefixes under which only a whole table can be trusted to be in order.
         self._by_place_alone: dict[str, str] = {}
 
     def of_question(self, file: str, text: str) -> str:
         """Raises ValueError if the row has moved."""
         id = self._next(file)
-        if id in self._known and self._known[id].text != text:
-            if others := self._ids_by_text.get(text):
-                raise ValueError(f"this is the question {others[0]} in the place of {id}; {_MEND}")
+        if id in self._known:
             self._by_place_alone[self._prefix(file)] = file
+            if self._known[id].text != text and (others := self._ids_by_text.get(text)):
+                raise ValueError(f"this is the question {others[0]} in the place of {id}; {_MEND}")
+            self._reworded[self._prefix(file)] += self._known[id].text != text
         return id
 
     def of_answer(self, file: str, text: str | None) -> str:
@@ -53,6 +55,8 @@ class RowIds:
         ids = self._ids_by_text.get(text, [])
         if id not in ids and len(ids) != 1:
             raise ValueError(f"it has no id, and no one question has its text; {_MEND}")
+        if len(ids) > 1:
+            self._by_place_alone[self._prefix(file)] = file
         return id if id in ids else ids[0]
 
     def problems(self) -> Iterator[str]:
@@ -64,6 +68,8 @@ class RowIds:
                     f"{file}: it has no ids, so it needs one row for each of the {due:,} questions, "
                     f"and it has {self._counts[prefix]:,}; {_MEND}"
                 )
+            elif self._reworded[prefix] > max(1, due // 2):
+                yield f"{file}: it has no ids, and most of its rows are other questions; {_MEND}"
 
     def _next(self, file: str) -> str:
         prefix = self._prefix(file)
@@ -71,12 +77,13 @@ class RowIds:
         return f"{prefix}{self._counts[prefix] - 1}"
 
     def _prefix(self, file: str) -> str:
-        split = split_of(file)
+        """Empty for the split whose ids are bare numbers: the only one, or the first there was."""
+        if not (split := split_of(file)):
+            return ""
         if first := self._known.get("0"):
-            is_bare = split in first.scopes or set(SPLITS).isdisjoint(first.scopes)
-        else:
-            is_bare = self._is_one_split and not self._known
-        return "" if is_bare or not split else f"{split}-"
+            is_of_another_split = split not in first.scopes and set(SPLITS) & set(first.scopes)
+            return f"{split}-" if is_of_another_split else ""
+        return "" if self._is_one_split and not self._known else f"{split}-"
 
     @cached_property
     def _ids_by_text(self) -> Mapping[str, list[str]]:

@@ -131,7 +131,12 @@ class QuestionsRules(Rules):
 
     def column_names(self, recipe: QuestionsRecipe) -> Sequence[tuple[str, str]]:
         own = recipe.questions.columns
-        return [(key, str(own[key])) for key in ("id", "answer") if key in own]
+        names: list[tuple[str, str]] = [
+            (key, str(own[key])) for key in ("id", "answer") if key in own
+        ]
+        if recipe.questions.asks_for_answers:
+            names.append((submissions.QUESTION, str(own.get("text", submissions.QUESTION))))
+        return names
 
     def as_forecast(self, recipe: QuestionsRecipe, question: Question, plain: PlainAnswer) -> Any:
         return submissions.as_forecast(recipe.questions, question, plain)

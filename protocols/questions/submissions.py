@@ -20,6 +20,8 @@ from foreseal.schemas.rules import Given
 from foreseal.support.errors import Problems, excerpt
 
 ROW_KEYS = {key: kind for each in TYPES.values() for key, kind in each.row_keys.items()}
+# A column in which an entry may repeat each question.
+QUESTION = "question"
 _ACCEPTED_KEYS = frozenset(key for each in TYPES.values() for key in each.accepted_keys)
 _ABOUT_A_ROW = (
     "One prediction: an `answer` or a model's `output`, or else `p` if binary, `probabilities` for a "
@@ -41,6 +43,7 @@ def read_forecast(recipe: QuestionsRecipe, question: Question, row: Mapping[str,
     rules = recipe.questions
     key = _key_of(question, row)
     value = row[key]
+    _require_same_question(question, row.get(QUESTION))
     if isinstance(kind, AnswerType):
         plain = (
             read_answer(rules, question, value) if _may_be_an_answer(question, key, value) else None
@@ -57,7 +60,7 @@ def read_answer(rules: Settings, question: Question, value: object) -> PlainAnsw
     if isinstance(value, list | dict):
         return PlainAnswer(None, f"{excerpt(value)} is not one answer")
     if not (said := _said(rules, question, value)):
-        return NO_ANSWER
+        return NO_ANSWER if cells.is_blank(value) else PlainAnswer(None, "its marker ends the line")
     try:
         return PlainAnswer(
             cast(AnswerType, TYPES[question.type]).read_answer(rules, question, said)
@@ -72,6 +75,11 @@ def read_reply(rules: Settings, question: Question, reply: str) -> PlainAnswer:
     return read_answer(
         replace(rules, answer_is="letter" if is_lettered else "option"), question, reply
     )
+
+
+def said_choice(rules: Settings, question: Question, value: object) -> str:
+    """As much of an output as names an option."""
+    return marked_choice(_said(rules, question, value), question.options)
 
 
 def takes_answers(recipe: QuestionsRecipe, question: Question) -> bool:
@@ -103,16 +111,27 @@ def write_forecast(rules: Settings, question: Question, forecast: Any) -> dict[s
 def _key_of(question: Question, row: Mapping[str, Any]) -> str:
     kind = TYPES[question.type]
     given = _ACCEPTED_KEYS.intersection(row)
-    if given == {ANSWER, OUTPUT}:
-        raise ValueError(
-            "it has both an answer and an output; name the column to score, as in --column "
-            "output=NAME"
-        )
-    if len(given := given - {OUTPUT} or given) > 1:  # a forecast may keep its reasoning beside it
+    if not given <= {ANSWER, OUTPUT}:
+        given -= {OUTPUT}  # a forecast may keep its reasoning beside it
+    if len(given) > 1:
         raise ValueError(f"it has both {' and '.join(map(repr, sorted(given)[:2]))}; keep one")
     if (key := next(iter(given), "")) not in kind.accepted_keys:
         raise ValueError(f'a {question.type} question needs "{kind.key}"')
     return key
+
+
+def _require_same_question(question: Question, repeated: object) -> None:
+    """Row numbers mean nothing if an entrant's copy of the questions was in another order."""
+    if isinstance(repeated, str) and _squeezed(question.text) not in _squeezed(
+        cells.text(repeated)
+    ):
+        raise ValueError(
+            f"the release asks {excerpt(question.text)} under this id, and this row does not"
+        )
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())
 
 
 def _may_be_an_answer(question: Question, key: str, value: object) -> bool:
@@ -177,7 +196,7 @@ def _with_letters_read(
     lettered = {}
     for given, key in picks:
         question = questions[given.id]
-        said = marked_choice(_said(rules, question, given.row[key]), question.options)
+        said = said_choice(rules, question, given.row[key])
         lettered[given.id] = option_of_letter(said, question.options)
         is_an_option = said.casefold() in map(str.casefold, question.options)
         ways[lettered[given.id] is not None, is_an_option] += 1

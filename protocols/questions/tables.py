@@ -199,7 +199,7 @@ class QuestionTables:
             needed = " and ".join(repr(named.get(key, key)) for key in ("id", wanted[0]))
             raise InputError(
                 f"{file.name}:1: it lacks the columns {needed}; add them, or give their names under "
-                "[questions.columns] or with --column"
+                "[questions.columns] or with --column. The ids may be left out if the text is there"
             ) from None
 
     def _layout(self, file: _File, keys: Sequence[str], names: tuple[str, ...]) -> _Layout:
@@ -212,6 +212,10 @@ class QuestionTables:
         # Answers that stand beside their questions must never be published as details.
         beside = self._columns.found(named, ANSWER_KEYS)
         if keys is QUESTION_KEYS and beside.keys() & {"answer", RIGHT_OPTION}:
+            if twice := [
+                key for key, name in ours.items() if beside.get("answer") in each_name(name)
+            ]:
+                raise InputError(f"{file.name}: its column of answers is also named for {twice[0]}")
             taken.update(str(name) for key, name in beside.items() if key != REASON)
             if file.source not in self.with_answers:
                 self.with_answers.append(file.source)

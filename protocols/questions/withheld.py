@@ -101,7 +101,9 @@ def require_not_carried(
     secret = [each.resolve() for each in holding_answers if isinstance(each, Path)]
     for path in (file.parent / name for name in recipe.dataset.files or ()):
         if any(map(path.resolve().is_relative_to, secret)):
-            raise InputError(f"{path}: it holds withheld answers; take it out of dataset.files")
+            raise InputError(
+                f"{path}: it holds withheld answers, or is a source beside them; take it out of dataset.files"
+            )
 
 
 def read_private(rules: Settings, folder: Path) -> dict[str, Answer]:

@@ -95,6 +95,7 @@ def _sample(sample: dict[str, Any]) -> LoggedSample:
     given = sample["input"]
     messages = [{"role": "user", "content": given}] if isinstance(given, str) else given
     asked = [words(each["content"]) for each in messages if each["role"] == "user"]
+    sent = sample.get("messages") or messages  # a solver adds the options to the input
     metadata = sample.get("metadata") or {}
     replies = sample["output"].get("choices") or ()
     choices = sample.get("choices") or []
@@ -106,7 +107,7 @@ def _sample(sample: dict[str, Any]) -> LoggedSample:
         fields=asked[-1:],
         is_templated=True,
         shown=[*(words(each["content"]) for each in messages), *choices, *texts_in(metadata)],
-        orders=[choices],
+        prompt="\n".join(words(each["content"]) for each in sent if each["role"] == "user"),
         output=words(replies[0]["message"]["content"]) if replies else "",
         is_cut=any(each.get("stop_reason") in CUTS for each in replies[:1]),
     )

@@ -41,7 +41,6 @@ def _sample(row: dict[str, Any]) -> LoggedSample:
         candidates = [text for _, text in likelihoods]
         is_sound = not any(math.isnan(value) for value, _ in likelihoods)
         output = max(likelihoods, key=lambda pair: pair[0])[1] if is_sound else ""
-    lists = [each.get("text") if isinstance(each, dict) else each for each in doc.values()]
     return LoggedSample(
         label=f"the sample {row['doc_id']}",
         id=str(doc["id"]) if "id" in doc else None,
@@ -49,7 +48,7 @@ def _sample(row: dict[str, Any]) -> LoggedSample:
         fields=list(texts_in(doc)),
         is_templated=False,
         shown=[requests[0][0]],
-        orders=[list(map(str, each)) for each in lists if isinstance(each, list)],
+        prompt=requests[0][0],
         output=output,
         candidates=candidates,
     )

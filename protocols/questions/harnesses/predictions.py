@@ -13,12 +13,19 @@ from foreseal.models.answers import answer_in
 from foreseal.protocols.questions import submissions
 from foreseal.protocols.questions.harnesses.inspect_log import is_json_log, json_log, zipped_log
 from foreseal.protocols.questions.harnesses.lm_eval_log import is_sample, lm_eval_log
-from foreseal.protocols.questions.harnesses.samples import Log, LoggedSample, QuestionFinder, spaced
+from foreseal.protocols.questions.harnesses.samples import (
+    Log,
+    LoggedSample,
+    QuestionFinder,
+    lettered_options,
+    spaced,
+)
 from foreseal.protocols.questions.prompting import is_asked_plainly
 from foreseal.protocols.questions.recipe import QuestionsRecipe, Settings
 from foreseal.protocols.questions.records import Question
 from foreseal.protocols.questions.types import TYPES
 from foreseal.protocols.questions.types.base import AnswerType
+from foreseal.protocols.questions.types.choice import LETTERS, option_of_letter
 from foreseal.release.reader import Release
 from foreseal.release.submissions import canonical_row
 from foreseal.schemas.plain_answers import ANSWER, OUTPUT, PlainAnswer
@@ -125,19 +132,29 @@ def _prediction(rules: Settings, question: Question, sample: LoggedSample) -> di
         raise ValueError("its likelihoods are not those of several answers")
     if not question.options:
         return {OUTPUT: sample.output}
-    own = {spaced(each): each for each in question.options}
-    if set(map(spaced, sample.candidates)) == own.keys():
-        plain = PlainAnswer(own.get(spaced(sample.output)))
-    else:
-        # A letter means the option that the harness showed under it, perhaps after a shuffle.
-        orders = ([own.get(spaced(each), "") for each in order] for order in sample.orders)
-        shown = next((o for o in orders if sorted(o) == sorted(question.options)), question.options)
-        as_shown = replace(question, options=tuple(shown))
-        for each in sample.candidates:
-            if submissions.read_reply(rules, as_shown, each).answer is None:
-                raise ValueError(f"it weighs {excerpt(each)}, which is no option of {question.id}")
-        plain = submissions.read_reply(rules, as_shown, sample.output)
-    return submissions.write_forecast(rules, question, plain)
+    return submissions.write_forecast(rules, question, _choice(rules, question, sample))
+
+
+def _choice(rules: Settings, question: Question, sample: LoggedSample) -> PlainAnswer:
+    """A letter means the option that the prompt showed under it, perhaps after a shuffle."""
+    shown = lettered_options(question, sample.prompt)
+    by_spelling = {spaced(each): each for each in question.options}
+    weighs_letters = shown and "".join(sample.candidates) == LETTERS[: len(shown)]
+    if not weighs_letters and set(map(spaced, sample.candidates)) == by_spelling.keys():
+        return PlainAnswer(by_spelling.get(spaced(sample.output)))
+
+    def read(output: str) -> PlainAnswer:
+        if shown:
+            return submissions.read_reply(rules, replace(question, options=shown), output)
+        said = submissions.said_choice(rules, question, output)
+        if said not in question.options and option_of_letter(said, question.options):
+            raise ValueError("it gives a letter, and its prompt does not show which option that is")
+        return submissions.read_answer(replace(rules, answer_is="option"), question, output)
+
+    for each in sample.candidates:
+        if read(each).answer is None:
+            raise ValueError(f"it weighs {excerpt(each)}, which is no option of {question.id}")
+    return read(sample.output)
 
 
 def _filled_in(release: Release, question: Question, sample: LoggedSample) -> list[dict[str, Any]]:

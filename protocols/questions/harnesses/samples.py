@@ -5,11 +5,14 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
+from foreseal.protocols.questions.hub_files import in_row_order
 from foreseal.protocols.questions.records import SPLITS, Question
+from foreseal.protocols.questions.types.choice import LETTERS
 
+_STOPS = '.:?!"'
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 
 
@@ -24,7 +27,7 @@ class LoggedSample:
         fields: The texts of which one is the question, or with `is_templated` holds it.
         is_templated: Whether other words may surround the question.
         shown: All else that it has, in which the passage and the options must be.
-        orders: Lists that may be the options, in the order in which their letters were given.
+        prompt: What the model got, which tells the option that each letter stood for.
         output: What the model wrote, or else the likeliest of the `candidates`.
         candidates: The continuations whose likelihoods were compared.
         is_cut: Whether a limit or a filter ended the output.
@@ -36,7 +39,7 @@ class LoggedSample:
     fields: Sequence[str]
     is_templated: bool
     shown: Sequence[str]
-    orders: Sequence[Sequence[str]]
+    prompt: str
     output: str
     candidates: Sequence[str] = ()
     is_cut: bool = False
@@ -75,6 +78,7 @@ class QuestionFinder:
         self._questions = questions
         self._preferred = set(preferred)
         self._taken = set[str]()
+        self._parts = cache(self._parts_of)
 
     def find(self, sample: LoggedSample) -> Question:
         """Raises ValueError with the cause."""
@@ -83,20 +87,21 @@ class QuestionFinder:
         whole = "|".join((asked, *map(spaced, sample.shown)))
 
         def fits(question: Question) -> bool:
-            text, *others = _parts(question)
-            is_asked = text in asked if sample.is_templated else text in fields
-            return is_asked and all(each in whole for each in others)
+            text, *others = self._parts(question.id)
+            if text not in asked or not all(each in whole for each in others):
+                return False
+            return text in fields or (sample.is_templated and _stands_whole(question, sample))
 
         def closeness(question: Question) -> tuple[bool, int, int, bool, bool]:
-            text = spaced(question.text)
-            ends = asked.rfind(text) + len(text)  # worked examples come before the question
+            parts = self._parts(question.id)
+            end = asked.rfind(parts[0]) + len(parts[0])  # worked examples come before the question
             is_new = question.id not in self._taken
-            size = sum(map(len, _parts(question)))
-            return text in fields, ends, size, is_new, question.id in self._preferred
+            is_preferred = question.id in self._preferred
+            return parts[0] in fields, end, sum(map(len, parts)), is_new, is_preferred
 
         fitting = list(filter(fits, self._by_id(sample)))
         if not fitting:
-            fitting = list(filter(fits, self._by_words(whole)))
+            fitting = in_row_order(list(filter(fits, self._by_words(whole))))
             if len({each.image for each in fitting}) > 1:
                 raise ValueError("only an image tells which question it is, so it needs its id")
         if not fitting:
@@ -116,21 +121,54 @@ class QuestionFinder:
         ids = {str(sample.row), *(f"{split}-{sample.row}" for split in SPLITS)} - self._taken
         return [self._questions[id] for id in sorted(ids) if id in self._questions]
 
-    def _by_words(self, whole: str) -> list[Question]:
+    def _by_words(self, whole: str) -> Iterator[Question]:
         index = self._by_rarest_word
-        found = (each for word in set(whole.split()) for each in index.get(word, ()))
-        return sorted(found, key=lambda each: (len(each.id), each.id))
+        return (each for word in set(whole.split()) for each in index.get(word, ()))
+
+    def _parts_of(self, id: str) -> list[str]:
+        question = self._questions[id]
+        return [
+            spaced(each) for each in (question.text, question.context, *question.options) if each
+        ]
 
     @cached_property
     def _by_rarest_word(self) -> Mapping[str, list[Question]]:
         """So that a sample is compared with a few questions, and not with all."""
-        words = {id: set("".join(_parts(each)).split()) for id, each in self._questions.items()}
-        counts = Counter(word for each in words.values() for word in each)
+
+        def words(id: str) -> set[str]:
+            return set("".join(self._parts(id)).split())
+
+        counts = Counter(word for id in self._questions for word in words(id))
         index = defaultdict(list)
-        for id, own in words.items():
-            index[min(own, key=counts.__getitem__, default="")].append(self._questions[id])
+        for id, question in self._questions.items():
+            index[min(words(id), key=counts.__getitem__, default="")].append(question)
         return index
 
 
-def _parts(question: Question) -> list[str]:
-    return [spaced(each) for each in (question.text, question.context, *question.options) if each]
+def _stands_whole(question: Question, sample: LoggedSample) -> bool:
+    """Whether a template has it as a sentence or a line, so that 1 + 1 is not found in 1 + 1 * 3."""
+    lines = [spaced(line) for field in sample.fields for line in field.split("\n")]
+    first = spaced(question.text.partition("\n")[0])
+    last = spaced(question.text.rpartition("\n")[2])
+    begins = question.text[0].isupper() or any(
+        line.startswith(first) or any(f" {mark}{first}" in line for mark in _STOPS)
+        for line in lines
+    )
+    ends = question.text[-1] in _STOPS or any(
+        line.endswith(last) or any(f"{last}{mark} " in line for mark in _STOPS) for line in lines
+    )
+    return begins and ends
+
+
+def lettered_options(question: Question, prompt: str) -> tuple[str, ...] | None:
+    """The options in the order of the letters that a prompt gave them, if it gave each a letter."""
+    text = spaced(prompt)
+    by_spelling = {spaced(each): each for each in question.options}
+    by_length = sorted(by_spelling, key=len, reverse=True)
+    shown = []
+    for letter in LETTERS[: len(question.options)]:
+        # Worked examples come first, so the last listing is the question's own.
+        places = [mark.end() for mark in re.finditer(f" {letter} [.):\\]](?= )", text)]
+        found = (each for at in reversed(places) for each in by_length if text.startswith(each, at))
+        shown.append(by_spelling.get(next(found, ""), ""))
+    return tuple(shown) if sorted(shown) == sorted(question.options) else None

@@ -173,7 +173,7 @@ def test_crafted_probabilities_give_nothing_away_unless_the_score_is_exact(tmp_p
         result["lead"],
         result["no_skill"],
     ) == (0.1, {None}, {}, {})
-    for flags in (["--by", "id"], ["--per-question", tmp_path / "values.csv"]):
+    for flags in (["--by", "id"], ["--per-question", tmp_path / "values.csv"], ["--where", "id=3"]):
         assert (
             "add --exact"
             in cli("score", quiz.release, entry, "--private", quiz.private, *flags).err
@@ -189,6 +189,8 @@ def test_an_entry_of_one_row_is_not_told_that_answer(optional, tmp_path):
     entry = write_answers(tmp_path / "one.json", quiz.right[:1])
     assert shown(quiz.page(entry)) == ({"one": 0} if optional else {})
     assert shown(quiz.page(entry, allow_missing=True)) == {"one": 0}
+    with pytest.raises(foreseal.InputError, match="add --exact" if optional else "have no answer"):
+        foreseal.score(quiz.release, entry, private=quiz.private)
 
 
 def test_a_refusal_quotes_no_prediction(quiz):
@@ -206,6 +208,49 @@ def test_a_folder_is_a_team_whose_entries_count_once_and_from_page_to_page(quiz)
     assert quiz.page(quiz.folder / "entries/red") == first
     later = quiz.page(quiz.entry("red", 35))
     assert (shown(later), later.boards[0].standings[0].result["entries"]) == ({"red": 0.8}, 4)
+
+
+def test_a_team_does_not_depend_on_what_else_is_passed(quiz):
+    red, blue = quiz.entry("red/submission", 32), quiz.entry("blue/submission", 20)
+    assert (shown(quiz.page(red)), shown(quiz.page(blue))) == ({"red": 0.8}, {"blue": 0.5})
+    page = quiz.page(red, blue, quiz.entry("monday/blue", 21), quiz.entry("tuesday/blue", 23))
+    assert (shown(page), len(page.entries)) == ({"red": 0.8, "blue": 0.5}, 4)
+
+
+@pytest.mark.filterwarnings("ignore::foreseal.InputWarning")
+def test_no_column_is_chosen_for_a_file_that_needs_none_and_a_chosen_one_is_in_view(quiz):
+    rows = [{"id": n, "answer": each, "seconds": 9} for n, each in enumerate(quiz.right)]
+    red = write_rows(quiz.folder / "red.jsonl", rows)
+    blue = write_rows(
+        quiz.folder / "blue.jsonl",
+        [{"id": r["id"], "pick": r["answer"], "seconds": 9} for r in rows],
+    )
+    assert shown(quiz.page(red, blue, columns={"answer": "seconds"})) == {"red": 1, "blue": 0}
+    assert "Its column seconds was read as answer" in (quiz.last / "index.html").read_text()
+    assert shown(quiz.page(red, blue, columns={"answer": "pick"})) == {"red": 1, "blue": 1}
+    assert shown(quiz.page(red, blue)) == {"red": 1, "blue": 1}
+    report = foreseal.verify_page(quiz.last, release=quiz.reveal(), entries=[red, blue])
+    assert report and any("--column answer=seconds" in each for each in report.notes)
+
+
+def test_an_entrant_is_told_that_the_page_scored_another_file_under_their_name(quiz):
+    sent = quiz.entry("sent/red", 36)
+    quiz.page(quiz.entry("red", 8))
+    report = foreseal.verify_page(
+        quiz.last, release=quiz.reveal(), entries=[quiz.private / "entries", sent]
+    )
+    assert report.verdict == "incomplete" and any(
+        "no entry of this page" in e for e in report.not_checked
+    )
+
+
+def test_a_type_with_few_questions_is_not_shown(tmp_path):
+    lone = {"type": "binary", "question": "Is it so?", "answer": 1}
+    quiz = Quiz(tmp_path, [*colours(40), lone])
+    assert [each.task for each in quiz.page(quiz.entry("red", 41)).boards] == ["questions/choice"]
+    few = Quiz(tmp_path / "few", colours(7))
+    with pytest.raises(foreseal.InputError, match="fewer than 8"):
+        few.page(few.entry("red", 7))
 
 
 def test_the_reveal_proves_each_earlier_page_under_the_answers_of_its_time(quiz, cli):

@@ -68,6 +68,36 @@ def test_a_sample_is_known_by_its_words_and_a_letter_by_the_order_that_was_shown
     assert accuracy(capitals(tmp_path, rearranged), CAPITALS) == 2 / 12
 
 
+def test_a_letter_follows_the_prompt_whatever_lists_the_document_has(tmp_path):
+    rows = read_rows(CAPITALS)
+    for row in rows:
+        listed = " ".join(
+            f"({x}) {o}" for x, o in zip("ABCD", row["doc"]["options"][::-1], strict=True)
+        )
+        for request, reply in zip(row["arguments"].values(), row["resps"], strict=True):
+            request["arg_0"] = f"An example: (A) Oslo (B) Lima\n{row['doc']['text']} {listed}"
+            reply[0][0] = "-1" if request["arg_1"] == " " + "DCBA"[row["doc"]["target"]] else "-2"
+    release = capitals(tmp_path)
+    assert accuracy(release, write_rows(tmp_path / "log.jsonl", rows)) == 1
+    for request in rows[0]["arguments"].values():
+        request["arg_0"] = rows[0]["doc"]["text"]
+    assert_refused(release, write_rows(tmp_path / "log.jsonl", rows), "does not show which option")
+
+
+def test_options_that_are_letters_are_told_from_the_letters_that_list_them(tmp_path):
+    rows = [{"text": "Which grade?", "options": list("CBDA"), "answer": 0}]
+    release = make_quiz(tmp_path, {"q.jsonl": rows}, **INDEXES)
+    foreseal.export(release, tmp_path / "task")
+    [doc] = read_rows(tmp_path / "task/lm_eval/documents.jsonl")
+    sample = {
+        "doc_id": 0,
+        "doc": doc,
+        "arguments": [[doc["prompt"], f" {x}"] for x in doc["letters"]],
+    }
+    sample["resps"] = [[[-n, False]] for n in range(4)]
+    assert accuracy(release, write_rows(tmp_path / "log.jsonl", [sample])) == 1
+
+
 def test_whole_options_may_be_weighed_in_place_of_letters(tmp_path):
     rows = read_rows(CAPITALS)
     for row in rows:
@@ -178,6 +208,21 @@ def test_a_question_is_found_after_worked_examples_and_only_the_first_epoch_coun
         report = foreseal.score(release, packed)
         assert (report.scope, report.results["questions/text"].accuracy) == ("test", 1 / 12)
         assert_scores_agree(release, plain, scope="test")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_ours"), [("Sum: 1 + 1\nA:", True), ("1 + 1 * 3", False), ("3 * 1 + 1", False)]
+)
+def test_a_question_within_a_longer_one_is_another_question(prompt, is_ours, inspect, tmp_path):
+    from inspect_ai import Task
+    from inspect_ai.dataset import Sample
+
+    release = make_quiz(tmp_path, {"q.jsonl": [{"text": "1 + 1", "answer": 2}]}, **NUMBERS)
+    _, _, plain = inspect(Task([Sample(prompt)]), lambda prompt: "2")
+    if is_ours:
+        assert accuracy(release, plain) == 1
+    else:
+        assert_refused(release, plain, "no question")
 
 
 def test_our_own_task_asks_a_test_plainly_and_its_log_needs_no_collecting(inspect, tmp_path):

@@ -1,7 +1,9 @@
 """Benchmarks as they are published: no ids, text answers, letters and indexes, passages and images."""
 
+import asyncio
 import json
 import zlib
+from base64 import b64decode
 from struct import pack
 
 import pyarrow as pa
@@ -76,6 +78,7 @@ def test_an_amendment_keeps_the_numbers_and_needs_no_column_named_again(tmp_path
     [
         ("sources", sums(3, 1), "this is the question 1 in the place of 0"),
         ("sources", sums(1, 9), "needs one row for each of the 4 questions, and it has 1"),
+        ("sources", sums(4, 10), "most of its rows are other questions"),
         ("answers", [{"answer": 9}], "needs one row for each of the 4 questions, and it has 1"),
         ("answers", sums(1, 9), "no one question has its text"),
         ("answers", [{"qid": 3 - n, "answer": n} for n in range(4)], "lacks the columns 'id'"),
@@ -85,6 +88,20 @@ def test_a_row_never_lands_on_another_question(flag, rows, words, tmp_path):
     release = make_quiz(tmp_path, {"test.jsonl": sums(4)}, **NUMBERS)
     with pytest.raises(foreseal.InputError, match=words):
         amend(release, tmp_path, **{flag: [write_rows(tmp_path / "fix.jsonl", rows)]})
+
+
+@pytest.mark.parametrize("flag", ["sources", "answers"])
+def test_nor_does_one_whose_text_several_questions_share(flag, tmp_path):
+    rows = [
+        {"question": "Which is true?", "choices": [f"a{n}", f"b{n}"], "answer": 0} for n in range(3)
+    ]
+    release = make_quiz(tmp_path, {"test.jsonl": rows}, **INDEXES)
+    with pytest.raises(foreseal.InputError, match="one row for each of the 3 questions"):
+        amend(
+            release,
+            tmp_path,
+            **{flag: [write_rows(tmp_path / "fix.jsonl", [rows[2] | {"answer": 1}])]},
+        )
 
 
 @pytest.mark.parametrize(
@@ -152,6 +169,7 @@ def test_a_choice_is_stored_as_its_option(table, rules, tmp_path):
             {"type": "choice"},
             "options is repeated",
         ),
+        (sums(1)[0], NUMBERS | {"columns": {"group": "answer"}}, "answers is also named for group"),
         (sums(1)[0], {"match": "number"}, "set `answer_after`"),
         ({"text": "Who?", "answers": {"text": []}}, {"type": "text"}, "holds no answer"),
         (
@@ -317,3 +335,26 @@ def test_what_loaders_and_harnesses_read_must_follow_from_the_verified_files(fil
     assert (file, "derivation") in [
         (each.path, each.code) for each in foreseal.verify(release).findings
     ]
+
+
+def test_an_image_reaches_an_agent_of_mcp_and_of_inspect(tmp_path):
+    mcp = pytest.importorskip("mcp")
+    from foreseal.forecast.desk import open_desk
+    from foreseal.forecast.handout import Handout
+    from foreseal.forecast.serve import mcp_server
+    from foreseal.release.reader import open_release
+    from foreseal.workflows.inspect_task import forecast
+
+    release = open_release(with_images(tmp_path))
+
+    async def look(server):
+        async with mcp.Client(server) as client:
+            return (await client.call_tool("get_image", {"question_id": "1"})).content[0]
+
+    with open_desk(
+        Handout(release, release.scope("all"), False, ()), tmp_path / "e.jsonl", "agent", 0
+    ) as desk:
+        seen = asyncio.run(look(mcp_server(desk)))
+    assert (seen.mime_type, b64decode(seen.data)) == ("image/png", png(20))
+    [message] = forecast(str(tmp_path / "release")).dataset[1].input
+    assert message.content[0].image == f"data:image/png;base64,{seen.data}"

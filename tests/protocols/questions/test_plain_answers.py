@@ -146,7 +146,7 @@ def test_probabilities_under_the_recipes_name_are_still_forecasts(kaggle, tmp_pa
     assert assert_scores_agree(kaggle, entry)["results"]["questions/binary"]["brier"] == 0.125
 
 
-@pytest.mark.parametrize("name", ["output", "prediction"])
+@pytest.mark.parametrize("name", ["output", "prediction", "model_answer", "Predicted"])
 def test_a_copy_of_the_right_answers_beside_the_output_is_never_scored_unasked(
     name, kaggle, cli, tmp_path
 ):
@@ -160,6 +160,35 @@ def test_a_copy_of_the_right_answers_beside_the_output_is_never_scored_unasked(
     assert cli("check", kaggle, entry, *flags[:2]).code == 0
     assert cli("leaderboard", kaggle, entry, *flags[:2], "-o", tmp_path / "page").code == 0
     assert foreseal.verify_page(tmp_path / "page", release=kaggle)
+
+
+@pytest.mark.parametrize(
+    "text", ["id,answer,output\n1,1,\n", "PassengerId,Survived,Predicted\n1,1,0\n"]
+)
+def test_nor_where_the_outputs_are_blank_or_the_copy_has_the_recipes_name(
+    text, kaggle, cli, tmp_path
+):
+    (entry := tmp_path / "e.csv").write_text(text)
+    assert "--column" in cli("score", kaggle, entry, "--allow-missing").err
+    assert "--column" in run_evaluator(kaggle, entry, "--allow-missing").stderr
+
+
+def test_rows_that_repeat_their_questions_must_be_in_the_releases_order(tmp_path):
+    release = make_quiz(tmp_path, {"q.jsonl": sums(2)}, **NUMBERS)
+    (entry := tmp_path / "e.csv").write_text(
+        "id,question,output\n0.0,What is 0 + 0?,0\n1.0,What is 1 + 1?,2\n"
+    )
+    assert assert_scores_agree(release, entry)["results"]["questions/text"]["accuracy"] == 1
+    entry.write_text("id,question,output\n0,What is 1 + 1?,2\n1,What is 0 + 0?,0\n")
+    assert "this row does not" in foreseal.check(release, entry).problems[0]
+    assert run_evaluator(release, entry).returncode == 2
+
+
+def test_half_a_character_refuses_one_entry_and_stops_no_other(kaggle, tmp_path):
+    (bad := tmp_path / "bad.json").write_text('{"1": "\\ud83d", "2": 0, "3": 0, "4": 0}')
+    good = write_answers(tmp_path / "good.json", dict.fromkeys("1234", 1))
+    page = foreseal.leaderboard(kaggle, [bad, good], tmp_path / "page")
+    assert "half a character" in page.entries[0].refused and page.boards[0].leader == "good"
 
 
 @pytest.mark.parametrize("optional", [False, True])
@@ -184,6 +213,9 @@ def test_an_entry_for_one_split_is_scored_on_it(tmp_path):
     release = make_quiz(tmp_path, {"train.jsonl": sums(3), "test.jsonl": sums(2, 5)}, **NUMBERS)
     entry = write_answers(tmp_path / "e.json", {"test-0": 10, "test-1": 0})
     assert foreseal.score(release, entry).scope == foreseal.check(release, entry).scope == "test"
+    assert assert_scores_agree(release, entry)["scope"] == "test"
+    part = write_answers(tmp_path / "part.json", {"test-0": 10})
+    assert only_result(release, part, allow_missing=True).accuracy == 0.5
     with pytest.raises(foreseal.InputError, match="pass --scope test"):
         foreseal.score(release, entry, scope="all")
 
