@@ -108,6 +108,7 @@ def _sample(sample: dict[str, Any]) -> LoggedSample:
         is_templated=True,
         shown=[*(words(each["content"]) for each in messages), *choices, *texts_in(metadata)],
         prompt="\n".join(words(each["content"]) for each in sent if each["role"] == "user"),
+        lists=[choices],
         output=words(replies[0]["message"]["content"]) if replies else "",
         is_cut=any(each.get("stop_reason") in CUTS for each in replies[:1]),
     )

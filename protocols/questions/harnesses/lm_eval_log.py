@@ -49,6 +49,7 @@ def _sample(row: dict[str, Any]) -> LoggedSample:
         is_templated=False,
         shown=[requests[0][0]],
         prompt=requests[0][0],
+        lists=[list(map(str, each)) for each in doc.values() if isinstance(each, list)],
         output=output,
         candidates=candidates,
     )

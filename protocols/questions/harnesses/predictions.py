@@ -120,7 +120,7 @@ def _rows_of(release: Release, log: Log, name: object, scope: str | None) -> lis
         if len(problems) == limits.PROBLEMS:
             break
     if problems:
-        raise InputError(f"{name}: this is not a log of the release's questions alone", *problems)
+        raise InputError(f"{name}: this log cannot be scored on the release's questions", *problems)
     return rows
 
 
@@ -137,7 +137,7 @@ def _prediction(rules: Settings, question: Question, sample: LoggedSample) -> di
 
 def _choice(rules: Settings, question: Question, sample: LoggedSample) -> PlainAnswer:
     """A letter means the option that the prompt showed under it, perhaps after a shuffle."""
-    shown = lettered_options(question, sample.prompt)
+    shown = lettered_options(question, sample)
     by_spelling = {spaced(each): each for each in question.options}
     weighs_letters = shown and "".join(sample.candidates) == LETTERS[: len(shown)]
     if not weighs_letters and set(map(spaced, sample.candidates)) == by_spelling.keys():

@@ -3,15 +3,17 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import chain
 from typing import Any
 
 from foreseal.protocols.questions.hub_files import in_row_order
 from foreseal.protocols.questions.records import SPLITS, Question
 from foreseal.protocols.questions.types.choice import LETTERS
 
+_FEW = 50  # questions with one text, which are then compared with a sample one by one
 _STOPS = '.:?!"'
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 
@@ -28,6 +30,7 @@ class LoggedSample:
         is_templated: Whether other words may surround the question.
         shown: All else that it has, in which the passage and the options must be.
         prompt: What the model got, which tells the option that each letter stood for.
+        lists: Its lists of texts, of which one may be the options.
         output: What the model wrote, or else the likeliest of the `candidates`.
         candidates: The continuations whose likelihoods were compared.
         is_cut: Whether a limit or a filter ended the output.
@@ -40,6 +43,7 @@ class LoggedSample:
     is_templated: bool
     shown: Sequence[str]
     prompt: str
+    lists: Sequence[Sequence[str]]
     output: str
     candidates: Sequence[str] = ()
     is_cut: bool = False
@@ -101,7 +105,7 @@ class QuestionFinder:
 
         fitting = list(filter(fits, self._by_id(sample)))
         if not fitting:
-            fitting = in_row_order(list(filter(fits, self._by_words(whole))))
+            fitting = in_row_order(list(filter(fits, self._by_words(fields, whole))))
             if len({each.image for each in fitting}) > 1:
                 raise ValueError("only an image tells which question it is, so it needs its id")
         if not fitting:
@@ -121,9 +125,19 @@ class QuestionFinder:
         ids = {str(sample.row), *(f"{split}-{sample.row}" for split in SPLITS)} - self._taken
         return [self._questions[id] for id in sorted(ids) if id in self._questions]
 
-    def _by_words(self, whole: str) -> Iterator[Question]:
+    def _by_words(self, fields: Sequence[str], whole: str) -> Iterable[Question]:
+        exact = [self._by_text[each] for each in set(fields) if each in self._by_text]
+        if 0 < sum(map(len, exact)) <= _FEW:
+            return chain.from_iterable(exact)
         index = self._by_rarest_word
         return (each for word in set(whole.split()) for each in index.get(word, ()))
+
+    @cached_property
+    def _by_text(self) -> Mapping[str, list[Question]]:
+        index = defaultdict(list)
+        for question in self._questions.values():
+            index[spaced(question.text)].append(question)
+        return index
 
     def _parts_of(self, id: str) -> list[str]:
         question = self._questions[id]
@@ -160,10 +174,14 @@ def _stands_whole(question: Question, sample: LoggedSample) -> bool:
     return begins and ends
 
 
-def lettered_options(question: Question, prompt: str) -> tuple[str, ...] | None:
-    """The options in the order of the letters that a prompt gave them, if it gave each a letter."""
-    text = spaced(prompt)
+def lettered_options(question: Question, sample: LoggedSample) -> tuple[str, ...] | None:
+    """The options in the order of the letters that the model was given for them, if that is sure."""
+    text = spaced(sample.prompt)
     by_spelling = {spaced(each): each for each in question.options}
+    if not all(each in text for each in by_spelling):  # the log did not keep the whole prompt
+        orders = {tuple(by_spelling.get(spaced(o), "") for o in each) for each in sample.lists}
+        whole = [each for each in orders if sorted(each) == sorted(question.options)]
+        return whole[0] if len(whole) == 1 else None
     by_length = sorted(by_spelling, key=len, reverse=True)
     shown = []
     for letter in LETTERS[: len(question.options)]:

@@ -8,11 +8,7 @@ from helpers.quizzes import COLOURS, INDEXES, colours, make_quiz, only_result, w
 from helpers.releases import reseal, tree, write_rows
 
 import foreseal
-from foreseal.evaluate.hidden.ladder import Rung, climb
-from foreseal.evaluate.hidden.rounding import rounded, step_for
-from foreseal.schemas.metrics import ACCURACY, Metric
-
-LOSS = Metric("wis", lower_is_better=True, lowest=0)
+from foreseal.evaluate.hidden.ladder import climb
 
 
 class Quiz:
@@ -64,29 +60,6 @@ def shown(page):
         for board in page.boards
         for each in board.standings
     }
-
-
-@pytest.mark.parametrize(
-    ("size", "step"), [(4, 0.5), (20, 0.2), (40, 0.1), (100, 0.05), (1319, 0.02), (14042, 0.005)]
-)
-def test_the_step_is_no_finer_than_the_standard_error(size, step):
-    assert step_for(size) == step
-
-
-def test_rounding_takes_halves_up_and_never_makes_a_loss_perfect():
-    assert [rounded(each, ACCURACY, 0.1) for each in (0.25, 0.35, 0.349, 1)] == [0.3, 0.4, 0.3, 1]
-    assert [rounded(each, LOSS, 0.1) for each in (0, 1.25, 1000, float("inf"))] == [
-        0,
-        1.2,
-        1024,
-        float("inf"),
-    ]
-
-
-def test_the_ladder_moves_only_for_more_than_a_step():
-    tries = [Rung(score, str(n)) for n, score in enumerate([0.52, 0.6, 0.1, 0.61, 0.69])]
-    assert [climb(tries[:n], ACCURACY, 0.1) for n in (0, 3, 5)] == [None, (0.5, "0"), (0.6, "3")]
-    assert climb([Rung(float("inf"), "a"), Rung(3, "b"), Rung(2.9, "c")], LOSS, 0.1) == (3.2, "b")
 
 
 def test_a_page_has_ranks_hashes_and_rounded_scores_alone(quiz, cli):

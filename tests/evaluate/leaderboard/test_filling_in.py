@@ -13,7 +13,7 @@ from foreseal.evaluate.leaderboard.contest import Contender, Field, Footing, Pag
 from foreseal.evaluate.leaderboard.stand_ins import Bid
 from foreseal.evaluate.scoring import Scoring
 from foreseal.evaluate.sheets import Column, Score, Sheet
-from foreseal.schemas.metrics import Metric
+from foreseal.schemas.metrics import ACCURACY, Metric
 from foreseal.schemas.recipe import HUB_RULE
 
 pytestmark = pytest.mark.unit
@@ -153,3 +153,39 @@ def test_what_counts_for_a_team_before_the_answer_is_known(rank_by, skipped):
 def test_other_values_are_ranked_by_the_tables_own_rule(rank_by, ranks):
     found = field(WHOLE, entry("other", 0.5), entry("absent", 0, ""), rank_by=rank_by)
     assert found.ranks_of(np.array([[1, 9], [2, np.nan], [0.5, 0.5]])) == ranks
+
+
+def answering(name, value, ids="abcd"):
+    given = column(dict.fromkeys(ids, value), ACCURACY)
+    scores = {"accuracy": Score(value)}
+    return Contender(
+        name, [Sheet("task", None, {"accuracy": given}, scores, is_of_answers=True)], False
+    )
+
+
+def with_chances(name, loss, accuracy):
+    values = {LOSS: loss, ACCURACY: accuracy}
+    columns = {m.name: column(dict.fromkeys(ANSWERS, value), m) for m, value in values.items()}
+    return Contender(
+        name, [Sheet("task", None, columns, {m.name: Score(v) for m, v in values.items()})], False
+    )
+
+
+def test_among_plain_answers_accuracy_ranks_and_a_skipped_question_is_wrong():
+    soft = with_chances("soft", 0.1, 0.6)
+    found = field(soft, answering("hard", 1, "ab"), no_skill=HALVES)
+    assert (found.metric, found.names, found.values[1].tolist()) == (
+        ACCURACY,
+        ["soft", "hard"],
+        [1, 1, 0, 0],
+    )
+    said = "Accuracy decides the rank, since hard gave answers and no probabilities."
+    assert said in found.summary()["verdict"]
+    others = [
+        field(soft, answering("hard", 1), rank_by="accuracy"),
+        field(answering("hard", 1)),
+        field(soft, with_chances("other", 0.2, 1)),
+    ]
+    assert not any(
+        "Accuracy decides" in each for one in others for each in one.summary()["verdict"]
+    )

@@ -81,6 +81,8 @@ def test_a_letter_follows_the_prompt_whatever_lists_the_document_has(tmp_path):
     assert accuracy(release, write_rows(tmp_path / "log.jsonl", rows)) == 1
     for request in rows[0]["arguments"].values():
         request["arg_0"] = rows[0]["doc"]["text"]
+    assert accuracy(release, write_rows(tmp_path / "log.jsonl", rows)) == 11 / 12
+    rows[0]["doc"]["shuffled"] = rows[0]["doc"]["options"][::-1]
     assert_refused(release, write_rows(tmp_path / "log.jsonl", rows), "does not show which option")
 
 

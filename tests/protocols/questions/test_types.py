@@ -141,3 +141,26 @@ def test_an_interval_holds_its_ends():
 @pytest.mark.unit
 def test_levels_find_their_mirrors_despite_rounding_and_one_without_is_passed_over():
     assert coverage((0.07, 0.2, 0.93), [((1, 2, 3), 2)]) == {"0.86": 1}
+
+
+@pytest.mark.unit
+@pytest.mark.parametrize(
+    ("match", "accepted", "answer", "marks"),
+    [
+        (None, ["Ada", "Byron"], "Byron", {"accuracy": 1}),
+        (None, ["Ada"], "ada", {"accuracy": 0}),
+        ("words", ["Colorado", "The Denver Broncos"], "denver, BRONCOS!", {"accuracy": 1, "f1": 1}),
+        ("words", ["Colorado", "Denver Broncos"], "a team of Denver", {"accuracy": 0, "f1": 0.4}),
+        ("words", ["x«the»y"], "x« »y", {"accuracy": 1, "f1": 1}),
+        ("words", ["the"], "a", {"accuracy": 1, "f1": 0}),
+        ("words", ["Ada"], None, {"accuracy": 0, "f1": 0}),
+        ("number", ["7", "1,000"], "$1000.00", {"accuracy": 1}),
+        ("number", ["-5"], "\u2212$5", {"accuracy": 1}),
+        ("number", ["-5"], "$-5", {"accuracy": 1}),
+        ("number", ["5"], "-5", {"accuracy": 0}),
+        ("number", ["5"], "five", {"accuracy": 0}),
+        ("number", ["5"], None, {"accuracy": 0}),
+    ],
+)
+def test_a_text_is_marked_by_its_match(match, accepted, answer, marks):
+    assert TYPES["text"].marks(SimpleNamespace(match=match), accepted, answer) == marks
