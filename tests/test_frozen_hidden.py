@@ -25,6 +25,7 @@ def test_its_private_folder_goes_on_with_its_ledger_and_its_correction(tmp_path)
     worse = write_answers(tmp_path / "red.json", {f"test-{n}": "no" for n in range(12)})
     page = foreseal.leaderboard(FROZEN / "withholding", [worse], tmp_path / "page", private=private)
     [red] = page.boards[0].standings
-    assert (red.result["entries"], red.scores["accuracy"].value) == (3, 1)
+    # The correction lifts its first entry to 0.5, which its perfect one beats by no more than a step.
+    assert (red.result["entries"], red.scores["accuracy"].value) == (3, 0.5)
     foreseal.resolve(FROZEN / "withholding", tmp_path / "revealed", version="2", private=private)
     assert foreseal.verify_page(tmp_path / "page", release=tmp_path / "revealed", entries=[private])

@@ -92,9 +92,8 @@ def _recipe(parent: Release, file: StrPath | None) -> QuestionsRecipe:
     )
     if new.questions.withhold != rules.withhold:
         raise InputError(document.place(("questions", "withhold"), "no amendment can change this"))
-    if table.details is not None and set(table.details) - {"context"} != set(rules.details) - {
-        "context"
-    }:
+    other_details = set(table.details or ()) ^ set(rules.details)
+    if table.details is not None and other_details - {"context"}:  # that one is the passage
         raise InputError(document.place(("questions", "details"), "no amendment can change this"))
     return replace(new, questions=rules)
 
