@@ -18,8 +18,7 @@ def step_for(questions: int) -> float:
 
 def grain(value: float, metric: Metric, step: float) -> float:
     """The step itself. For a metric without bounds, that share of the next power of two."""
-    is_bounded = math.isfinite(metric.highest - metric.lowest)
-    if is_bounded or not math.isfinite(value) or value == 0:
+    if math.isfinite(metric.lowest) and math.isfinite(metric.highest):
         return step
     return math.ldexp(step, max(math.frexp(value)[1], -300))
 
