@@ -14,6 +14,8 @@ from foreseal.verify.rows import check_rows
 # A release's questions and its answers.
 Derived = tuple[Iterable[Any], Iterable[Any]]
 
+ASSERTED_ANSWERS = "That the answers are true: the maintainer asserts them"
+
 
 class Checking(Part):
     module = "checking"
@@ -36,7 +38,7 @@ class Checking(Part):
         try:
             files = {name: release.sealed.read(name) for name in names}
             if (derived := self.derive(release.recipe, files)) is None:
-                step.not_checked.append("That the answers are true: the maintainer asserts them")
+                step.not_checked.append(ASSERTED_ANSWERS)
                 return
             _compare(contents, *derived)
         except (OSError, MemoryError):

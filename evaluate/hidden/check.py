@@ -104,9 +104,7 @@ def made_again(
     _report_strangers(
         given, {hash: files[hash] for hash in files.keys() - {e.sha256 for e in entries}}, step
     )
-    if manifest.left_out:
-        refused = counted(len(manifest.left_out), "input")
-        step.not_checked.append(f"The refusal of {refused}, which the page does not hold")
+    step.not_checked += manifest.unchecked_refusals()
     step.not_checked.append(
         "Whether an entry was left off, or was made by someone who knew the answers"
     )

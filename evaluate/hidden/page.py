@@ -4,23 +4,20 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from markupsafe import Markup
+from msgspec.structs import replace
 
 from foreseal.evaluate.hidden import ladder
 from foreseal.evaluate.hidden.ladder import Rung
 from foreseal.evaluate.hidden.rounding import step_for
 from foreseal.evaluate.hidden.withheld_questions import ExactScores, HiddenTestSet
 from foreseal.evaluate.leaderboard import instructions, titles
-from foreseal.evaluate.leaderboard.assemble import RESULTS, AssembledPage
-from foreseal.evaluate.leaderboard.exports import exports
+from foreseal.evaluate.leaderboard.assemble import AssembledPage, empty_results, page_files
 from foreseal.evaluate.leaderboard.manifest import HiddenEntry, PageManifest
 from foreseal.evaluate.leaderboard.render import page_environment, page_template
-from foreseal.evaluate.leaderboard.results import Board, Correction, Entrant, Leaderboard, Standing
+from foreseal.evaluate.leaderboard.results import Board, Entrant, Standing
 from foreseal.evaluate.leaderboard.verdicts import listed
 from foreseal.evaluate.scoring import Scoring
 from foreseal.evaluate.sheets import Score
-from foreseal.release import layout
-from foreseal.release.corrections import amendments
-from foreseal.support import canonical
 from foreseal.support.templates import template_text
 
 # What is shown of each team, by task and then by team.
@@ -65,22 +62,11 @@ def hidden_page(test: HiddenTestSet, manifest: PageManifest, rungs: Rungs) -> As
     scored = (Entrant(e.team, None, e.sha256, test.scope, "retrospective") for e in entries)
     refused = (Entrant(each.name, each.reason) for each in manifest.left_out.values())
     tasks = sorted((task for task in test.sizes if rungs.get(task)), key=scoring.task_order)
-    about = release.recipe.dataset
-    results = Leaderboard(
-        release=release.digest,
-        name=about.name,
-        version=about.version,
-        synthetic=about.synthetic,
-        labels=scoring.labels_of(release.recipe),
-        interval=manifest.interval,
-        command=instructions.check(manifest),
+    results = replace(
+        empty_results(release, manifest, instructions.check(manifest)),
         entries=(*scored, *refused),
-        unrevealed={},
         boards=tuple(_board(test, task, entries, rungs[task]) for task in tasks),
         notes=_NOTES,
-        amendments=tuple(Correction(a.version, a.reason, a.summary) for a in amendments(release)),
-        verified=manifest.verified,
-        tool_version=manifest.tool_version,
         hidden=True,
     )
     html = page_environment().from_string(template_text("hidden.html", __package__))
@@ -93,13 +79,7 @@ def hidden_page(test: HiddenTestSet, manifest: PageManifest, rungs: Rungs) -> As
         instructions=instructions,
         style=Markup(page_template("page.css")),
     )
-    files = {
-        layout.PAGE: canonical.document(manifest),
-        RESULTS: canonical.document(results),
-        "index.html": text.encode(),
-        **exports(results, manifest, wording),
-    }
-    return AssembledPage(results, files)
+    return AssembledPage(results, page_files(results, manifest, wording, text))
 
 
 def _board(

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -50,8 +50,7 @@ def page_on_withheld_answers(
             if reason := scorer.admit(team, label, path):
                 left_out[place(ENTRIES, label)] = LeftOut(label, reason)
         teams = {team for team, _, _ in files}
-        rows = (each for each in ledger.rows if each.scope == test.scope)
-        scored = [scorer.scored(each.entry) for each in rows if each.entry.team in teams]
+        scored = list(scorer.scored(teams))
     entries = tuple(entry for entry, _ in scored)
     manifest = replace(manifest, entries=(), columns={}, left_out=left_out, hidden=entries)
     return hidden_page(test, manifest, rungs_of(test, entries, scored))
@@ -84,6 +83,8 @@ class _Scorer:
         self._test = test
         self._answers = answers
         self._ledger = ledger
+        # The scores of the entries just admitted, by their places in the ledger.
+        self._fresh: dict[int, ExactScores] = {}
 
     def admit(self, team: str, label: str, path: Path) -> str | None:
         """Add an entry to the ledger, unless it is there. Returns the reason if it is refused."""
@@ -109,14 +110,20 @@ class _Scorer:
             warn(f"{label}: --column was not applied, since it can be read as it is")
         for note in exact.notes:
             warn(note if note.startswith(label) else f"{label}: {note}")
+        self._fresh[len(self._ledger.rows)] = exact
         self._ledger.add(LedgerRow(test.scope, entry), data)
         return None
 
-    def scored(self, entry: HiddenEntry) -> tuple[HiddenEntry, ExactScores]:
+    def scored(self, teams: Container[str]) -> Iterator[tuple[HiddenEntry, ExactScores]]:
+        """All that the teams have entered on this scope, in the ledger's order."""
+        for number, row in enumerate(self._ledger.rows):
+            if row.scope == self._test.scope and row.entry.team in teams:
+                exact = self._fresh.get(number) or self._score_again(row.entry)
+                yield replace(row.entry, gives_answers=exact.gives_answers), exact
+
+    def _score_again(self, entry: HiddenEntry) -> ExactScores:
         name = f"an earlier entry of {entry.team}"
-        data = self._ledger.read(entry)
-        exact = self._test.score(data, name, entry.columns, self._answers)
-        return replace(entry, gives_answers=exact.gives_answers), exact
+        return self._test.score(self._ledger.read(entry), name, entry.columns, self._answers)
 
     def _is_known(self, team: str, hash: str, columns: Mapping[str, str] | None = None) -> bool:
         """With `columns`, only if it was read by the same ones. A slip in them can then be mended."""

@@ -113,15 +113,8 @@ def assemble(
             for where, each in audits.items()
         ]
 
-    about = release.recipe.dataset
-    results = Leaderboard(
-        release=release.digest,
-        name=about.name,
-        version=about.version,
-        synthetic=about.synthetic,
-        labels=scoring.labels_of(release.recipe),
-        interval=manifest.interval,
-        command=_command(manifest),
+    results = replace(
+        empty_results(release, manifest, _command(manifest)),
         entries=tuple(admission.entrants),
         unrevealed=rosters.unrevealed(admission.receipts),
         boards=tables.boards,
@@ -138,23 +131,48 @@ def assemble(
         open_rounds=tuple(
             OpenRound(name, round.deadline, round.inbox) for name, round in rosters.open.items()
         ),
-        amendments=tuple(Correction(a.version, a.reason, a.summary) for a in amendments(release)),
         audits=tuple(weighed),
-        verified=manifest.verified,
-        tool_version=manifest.tool_version,
         rounds=tuple(statuses(rosters, ranked, manifest.as_of)) if is_strict else UNSET,
     )
     manifest = replace(manifest, left_out=admission.left_out, judged_as=admission.judged_as)
-    files = {
-        layout.PAGE: canonical.document(manifest),
-        RESULTS: canonical.document(results),
-        "index.html": render(results, manifest, tally).encode(),
-        **exports(results, manifest, wording),
-        **admission.files,
-    }
+    files = page_files(results, manifest, wording, render(results, manifest, tally))
+    files |= admission.files
     for where, each in audits.items():
         files |= under(where, each.files)
     return AssembledPage(results, files)
+
+
+def empty_results(release: Release, manifest: PageManifest, command: str) -> Leaderboard:
+    """What any page says of its release and its making, with no entry yet."""
+    about = release.recipe.dataset
+    return Leaderboard(
+        release=release.digest,
+        name=about.name,
+        version=about.version,
+        synthetic=about.synthetic,
+        labels=Scoring.of(release.protocol).labels_of(release.recipe),
+        interval=manifest.interval,
+        command=command,
+        entries=(),
+        unrevealed={},
+        boards=(),
+        notes=(),
+        amendments=tuple(Correction(a.version, a.reason, a.summary) for a in amendments(release)),
+        verified=manifest.verified,
+        tool_version=manifest.tool_version,
+    )
+
+
+def page_files(
+    results: Leaderboard, manifest: PageManifest, wording: Wording, html: str
+) -> dict[str, bytes]:
+    """The files that every page has."""
+    return {
+        layout.PAGE: canonical.document(manifest),
+        RESULTS: canonical.document(results),
+        "index.html": html.encode(),
+        **exports(results, manifest, wording),
+    }
 
 
 def trusted(trust: Trust, signers: StrPath | None) -> tuple[tuple[str, ...], str | None]:

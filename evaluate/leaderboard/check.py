@@ -430,9 +430,7 @@ def _spans_rounds(results: Leaderboard) -> bool:
 
 
 def _on_trust(results: Leaderboard, manifest: PageManifest) -> Iterator[str]:
-    if manifest.left_out:
-        inputs = counted(len(manifest.left_out), "input")
-        yield f"The refusal of {inputs}, which the page does not hold"
+    yield from manifest.unchecked_refusals()
     for round, teams in results.unrevealed.items():
         yield f"Whether {', '.join(teams)} really kept back the entry for the round {round}"
     if any(each.group != "prospective" for each in results.boards):

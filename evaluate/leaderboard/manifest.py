@@ -15,6 +15,7 @@ from foreseal.release.submissions import ReadOptions
 from foreseal.schemas.base import Digest, Line, Record, Sha256
 from foreseal.schemas.plain_answers import OF_PROBABILITIES
 from foreseal.schemas.recipe import Time
+from foreseal.support.wording import counted
 
 # Format 2 holds only an entry's scored rows, and its intervals allow for time.
 # Format 3 says whether a lead is settled, tells teams by their keys, and lets skipping gain nothing.
@@ -93,6 +94,11 @@ class PageManifest(Record, frozen=True, kw_only=True, omit_defaults=True):
         is_first_format = self.format == 1
         as_forecasts = is_first_format or self.rank_by in OF_PROBABILITIES
         return ReadOptions(columns=self.columns, as_forecasts=as_forecasts, by_cell=is_first_format)
+
+    def unchecked_refusals(self) -> list[str]:
+        """What `verify` must take on trust, since those inputs have no copies."""
+        inputs = counted(len(self.left_out), "input")
+        return [f"The refusal of {inputs}, which the page does not hold"] if self.left_out else []
 
     def places(self) -> dict[str, str]:
         """The label of each input, by the place of its copy."""

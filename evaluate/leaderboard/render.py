@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from importlib.resources import files
 from urllib.parse import urlencode
 
 from jinja2 import Environment, StrictUndefined
@@ -23,6 +22,7 @@ from foreseal.evaluate.sheets import Score
 from foreseal.schemas.metrics import Lead
 from foreseal.schemas.rounds import round_scope
 from foreseal.schemas.times import spell_time
+from foreseal.support.templates import template_text
 from foreseal.support.text import visible
 from foreseal.support.wording import counted
 
@@ -98,7 +98,7 @@ def render(page: Leaderboard, manifest: PageManifest, tally: Tally) -> str:
 
 
 def page_template(name: str) -> str:
-    return (files(__package__) / "templates" / name).read_text(encoding="utf-8")
+    return template_text(name, __package__)
 
 
 def _inert(value: object) -> object:

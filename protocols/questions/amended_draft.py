@@ -54,13 +54,11 @@ def amended_draft(
     questions = {**parent.questions, **intake.new}
     corrected = read_answers(tables, located(answers), questions)
     corrected |= {id: Answer(id, None, "void", None) for id in void}
+    hidden = {}
     if rules.is_withholding:
         _require_same_questions(rules, parent.questions, questions)
-    hidden = {
-        id: corrected.pop(id)
-        for id in list(corrected)
-        if rules.is_withholding and rules.commits_to(questions[id])
-    }
+        hidden = {id: each for id, each in corrected.items() if rules.commits_to(questions[id])}
+        corrected = {id: each for id, each in corrected.items() if id not in hidden}
     if new := sorted(corrected.keys() - parent.answers.keys() - set(void)):
         raise InputError(*(f"{id} has no published answer to correct; use `resolve`" for id in new))
     if recipe_file and rules.is_withholding:

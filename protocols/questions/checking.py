@@ -15,7 +15,7 @@ from foreseal.release.checksums import sha256
 from foreseal.release.reader import Release
 from foreseal.schemas.findings import Finding
 from foreseal.support.templates import template_text
-from foreseal.verify.checking import Checking
+from foreseal.verify.checking import ASSERTED_ANSWERS, Checking
 from foreseal.verify.contents import Contents
 from foreseal.verify.rows import check_rows
 
@@ -132,7 +132,7 @@ class QuestionsChecking(QuestionsRules, Checking):
     def check(self, contents: Contents) -> None:
         check_rows(contents)
         step = contents.derivation
-        step.not_checked.append("That the answers are true: the maintainer asserts them")
+        step.not_checked.append(ASSERTED_ANSWERS)
         step.findings += check_hub_files(contents)
         check_withheld(contents)
 

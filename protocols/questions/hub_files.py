@@ -12,7 +12,7 @@ from msgspec import UNSET, UnsetType
 from foreseal.protocols.questions.images import ReadFile, as_uri
 from foreseal.protocols.questions.recipe import NO_HUB_FILES, HubLayout, QuestionsRecipe, Settings
 from foreseal.protocols.questions.records import SPLITS, Answer, Question
-from foreseal.protocols.questions.types.choice import LETTERS
+from foreseal.protocols.questions.types.choice import LETTERS, is_lettered
 from foreseal.release.loaders.header import DEFAULT_CONFIG, TEXT_CONFIG, as_yaml
 from foreseal.schemas.base import Record
 from foreseal.schemas.data_tables import Table
@@ -65,11 +65,11 @@ def layout_of(
 
 def split_up(questions: Collection[Question]) -> dict[str, list[Question]]:
     """The questions of each split. A test that names none is all `test`."""
-    ordered = in_row_order(questions)
-    named = {name: [each for each in ordered if name in each.scopes] for name in SPLITS}
-    splits = {name: part for name, part in named.items() if part}
-    is_a_test = task_type(ordered) and not any(each.round for each in ordered)
-    return {"test": ordered} if is_a_test and not splits else splits
+    named = {name: [each for each in questions if name in each.scopes] for name in SPLITS}
+    if splits := {name: part for name, part in named.items() if part}:
+        return splits
+    is_a_test = task_type(questions) and not any(each.round for each in questions)
+    return {"test": list(questions)} if is_a_test else {}
 
 
 def in_row_order(questions: Collection[Question]) -> list[Question]:
@@ -80,7 +80,7 @@ def in_row_order(questions: Collection[Question]) -> list[Question]:
 def task_type(questions: Collection[Question]) -> str | None:
     """The type that they share, if a harness can ask it."""
     types = {each.type for each in questions}
-    are_lettered = all(len(each.options) <= len(LETTERS) for each in questions)
+    are_lettered = all(map(is_lettered, questions))
     return types.pop() if types in ({"text"}, {"choice"}) and are_lettered else None
 
 
@@ -109,7 +109,7 @@ def hub_files(
     """Each file with its path, for a recipe whose `hub` is as `layout_of` gives it."""
     splits = split_up(questions)
     for name, part in splits.items():
-        rows = (split_row(each, answers.get(each.id), read) for each in part)
+        rows = (split_row(each, answers.get(each.id), read) for each in in_row_order(part))
         yield _path(name), canonical.rows(rows)
     if tasks := [
         _task(recipe.questions, name, splits[name]) for name in recipe.questions.hub.tasks

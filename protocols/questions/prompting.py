@@ -7,7 +7,7 @@ from foreseal.protocols.questions.recipe import Settings
 from foreseal.protocols.questions.records import Question
 from foreseal.protocols.questions.types import TYPES
 from foreseal.protocols.questions.types.base import AnswerType, ForecastType
-from foreseal.protocols.questions.types.choice import LETTERS
+from foreseal.protocols.questions.types.choice import LETTERS, is_lettered
 
 PROMPTS = Prompts(__package__, "alone", "marked")
 
@@ -22,9 +22,7 @@ def is_asked_plainly(rules: Settings, question: Question) -> bool:
 def posed(question: Question) -> str:
     """The passage, any details that the question still has, the question, and its options."""
     options = question.options
-    marks = (
-        [f"{each}." for each in LETTERS] if len(options) <= len(LETTERS) else ["-"] * len(options)
-    )
+    marks = [f"{each}." for each in LETTERS] if is_lettered(question) else ["-"] * len(options)
     details = "\n".join(f"{key}: {text}" for key, text in question.details.items())
     listed = "\n".join(f"{mark} {option}" for mark, option in zip(marks, options, strict=False))
     return "\n\n".join(filter(None, (question.context, details, question.text, listed)))

@@ -14,7 +14,7 @@ from foreseal.protocols.questions.records import Id, Question
 from foreseal.protocols.questions.types import TYPES
 from foreseal.protocols.questions.types.base import AnswerType, ForecastType
 from foreseal.protocols.questions.types.binary import NO, YES
-from foreseal.protocols.questions.types.choice import LETTERS, marked_choice, option_of_letter
+from foreseal.protocols.questions.types.choice import is_lettered, marked_choice, option_of_letter
 from foreseal.schemas.plain_answers import ANSWER, NO_ANSWER, OF_PROBABILITIES, OUTPUT, PlainAnswer
 from foreseal.schemas.rules import Given
 from foreseal.support.errors import Problems, excerpt
@@ -44,13 +44,11 @@ def read_forecast(recipe: QuestionsRecipe, question: Question, row: Mapping[str,
     key = _key_of(question, row)
     value = row[key]
     _require_same_question(question, row.get(QUESTION))
-    if isinstance(kind, AnswerType):
-        plain = (
-            read_answer(rules, question, value) if _may_be_an_answer(question, key, value) else None
-        )
+    if isinstance(kind, AnswerType) and _may_be_an_answer(question, key, value):
+        plain = read_answer(rules, question, value)
         is_meant = key in (ANSWER, OUTPUT) or rules.asks_for_answers
-        if plain and (is_meant or plain.answer):
-            is_kept = takes_answers(recipe, question) and not _is_a_fraction(question, plain)
+        if is_meant or plain.answer:
+            is_kept = _takes_answers(recipe, question) and not _is_a_fraction(question, plain)
             return plain if is_kept else as_forecast(rules, question, plain)
     return cast(ForecastType, kind).read_forecast(rules.quantiles, question, key, value)
 
@@ -71,10 +69,8 @@ def read_answer(rules: Settings, question: Question, value: object) -> PlainAnsw
 
 def read_reply(rules: Settings, question: Question, reply: str) -> PlainAnswer:
     """The answer of a model that was shown any options under letters, whatever the recipe's way."""
-    is_lettered = len(question.options) <= len(LETTERS)
-    return read_answer(
-        replace(rules, answer_is="letter" if is_lettered else "option"), question, reply
-    )
+    as_shown = replace(rules, answer_is="letter" if is_lettered(question) else "option")
+    return read_answer(as_shown, question, reply)
 
 
 def said_choice(rules: Settings, question: Question, value: object) -> str:
@@ -82,18 +78,17 @@ def said_choice(rules: Settings, question: Question, value: object) -> str:
     return marked_choice(_said(rules, question, value), question.options)
 
 
-def takes_answers(recipe: QuestionsRecipe, question: Question) -> bool:
+def _takes_answers(recipe: QuestionsRecipe, question: Question) -> bool:
     """Whether a plain answer is only right or wrong. Otherwise it is a forecast that is certain."""
-    kind = TYPES[question.type]
     # Teams of a round must all be scored alike, and be told of a typing error before it is frozen.
     wants_chances = question.round in recipe.rounds or recipe.dataset.rank_by in OF_PROBABILITIES
-    return isinstance(kind, AnswerType) and not (wants_chances and isinstance(kind, ForecastType))
+    return not (wants_chances and isinstance(TYPES[question.type], ForecastType))
 
 
 def as_forecast(rules: Settings, question: Question, plain: PlainAnswer) -> Any:
     if not isinstance(kind := TYPES[question.type], ForecastType):
         return plain
-    if plain == NO_ANSWER and plain.problem == NO_ANSWER.problem:
+    if plain.problem == NO_ANSWER.problem:
         raise ValueError(f'a {question.type} question needs "{kind.key}"')
     if plain.answer is None:
         raise ValueError(plain.problem)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from foreseal.protocols.questions.recipe import QuestionsRecipe
 from foreseal.protocols.questions.records import ALL, Answer, Question
 from foreseal.protocols.questions.types import TYPES
-from foreseal.protocols.questions.types.choice import LETTERS
+from foreseal.protocols.questions.types.choice import is_lettered
 from foreseal.schemas.rounds import round_scope
 from foreseal.schemas.times import spell_time
 from foreseal.support.errors import excerpt, suggest
@@ -42,7 +42,7 @@ def _option_problems(recipe: QuestionsRecipe, question: Question) -> Iterator[st
     count = len(question.options)
     if answer_is not in ("index", "letter") and len(set(question.options)) < count:
         yield "one of its options is repeated"
-    if answer_is == "letter" and count > len(LETTERS):
+    if answer_is == "letter" and not is_lettered(question):
         yield f'it has {count:,} options, which is more than there are letters; use "index"'
 
 

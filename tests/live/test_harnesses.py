@@ -56,6 +56,14 @@ def run(program, *arguments, cwd):
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
 
 
+def lm_eval_log(task, folder, *options):
+    model = ["--model", "hf", "--model_args", f"pretrained={MODEL},dtype=float32"]
+    logging = ["--log_samples", "--output_path", "out"]
+    run("lm_eval", *model, "--device", "cpu", *options, "--tasks", task, *logging, cwd=folder)
+    [log] = folder.glob("out/*/samples_*.jsonl")
+    return log
+
+
 def marks(release, log, folder):
     foreseal.score(release, log, per_question=folder / "marks.jsonl")
     return {row["id"]: row["accuracy"] for row in read_rows(folder / "marks.jsonl")}
@@ -65,27 +73,8 @@ def marks(release, log, folder):
 def test_lm_evaluation_harness_runs_the_exported_task(kind, tmp_path):
     release = release_of(kind, tmp_path)
     [task] = foreseal.export(release, tmp_path / "task", with_answers=True).tasks
-    model = [
-        "--model",
-        "hf",
-        "--model_args",
-        f"pretrained={MODEL},dtype=float32",
-        "--device",
-        "cpu",
-    ]
     brief = ["--gen_kwargs", "max_gen_toks=24", "--apply_chat_template"] * (kind is not choices)
-    run(
-        "lm_eval",
-        *model,
-        *brief,
-        "--tasks",
-        task,
-        "--log_samples",
-        "--output_path",
-        "out",
-        cwd=tmp_path,
-    )
-    [log] = tmp_path.glob("out/*/samples_*.jsonl")
+    log = lm_eval_log(task, tmp_path, *brief)
     theirs = {row["doc"]["id"]: row[row["metrics"][0]] for row in read_rows(log)}
     print(f"\nlm-evaluation-harness, {kind.__name__}: {sum(theirs.values()):g} of {len(theirs)}")
     assert marks(release, log, tmp_path) == theirs
@@ -95,16 +84,7 @@ def test_lm_evaluation_harness_runs_the_exported_task(kind, tmp_path):
 def test_its_task_without_answers_runs_too(tmp_path):
     release = release_of(choices, tmp_path)
     [task] = foreseal.export(release, tmp_path / "task").tasks
-    model = [
-        "--model",
-        "hf",
-        "--model_args",
-        f"pretrained={MODEL},dtype=float32",
-        "--device",
-        "cpu",
-    ]
-    run("lm_eval", *model, "--tasks", task, "--log_samples", "--output_path", "out", cwd=tmp_path)
-    [log] = tmp_path.glob("out/*/samples_*.jsonl")
+    log = lm_eval_log(task, tmp_path)
     assert {row["acc"] for row in read_rows(log)} == {0}
     assert only_result(release, log).accuracy > 0
 

@@ -105,8 +105,7 @@ class Choice(ForecastType, AnswerType):
         return LETTERS[place] if marking.answer_is == "letter" else answer
 
     def wanted(self, marking: Marking, question: QuestionShape) -> str:
-        is_lettered = len(question.options) <= len(LETTERS)
-        return "the letter of the right option" if is_lettered else "the right option"
+        return "the letter of the right option" if is_lettered(question) else "the right option"
 
     def read_forecast(
         self, levels: Levels, question: QuestionShape, key: str, value: Any
@@ -125,7 +124,8 @@ class Choice(ForecastType, AnswerType):
         return dict.fromkeys(_distinct(question))
 
     def no_skill(self, question: QuestionShape) -> Chances:
-        return (1 / len(_distinct(question)),) * len(_distinct(question))
+        count = len(_distinct(question))
+        return (1 / count,) * count
 
     def values(
         self, levels: Levels, question: QuestionShape, answer: str, forecast: Chances
@@ -177,6 +177,11 @@ def _squares(errors: Sequence[float]) -> float:
 def _distinct(question: QuestionShape) -> tuple[str, ...]:
     """Some published tests offer one option twice. Either place names it, and it has one chance."""
     return tuple(dict.fromkeys(question.options))
+
+
+def is_lettered(question: QuestionShape) -> bool:
+    """Whether there is a letter for each of its options."""
+    return len(question.options) <= len(LETTERS)
 
 
 def marked_choice(said: str, options: tuple[str, ...]) -> str:
