@@ -100,10 +100,16 @@ def require_not_carried(
     """Refuse a release that would carry, among the maintainer's own files, what it withholds."""
     secret = [each.resolve() for each in holding_answers if isinstance(each, Path)]
     for path in (file.parent / name for name in recipe.dataset.files or ()):
-        if any(map(path.resolve().is_relative_to, secret)):
+        if any(map(path.resolve().is_relative_to, secret)) or _is_in_a_private_folder(path):
             raise InputError(
                 f"{path}: it holds withheld answers, or is a source beside them; take it out of dataset.files"
             )
+
+
+def _is_in_a_private_folder(path: Path) -> bool:
+    """Told by what the folder holds, since the command may not have been given it."""
+    homes = path.resolve().parents
+    return any((home / SALT).is_file() and (home / ANSWERS).is_file() for home in homes)
 
 
 def read_private(rules: Settings, folder: Path) -> dict[str, Answer]:

@@ -71,6 +71,26 @@ def test_builds_that_differ_in_withheld_answers_differ_only_in_the_commitment(ho
     assert not foreseal.diff(ours, theirs).comparable
 
 
+@pytest.mark.parametrize("name", ["answers.jsonl", "salt", "entries/copy"])
+@pytest.mark.parametrize("command", ["amend", "build"])
+def test_a_withholding_release_carries_no_file_of_a_private_folder(command, name, home, tmp_path):
+    inputs = shutil.copytree(home / "inputs", tmp_path / "inputs")
+    shutil.copytree(home / "private", inputs / "kept")
+    (inputs / "kept/entries").mkdir()
+    write_rows(inputs / "kept/entries/copy", [{"id": "b7", "p": 1}])
+    recipe = inputs / "recipe.toml"
+    recipe.write_text(
+        recipe.read_text().replace("[dataset]", f'[dataset]\nfiles = ["kept/{name}"]')
+    )
+    output = tmp_path / "leaky"
+    with pytest.raises(foreseal.InputError, match="holds withheld answers"):
+        if command == "amend":
+            foreseal.amend(home / "release", output, version="2", reason="a file", recipe=recipe)
+        else:
+            foreseal.build(recipe, output, private=tmp_path / "another")
+    assert not output.exists()
+
+
 def test_the_same_folder_repeats_the_build_and_another_salts_it_afresh(home, tmp_path):
     recipe, digest = home / "inputs/recipe.toml", foreseal.verify(home / "release").digest
     assert foreseal.build(recipe, tmp_path / "same", private=home / "private").digest == digest
