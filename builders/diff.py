@@ -1,4 +1,4 @@
-"""`diff`: what changed between two releases, and whether scores on them can be compared."""
+"""`diff`: what changed between two folders, and for releases whether scores can be compared."""
 
 from collections.abc import Collection, Mapping
 
@@ -14,24 +14,27 @@ from foreseal.release.sealed import Broken, Sealed
 from foreseal.schemas.amendments import changes
 from foreseal.schemas.findings import Finding
 from foreseal.support.compare import differences
-from foreseal.support.errors import public
+from foreseal.support.errors import InputError, public
 from foreseal.support.paths import StrPath
 from foreseal.support.wording import counted
+from foreseal.verify.kinds import kind_of
 
 
 @public
-def diff(old: StrPath, new: StrPath) -> DiffReport:
-    """Compare two releases by their content, or any two folders by their files.
+def diff(old: StrPath, new: StrPath, *, key: str | None = None) -> DiffReport:
+    """Compare two releases by their content, or two datasets by the rows of their tables.
 
     Args:
         old: A folder, or a Hub address. To audit a release, this is the release.
         new: Another. To audit a release, this is your own build from its recipe.
+        key: The column that tells a dataset's rows apart. By default, an id, or else whatever
+            tells the differing rows apart.
 
     Returns:
         What was added, removed and changed, and on which scopes scores can be compared.
 
     Raises:
-        InputError: There is no such folder.
+        InputError: There is no such folder, or `key` is no column or has a value twice.
         CheckError: A release's file does not hash as listed.
     """
     folders = open_folder(old), open_folder(new)
@@ -39,9 +42,16 @@ def diff(old: StrPath, new: StrPath) -> DiffReport:
     before, after = map(_release, folders, hashes)
     files = changes(*hashes)
     if before and after:
+        if key:
+            raise InputError("--key is for datasets; a release's questions are told apart by id")
         absent = before.sealed.hashes.keys() - hashes[0]
         absent |= after.sealed.hashes.keys() - hashes[1]
         return replace(_compare(before, after, absent), files=files)
+    if not before and not after and all(kind_of(each) == "folder" for each in folders):
+        from foreseal.builders.dataset_diff import FolderState, compare_datasets  # slow to import
+
+        earlier, later = map(FolderState, folders, hashes)
+        return compare_datasets(earlier, later, key)
     summary = "The folders' files differ." if files else "The folders hold the same files."
     return DiffReport("folder", summary, files)
 

@@ -54,8 +54,6 @@ def files_of(source: Source, notes: list[str]) -> dict[str, Path]:
         if source.is_dir():
             return _in_folder(LocalFolder(source), str(source), None)
         return {str(source): source}
-    from foreseal.builders.hub_configs import config_files
-
     address, _, config = source.partition("#")
     folder = open_folder(address)
     if folder.origin != address:
@@ -63,7 +61,21 @@ def files_of(source: Source, notes: list[str]) -> dict[str, Path]:
     is_release = layout.resembles_release(folder.names) and not config
     if layout.has_our_layout(folder.names) and not is_release:
         config = config or "questions"  # its splits have only some of each question's keys
-    return _in_folder(folder, address, None if is_release else config_files(folder, config or None))
+    return _in_folder(folder, address, None if is_release else _of_config(folder, config or None))
+
+
+def _of_config(folder: Folder, name: str | None) -> set[str] | None:
+    """The files of all splits of a config. None means that the card declares none, so all count."""
+    from foreseal.release.tables.configs import DEFAULT, card_header, chosen_config, configs_of
+
+    header = card_header(folder.read, folder.names)
+    if not header.get("configs") and name in (None, DEFAULT):
+        return None
+    try:
+        config = chosen_config(configs_of(header, folder.names), name)
+    except LookupError as choices:
+        raise InputError(f"{folder.origin}: name one of its configs after a #{choices}") from None
+    return {file for files in config.splits.values() for file in files}
 
 
 def _in_folder(folder: Folder, place: str, chosen: set[str] | None) -> dict[str, Path]:

@@ -33,10 +33,10 @@ GENERIC = {
             "recipe.toml -o release",
         ),
         Synopsis(
-            "foreseal.cli.releases",
+            "foreseal.cli.datasets",
             "seal",
-            "Write SHA256SUMS for any dataset folder.",
-            "my-dataset",
+            "Seal any dataset folder, with a version if you like.",
+            "my-dataset --name reviews --version 1.0",
         ),
         Synopsis(
             "foreseal.cli.rounds",
@@ -104,9 +104,9 @@ GENERIC = {
             "release --expect release",
         ),
         Synopsis(
-            "foreseal.cli.releases",
+            "foreseal.cli.datasets",
             "diff",
-            "Show what changed, and whether scores are comparable.",
+            "Show what changed between two releases or datasets.",
             "release next",
         ),
         Synopsis(

@@ -1,4 +1,4 @@
-"""The commands that make and compare releases, and their reports in words."""
+"""The commands that make releases, and their reports in words."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from foreseal.cli.families import wording_of_protocol, wording_of_record
 from foreseal.cli.flags import pairs
 from foreseal.support.commands import Command, Flag
 from foreseal.support.reports import section, synthetic
-from foreseal.support.wording import counted
 
 
 def init() -> Command:
@@ -115,47 +114,3 @@ def _amended(report: foreseal.AmendReport) -> Iterator[str]:
     yield from section("Papers that join a field", joined)
     yield from section("Questions changed", sorted(record.questions.ids))
     yield from section("Answers changed", sorted(record.answers.ids))
-
-
-def seal() -> Command:
-    return Command(foreseal.seal, _sealed)
-
-
-def _sealed(report: foreseal.SealReport) -> Iterator[str]:
-    yield f"Sealed {counted(report.files, 'file')}"
-    yield report.digest
-    if report.replaced:
-        yield f"This replaces a different seal, {report.replaced}"
-
-
-def diff() -> Command:
-    return Command(foreseal.diff, _compared, {"old": Flag(kind=str), "new": Flag(kind=str)})
-
-
-def _compared(report: foreseal.DiffReport) -> Iterator[str]:
-    yield report.summary
-    yield from synthetic(report.synthetic)
-    changes = {"Files": report.files}
-    if report.questions is not None:
-        own = wording_of_record(report)
-        yield f"old {report.old}"
-        yield f"new {report.new}"
-        yield from section("Amendments", [str(each) for each in report.amendments])
-        if own:
-            yield from own.withdrawals(report)
-        yield from section("Rules", report.rules)
-        yield from section("Answers that flipped", report.flipped)
-        own_changes = {}
-        if own:
-            yield from own.gaps(report)
-            own_changes = own.changes(report)
-        changes = {"Questions": report.questions, **own_changes}
-        # Where the data behind derived answers has changed, most answers' details move with it.
-        if report.answers and not any(own_changes.values()):
-            changes["Answers"] = report.answers
-        if not report.rules and not any(changes.values()):
-            changes["Files"] = report.files
-    for kind, changed in changes.items():
-        yield from section(f"{kind} added", changed.added)
-        yield from section(f"{kind} removed", changed.removed)
-        yield from section(f"{kind} changed", changed.changed)

@@ -75,7 +75,7 @@ def _extent(report: foreseal.VerifyReport) -> str:
         return f"{report.kind}, checksums only"
     if report.kind == "folder" and "structure" in ran:
         return "folder, checksums and corpus records only"
-    return report.kind
+    return "dataset version" if "tables" in ran else report.kind
 
 
 def findings(found: Sequence[foreseal.Finding]) -> Iterator[str]:

@@ -12,6 +12,7 @@ from foreseal.release.layout import is_clutter
 from foreseal.schemas.findings import Finding
 from foreseal.support import limits, progress
 from foreseal.support.errors import InputError
+from foreseal.support.packing import read_packed
 from foreseal.support.text import LFS_POINTER
 
 COLLISION = "another file's name differs only in how accents are stored"
@@ -80,6 +81,10 @@ class Folder(ABC):
     @abstractmethod
     def locate(self, name: str) -> Path:
         """Where the file is on this machine."""
+
+    def read(self, name: str) -> bytes:
+        """A small file, which nothing has checked."""
+        return read_packed(self.locate(name), name)
 
     def locate_all(self, names: Collection[str]) -> dict[str, Path]:
         return {name: self.locate(name) for name in names}

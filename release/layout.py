@@ -27,6 +27,12 @@ PAGE_FILES = (PAGE, "index.html", "results.json", "results.csv", "results.md", "
 ATTESTATIONS = "attestations"
 LINEAGE = "lineage"
 ROSTERS = "rosters"
+# Where any other dataset keeps its version. `datasets` passes over a hidden folder.
+ABOUT_VERSIONS = ".foreseal"
+VERSION = f"{ABOUT_VERSIONS}/version.json"
+_EARLIER_VERSIONS = f"{ABOUT_VERSIONS}/{LINEAGE}"
+# What tells `datasets` of a folder's configs. The second goes before the first.
+CARDS = (CARD, ".huggingface.yaml")
 
 # The files of each ancestor that a release can give back: from `UNDO`, or else from whole copies.
 SMALL_FILES = (DATASET, RECIPE, QUESTIONS, SCOPES, ANSWERS)
@@ -56,8 +62,21 @@ def undo(digest: str) -> str:
 
 
 def descends_from(paths: Container[str], digest: str) -> bool:
-    """Whether a release with these files keeps that ancestor."""
-    return undo(digest) in paths or f"{ancestor(digest)}/{SUMS}" in paths
+    """Whether a release, or a version of a dataset, with these files keeps that ancestor."""
+    homes = ancestor(digest), earlier_version(digest)
+    return undo(digest) in paths or any(f"{home}/{SUMS}" in paths for home in homes)
+
+
+def earlier_version(digest: str) -> str:
+    return f"{ABOUT_VERSIONS}/{ancestor(digest)}"
+
+
+def is_earlier_version(path: str) -> bool:
+    return path.startswith(f"{_EARLIER_VERSIONS}/")
+
+
+def is_about_versions(path: str) -> bool:
+    return path == VERSION or is_earlier_version(path)
 
 
 def handover(parent: str) -> str:

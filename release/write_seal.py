@@ -16,19 +16,37 @@ from foreseal.release.folder import (
 )
 from foreseal.schemas import rounds
 from foreseal.schemas.base import Record
+from foreseal.schemas.versions import TableRecord
 from foreseal.support.atomic import STAGING_SUFFIX, write_file
-from foreseal.support.errors import InputError, public
-from foreseal.support.paths import StrPath
+from foreseal.support.errors import InputError
 
 _OUR_LINE = re.compile(rb"\\?[0-9a-f]{64}  [^\r\n]+\n")
 
 
-class SealReport(Record, frozen=True):
-    """`replaced` is the digest of a different seal that the folder had before."""
+class Overlap(Record, frozen=True):
+    """So many `rows` of a test split are in the split `other` too, as far as these `columns` go."""
+
+    config: str
+    split: str
+    other: str
+    rows: int
+    columns: tuple[str, ...]
+
+
+class SealReport(Record, frozen=True, omit_defaults=True):
+    """`replaced` is the digest of a different seal that the folder had before.
+
+    The other keys are those of a version.
+    """
 
     digest: str
     files: int
     replaced: str | None
+    name: str | None = None
+    version: str | None = None
+    parent: str | None = None
+    tables: tuple[TableRecord, ...] | None = None
+    overlaps: tuple[Overlap, ...] | None = None
 
 
 def with_seal(files: Mapping[str, bytes]) -> dict[str, bytes]:
@@ -44,24 +62,12 @@ def write_seal(root: Path, hashes: Mapping[str, str]) -> str:
     return digest_of(sums)
 
 
-@public
-def seal(folder: StrPath, *, force: bool = False) -> SealReport:
-    """Write SHA256SUMS for any dataset folder.
-
-    Args:
-        folder: The folder, whose files are all listed, apart from clutter and attestations.
-        force: Seal Git LFS pointers, and replace a seal that Foreseal did not write, or that is
-            signed or stamped, which voids those.
-
-    Returns:
-        The new digest, and the one that it replaced.
-
-    Raises:
-        InputError: The folder is empty, or has a file that cannot be sealed.
-    """
-    root = Path(folder)
+def sealable_files(root: Path, force: bool) -> dict[str, Path]:
+    """The files that a seal lists. Raises InputError if there is none, or one cannot be sealed."""
     require_folder(root)
     for leftover in root.glob(f".{layout.SUMS}.*{STAGING_SUFFIX}"):
+        leftover.unlink()
+    for leftover in root.glob(f"{layout.ABOUT_VERSIONS}/**/.*{STAGING_SUFFIX}"):
         leftover.unlink()
     entries = LocalFolder(root)
     sealable = (
@@ -79,12 +85,21 @@ def seal(folder: StrPath, *, force: bool = False) -> SealReport:
         raise InputError(*problems or [f"{root}: there is no file to seal"])
     if not force and (pointers := [path for path in files.values() if is_pointer(path)]):
         raise InputError(*(f"{path}: {POINTER}, or pass --force" for path in pointers))
+    return files
 
-    hashes = hash_files(files)
+
+def seal_folder(
+    root: Path, *, force: bool = False, changes: Mapping[str, bytes | None] = {}
+) -> SealReport:
+    """Seal any folder. `changes` are files to write, or with None to delete, unless it is refused."""
+    files = sealable_files(root, force)
+    written = {name: data for name, data in changes.items() if data is not None}
+    hashes = hash_files({name: path for name, path in files.items() if name not in changes})
+    hashes |= {name: sha256(data) for name, data in written.items()}
     sums = format_sums(hashes)
     target = root / layout.SUMS
     before = target.read_bytes() if target.is_file() else sums
-    is_attested = any(map(layout.is_attestation, entries.names))
+    is_attested = any(map(layout.is_attestation, LocalFolder(root).names - changes.keys()))
     if before != sums and is_attested and not force:
         raise InputError(
             f"{root}: its files changed since it was signed or stamped, and a new seal would void "
@@ -94,8 +109,13 @@ def seal(folder: StrPath, *, force: bool = False) -> SealReport:
         raise InputError(
             f"{target}: Foreseal did not write this, so it is not replaced; move it away, or pass --force"
         )
+    # The record goes last, so that it never names a parent of which there is no copy yet.
+    for name in sorted(written, key=lambda name: name == layout.VERSION):
+        write_file(root / name, written[name])
+    for name in changes.keys() - written.keys():
+        (root / name).unlink()
     replaced = digest_of(before) if before != sums else None
-    return SealReport(write_seal(root, hashes), len(files), replaced)
+    return SealReport(write_seal(root, hashes), len(hashes), replaced)
 
 
 def _unfit(name: str, path: Path) -> str | None:

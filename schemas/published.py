@@ -18,6 +18,7 @@ from foreseal.schemas.recipe import Scopes
 from foreseal.schemas.registry import built_in_names, find_protocol, protocol_names
 from foreseal.schemas.rounds import Commitment, Provenance, Roster
 from foreseal.schemas.runs import RunManifest, Transcript
+from foreseal.schemas.versions import VersionRecord
 from foreseal.support import canonical
 from foreseal.support.errors import InputError, suggest
 
@@ -35,6 +36,7 @@ _GENERIC: dict[str, Any] = {
     "scopes": Scopes,
     "transcript": Transcript,
     "undo": Undo,
+    "version": VersionRecord,
 }
 
 

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
-from foreseal.support.errors import InputError, suggest
+from foreseal.support import limits
+from foreseal.support.errors import InputError, excerpt, suggest
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -56,3 +57,12 @@ def with_options(function: Callable[..., T], whom: str, **options: Any) -> Calla
 def flag_of(keyword: str) -> str:
     """The usual flag for a keyword, such as `--allow-missing` for `allow_missing`."""
     return _FLAGS.get(keyword, "--" + keyword.replace("_", "-"))
+
+
+def one_line(flag: str, text: object) -> str:
+    """A user's words for a record, such as a version or a reason."""
+    line = " ".join(str(text).split())
+    if not line or not line.isprintable() or len(line) > limits.REASON_CHARACTERS:
+        limit = f"1 to {limits.REASON_CHARACTERS:,} printable characters"
+        raise InputError(f"{flag} takes {limit}, not {excerpt(text)}")
+    return line

@@ -148,12 +148,16 @@ class Text:
         return bool(line_end and _OPENS_OBJECT.match(self.start)) and not spans_lines
 
     def rows(self, is_header: IsHeader) -> Iterator[Row]:
+        if _OPENS_ARRAY.match(self.start) or _OPENS_OBJECT.match(self.start):
+            yield from self.json_rows(is_header)
+        elif self.head:
+            yield from delimited_rows(self.chunks, self.name, is_header)
+
+    def json_rows(self, is_header: IsHeader) -> Iterator[Row]:
         if self.is_json_lines:
             empty = EmptyRows(self.name)
             for first, block in line_blocks(self.chunks, self.name):
                 yield from block_rows(block, first, empty)
-        elif _OPENS_ARRAY.match(self.start) or _OPENS_OBJECT.match(self.start):
+        else:
             text = whole_json(read_whole(self.chunks, self.name), self.name)
             yield from document_rows(text, is_header)
-        elif self.head:
-            yield from delimited_rows(self.chunks, self.name, is_header)

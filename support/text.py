@@ -71,10 +71,8 @@ def as_text(
     Raises:
         InputError: The file is not text, or not in that encoding.
     """
-    if encoding:
-        check_encoding(encoding)
     after_return = False
-    for chunk in _as_utf8(iter(chunks), name, encoding or _USUAL_LEGACY, notes):
+    for chunk in as_utf8(chunks, name, encoding, notes):
         if after_return:  # a CRLF may be cut between two chunks
             chunk = chunk.removeprefix(b"\n")
         after_return = chunk.endswith(b"\r")
@@ -129,9 +127,14 @@ def line_blocks(chunks: Iterable[bytes], name: object) -> Iterator[tuple[int, by
         yield number, rest
 
 
-def _as_utf8(
-    chunks: Iterator[bytes], name: object, legacy: str, notes: list[str] | None
+def as_utf8(
+    chunks: Iterable[bytes], name: object, legacy: str | None, notes: list[str] | None = None
 ) -> Iterator[bytes]:
+    """As `as_text`, with the line ends as they are."""
+    if legacy:
+        check_encoding(legacy)
+    legacy = legacy or _USUAL_LEGACY
+    chunks = iter(chunks)
     chunk = next(chunks, b"")
     for magic, what in _NOT_TEXT.items():
         if chunk.startswith(magic):

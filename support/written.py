@@ -60,6 +60,11 @@ def check_card(text: str, name: object) -> None:
     """Refuse a data set's card whose front matter passes a limit. Other faults are left alone."""
     import yaml
 
-    if front := re.match(r"\s*---[ \t]*[\r\n](.*?)[\r\n]---", text, re.DOTALL):
-        with suppress(yaml.YAMLError):
-            check_yaml("\n" + front[1], name)
+    with suppress(yaml.YAMLError):
+        check_yaml(front_matter(text), name)
+
+
+def front_matter(card: str) -> str:
+    """The YAML at the top of a card, on the lines that it has there. It is empty if there is none."""
+    front = re.match(r"\s*---[ \t]*[\r\n](.*?)[\r\n]---", card, re.DOTALL)
+    return f"\n{front[1]}\n" if front else ""

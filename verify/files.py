@@ -1,6 +1,6 @@
 """Decides step 1: every listed file is there with its hash, and no other file is."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -73,15 +73,32 @@ def check_files(
     return Inventory(sealed, sound, tuple(sorted(absent)) if partial else (), attestations)
 
 
-def _check_hashes(
-    folder: Folder, listed: dict[str, str], step: Step, quick: bool, workers: int
-) -> frozenset[str]:
-    """Returns the files whose bytes were read, and hash as listed."""
-    claims = {name: claim for name in listed if quick and (claim := folder.claimed_hash(name))}
+def listing_findings(remote: Folder, sealed: Sealed) -> list[Finding]:
+    """What is wrong with a repository, as far as its list of files shows without fetching them."""
+    step = Step("files")
+    listed = sealed.hashes
+    step.findings += [Finding("unexpected", name, COLLISION) for name in remote.collisions]
+    step.findings += [_missing(name, remote) for name in sorted(listed) if not remote.has(name)]
+    _check_claims(remote, {name: listed[name] for name in filter(remote.has, listed)}, step)
+    _check_unlisted(remote, sorted(remote.names - listed.keys() - {layout.SUMS}), step, "folder")
+    return step.findings
+
+
+def _check_claims(folder: Folder, listed: Mapping[str, str], step: Step) -> dict[str, str]:
+    """Returns the hashes that a server states."""
+    claims = {name: claim for name in listed if (claim := folder.claimed_hash(name))}
     for name, claim in claims.items():
         if claim != listed[name]:
             message = f"the server says that its SHA-256 is {claim}, but {listed[name]} is listed"
             step.findings.append(Finding("mismatch", name, message))
+    return claims
+
+
+def _check_hashes(
+    folder: Folder, listed: dict[str, str], step: Step, quick: bool, workers: int
+) -> frozenset[str]:
+    """Returns the files whose bytes were read, and hash as listed."""
+    claims = _check_claims(folder, listed, step) if quick else {}
     if claims:
         step.not_checked.append(
             f"The bytes of {counted(len(claims), 'large file')}: each hash is the server's claim"

@@ -37,7 +37,7 @@ def verify(
     trust: Sequence[StrPath] = (),
     workers: int | None = None,
 ) -> VerifyReport:
-    """Check a release, or the checksums of any sealed folder.
+    """Check a release, a version of a dataset, or the checksums of any sealed folder.
 
     A page, a receipt or a roster is `incomplete` here, since it is checked against its release:
     see `verify_page`, `verify_forecast` and `verify_roster`.
@@ -49,7 +49,7 @@ def verify(
         digest: The digest that you expect, as sha256:HEX, from a source that you trust.
         expect: With "release", any other sealed folder fails.
         signers: An allowed-signers file, one of whose keys must have signed.
-        parents: Ancestors in full, which still hold the text of the papers withdrawn since.
+        parents: Versions that it must descend from. They also hold any text withdrawn since.
         trust: Timestamp roots to trust, beside the built-in ones.
         workers: How many processes to use. By default, one for each core, up to 8.
 
@@ -87,7 +87,12 @@ def verify(
         if kind == "folder" and not quick:
             for inner in wrapped(folder):
                 files.lacks(f"{printable(inner)}: this is a release or a page; verify it by itself")
-        others = _check_other(kind, inventory, files, quick)
+        if kind == "folder" and not quick and any(map(layout.is_about_versions, sealed.hashes)):
+            from foreseal.verify.versions import check_version  # its engine takes long to import
+
+            others = check_version(folder, inventory, several(parents))
+        else:
+            others = _check_other(kind, inventory, files, quick)
         return report_of(kind, [files, identity, *others], sealed.digest, absent=inventory.absent)
 
     small = SmallFiles(sealed)

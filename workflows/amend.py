@@ -25,10 +25,10 @@ from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas.amendments import Amendment, changes
 from foreseal.schemas.base import Record
 from foreseal.schemas.rounds import round_scope
-from foreseal.support import canonical, limits
+from foreseal.support import canonical
 from foreseal.support.atomic import new_folder, require_vacant, write_files
 from foreseal.support.errors import InputError, excerpt, public, suggest
-from foreseal.support.options import taking, with_options
+from foreseal.support.options import one_line, taking, with_options
 from foreseal.support.paths import StrPath, several
 from foreseal.verify.inheritance import changes_since
 from foreseal.verify.steps import require_verified
@@ -89,7 +89,7 @@ def amend(
     """
     parent = open_release(release)
     protocol = parent.protocol
-    reason = _line("--reason", reason)
+    reason = one_line("--reason", reason)
     version = _new_version(parent, version)
     questions, rounds = _void_ids(parent, several(void))
     make = with_options(
@@ -136,16 +136,8 @@ def amend(
     return AmendReport(built, record)
 
 
-def _line(flag: str, text: str) -> str:
-    line = " ".join(text.split())
-    if not line or not line.isprintable() or len(line) > limits.REASON_CHARACTERS:
-        limit = f"1 to {limits.REASON_CHARACTERS:,} printable characters"
-        raise InputError(f"{flag} takes {limit}, not {excerpt(text)}")
-    return line
-
-
 def _new_version(parent: Release, version: str) -> str:
-    version = _line("--version", version)
+    version = one_line("--version", version)
     if version in (each.dataset.version for each in (parent, *ancestors(parent))):
         raise InputError(f"this lineage has a version {version!r} already; choose a new one")
     return version

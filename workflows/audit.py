@@ -17,7 +17,7 @@ from foreseal.release.trust.request_stamps import date_signature
 from foreseal.release.trust.signatures import AUDIT_NAMESPACE
 from foreseal.release.trust.signing_times import beside
 from foreseal.release.trust.ssh_keygen import fingerprint_of, make_signature
-from foreseal.release.write_seal import require_unsealed, seal
+from foreseal.release.write_seal import require_unsealed, seal_folder
 from foreseal.schemas.audits import (
     FORMAT,
     SIGNATURE,
@@ -98,7 +98,7 @@ def audit(
             for each in warnings:
                 warn(each)
         write_files(root, files)
-        digest = seal(root).digest
+        digest = seal_folder(root).digest
     return AuditReport(digest, is_synthetic, fingerprint, statement)
 
 

@@ -27,15 +27,19 @@ def why_not_ours(
         return None
     name, version = _identity(ours)
     other, other_version = _identity(main)
-    if name != other:
-        held = f"the release {other!r}" if other else "another dataset"
+    is_its_child = _descends(ours, main)
+    if name != other and not (is_its_child and other is None):
+        kind = "dataset" if main.has(layout.VERSION) else "release"
+        held = f"the {kind} {other!r}" if other else "another dataset"
         return f"main holds {held}", going
-    if any(map(layout.is_history, deleted)) or _goes_back(main, ours, other_version, version):
+    loses_history = any(layout.is_history(p) or layout.is_earlier_version(p) for p in deleted)
+    if loses_history or (_is_lower(version, other_version) and not is_its_child):
         return "main holds a later version, or one that this release does not descend from", going
     if name is None and not all(map(layout.is_attestation, deleted)):
         return "nothing shows that main holds an earlier version of this folder", going
     # An upload that was cut short leaves files of the format that no seal lists yet.
-    unsure = [path for path in going if name is None or not _is_of_the_format(path)]
+    is_ours = layout.is_about_versions if ours.has(layout.VERSION) else _is_of_the_format
+    unsure = [path for path in going if name is None or not is_ours(path)]
     foreign = sorted(set(unsure) - as_sealed(main, unsure))
     return ("main holds files that Foreseal did not write", foreign) if foreign else None
 
@@ -70,23 +74,25 @@ def earlier_page(space: HubFolder, paths: Collection[str]) -> set[str]:
 
 
 def _identity(folder: Folder) -> tuple[str | None, str]:
-    """The name and version of the release that a folder holds, if it holds one."""
-    with suppress(Broken):
-        data = read_bounded(folder.locate(layout.DATASET), layout.DATASET)
-        stated = parse_document(data, layout.DATASET, dict)
-        if stated.get("tool") == "foreseal":
-            return str(stated.get("name")), str(stated.get("version"))
+    """The name and version of the release or the dataset that a folder holds, if it has them."""
+    for name in (layout.DATASET, layout.VERSION):
+        with suppress(Broken):
+            stated = parse_document(read_bounded(folder.locate(name), name), name, dict)
+            if name == layout.VERSION or stated.get("tool") == "foreseal":
+                return str(stated.get("name")), str(stated.get("version"))
     return None, ""
 
 
-def _goes_back(main: Folder, ours: Folder, old: str, new: str) -> bool:
-    """Whether a version's numbers are lower than those on main, and it does not descend from that."""
-    before, after = ([int(number) for number in re.findall("[0-9]+", each)] for each in (old, new))
-    if not after or after >= before:
-        return False
+def _descends(ours: Folder, main: Folder) -> bool:
     with suppress(Broken):
-        return not layout.descends_from(ours.names, Sealed(main.locate).digest)
-    return True
+        return layout.descends_from(ours.names, Sealed(main.locate).digest)
+    return False
+
+
+def _is_lower(new: str, old: str) -> bool:
+    """Whether a version's numbers are lower than another's."""
+    before, after = ([int(number) for number in re.findall("[0-9]+", each)] for each in (old, new))
+    return bool(after) and after < before
 
 
 def _is_of_the_format(path: str) -> bool:

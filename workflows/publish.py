@@ -145,7 +145,8 @@ def publish(
                 for path in loss[1]
             ),
         )
-    is_new_release = head and not commit and verified.kind == "release"
+    has_version = verified.kind == "release" or folder.has(layout.VERSION)
+    is_new_release = head and not commit and has_version
     warnings = tuple(namesakes(hub, Sealed(folder.locate))) if is_new_release else ()
     if head and not commit and not dry_run:
         commit = _commit(hub, head, tree, folder, ours, f"Release {tag} ({digest})")
@@ -263,7 +264,7 @@ def _commit(
     readable = (layout.CARD, layout.SUMS)  # the Hub must see the card, and people the hashes
     sent = sorted((*plan.added, *plan.changed), key=lambda name: name in readable)
     # What says whose files these are goes first, so that an upload which is cut short can go on.
-    first = [name for name in (layout.DATASET, layout.PAGE) if name in sent]
+    first = [name for name in (layout.DATASET, layout.VERSION, layout.PAGE) if name in sent]
     changes: _Changes = dict.fromkeys((*first, *plan.deleted)) | {
         name: folder.locate(name) for name in sent
     }

@@ -7,6 +7,7 @@ from .builders.draft import Draft as Draft
 from .builders.init import init as init
 from .builders.report import BuildReport as BuildReport
 from .builders.report import DiffReport as DiffReport
+from .builders.seal import seal as seal
 from .evaluate.check import CheckReport as CheckReport
 from .evaluate.check import check as check
 from .evaluate.leaderboard.check import verify_page as verify_page
@@ -62,7 +63,6 @@ from .protocols.questions.types.binary import BinaryResult as BinaryResult
 from .protocols.questions.types.choice import ChoiceResult as ChoiceResult
 from .protocols.questions.types.number import NumberResult as NumberResult
 from .release.write_seal import SealReport as SealReport
-from .release.write_seal import seal as seal
 from .schemas.base import Record as Record
 from .schemas.findings import Finding as Finding
 from .schemas.metrics import Metric as Metric
@@ -96,6 +96,7 @@ from .workflows.demo.tour import DemoReport as DemoReport
 from .workflows.demo.tour import demo as demo
 from .workflows.download import DownloadReport as DownloadReport
 from .workflows.download import download as download
+from .workflows.load.loading import load as load
 from .workflows.publish import PublishReport as PublishReport
 from .workflows.publish import publish as publish
 from .workflows.rounds.close import CloseReport as CloseReport

@@ -15,7 +15,7 @@ from foreseal.protocols.papers.synthetic import write_inputs
 from foreseal.release import layout
 from foreseal.release.checksums import sha256
 from foreseal.release.reader import open_release
-from foreseal.release.write_seal import seal
+from foreseal.release.write_seal import seal_folder
 from foreseal.schemas.base import Record
 from foreseal.support import canonical
 from foreseal.support.atomic import new_folder
@@ -117,5 +117,5 @@ def _forge(release: Path, copy: Path) -> str:
     new = sha256(data).encode()
     for manifest in (copy / layout.DATASET, copy / layout.CROISSANT):
         manifest.write_bytes(manifest.read_bytes().replace(old, new))
-    seal(copy)
+    seal_folder(copy)
     return str(victim.id)

@@ -27,7 +27,7 @@ from foreseal.protocols.papers.rules.release import PaperRelease, open_papers
 from foreseal.release import layout
 from foreseal.release.folder import worker_count
 from foreseal.release.reader import is_remote
-from foreseal.release.write_seal import require_unsealed, seal
+from foreseal.release.write_seal import require_unsealed, seal_folder
 from foreseal.schemas.base import Record
 from foreseal.schemas.runs import Estimate, Model, Usage, as_model
 from foreseal.schemas.times import Window
@@ -219,7 +219,7 @@ def _write(
     (root / LABELLER).write_bytes(canonical.document(labeller))
     done = replace(report, failed=failed, agreement=_agreement(pairs), usage=usage)
     (root / "report.json").write_bytes(canonical.document(done))
-    return replace(done, digest=seal(root).digest, paid_calls=client.budget.calls)
+    return replace(done, digest=seal_folder(root).digest, paid_calls=client.budget.calls)
 
 
 def _agreement(pairs: Counter[tuple[bool, bool]]) -> Agreement | None:

@@ -14,7 +14,7 @@ from foreseal.protocols.papers.rules.calibrations import Calibration
 from foreseal.release import layout
 from foreseal.release.sealed import Sealed
 from foreseal.release.trust.ssh_keygen import make_signature
-from foreseal.release.write_seal import require_unsealed, seal
+from foreseal.release.write_seal import require_unsealed, seal_folder
 from foreseal.support import canonical
 from foreseal.support.atomic import new_folder, write_files
 from foreseal.support.errors import InputError
@@ -24,7 +24,7 @@ from foreseal.support.paths import StrPath
 def seal_judgments(root: Path, manifest: JudgmentsManifest, key: StrPath | None) -> str:
     """Complete a staging folder that holds the episodes, and return its digest."""
     write_files(root, {MANIFEST: canonical.document(manifest)})
-    digest = seal(root).digest
+    digest = seal_folder(root).digest
     if key is not None:
         signature, _ = make_signature((root / layout.SUMS).read_bytes(), key)
         write_files(root, {f"{layout.ATTESTATIONS}/judge.sig": signature})

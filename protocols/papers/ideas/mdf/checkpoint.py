@@ -24,7 +24,7 @@ from foreseal.protocols.papers.ideas.mdf.stages import Finished, Workspace
 from foreseal.protocols.papers.rules.release import PaperRelease
 from foreseal.release import layout
 from foreseal.release.sealed import Broken, Sealed
-from foreseal.release.write_seal import require_unsealed, seal
+from foreseal.release.write_seal import require_unsealed, seal_folder
 from foreseal.schemas.base import Record
 from foreseal.schemas.findings import Finding
 from foreseal.support import canonical
@@ -74,7 +74,7 @@ def mdf_seal(release: StrPath, folder: StrPath, output: StrPath) -> CheckpointRe
                 files = {each: stage.sealed.read(each, None) for each in stage.sealed.hashes}
             write_files(root / name, files | {layout.SUMS: stage.sealed.sums})
         write_files(root, {MANIFEST: canonical.document(manifest), MEMORY: canonical.rows(memory)})
-        digest = seal(root).digest
+        digest = seal_folder(root).digest
     return CheckpointReport(
         digest=digest,
         synthetic=work.recipe.dataset.synthetic,

@@ -25,7 +25,7 @@ from foreseal.protocols.papers.rules.paper import Paper
 from foreseal.protocols.papers.rules.release import open_papers
 from foreseal.release.checksums import sha256
 from foreseal.release.sealed import Broken, Sealed
-from foreseal.release.write_seal import require_unsealed, seal
+from foreseal.release.write_seal import require_unsealed, seal_folder
 from foreseal.schemas.base import Record
 from foreseal.support import VERSION, canonical
 from foreseal.support.atomic import new_folder, write_files
@@ -137,7 +137,7 @@ class Workspace:
             record, files = made
             with new_folder(target) as root:
                 write_files(root, files | {STAGE: canonical.document(record)})
-                seal(root)
+                seal_folder(root)
             shutil.rmtree(self.scratch(plan), ignore_errors=True)
         stage = self.finished(plan.name)
         record = stage.record
