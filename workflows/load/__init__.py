@@ -1,0 +1,1 @@
+"""`load`: a verified dataset, as the library `datasets` gives it."""
