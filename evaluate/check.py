@@ -17,8 +17,8 @@ from foreseal.release.submissions import (
 from foreseal.schemas.base import Record
 from foreseal.schemas.rounds import round_scope
 from foreseal.support.errors import CheckError, InputError, public
+from foreseal.support.frames import Rows, read_source, source_of
 from foreseal.support.paths import StrPath
-from foreseal.support.text import byte_chunks, read_whole
 
 
 class CheckReport(Record, frozen=True):
@@ -52,7 +52,7 @@ class CheckReport(Record, frozen=True):
 @public
 def check(
     release: StrPath,
-    submission: StrPath,
+    submission: StrPath | Rows,
     *,
     scope: str | None = None,
     setting: Sequence[str] = (),
@@ -65,6 +65,8 @@ def check(
     columns: Mapping[str, str] | None = None,
 ) -> CheckReport:
     """Say whether `score` and `freeze` would accept a submission. It works on an open round.
+
+    The submission may also be in memory: a DataFrame, a `Dataset` or a list of rows.
 
     Args:
         release: A folder, or a Hub address.
@@ -88,29 +90,29 @@ def check(
         InputError: The file is absent, or the release has no such scope or slice.
     """
     opened = open_release(release)
-    path = Path(submission)
-    if path.is_dir():
-        raise InputError(f"{path}: this is a folder; a receipt is checked by `verify-forecast`")
-    data = read_whole(byte_chunks(path), path)
+    source = source_of(submission)
+    if isinstance(source, Path) and source.is_dir():
+        raise InputError(f"{source}: this is a folder; a receipt is checked by `verify-forecast`")
+    data, name = read_source(source)
     part = Slice.given(where, cutoff, from_cutoff, setting=setting, period=period, field=field)
     reading = ReadOptions(encoding, columns or {})
     problems: list[str] = []
     notes: Sequence[str] = ()
     try:
-        data, reading, notes = as_table(opened, data, path, scope, reading)
+        data, reading, notes = as_table(opened, data, name, scope, reading)
     except InputError as error:
         problems += error.problems
-    scope = scope or _intended_scope(opened, _answered(opened, data, path, reading))
+    scope = scope or _intended_scope(opened, _answered(opened, data, name, reading))
     questions = sliced(opened, opened.scope(scope), part)
     try:
-        read = Submission() if problems else parse_forecasts(opened, data, path, questions, reading)
+        read = Submission() if problems else parse_forecasts(opened, data, name, questions, reading)
     except InputError as error:
         read = Submission(problems=list(error.problems))
     problems += read.problems
     if not problems and not read.forecasts:
-        problems.append(f"{path}: it holds no forecast for one of these questions")
+        problems.append(f"{name}: it holds no forecast for one of these questions")
     elif not opened.protocol.may_skip(opened.recipe):
-        problems += [f"{path}: no {read.noun} for {id}" for id in read.missing]
+        problems += [f"{name}: no {read.noun} for {id}" for id in read.missing]
     return CheckReport(
         valid=not problems,
         release=opened.digest,
@@ -128,10 +130,10 @@ def check(
     )
 
 
-def _answered(release: Release, data: bytes, path: Path, reading: ReadOptions) -> Collection[str]:
+def _answered(release: Release, data: bytes, name: object, reading: ReadOptions) -> Collection[str]:
     """The questions that a file has a row for, valid or not."""
     try:
-        read = parse_forecasts(release, data, path, release.questions.values(), reading)
+        read = parse_forecasts(release, data, name, release.questions.values(), reading)
     except InputError:
         return ()
     return release.questions.keys() - read.missing

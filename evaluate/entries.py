@@ -18,8 +18,8 @@ from foreseal.schemas.findings import Finding
 from foreseal.schemas.rounds import round_scope
 from foreseal.support import limits
 from foreseal.support.errors import InputError, warn
+from foreseal.support.frames import EntrySource, read_source
 from foreseal.support.paths import StrPath
-from foreseal.support.text import byte_chunks, read_whole
 from foreseal.verify.report import ForecastReport
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ def is_slow_to_verify(location: StrPath) -> bool:
 
 def read_entry(
     release: Release,
-    path: Path,
+    source: EntrySource,
     scope: str | None,
     allow_missing: bool,
     trust: Sequence[StrPath],
@@ -84,23 +84,24 @@ def read_entry(
     has_private_answers: bool = False,
     needs_outcome: bool = True,
 ) -> Entry:
-    """A caller that has `examined` a receipt already passes that, and `path` then only names it.
+    """A caller that has `examined` a receipt already passes that, and `source` then only names it.
 
     A plain submission needs no forecast for a question that counts for nobody.
     """
-    if examined or is_receipt(path):
+    name: object = source
+    if isinstance(source, Path) and (examined or is_receipt(source)):
         if part:
             raise InputError(
                 "a receipt is scored on its whole round, and never on a slice; --by KEY shows its parts"
             )
-        receipt, data = _open_receipt(release, path, trust, examined)
+        receipt, data = _open_receipt(release, source, trust, examined)
         own = round_scope(str(receipt.period))
         if scope not in (None, own):
             raise InputError(f"a receipt is scored on its round alone, {own}, and not on {scope!r}")
         scope = own
     else:
         receipt = None
-        data = read_whole(byte_chunks(path), path)
+        data, name = read_source(source)
         scope = scope or release.protocol.default_scope
     for round, record in voided_rounds(release).items():
         if round_scope(round) == scope and needs_outcome:
@@ -111,13 +112,13 @@ def read_entry(
         release.protocol.require_outcome(release.recipe, questions)
     table = data
     if receipt is None:
-        table, reading, notes = as_table(release, data, path, scope, reading)
+        table, reading, notes = as_table(release, data, name, scope, reading)
         for note in notes:
             warn(note)
     submission = read_forecasts(
         release,
         table,
-        path,
+        name,
         scope,
         part=part,
         allow_missing=allow_missing,

@@ -27,6 +27,7 @@ from foreseal.schemas.base import Record
 from foreseal.schemas.rounds import Timing, round_scope
 from foreseal.support import VERSION
 from foreseal.support.errors import InputError, public, warn
+from foreseal.support.frames import Rows, source_of
 from foreseal.support.options import taking, with_options
 from foreseal.support.paths import StrPath, several
 from foreseal.verify.report import ForecastReport
@@ -100,7 +101,7 @@ class ScoreReport(Record, frozen=True, kw_only=True):
 @taking(ScoreOptions)
 def score(
     release: StrPath,
-    submission: StrPath,
+    submission: StrPath | Rows,
     *,
     scope: str | None = None,
     allow_missing: bool = False,
@@ -122,6 +123,8 @@ def score(
     **options: Unpack[ScoreOptions],
 ) -> ScoreReport:
     """Score a submission on a scope, or a receipt on its round, from the published files alone.
+
+    The submission may also be in memory: a DataFrame, a `Dataset` or a list of rows.
 
     Args:
         release: A folder, or a Hub address.
@@ -160,13 +163,13 @@ def score(
         InputError: The submission is invalid, or its questions have no answers yet.
     """
     method_named(interval)  # a wrong name should not wait for the verification
+    source = source_of(submission)
     if verify is None and digest is None and is_slow_to_verify(release):
         warn(_SLOW)
     verify = digest is None if verify is None else verify
     opened = open_for_scoring(release, digest, verify, trust)
-    path = Path(submission)
     method = method_for(interval, opened)
-    if allow_missing and is_receipt(path):
+    if allow_missing and is_receipt(source):
         raise InputError(
             "a receipt is scored on its whole round, so --allow-missing does not apply"
         )
@@ -191,13 +194,13 @@ def score(
         has_private_answers=is_private,
     )
     entry = (
-        read(opened, path, scope)
+        read(opened, source, scope)
         if scope
-        else _on_its_own_scope(opened, partial(read, opened, path))
+        else _on_its_own_scope(opened, partial(read, opened, source))
     )
     if is_rounded and opened.protocol.may_skip(opened.recipe) and entry.submission.missing:
         raise InputError(
-            f"{path}: it skips questions, so its score could tell the others' answers; add --exact"
+            f"{source}: it skips questions, so its score could tell the others' answers; add --exact"
         )
     scorecard = score_entry(opened, entry, scorer, method)
     ranked = as_ranked(opened, entry.scope)

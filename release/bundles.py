@@ -77,8 +77,10 @@ def receipt_parts(files: Files, name: object) -> tuple[Files, Files, bytes | Non
     return public, private, files.get(rounds.BEACON)
 
 
-def is_receipt(path: Path) -> bool:
+def is_receipt(path: object) -> bool:
     """Whether an entry is a receipt, and not a plain submission, which may be packed too."""
+    if not isinstance(path, Path):  # rows in memory
+        return False
     if not path.is_file() or not path.name.lower().endswith(ARCHIVES):
         return path.is_dir()
     try:

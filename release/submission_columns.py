@@ -8,8 +8,8 @@ from typing import Any
 
 from foreseal.schemas.plain_answers import ANSWER, OUTPUT
 from foreseal.schemas.rules import Rules
-from foreseal.support.errors import InputError, suggest
-from foreseal.support.tables import Cells, column_key, nested
+from foreseal.support.errors import InputError, excerpt, suggest
+from foreseal.support.tables import UNSAVED, Cells, column_key, nested
 
 # What `run` says of itself in each row.
 ABOUT = ("forecaster", "privileged", "later_text")
@@ -65,6 +65,11 @@ class SubmissionColumns:
         for key, name in pairs:
             if (value := row[name]) is None or (isinstance(value, str) and not value.strip()):
                 continue
+            if isinstance(value, dict) and UNSAVED in value:
+                kind = excerpt(value[UNSAVED])
+                raise ValueError(
+                    f"{name!r} holds an object of the type {kind}; give text or numbers"
+                )
             if key in own:
                 raise ValueError(f"the key {key!r} is given in two spellings; keep one")
             is_spelt = isinstance(row, Cells) and key not in (ANSWER, OUTPUT)

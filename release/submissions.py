@@ -14,7 +14,15 @@ from foreseal.schemas.plain_answers import PlainAnswer
 from foreseal.schemas.probabilities import BadPart
 from foreseal.schemas.rules import Given
 from foreseal.support import canonical, limits
-from foreseal.support.errors import InputError, Problems, excerpt, suggest
+from foreseal.support.errors import (
+    InputError,
+    Problems,
+    RowsName,
+    excerpt,
+    line_in_words,
+    line_of,
+    suggest,
+)
 from foreseal.support.rows import NoHeader, read_rows
 from foreseal.support.text import as_text
 
@@ -255,14 +263,14 @@ def _by_question(
             hint = suggest(id[:300], islice(questions, 20_000)) if len(problems) < 3 else ""
             problems.add(line, f"the release has no question {excerpt(id)}{hint}")
         elif id in lines and not (key and id in spread and key in spread[id].row):
-            problems.add(line, f"{id} is repeated from line {lines[id]}; keep one")
+            problems.add(line, f"{id} is repeated from {line_in_words(name, lines[id])}; keep one")
         elif key:
             if id not in spread:
                 lines[id] = line
                 spread[id] = Given(id, line, row | {key: {}}, kind)
             if len((given := spread[id]).part_lines) == limits.COLUMNS:
                 raise InputError(
-                    f"{name}:{line}: {id} has more than the limit of {limits.COLUMNS:,} rows"
+                    f"{line_of(name, line)}: {id} has more than the limit of {limits.COLUMNS:,} rows"
                 )
             if (part := str(row[key]).strip()) in given.part_lines:
                 problems.add(line, f"{id}: {excerpt(part)} is given twice; keep one")
@@ -297,7 +305,8 @@ def _rows(
     protocol = release.protocol
     data = data.encode() if isinstance(data, str) else data
     if not data or data.isspace():
-        raise InputError(f"{name}: the file is empty")
+        cause = "it has no rows" if isinstance(name, RowsName) else "the file is empty"
+        raise InputError(f"{name}: {cause}")
     foreign = _foreign_rows(release, data, name, reading.encoding, submission.notes)
     if foreign is not None:  # another project's file covers its own questions, and not only ours
         rows = list(foreign)

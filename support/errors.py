@@ -57,6 +57,22 @@ def warn(message: str) -> None:
     warnings.warn(message, InputWarning, stacklevel=2)
 
 
+class RowsName(str):
+    """What messages call a table in memory, which has rows and no lines."""
+
+
+def line_in_words(name: object, line: int) -> str:
+    """Rows in memory count from 0, as Python does."""
+    return f"row {line - 1}" if isinstance(name, RowsName) else f"line {line}"
+
+
+def line_of(name: object, line: int) -> str:
+    """How a message about one line of a file begins."""
+    if isinstance(name, RowsName):
+        return f"{name}, {line_in_words(name, line)}"
+    return f"{name}:{line}"
+
+
 class Problems:
     """The problems of one file, by line. Reading ends when there are too many to be of use."""
 
@@ -82,7 +98,7 @@ class Problems:
             raise InputError(*self._placed())
 
     def _placed(self) -> list[str]:
-        return [f"{self.name}:{line}: {message}" for line, message in sorted(self._found)]
+        return [f"{line_of(self.name, line)}: {message}" for line, message in sorted(self._found)]
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -19,6 +19,8 @@ _DELIMITERS = ",;\t|"
 _ADJACENT = re.compile(r"""'\s+'(?!')""")
 _LONGEST_PRINTED = 65_536  # Python's parser is far slower than JSON's
 HEADER_WITHIN = 50
+# The one key of an object that stands for a cell in memory which no file could hold.
+UNSAVED = "<python object>"
 
 # A row's line, and its values by column name or the reason why it cannot be read.
 Row = tuple[int, dict[str, Any] | str]

@@ -13,6 +13,7 @@ from foreseal.evaluate.hidden.ledger import Ledger, LedgerRow, open_ledger
 from foreseal.evaluate.hidden.page import hidden_page, rungs_of
 from foreseal.evaluate.hidden.withheld_questions import ExactScores, HiddenTestSet
 from foreseal.evaluate.leaderboard.assemble import AssembledPage
+from foreseal.evaluate.leaderboard.given import GivenEntry
 from foreseal.evaluate.leaderboard.manifest import (
     ENTRIES,
     HiddenEntry,
@@ -27,6 +28,7 @@ from foreseal.release.reader import Release
 from foreseal.schemas import rounds
 from foreseal.support.errors import InputError, public, warn
 from foreseal.support.file_names import lies_beside_data
+from foreseal.support.frames import EntrySource, SavedRows
 from foreseal.support.packing import read_packed
 
 _NAMELESS = re.compile(
@@ -37,7 +39,7 @@ _INVALID = "it is not a valid submission for the withheld questions; `foreseal c
 
 
 def page_on_withheld_answers(
-    release: Release, manifest: PageManifest, given: Mapping[str, Path], private: Path
+    release: Release, manifest: PageManifest, given: Mapping[str, GivenEntry], private: Path
 ) -> AssembledPage:
     """The page of the teams that are `given` by their labels, with all that each has ever entered."""
     answers = Scoring.of(release.protocol).withheld_answers(release, private)
@@ -56,13 +58,16 @@ def page_on_withheld_answers(
     return hidden_page(test, manifest, rungs_of(test, entries, scored))
 
 
-def _entries_in(given: Mapping[str, Path]) -> Iterator[tuple[str, str, Path]]:
+def _entries_in(given: Mapping[str, GivenEntry]) -> Iterator[tuple[str, str, EntrySource]]:
     """Each entry's team, label and file. A folder is a team, with its entries in order of name."""
-    for label, path in given.items():
+    for label, entry in given.items():
+        if isinstance(path := entry.source, SavedRows):
+            yield str(entry.name), label, path
+            continue
         if (path / "public" / rounds.COMMITMENT).exists():
             raise InputError(f"{path}: this is a receipt, and no round asks a withheld question")
         if not path.is_dir():
-            yield _team_of(path), label, path
+            yield entry.name or _team_of(path), label, path
             continue
         own = [
             each for each in path.iterdir() if each.is_file() and not lies_beside_data(each.name)
@@ -70,7 +75,7 @@ def _entries_in(given: Mapping[str, Path]) -> Iterator[tuple[str, str, Path]]:
         if not own:
             raise InputError(f"{path}: this folder holds no entry")
         for each in sorted(own, key=lambda file: (len(file.name), file.name)):
-            yield printable(path.name), printable(f"{label}/{each.name}"), each
+            yield entry.name or printable(path.name), printable(f"{label}/{each.name}"), each
 
 
 def _team_of(file: Path) -> str:
@@ -86,12 +91,16 @@ class _Scorer:
         # The scores of the entries just admitted, by their places in the ledger.
         self._fresh: dict[int, ExactScores] = {}
 
-    def admit(self, team: str, label: str, path: Path) -> str | None:
+    def admit(self, team: str, label: str, source: EntrySource) -> str | None:
         """Add an entry to the ledger, unless it is there. Returns the reason if it is refused."""
         test = self._test
         manifest = test.manifest
         try:
-            data = public(read_packed)(path, label)
+            if isinstance(source, SavedRows):
+                data = source.data
+                label = source.name
+            else:
+                data = public(read_packed)(source, label)
             hash = sha256(data)
             if not manifest.columns and self._is_known(team, hash):
                 return None

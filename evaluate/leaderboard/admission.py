@@ -35,6 +35,7 @@ from foreseal.release.trust.anchors import load_signers
 from foreseal.schemas.rounds import round_scope
 from foreseal.support.atomic import write_files
 from foreseal.support.errors import ForesealError, InputError, public
+from foreseal.support.frames import EntrySource, SavedRows
 from foreseal.support.options import with_options
 from foreseal.support.paths import StrPath
 from foreseal.verify.forecasts import Receipt
@@ -58,12 +59,13 @@ class Scored:
 
 @dataclass
 class _Input:
-    """A file or folder that was passed for the page. It is published if it has `files`."""
+    """A file, a folder or some `rows` that were passed for the page. It is published if it has `files`."""
 
     label: str
     place: str
     name: str
     path: Path | None = None
+    rows: SavedRows | None = None
     examined: Receipt | None = None
     entry: Entry | None = None
     scorer: Scorer | None = None
@@ -95,7 +97,7 @@ class Admission:
         self,
         rosters: Rosters,
         manifest: PageManifest,
-        paths: Mapping[str, Path],
+        paths: Mapping[str, EntrySource],
         reading: ReadOptions,
         signers: StrPath | None,
         method: IntervalMethod,
@@ -162,8 +164,10 @@ class Admission:
         if left_out := self._manifest.left_out.get(where):
             return _Input(label, where, left_out.name, refused=left_out.reason)
         path = self._paths[where]
-        name = label if path.is_dir() else label.removesuffix(PurePosixPath(label).suffix)
-        return _Input(label, where, name, path)
+        stem = label.removesuffix(PurePosixPath(label).suffix)
+        if isinstance(path, SavedRows):
+            return _Input(label, where, stem, rows=path)
+        return _Input(label, where, label if path.is_dir() else stem, path)
 
     def _stage(self, folder: _Input) -> None:
         if folder.path and (about := Scoring.of(self._release.protocol).judged_entry(folder.path)):
@@ -218,7 +222,7 @@ class Admission:
         with self._refusing(each):
             entry = public(read_entry)(
                 self._release,
-                path,
+                each.rows or path,
                 scope,
                 self._manifest.allow_missing,
                 trust=(),
@@ -230,7 +234,7 @@ class Admission:
             )
             files = each.files
             if not each.examined:
-                entry, data = self._as_published(each.place, entry, path)
+                entry, data = self._as_published(each, entry, path)
                 files = {self._manifest.rows_file(each.place): data}
             each.entry = entry
             each.scorer = self._scorer(each, entry)
@@ -241,7 +245,7 @@ class Admission:
             each.sheets = [with_changes(s, cautions=cautions + s.cautions) for s in sheets]
             each.files = files
 
-    def _as_published(self, where: str, entry: Entry, path: Path) -> tuple[Entry, bytes]:
+    def _as_published(self, handed: _Input, entry: Entry, path: Path) -> tuple[Entry, bytes]:
         """As much of a plain submission as the page holds, and so as much as it may score."""
         if self._manifest.format == 1:
             return entry, public(path.read_bytes)()
@@ -256,7 +260,8 @@ class Admission:
             is_withholding = ranked.protocol.is_withholding(ranked.recipe)
             mend = "; --private DIR ranks on withheld ones" if is_withholding else ""
             raise InputError(
-                f"{path}: none of its {given.noun}s is for a question with a public answer{mend}"
+                f"{handed.rows or path}: none of its {given.noun}s is for a question with a public "
+                f"answer{mend}"
             )
         if self._manifest.format >= 3:
             over = (each.id for each in entry.questions if self._rosters.is_over(each))
@@ -265,7 +270,7 @@ class Admission:
             given, forecasts=forecasts, missing=list(filter(counts, given.missing))
         )
         data = canonical_rows(ranked, submission, entry.questions)
-        hash = self._manifest.judged_as.get(where, entry.hash)
+        hash = self._manifest.judged_as.get(handed.place, entry.hash)
         return with_changes(entry, submission=submission, hash=hash), data
 
     def _scorer(self, each: _Input, entry: Entry) -> Scorer:
@@ -336,10 +341,14 @@ class Admission:
         try:
             yield
         except ForesealError as error:
-            spelled = {
+            spelled: dict[EntrySource, str] = {
                 self._scratch / where: label for where, label in self._manifest.places().items()
             }
-            each.refused = _reason(error, spelled | ({each.path: each.label} if each.path else {}))
+            if each.path:
+                spelled[each.path] = each.label
+            if each.rows:
+                spelled[each.rows] = each.name
+            each.refused = _reason(error, spelled)
 
 
 def _refuse_copies(entries: Sequence[_Input]) -> None:
@@ -386,7 +395,7 @@ def _entrant(each: _Input, name: str) -> Entrant:
     )
 
 
-def _reason(error: ForesealError, labels: Mapping[Path, str]) -> str:
+def _reason(error: ForesealError, labels: Mapping[EntrySource, str]) -> str:
     """The first cause, without the folders of this machine."""
     reason, *others = error.problems
     # A cause that names the file and no line sums up the others.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import cast
 
 from msgspec import UNSET
 from msgspec.structs import replace
@@ -39,6 +40,7 @@ from foreseal.release.trust.timestamps import Trust
 from foreseal.schemas.recipe import HUB_RULE
 from foreseal.support import canonical
 from foreseal.support.errors import InputError, suggest
+from foreseal.support.frames import EntrySource
 from foreseal.support.paths import StrPath
 from foreseal.verify.audits import read_audit
 
@@ -56,7 +58,7 @@ class AssembledPage:
 def assemble(
     release: Release,
     manifest: PageManifest,
-    paths: Mapping[str, Path],
+    paths: Mapping[str, EntrySource],
     reading: ReadOptions,
     trust: Trust,
     signers: StrPath | None,
@@ -75,7 +77,9 @@ def assemble(
     scoring = Scoring.of(release.protocol)
     wording = scoring.wording(release)
     places = [place(AUDITS, label) for label in manifest.audits]
-    audits = {where: read_audit(paths[where], release, signers, trust) for where in places}
+    audits = {
+        where: read_audit(cast(Path, paths[where]), release, signers, trust) for where in places
+    }
     is_strict = manifest.format >= 3
     answers = (audit.answers if is_strict else audit.differences for audit in audits.values())
     audited = {id for each in answers for id in each if release.protocol.is_scored(each[id])}

@@ -1,6 +1,5 @@
 """`leaderboard`: score entries on a verified release, and write the sealed page."""
 
-import os
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,19 +8,18 @@ from typing import get_args
 from foreseal.evaluate.entries import open_for_scoring
 from foreseal.evaluate.hidden.scoring_entries import page_on_withheld_answers
 from foreseal.evaluate.leaderboard.assemble import assemble, trusted
+from foreseal.evaluate.leaderboard.given import given_entries, given_paths
 from foreseal.evaluate.leaderboard.manifest import (
     AUDITS,
     ENTRIES,
     FORMAT,
     JUDGMENTS,
     PageManifest,
-    labelled,
     place,
 )
 from foreseal.evaluate.leaderboard.results import Leaderboard, Pairs
 from foreseal.evaluate.leaderboard.round_times import last_moment
 from foreseal.evaluate.leaderboard.signing_keys import keys_of_release
-from foreseal.release import layout
 from foreseal.release.folder import printable
 from foreseal.release.reader import is_remote
 from foreseal.release.trust.anchors import load_trust
@@ -29,13 +27,14 @@ from foreseal.release.write_seal import require_unsealed, with_seal
 from foreseal.support import VERSION, limits
 from foreseal.support.atomic import new_folder, require_vacant, write_files
 from foreseal.support.errors import InputError, public
-from foreseal.support.paths import StrPath, several
+from foreseal.support.frames import EntrySource, Rows
+from foreseal.support.paths import StrPath
 
 
 @public
 def leaderboard(
     release: StrPath,
-    entries: Sequence[StrPath],
+    entries: Sequence[StrPath | Rows] | Mapping[str, StrPath | Rows],
     output: StrPath,
     *,
     scope: str | None = None,
@@ -53,6 +52,9 @@ def leaderboard(
     private: StrPath | None = None,
 ) -> Leaderboard:
     """Verify a release, score entries on it, and write a sealed page with their scored rows.
+
+    An entry may also be in memory: a DataFrame, a `Dataset` or a list of rows. To name the entries,
+    pass a dict from name to entry. In a list, such rows are named by their `forecaster` column.
 
     Args:
         release: A folder, or a Hub address.
@@ -87,7 +89,12 @@ def leaderboard(
     """
     if pairs not in get_args(Pairs):
         raise InputError(f"--pairs takes all or leader, not {pairs!r}")
-    given = {ENTRIES: _inputs(entries), JUDGMENTS: _inputs(judgments), AUDITS: _inputs(audits)}
+    entered = given_entries(entries)
+    given: dict[str, Mapping[str, EntrySource]] = {
+        ENTRIES: {label: each.source for label, each in entered.items()},
+        JUDGMENTS: given_paths(judgments),
+        AUDITS: given_paths(audits),
+    }
     if len(given[ENTRIES]) > limits.PAGE_ENTRIES:
         raise InputError(f"a page takes at most {limits.PAGE_ENTRIES:,} entries; make several")
     if private is not None:
@@ -121,7 +128,7 @@ def leaderboard(
         rank_by=rank_by,
         baseline=baseline,
         pairs=pairs,
-        trust=tuple(_inputs(trust)),
+        trust=tuple(given_paths(trust)),
         roots=roots,
         signers=printable(Path(signers).name) if signers else None,
         signers_hash=signers_hash,
@@ -135,7 +142,7 @@ def leaderboard(
             opened, manifest, paths, manifest.reading, anchors, signers, manifest.release_signers
         )
     else:
-        page = page_on_withheld_answers(opened, manifest, given[ENTRIES], Path(private))
+        page = page_on_withheld_answers(opened, manifest, entered, Path(private))
     with new_folder(Path(output)) as root:
         write_files(root, with_seal(page.files))
     return page.results
@@ -149,15 +156,3 @@ def _require_plain(private: Path, output: Path, **others: object) -> None:
         raise InputError(
             f"{output}: a page is for publishing, so put it outside the private folder"
         )
-
-
-def _inputs(paths: Sequence[StrPath]) -> dict[str, Path]:
-    """Each once and by its label, so that the order of the arguments changes no byte."""
-    given = {Path(os.path.abspath(each)) for each in several(paths)}  # noqa: PTH100  links stay
-    # A glob matches a run's folder too, and whatever a file manager left.
-    works = {path.parent / f"{path.name}.run" for path in given}
-    return labelled(path for path in given - works if not _is_clutter(path))
-
-
-def _is_clutter(path: Path) -> bool:
-    return layout.is_clutter(path.name) or path.parent.name == "__MACOSX"

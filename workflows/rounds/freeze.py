@@ -32,10 +32,12 @@ from foreseal.support import VERSION, canonical
 from foreseal.support.atomic import new_folder, write_files
 from foreseal.support.errors import CheckError, InputError, public
 from foreseal.support.file_names import reserved_problem
+from foreseal.support.frames import EntrySource, Rows, read_source, source_of
 from foreseal.support.paths import StrPath, several
-from foreseal.support.text import byte_chunks, read_whole
 from foreseal.verify.forecasts import Examiner
 from foreseal.workflows.rounds.which_round import round_in_time
+
+_STALE = "the submission is not the one that its run's manifest describes, so that was left out"
 
 
 class FreezeReport(Record, frozen=True):
@@ -60,7 +62,7 @@ class FreezeReport(Record, frozen=True):
 @public
 def freeze(
     release: StrPath,
-    submission: StrPath,
+    submission: StrPath | Rows,
     output: StrPath,
     *,
     team: str,
@@ -73,6 +75,8 @@ def freeze(
     encoding: str | None = None,
 ) -> FreezeReport:
     """Write a receipt for an open round. Without a verified, timely stamp there is no receipt.
+
+    The submission may also be in memory: a DataFrame, a `Dataset` or a list of rows.
 
     Args:
         release: The release in which the round is open.
@@ -109,19 +113,18 @@ def freeze(
         raise CheckError(
             f"the deadline of {period} was {spell_time(deadline)}; it is too late to freeze"
         )
-    forecast, parsed = canonical_forecast(opened, submission, period, encoding)
+    source = source_of(submission)
+    forecast, parsed = canonical_forecast(opened, source, period, encoding)
     settings: dict[str, object] = {
         "forecasters": sorted(parsed.forecasters),
         "privileged": parsed.privileged,
     }
-    manifest = read_manifest(Path(submission))
     stale = []
-    if manifest and manifest.submission == sha256(Path(submission).read_bytes()):
-        settings["run"] = manifest
-    elif manifest:
-        stale = [
-            "the submission is not the one that its run's manifest describes, so that was left out"
-        ]
+    if isinstance(source, Path) and (manifest := read_manifest(source)):
+        if manifest.submission == sha256(source.read_bytes()):
+            settings["run"] = manifest
+        else:
+            stale = [_STALE]
     provenance = Provenance(1, opened.digest, period, team, VERSION, settings, _hashes(include))
     private = {
         rounds.FORECAST: forecast,
@@ -192,13 +195,11 @@ def _require_own_name(earlier: TeamKeys, key: str, team: str) -> None:
 
 
 def canonical_forecast(
-    release: Release, submission: StrPath, period: str, encoding: str | None
+    release: Release, source: EntrySource, period: str, encoding: str | None
 ) -> tuple[bytes, Submission]:
     """A submission as a receipt holds it, and as it was read."""
-    data = read_whole(byte_chunks(Path(submission)), submission)
-    parsed = read_forecasts(
-        release, data, submission, round_scope(period), reading=ReadOptions(encoding)
-    )
+    data, name = read_source(source)
+    parsed = read_forecasts(release, data, name, round_scope(period), reading=ReadOptions(encoding))
     return canonical_rows(release, parsed, release.scope(round_scope(period))), parsed
 
 

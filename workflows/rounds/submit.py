@@ -17,6 +17,7 @@ from foreseal.schemas.base import Record
 from foreseal.schemas.recipe import Round
 from foreseal.schemas.rounds import Commitment
 from foreseal.support.errors import ForesealError, InputError, excerpt, public
+from foreseal.support.frames import Rows, source_of
 from foreseal.support.paths import StrPath
 from foreseal.verify.forecasts import Examiner
 from foreseal.workflows.rounds.freeze import FreezeReport, canonical_forecast, freeze
@@ -39,7 +40,7 @@ class SubmitReport(Record, frozen=True):
 @public
 def submit(
     release: StrPath,
-    submission: StrPath,
+    submission: StrPath | Rows,
     output: StrPath,
     *,
     team: str,
@@ -53,6 +54,8 @@ def submit(
     encoding: str | None = None,
 ) -> SubmitReport:
     """Freeze a forecast and hand it in. If that fails, the receipt stays and the same call goes on.
+
+    The submission may also be in memory: a DataFrame, a `Dataset` or a list of rows.
 
     Args:
         release: The release in which the round is open.
@@ -85,7 +88,7 @@ def submit(
         made, forecast = _made_before(examiner, receipt)
         period = round or made.period
         fingerprint = fingerprint_of(key)
-        given, _ = canonical_forecast(opened, submission, period, encoding)
+        given, _ = canonical_forecast(opened, source_of(submission), period, encoding)
         if (made.team, made.key, forecast) != (team, fingerprint, given):
             raise InputError(
                 f"{output}: this is the receipt of another forecast, team or key, and is never "
