@@ -21,10 +21,12 @@ def leaderboard() -> Command:
 
 
 def _summary(page: foreseal.Leaderboard, output: Path) -> Iterator[str]:
-    from foreseal.evaluate.leaderboard import round_status
+    from foreseal.evaluate.leaderboard import instructions, round_status
 
     refused = [f"  refused {each.name}: {each.refused}" for each in page.entries if each.refused]
     total = counted(len(page.entries), "entry", "entries")
+    if page.slice:
+        yield from wrapped([instructions.about_a_slice(page)])
     yield f"Scored {len(page.entries) - len(refused):,} of {total}"
     yield from synthetic(page.synthetic)
     yield from refused

@@ -40,7 +40,6 @@ class Slice(Record, frozen=True):
 
     def of(self, release: Release, questions: Sequence[Any]) -> list[Any]:
         """Raises InputError for a key or value that no question has, and if nothing is left."""
-        kept = {question.id for question in questions}
         for key, values in self.where.items():
             groups = grouped(release, questions, key)
             if unknown := [value for value in values if value not in groups]:
@@ -51,13 +50,16 @@ class Slice(Record, frozen=True):
                         for value in unknown
                     )
                 )
-            kept &= {question.id for value in values for question in groups[value]}
-        first = self.from_cutoff or date.min
-        occasion = release.protocol.occasion
-        chosen = [each for each in questions if each.id in kept and occasion(each)[0] >= first]
+        chosen = [each for each in questions if self.admits(release, each)]
         if not chosen:
             raise InputError(f"none of these questions has {self}")
         return chosen
+
+    def admits(self, release: Release, question: Any) -> bool:
+        facets = release.protocol.facets(question) if self.where else {}
+        cutoff, _ = release.protocol.occasion(question)
+        matches = all(facets.get(key, "") in values for key, values in self.where.items())
+        return matches and cutoff >= (self.from_cutoff or date.min)
 
     def __str__(self) -> str:
         parts = [f"the {key} {' or '.join(values)}" for key, values in self.where.items()]

@@ -44,6 +44,7 @@ from foreseal.verify.report import ForecastReport
 _STRAY = "these are not sound judgments of any entry here"
 _LATER_TEXT = "may have seen text from after the cutoff"
 _STILL_LOCKED = "it is time-locked and has forecasts for open questions, so it waits for the beacon"
+_WHOLE_ROUND = "a receipt is ranked on its whole round, and never on a slice; leave it out"
 _BY_A_TEAM = "its judgments are signed by a team's key, which never counts as a judge's"
 
 
@@ -178,6 +179,10 @@ class Admission:
 
     def _examined(self, entries: list[_Input]) -> list[_Input]:
         """The same entries with their receipts judged, and after them those that only locks held."""
+        if self._manifest.slice:
+            if receipts := [each.label for each in entries if is_receipt(each.path)]:
+                raise InputError(*(f"{label}: {_WHOLE_ROUND}" for label in receipts))
+            return entries
         for each in entries:
             if each.path and is_receipt(each.path):
                 with self._refusing(each):
@@ -226,6 +231,7 @@ class Admission:
                 scope,
                 self._manifest.allow_missing,
                 trust=(),
+                part=self._manifest.slice,
                 examined=each.examined,
                 reading=self._reading
                 if each.examined is None

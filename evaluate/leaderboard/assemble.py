@@ -21,7 +21,7 @@ from foreseal.evaluate.leaderboard.render import render
 from foreseal.evaluate.leaderboard.results import IN_DOUBT, Correction, Leaderboard, OpenRound
 from foreseal.evaluate.leaderboard.rosters import Rosters
 from foreseal.evaluate.leaderboard.round_status import statuses
-from foreseal.evaluate.leaderboard.undecided import sealed_doubts, sealed_teams
+from foreseal.evaluate.leaderboard.undecided import questions_that_left, sealed_doubts, sealed_teams
 from foreseal.evaluate.leaderboard.under_audits import under_audit, with_stakes
 from foreseal.evaluate.leaderboard.weighing import Weighing
 from foreseal.evaluate.leaderboard.what_if import beside_amended
@@ -33,11 +33,13 @@ from foreseal.release.bundles import Files, under
 from foreseal.release.checksums import sha256
 from foreseal.release.corrections import amendments, as_ranked
 from foreseal.release.reader import Release
+from foreseal.release.slices import Slice
 from foreseal.release.submissions import ReadOptions
 from foreseal.release.trust.anchors import load_signers
 from foreseal.release.trust.signatures import AUDIT_NAMESPACE, NAMESPACE
 from foreseal.release.trust.timestamps import Trust
 from foreseal.schemas.recipe import HUB_RULE
+from foreseal.schemas.rounds import round_scope
 from foreseal.support import canonical
 from foreseal.support.errors import InputError, suggest
 from foreseal.support.frames import EntrySource
@@ -69,6 +71,7 @@ def assemble(
     _ = release.answers, release.questions, release.scopes
     if manifest.scope:
         release.scope(manifest.scope)
+    slice_ids = _slice_ids(release, manifest)
     rosters = Rosters(release, trust, manifest)
     if manifest.format == 1:  # its intervals made no allowance for time
         method = method_named(manifest.interval)
@@ -102,8 +105,11 @@ def assemble(
             manifest.format,
             own_rule,
             rosters.by_key.shown_as,
+            manifest.slice,
+            slice_ids,
         )
-        sealed = sealed_teams(rosters, admission) if is_strict else {}
+        # A slice's page can hold no receipt, so it blames no team for the lack of one.
+        sealed = sealed_teams(rosters, admission) if is_strict and not manifest.slice else {}
         doubts = [*rosters.doubts(), *sealed_doubts(sealed, rosters)]
         tally = Tally(scored, rosters, ranked, rules, doubts)
         tables = beside_amended(tally, tally.tables(manifest.pairs), release)
@@ -120,7 +126,7 @@ def assemble(
     results = replace(
         empty_results(release, manifest, _command(manifest)),
         entries=tuple(admission.entrants),
-        unrevealed=rosters.unrevealed(admission.receipts),
+        unrevealed={} if manifest.slice else rosters.unrevealed(admission.receipts),
         boards=tables.boards,
         notes=tuple(
             dict.fromkeys(
@@ -164,6 +170,7 @@ def empty_results(release: Release, manifest: PageManifest, command: str) -> Lea
         amendments=tuple(Correction(a.version, a.reason, a.summary) for a in amendments(release)),
         verified=manifest.verified,
         tool_version=manifest.tool_version,
+        slice=manifest.slice or UNSET,
     )
 
 
@@ -189,6 +196,23 @@ def trusted(trust: Trust, signers: StrPath | None) -> tuple[tuple[str, ...], str
     ]
     own_roots = tuple(sorted(trust.roots - trust.built_in))
     return own_roots, sha256(canonical.row(keys)) if keys else None
+
+
+def _slice_ids(release: Release, manifest: PageManifest) -> frozenset[str]:
+    """The questions of a page's slice, with those that an amendment took out of the scope."""
+    if (part := manifest.slice) is None:
+        return frozenset()
+    scope = manifest.scope or release.protocol.default_scope
+    if scope in map(round_scope, release.recipe.rounds):
+        raise InputError(
+            "a round is ranked on all its questions, and never on a slice; leave out --scope, and "
+            f"pass --period {scope.removeprefix(round_scope(''))}"
+        )
+    ranked = as_ranked(release, scope)
+    asked = part.of(ranked, ranked.scope(scope))
+    left = (each.question for each in questions_that_left(ranked, scope))
+    asked += [each for each in left if part.admits(ranked, each)]
+    return frozenset(each.id for each in asked)
 
 
 def _require_known(manifest: PageManifest, scored: Sequence[Scored]) -> None:
@@ -240,9 +264,12 @@ def _command(manifest: PageManifest) -> str:
     def bare(label: str) -> str:
         return f"./{label}" if label.startswith("-") else label
 
+    part = manifest.slice or Slice({})
     trust = [word for name in manifest.trust for word in ("--trust", bare(name))]
     options = [
         ("--scope", manifest.scope),
+        *(("--where", f"{key}={each}") for key, values in part.where.items() for each in values),
+        ("--from-cutoff", part.from_cutoff and part.from_cutoff.isoformat()),
         ("--interval", manifest.interval != "t" and manifest.interval),
         ("--rank-by", manifest.rank_by),
         ("--baseline", manifest.baseline),

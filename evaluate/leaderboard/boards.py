@@ -139,6 +139,7 @@ class Tally:
             each.id: each
             for each in asked
             if protocol.task_of(each) == task
+            and self.rules.covers(each)
             and each.id in answers
             and protocol.is_scored(answers[each.id])
         }

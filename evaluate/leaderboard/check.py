@@ -10,6 +10,7 @@
 6. Standings that are in doubt leave it incomplete, and so does a round that the page takes for open
    and that had closed by the page's own stamp, or else by now.
 7. A page is of format 3 if its release is.
+8. A page of a slice holds no receipt and ranks no round, and the report says that it is of a slice.
 
 A page on withheld answers holds no entries, and `hidden/check.py` has the rules that take their place.
 """
@@ -25,6 +26,7 @@ from typing import Any
 
 from foreseal.evaluate.hidden.check import made_again
 from foreseal.evaluate.leaderboard.assemble import RESULTS, AssembledPage, assemble, trusted
+from foreseal.evaluate.leaderboard.instructions import about_a_slice
 from foreseal.evaluate.leaderboard.manifest import FORMAT, PageManifest
 from foreseal.evaluate.leaderboard.results import Leaderboard
 from foreseal.evaluate.leaderboard.signing_keys import keys_of_inputs, keys_of_release
@@ -266,6 +268,8 @@ class _PageCheck:
             _require_same(shared, {key: ours[key] for key in shared}, is_ours)
             raise IncompleteError(*(f"The standings and the rendered files: {e}" for e in others))
         _require_same(stated, made, is_ours)
+        if manifest.slice:
+            step.notes.append(about_a_slice(page.results))
         for gap in _locked_out(page.results, release):
             step.lacks(gap)
         if manifest.format > 1:

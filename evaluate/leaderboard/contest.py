@@ -23,6 +23,7 @@ from foreseal.evaluate.sheets import Column, Score, Sheet
 from foreseal.evaluate.sign_flips import SIGNIFICANCE
 from foreseal.release.ancestors import oldest_first
 from foreseal.release.reader import Release
+from foreseal.release.slices import Slice
 from foreseal.schemas.metrics import ACCURACY, Lead
 from foreseal.schemas.recipe import HUB_RULE
 
@@ -51,6 +52,12 @@ class PageRules:
     own_rule: str | None
     # The names under which the page may show the entry that a recipe names.
     shown_as: Callable[[str], Sequence[str]] = lambda name: [name]
+    # The slice that the page ranks on, if any, and the ids of the questions in it.
+    slice: Slice | None = None
+    slice_ids: frozenset[str] = frozenset()
+
+    def covers(self, question: Any) -> bool:
+        return self.slice is None or question.id in self.slice_ids
 
 
 @dataclass(frozen=True)
@@ -212,7 +219,9 @@ class Field:
     def summary(self) -> dict[str, Any]:
         """The keys of a Contest, but for its baselines."""
         kinds = tuple(sorted({kind for kind, _ in self._filled.values()}))
-        newer = {"stand_ins": kinds} if self.rules.format >= 3 else {}
+        newer: dict[str, Any] = {"stand_ins": kinds} if self.rules.format >= 3 else {}
+        if self.rules.slice:
+            newer["slice"] = self.rules.slice
         return (
             self.footing._asdict()
             | newer

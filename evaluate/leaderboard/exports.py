@@ -47,9 +47,10 @@ Row = dict[str, Any]
 def exports(page: Leaderboard, manifest: PageManifest, wording: Wording) -> dict[str, bytes]:
     results = _RESULTS if manifest.format == 1 else (*_RESULTS, "later_text")
     newer = _SINCE_FORMAT_3 if manifest.format >= 3 else ()
+    sliced = ("slice",) if page.slice else ()
     return {
-        "results.csv": _csv(page, (*results, *newer), _result_rows(page)),
-        "overall.csv": _csv(page, (*_OVERALL, *newer), _overall_rows(page)),
+        "results.csv": _csv(page, (*results, *newer, *sliced), _result_rows(page)),
+        "overall.csv": _csv(page, (*_OVERALL, *newer, *sliced), _overall_rows(page)),
         "results.md": ("\n\n".join(_markdown(page, manifest, wording)) + "\n").encode(),
         layout.CARD: _SPACE.encode(),
     }
@@ -58,6 +59,8 @@ def exports(page: Leaderboard, manifest: PageManifest, wording: Wording) -> dict
 def _csv(page: Leaderboard, header: Sequence[str], rows: Iterable[Row]) -> bytes:
     out = io.StringIO()
     about = {"release": page.release, "synthetic": page.synthetic}
+    if page.slice:
+        about["slice"] = f"only the questions with {page.slice}"
     writer = csv.DictWriter(out, header, extrasaction="ignore", lineterminator="\n")
     writer.writeheader()
     writer.writerows({key: inert(cell) for key, cell in (row | about).items()} for row in rows)
@@ -141,6 +144,8 @@ def _markdown(page: Leaderboard, manifest: PageManifest, wording: Wording) -> It
     yield f"# {escape(f'{page.name} {page.version}')}"
     if page.synthetic:
         yield f"**{instructions.SYNTHETIC}**"
+    if page.slice:
+        yield f"**{escape(instructions.about_a_slice(page))}**"
     yield escape(wording.about())
     for each in page.amendments:
         yield escape(f"Amended in version {each.version}: {each.reason} ({each.summary})")

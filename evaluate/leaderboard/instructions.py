@@ -21,6 +21,13 @@ _RANKINGS = {
 }
 
 
+def about_a_slice(page: Leaderboard) -> str:
+    return (
+        f"SLICE: only the questions with {page.slice}, which this page's maker chose. These are not "
+        "the standings on the whole question set, or those of any round."
+    )
+
+
 def download(manifest: PageManifest, release: Release) -> str | None:
     """The command that fetches the release, if it is known where from."""
     repository = release.recipe.dataset.repository or None

@@ -1,7 +1,7 @@
 """`leaderboard`: score entries on a verified release, and write the sealed page."""
 
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import get_args
 
@@ -22,6 +22,7 @@ from foreseal.evaluate.leaderboard.round_times import last_moment
 from foreseal.evaluate.leaderboard.signing_keys import keys_of_release
 from foreseal.release.folder import printable
 from foreseal.release.reader import is_remote
+from foreseal.release.slices import Slice, Where
 from foreseal.release.trust.anchors import load_trust
 from foreseal.release.write_seal import require_unsealed, with_seal
 from foreseal.support import VERSION, limits
@@ -50,6 +51,12 @@ def leaderboard(
     digest: str | None = None,
     columns: Mapping[str, str] | None = None,
     private: StrPath | None = None,
+    setting: Sequence[str] = (),
+    period: Sequence[str] = (),
+    field: Sequence[str] = (),
+    cutoff: date | str | None = None,
+    from_cutoff: date | str | None = None,
+    where: Where | None = None,
 ) -> Leaderboard:
     """Verify a release, score entries on it, and write a sealed page with their scored rows.
 
@@ -78,6 +85,13 @@ def leaderboard(
         columns: The name that the submissions have for one of our keys, such as `id` or `answer`.
         private: The folder of the release's withheld answers, to rank on those. The page then holds
             only hashes and rounded scores. A file's name is its team, and so is a folder of files.
+        setting: Rank only on the questions of these settings, such as `forecast` or `state`. This
+            and the next five make a slice, whose page takes no receipt.
+        period: Only those of these periods or rounds.
+        field: Only those of these fields.
+        cutoff: Only those with this cutoff.
+        from_cutoff: Only those with a cutoff from this day on.
+        where: Only those with these values of any other keys.
 
     Returns:
         What `results.json` holds. Read its `exit_code`.
@@ -97,6 +111,9 @@ def leaderboard(
     }
     if len(given[ENTRIES]) > limits.PAGE_ENTRIES:
         raise InputError(f"a page takes at most {limits.PAGE_ENTRIES:,} entries; make several")
+    part = Slice.given(where, cutoff, from_cutoff, setting=setting, period=period, field=field)
+    if private is not None and part:
+        raise InputError("a slice would give withheld answers away, so --private takes none")
     if private is not None:
         _require_plain(
             Path(private),
@@ -135,6 +152,7 @@ def leaderboard(
         release_signers=keys_of_release(opened, release) if given[AUDITS] else (),
         as_of=last_moment(opened, datetime.now(UTC)),
         columns=dict(sorted((columns or {}).items())),
+        slice=part,
     )
     paths = {place(kind, label): path for kind in given for label, path in given[kind].items()}
     if private is None:

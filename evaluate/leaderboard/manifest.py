@@ -11,6 +11,7 @@ from msgspec import field
 from foreseal.evaluate.leaderboard.results import Pairs
 from foreseal.release.checksums import sha256
 from foreseal.release.folder import printable
+from foreseal.release.slices import Slice
 from foreseal.release.submissions import ReadOptions
 from foreseal.schemas.base import Digest, Line, Record, Sha256
 from foreseal.schemas.plain_answers import OF_PROBABILITIES
@@ -59,7 +60,7 @@ class PageManifest(Record, frozen=True, kw_only=True, omit_defaults=True):
     times that had passed, which stands in for the clock so that the same inputs give the same page.
 
     A page on withheld answers holds no entry. `hidden` then lists each by its hash, in the order in
-    which they were scored.
+    which they were scored. A page with a `slice` ranks on that part of the scope alone.
     """
 
     format: Literal[1, 2, 3]
@@ -87,6 +88,15 @@ class PageManifest(Record, frozen=True, kw_only=True, omit_defaults=True):
     as_of: Time | None = None
     columns: dict[str, str] = field(default_factory=dict)
     hidden: tuple[HiddenEntry, ...] | None = None
+    slice: Slice | None = None
+
+    def __post_init__(self) -> None:
+        if self.slice is None:
+            return
+        if self.format < 3 or self.hidden is not None:
+            raise ValueError("a page on withheld answers, or before format 3, has no slice")
+        if not self.slice.where and not self.slice.from_cutoff:
+            raise ValueError("its slice names nothing")
 
     @property
     def reading(self) -> ReadOptions:

@@ -1,6 +1,6 @@
 """A leaderboard as `results.json` holds it. The page, the CSV and the Markdown show the same.
 
-A key that may be UNSET is absent from pages of the formats before it.
+A key that may be UNSET is absent from pages of the formats before it, or that have no use for it.
 """
 
 from datetime import datetime
@@ -9,6 +9,7 @@ from typing import Any, Literal
 from msgspec import UNSET, UnsetType
 
 from foreseal.evaluate.sheets import Calibration, Score
+from foreseal.release.slices import Slice
 from foreseal.release.trust.root import Root
 from foreseal.schemas.base import Record
 from foreseal.schemas.metrics import Interval, Lead
@@ -145,6 +146,7 @@ class Contest(Record, frozen=True, kw_only=True):
     `baselines`. Skills are stated against the entry `baseline`. `stand_ins` say what was put in the
     place of skipped questions. First place is `settled` unless something that is still undecided or
     unseen could change it, and `could_lead` names those who could then catch up with the leader.
+    With a `slice`, all of it is about that part of the scope alone.
     """
 
     task: str
@@ -166,6 +168,7 @@ class Contest(Record, frozen=True, kw_only=True):
     settled: bool | UnsetType = UNSET
     could_lead: tuple[str, ...] | UnsetType = UNSET
     earlier: tuple[EarlierRanking, ...] | UnsetType = UNSET
+    slice: Slice | UnsetType = UNSET
 
 
 class Board(Contest, frozen=True, kw_only=True):
@@ -251,6 +254,7 @@ class Leaderboard(Record, frozen=True):
     `unrevealed` maps a round to the teams of its roster whose receipt is not here. The release was
     verified in full for this page only if `verified`. `command` writes the page again. A
     `hidden` page is on withheld answers: it has only ranks and rounded scores, and `command` checks it.
+    A page with a `slice` ranks plain submissions on that part of their scope, and ranks no round.
     """
 
     release: str
@@ -272,6 +276,7 @@ class Leaderboard(Record, frozen=True):
     tool_version: str = ""
     rounds: tuple[RoundStatus, ...] | UnsetType = UNSET
     hidden: bool | UnsetType = UNSET
+    slice: Slice | UnsetType = UNSET
 
     @property
     def doubts(self) -> list[str]:

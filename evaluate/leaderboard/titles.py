@@ -84,7 +84,8 @@ def scope_name(scope: str) -> str:
 
 
 def extent_of(table: Table) -> str:
-    return scope_name(table.scope) if isinstance(table, Board) else "Overall"
+    whole = scope_name(table.scope) if isinstance(table, Board) else "Overall"
+    return f"{whole}, only the slice with {table.slice}" if table.slice else whole
 
 
 def title_of(table: Table, wording: Wording) -> str:

@@ -93,11 +93,15 @@ def _compared(audit: Audit, tally: Tally, rosters: Rosters, sealed: Collection[s
     rounds = {round_scope(name): name for name in (*rosters.closed, *rosters.voided)}
     found = _Comparison()
     agrees: dict[str, bool | None] = {}
+    if tally.rules.slice:  # such a page ranks no round
+        rounds = {}
     for scope in sorted({*rounds, *(each.entry.scope for each in tally.scored)}):
         release = tally.answers(scope)
         has_same_rules = protocol.meaning(release.recipe) == protocol.meaning(audit.audited.recipe)
         differing = {}
         for held in questions_of(release, scope, rosters):
+            if not tally.rules.covers(held.question):
+                continue
             id = held.question.id
             theirs = audit.answers.get(id)
             if theirs is not None and not (

@@ -71,7 +71,8 @@ class Weighing:
 
     def _held_in(self, scope: str) -> list[Held]:
         release = self._tally.answers(scope)
-        return [*questions_of(release, scope, self._rosters), *questions_that_left(release, scope)]
+        held = (*questions_of(release, scope, self._rosters), *questions_that_left(release, scope))
+        return [each for each in held if self._tally.rules.covers(each.question)]
 
     def _questions(self, task: str, scope: str) -> list[Held]:
         task_of = self._rosters.release.protocol.task_of

@@ -7,8 +7,9 @@ from random import Random
 
 import pytest
 from helpers.amendments import amend, mended_recipe, plum_counts_as_fig
-from helpers.evaluator import assert_scores_agree, run_evaluator
+from helpers.evaluator import as_flags, assert_scores_agree, run_evaluator
 from helpers.ideas import monthly_papers, write_ideas_recipe
+from helpers.pages import all_yes, write_chances, yes_or_no
 from helpers.questions import (
     LEVELS,
     OPTIONS,
@@ -16,7 +17,9 @@ from helpers.questions import (
     make_open_questions_release,
     make_questions_release,
     some_questions,
+    write_forecast,
 )
+from helpers.quizzes import INDEXES, colours, make_quiz
 from helpers.releases import (
     DATA,
     FIELDS,
@@ -191,6 +194,99 @@ def test_ideas_agree_on_a_scope_on_a_round_and_after_a_withdrawal(ideas_server, 
     assert [each["results"]["forecast/ideas"]["hit"] for each in reports] == [0.75, 0.5, 0.5]
     assert reports[2]["amended"]["results"]["forecast/ideas"]["scored"] == 1
     assert run_evaluator(amended, submission, "--judgments", judgments).returncode == 2
+    for part in {"cutoff": "2024-08-01"}, {"period": ["2024-08"], "field": ["fruit"]}:
+        sliced = assert_scores_agree(release, submission, None, judgments, **part)
+        assert 0 < sliced["results"]["forecast/ideas"]["scored"] < 4
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        {"setting": ["state"]},
+        {"period": ["2024H1", "2024H2"], "field": ["fruit"]},
+        {"cutoff": "2024-07-01"},
+        {"from_cutoff": "2024-07-01", "where": {"task": ["trend", "shares"]}},
+        {"field": ["tools"], "where": {"field": ["fruit"], "group": ["tools"]}},
+    ],
+)
+def test_attention_agrees_on_a_slice(part, pristine, tmp_path):
+    forecasts = attention_forecasts(pristine, tmp_path / "forecast.jsonl")
+    whole = assert_scores_agree(pristine, forecasts)
+    assert assert_scores_agree(pristine, forecasts, **part)["results"] != whole["results"]
+    assert "\nSLICE" in run_evaluator(pristine, forecasts, *as_flags(part)).stdout
+
+
+def test_questions_agree_on_a_slice_that_is_all_that_the_entry_has(tmp_path):
+    release = make_questions_release(tmp_path)
+    whole = write_forecast(release, tmp_path / "whole.jsonl")
+    north = write_rows(tmp_path / "north.jsonl", read_rows(whole)[::2])
+    for entry in whole, north:
+        for scope, count in (None, 4), ("test", 2):
+            where = {"region": ["north"], "type": ["binary", "number"]}
+            results = assert_scores_agree(release, entry, scope, where=where)["results"]
+            assert [each["scored"] for each in results.values()] == [count, count]
+
+
+def test_an_amended_round_agrees_on_a_slice(tmp_path):
+    release, resolved = make_open_questions_release(tmp_path), tmp_path / "resolved"
+    foreseal.resolve(release, resolved, version="2", answers=[tmp_path / "outcome.jsonl"])
+    mended = write_rows(tmp_path / "mended.jsonl", [{"id": "r-b0", "answer": "no"}])
+    amended = amend(resolved, tmp_path / "next", "3", answers=[mended])
+    for region, differs in ("north", True), ("south", False):
+        report = assert_scores_agree(
+            amended, tmp_path / "forecast.jsonl", f"round-{ROUND}", where={"region": [region]}
+        )
+        assert (report["amended"]["results"] != report["results"]) == differs
+
+
+def test_a_slice_keeps_the_order_that_the_release_gives_its_periods(tmp_path):
+    """Without `pilot`, the names would be dates, and in another order."""
+    periods = ["Jan2024", "Feb2024", "Mar2024", "Apr2024", "pilot"]
+    questions = [q | {"round": periods[n // 3]} for n, q in enumerate(yes_or_no(15))]
+    release = make_questions_release(tmp_path, questions, all_yes(questions))
+    entry = write_chances(tmp_path / "entry.jsonl", [0.5 + n / 900 for n in range(15)])
+    report = assert_scores_agree(release, entry, period=periods[:4])
+    assert report["results"]["questions/binary"]["scored"] == 12
+
+
+def test_a_slice_of_answers_is_scored_on_the_same_split(tmp_path):
+    rows = colours(8)
+    release = make_quiz(tmp_path, {"dev.jsonl": rows[:4], "test.jsonl": rows[4:]}, **INDEXES)
+    ids = [each["id"] for each in read_rows(release / "questions.jsonl")]
+    entry = write_rows(tmp_path / "entry.jsonl", [{"id": id, "answer": "red"} for id in ids[1:]])
+    options = {"allow_missing": True, "where": {"group": ids[5:]}}
+    assert assert_scores_agree(release, entry, **options)["scope"] == "all"
+    write_rows(entry, read_rows(entry)[3:])
+    options["where"] = {"type": ["choice"]}
+    assert assert_scores_agree(release, entry, **options)["scope"] == "test"
+
+
+@pytest.mark.parametrize(
+    ("part", "message"),
+    [
+        ({"where": {"colour": ["red"]}}, "these questions have no key 'colour'"),
+        ({"period": ["1999H1"]}, "none of these questions has the period '1999H1'"),
+        ({"from_cutoff": "2099-01-01"}, "none of these questions has a cutoff from 2099-01-01 on"),
+        ({"cutoff": "soon"}, "--cutoff"),
+    ],
+)
+def test_both_refuse_a_slice_that_names_no_question(part, message, pristine, tmp_path):
+    forecasts = attention_forecasts(pristine, tmp_path / "forecast.jsonl")
+    done = run_evaluator(pristine, forecasts, *as_flags(part))
+    assert done.returncode == 2 and message in done.stderr
+    with pytest.raises(foreseal.InputError, match=message):
+        foreseal.score(pristine, forecasts, **part)
+
+
+def test_a_question_without_a_cutoff_is_before_every_day(tmp_path):
+    release = make_questions_release(tmp_path)
+    entry = write_forecast(release, tmp_path / "entry.jsonl")
+    for flag in "--cutoff", "--from-cutoff":
+        assert run_evaluator(release, entry, flag, "2024-01-01").returncode == 2
+    edit_rows(release / "questions.jsonl", lambda rows: rows[0].update(cutoff="2024-01-01"))
+    reseal(release)
+    for flag in "--cutoff", "--from-cutoff":
+        assert "binary: 1 scored" in run_evaluator(release, entry, flag, "2024-01-01").stdout
 
 
 EDITS = {

@@ -32,17 +32,27 @@ def assert_within(ours, theirs, place=""):
         assert ours == theirs, place
 
 
-def assert_scores_agree(release, submission, scope=None, judgments=None):
+def as_flags(keywords):
+    for key, value in keywords.items():
+        if key == "where":
+            value = [f"{name}={each}" for name, values in value.items() for each in values]
+        flag = "--" + key.replace("_", "-")
+        for each in value if isinstance(value, list) else [value]:
+            yield flag if each is True else f"{flag}={each}"
+
+
+def assert_scores_agree(release, submission, scope=None, judgments=None, **options):
     """Returns the evaluator's report."""
     flags = [
         *(["--scope", scope] if scope else []),
         *(["--judgments", judgments] if judgments else []),
     ]
-    done = run_evaluator(release, submission, "--json", *flags)
+    done = run_evaluator(release, submission, "--json", *flags, *as_flags(options))
     assert (done.returncode, done.stderr) == (0, "")
     report = foreseal.score(
-        release, submission, scope=scope, judgments=[judgments] if judgments else ()
+        release, submission, scope=scope, judgments=[judgments] if judgments else (), **options
     )
     ours, theirs = json.loads(done.stdout), json.loads(msgspec.json.encode(report))
     assert_within({key: ours[key] for key in ("release", "scope", "results", "amended")}, theirs)
+    assert ours["slice"] == theirs["slice"]
     return ours
