@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from importlib import import_module
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,25 @@ from foreseal.support.spreadsheets import inert
 
 _LEADING = ("id", "task", "group", "judge")
 _TRAILING = ("forecast", "answer")
+
+
+class QuestionRows(list[dict[str, Any]]):
+    """A dict for each question and judge. All have the same keys."""
+
+    def to_pandas(self) -> Any:
+        """The same rows as a DataFrame, in which a value that is not defined is NaN."""
+        try:
+            pandas = import_module("pandas")
+        except ImportError:
+            raise InputError("a DataFrame needs pandas; run `pip install pandas`") from None
+        return pandas.DataFrame(self)
+
+    def _repr_html_(self) -> str:
+        from foreseal.support import notebook
+
+        header = list(self[0]) if self else []
+        rows = ([row.get(key) for key in header] for row in self)
+        return notebook.document([notebook.table("", header, rows)])
 
 
 def results_of(sheets: Iterable[Sheet]) -> dict[str, Any]:
@@ -65,6 +85,18 @@ def require_replaceable(path: Path) -> None:
             )
 
 
+def question_rows(release: Release, entry: Entry, scorecard: Scorecard) -> QuestionRows:
+    """The rows of the file, with every column in each, and with infinity as a number."""
+    rows = [row for sheet in scorecard.sheets for row in _rows(release, entry, sheet)]
+    metrics = _metrics_in(rows)
+    return QuestionRows(
+        {key: row[key] for key in _LEADING}
+        | {name: None if row.get(name) is None else float(row[name]) for name in metrics}
+        | canonical.parse_row(canonical.row({key: row[key] for key in _TRAILING}), dict)
+        for row in rows
+    )
+
+
 def write_per_question(path: Path, release: Release, entry: Entry, scorecard: Scorecard) -> None:
     """One row for each question and judge: CSV if the name says so, and otherwise JSON Lines."""
     rows = [row for sheet in scorecard.sheets for row in _rows(release, entry, sheet)]
@@ -106,10 +138,14 @@ def _spelt(value: float | None) -> float | str | None:
     return value if value is None or math.isfinite(value) else str(value)
 
 
+def _metrics_in(rows: Sequence[dict[str, Any]]) -> list[str]:
+    keys = dict.fromkeys(key for row in rows for key in row)
+    return [key for key in keys if key not in _LEADING + _TRAILING]
+
+
 def _as_csv(rows: Sequence[dict[str, Any]]) -> bytes:
-    metrics = dict.fromkeys(key for row in rows for key in row if key not in _LEADING + _TRAILING)
     out = StringIO()
-    writer = csv.DictWriter(out, [*_LEADING, *metrics, *_TRAILING], lineterminator="\n")
+    writer = csv.DictWriter(out, [*_LEADING, *_metrics_in(rows), *_TRAILING], lineterminator="\n")
     writer.writeheader()
     for row in rows:
         nested = {key: row[key] and canonical.row(row[key]).decode().strip() for key in _TRAILING}

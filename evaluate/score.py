@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, ClassVar, Literal, TypedDict, Unpack
 
 from foreseal.evaluate.amended_scores import AmendedScores, amended_scores, score_entry
 from foreseal.evaluate.breakdown import (
+    QuestionRows,
+    question_rows,
     require_replaceable,
     results_by,
     results_of,
@@ -36,6 +38,8 @@ _SLOW = (
     "verifying the release first, which takes a while. To skip that, pass the digest that its "
     "maintainer announced as --digest, or pass --no-verify"
 )
+# Where a report keeps what `per_question` needs. It is no key of the record, so no JSON has it.
+_SCORED = "_scored"
 
 
 class ScoreOptions(TypedDict, total=False):
@@ -57,7 +61,7 @@ class ScoreOptions(TypedDict, total=False):
     exact: bool
 
 
-class ScoreReport(Record, frozen=True, kw_only=True):
+class ScoreReport(Record, frozen=True, kw_only=True, dict=True):
     """An entry's scores. `results` holds the protocol's record for each task.
 
     With several judges, that is the first one's, and `judges` has them all. `ignored` counts rows
@@ -67,6 +71,8 @@ class ScoreReport(Record, frozen=True, kw_only=True):
     first final answers, and `amended` under today's if those differ. An entry that
     `gives_answers` has no probabilities, and so only the metrics of answers.
     """
+
+    _shown_by: ClassVar[str] = "foreseal.evaluate.score_display"
 
     release: str
     synthetic: bool
@@ -95,6 +101,21 @@ class ScoreReport(Record, frozen=True, kw_only=True):
     @property
     def exit_code(self) -> int:
         return 0 if self.receipt is None else self.receipt.exit_code
+
+    def per_question(self) -> QuestionRows:
+        """A list with a dict for each question, under the columns of `--per-question`.
+
+        A notebook shows it as a table, and its `to_pandas()` gives a DataFrame.
+
+        Raises:
+            InputError: The scores are rounded, or this is a copy of the report that `score` gave.
+        """
+        if (scored := vars(self).get(_SCORED)) is None:
+            raise InputError(
+                "this report has no per-question results: they would give withheld answers away "
+                "without exact=True, and a copy of a report never has them"
+            )
+        return question_rows(*scored)
 
 
 @public
@@ -213,7 +234,7 @@ def score(
     if eval_results is not None:
         results = results_of(scorecard.sheets)
         write_eval_results(Path(eval_results), release, opened, entry, results)
-    return ScoreReport(
+    report = ScoreReport(
         release=opened.digest,
         synthetic=opened.recipe.dataset.synthetic,
         scope=entry.scope,
@@ -234,6 +255,9 @@ def score(
         amended=amended_scores(scorecard),
         **scorecard.details,
     )
+    if not is_rounded:
+        vars(report)[_SCORED] = ranked, entry, scorecard
+    return report
 
 
 def _on_its_own_scope(release: Release, read: Callable[[str | None], Entry]) -> Entry:

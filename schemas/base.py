@@ -1,6 +1,7 @@
 """What all records share."""
 
-from typing import Annotated
+from importlib import import_module
+from typing import Annotated, ClassVar
 
 from msgspec import Meta, Struct
 
@@ -22,3 +23,10 @@ Count = Annotated[int, Meta(ge=0)]
 
 class Record(Struct, frozen=True, forbid_unknown_fields=True):
     """An immutable record with exactly the keys that it declares."""
+
+    # The module whose `blocks` lays it out in a notebook. Only a notebook loads that.
+    _shown_by: ClassVar[str] = "foreseal.support.notebook"
+
+    def _repr_html_(self) -> str:
+        frame = import_module(Record._shown_by)
+        return str(frame.document(import_module(self._shown_by).blocks(self)))

@@ -180,6 +180,13 @@ def _markdown(page: Leaderboard, manifest: PageManifest, wording: Wording) -> It
 
 
 def _standings(table: Table) -> str:
+    header, rows = standings_cells(table)
+    return markdown.table(list(map(markdown.escape, header)), rows)
+
+
+def standings_cells(table: Table) -> tuple[list[str], list[Sequence[object]]]:
+    """The header and the rows of a table, as plain text."""
+
     def cell(score: Score | None) -> str:
         if score is None or score.interval is None:
             return figure(score.value if score else None)
@@ -206,7 +213,7 @@ def _standings(table: Table) -> str:
     for name, values in table.baselines.items():
         cells = {"Entry": name} | {metric: figure(value) for metric, value in values.items()}
         rows.append([cells.get(column, "") for column in columns])
-    return markdown.table(list(map(markdown.escape, columns)), rows)
+    return list(columns), rows
 
 
 def _stamp(entrant: Entrant) -> str:

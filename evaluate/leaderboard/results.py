@@ -4,7 +4,7 @@ A key that may be UNSET is absent from pages of the formats before it, or that h
 """
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from msgspec import UNSET, UnsetType
 
@@ -256,6 +256,8 @@ class Leaderboard(Record, frozen=True):
     `hidden` page is on withheld answers: it has only ranks and rounded scores, and `command` checks it.
     A page with a `slice` ranks plain submissions on that part of their scope, and ranks no round.
     """
+
+    _shown_by: ClassVar[str] = "foreseal.evaluate.leaderboard.display"
 
     release: str
     name: str

@@ -198,7 +198,7 @@ def test_rows_load_no_library_of_tables(yes):
     script = (
         "import sys, foreseal\n"
         "rows = [{'id': f'q{n}', 'p': 0.5, 'note': object()} for n in range(6)]\n"
-        "foreseal.score(sys.argv[1], rows)\n"
+        "foreseal.score(sys.argv[1], rows).per_question()._repr_html_()\n"
         "print({'pandas', 'datasets', 'pyarrow'} & sys.modules.keys())"
     )
     done = subprocess.run([sys.executable, "-c", script, yes], capture_output=True, text=True)
