@@ -15,6 +15,7 @@ from helpers.questions import (
     LEVELS,
     make_open_questions_release,
     make_questions_release,
+    play_round,
     write_forecast,
 )
 from helpers.quizzes import INDEXES, NUMBERS, colours, make_quiz, only_result, sums
@@ -302,3 +303,17 @@ def test_a_name_is_the_team_on_withheld_answers(tmp_path):
         ("red", 1),
     ]
     assert foreseal.verify_page(tmp_path / "page", release=release).findings == ()
+
+
+def test_a_receipt_keeps_its_teams_name_whatever_the_dict_calls_it(tmp_path, tsa):
+    release, (red, blue) = play_round(tmp_path, tsa)
+    table = pd.DataFrame(read_rows(write_forecast(release, tmp_path / "mine.jsonl")))
+    entries = {"blue": red, "Other": blue, "red": table}
+    page = foreseal.leaderboard(release, entries, tmp_path / "page", trust=[tsa.root])
+    timings = {each.name: each.timing for each in page.entries}
+    assert timings == {
+        "red": "prospective",
+        "blue": "prospective",
+        "red (unconfirmed)": "retrospective",
+    }
+    assert foreseal.verify_page(tmp_path / "page", release=release, trust=[tsa.root])

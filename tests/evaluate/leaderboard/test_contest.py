@@ -12,6 +12,7 @@ from foreseal.evaluate.leaderboard.contest import Contender, Field, Footing, Pag
 from foreseal.evaluate.leaderboard.rosters import Owed
 from foreseal.evaluate.scoring import Scoring
 from foreseal.evaluate.sheets import Column, Score, Sheet
+from foreseal.release.slices import Slice
 from foreseal.release.trust.root import Root
 from foreseal.schemas.metrics import Lead, Metric
 
@@ -270,3 +271,12 @@ def test_a_team_forfeits_what_a_roster_promised_on_this_footing(group, judge, fo
         questions=lambda *key: key in {("task", "round-1"), ("task", "round-2")},
     )
     assert boards.Tally._forfeits(tally, footing) == forfeits
+
+
+def test_a_slice_covers_its_own_questions_and_is_named_in_the_summary():
+    part, found = Slice({"period": ("spring",)}), field(entry("a", column(0.5)))
+    questions = [Stub(id=id) for id in "ab"]
+    assert list(map(found.rules.covers, questions)) == [True, True]
+    found.rules = PageRules(WORDING, student, None, None, 2, None, slice=part, slice_ids={"a"})
+    assert list(map(found.rules.covers, questions)) == [True, False]
+    assert found.summary()["slice"] == part
