@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, ClassVar, Literal, TypedDict, Unpack
 
 from foreseal.evaluate.amended_scores import AmendedScores, amended_scores, score_entry
 from foreseal.evaluate.breakdown import (
+    QuestionRows,
+    question_rows,
     require_replaceable,
     results_by,
     results_of,
@@ -27,6 +29,7 @@ from foreseal.schemas.base import Record
 from foreseal.schemas.rounds import Timing, round_scope
 from foreseal.support import VERSION
 from foreseal.support.errors import InputError, public, warn
+from foreseal.support.frames import Rows, source_of
 from foreseal.support.options import taking, with_options
 from foreseal.support.paths import StrPath, several
 from foreseal.verify.report import ForecastReport
@@ -35,6 +38,8 @@ _SLOW = (
     "verifying the release first, which takes a while. To skip that, pass the digest that its "
     "maintainer announced as --digest, or pass --no-verify"
 )
+# Where a report keeps what `per_question` needs. It is no key of the record, so no JSON has it.
+_SCORED = "_scored"
 
 
 class ScoreOptions(TypedDict, total=False):
@@ -56,7 +61,7 @@ class ScoreOptions(TypedDict, total=False):
     exact: bool
 
 
-class ScoreReport(Record, frozen=True, kw_only=True):
+class ScoreReport(Record, frozen=True, kw_only=True, dict=True):
     """An entry's scores. `results` holds the protocol's record for each task.
 
     With several judges, that is the first one's, and `judges` has them all. `ignored` counts rows
@@ -66,6 +71,8 @@ class ScoreReport(Record, frozen=True, kw_only=True):
     first final answers, and `amended` under today's if those differ. An entry that
     `gives_answers` has no probabilities, and so only the metrics of answers.
     """
+
+    _shown_by: ClassVar[str] = "foreseal.evaluate.score_display"
 
     release: str
     synthetic: bool
@@ -95,12 +102,27 @@ class ScoreReport(Record, frozen=True, kw_only=True):
     def exit_code(self) -> int:
         return 0 if self.receipt is None else self.receipt.exit_code
 
+    def per_question(self) -> QuestionRows:
+        """A list with a dict for each question, under the columns of `--per-question`.
+
+        A notebook shows it as a table, and its `to_pandas()` gives a DataFrame.
+
+        Raises:
+            InputError: The scores are rounded, or this is a copy of the report that `score` gave.
+        """
+        if (scored := vars(self).get(_SCORED)) is None:
+            raise InputError(
+                "this report has no per-question results: they would give withheld answers away "
+                "without exact=True, and a copy of a report never has them"
+            )
+        return question_rows(*scored)
+
 
 @public
 @taking(ScoreOptions)
 def score(
     release: StrPath,
-    submission: StrPath,
+    submission: StrPath | Rows,
     *,
     scope: str | None = None,
     allow_missing: bool = False,
@@ -122,6 +144,8 @@ def score(
     **options: Unpack[ScoreOptions],
 ) -> ScoreReport:
     """Score a submission on a scope, or a receipt on its round, from the published files alone.
+
+    The submission may also be in memory: a DataFrame, a `Dataset` or a list of rows.
 
     Args:
         release: A folder, or a Hub address.
@@ -160,13 +184,13 @@ def score(
         InputError: The submission is invalid, or its questions have no answers yet.
     """
     method_named(interval)  # a wrong name should not wait for the verification
+    source = source_of(submission)
     if verify is None and digest is None and is_slow_to_verify(release):
         warn(_SLOW)
     verify = digest is None if verify is None else verify
     opened = open_for_scoring(release, digest, verify, trust)
-    path = Path(submission)
     method = method_for(interval, opened)
-    if allow_missing and is_receipt(path):
+    if allow_missing and is_receipt(source):
         raise InputError(
             "a receipt is scored on its whole round, so --allow-missing does not apply"
         )
@@ -191,13 +215,13 @@ def score(
         has_private_answers=is_private,
     )
     entry = (
-        read(opened, path, scope)
+        read(opened, source, scope)
         if scope
-        else _on_its_own_scope(opened, partial(read, opened, path))
+        else _on_its_own_scope(opened, partial(read, opened, source))
     )
     if is_rounded and opened.protocol.may_skip(opened.recipe) and entry.submission.missing:
         raise InputError(
-            f"{path}: it skips questions, so its score could tell the others' answers; add --exact"
+            f"{source}: it skips questions, so its score could tell the others' answers; add --exact"
         )
     scorecard = score_entry(opened, entry, scorer, method)
     ranked = as_ranked(opened, entry.scope)
@@ -210,7 +234,7 @@ def score(
     if eval_results is not None:
         results = results_of(scorecard.sheets)
         write_eval_results(Path(eval_results), release, opened, entry, results)
-    return ScoreReport(
+    report = ScoreReport(
         release=opened.digest,
         synthetic=opened.recipe.dataset.synthetic,
         scope=entry.scope,
@@ -231,6 +255,9 @@ def score(
         amended=amended_scores(scorecard),
         **scorecard.details,
     )
+    if not is_rounded:
+        vars(report)[_SCORED] = ranked, entry, scorecard
+    return report
 
 
 def _on_its_own_scope(release: Release, read: Callable[[str | None], Entry]) -> Entry:
