@@ -54,7 +54,9 @@ nav:
       - docs/questions.md
       - docs/benchmarks.md
       - docs/hidden.md
+      - docs/documents.md
       - docs/convert.md
+      - docs/datasets.md
       - docs/hub.md
       - docs/amend.md
       - docs/protocols.md
@@ -64,6 +66,7 @@ nav:
   - Take part:
       - docs/forecasting.md
       - docs/agents.md
+      - docs/notebooks.md
   - Check someone's work:
       - docs/verify.md
       - docs/auditor.md

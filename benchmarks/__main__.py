@@ -14,6 +14,7 @@ import bagit
 
 import foreseal
 from benchmarks.forecast_hub import require_same_figures, write_hub
+from benchmarks.own_data import DOCUMENTS, JOIN, ROWS, write_documents, write_tables
 from benchmarks.pairs import HEADING, Pair, Peer, Timed, command, compare, timed, watch
 from benchmarks.searching import Searches
 from benchmarks.workload import PAPERS, Workload
@@ -122,6 +123,40 @@ class Bench:
         ):
             yield _watched(words, 1_000_000)
 
+    def tables(self) -> Iterator[Pair | str]:
+        files = write_tables(self._scratch / "tables")
+        old = files["old"].parent
+        for work, name in (("`diff`", "new"), ("`diff`, rows shuffled", "shuffled")):
+            join = (PYTHON, "-c", JOIN, files["old"], files[name])
+            [table] = foreseal.diff(old, files[name].parent).tables
+            if table.added + table.removed + table.changed != int(subprocess.check_output(join)):
+                raise AssertionError("the peer counts other rows")
+            ours = command(FORESEAL, "diff", old, files[name].parent)
+            yield from compare(work, ours, {"DuckDB's join": Peer(command(*join), 2)}, self._runs)
+        yield "\n| Work | Rows | Time | Peak memory |\n|---|--:|--:|--:|"
+        for words in (
+            ["seal", old, "--name", "reviews", "--version", "1"],
+            ["verify", old],
+            ["diff", old, files["new"].parent],
+            ["diff", old, files["shuffled"].parent],
+        ):
+            yield _watched(words, ROWS)
+
+    def documents(self) -> Iterator[str]:
+        recipe = write_documents(self._scratch / "news")
+        release = self._scratch / "news-release"
+        os.environ["FORESEAL_CACHE"] = str(self._scratch / "cache")
+        search = [
+            "search",
+            release,
+            "the results of large language models",
+            "--cutoff",
+            "2025-01-01",
+        ]
+        yield "\n| Work | Documents | Time | Peak memory |\n|---|--:|--:|--:|"
+        for words in (["build", recipe, "-o", release], ["verify", release], search, search):
+            yield _watched(words, DOCUMENTS)
+
     def _build(self, work: str, recipe: Path, sources: list[Path]) -> list[Pair]:
         def ours() -> float:
             seconds = command(FORESEAL, "build", recipe, "-o", self._scratch / "built")()
@@ -188,13 +223,26 @@ def _watched(words: Sequence[object], size: int) -> str:
 
 
 def main() -> None:
-    usual = ["quick", "verify", "build", "search", "wide", "score", "hub", "help", "memory"]
+    usual = [
+        "quick",
+        "verify",
+        "build",
+        "search",
+        "wide",
+        "score",
+        "hub",
+        "help",
+        "tables",
+        "memory",
+    ]
     parser = ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"of {', '.join(usual)}, large and million")
+    parser.add_argument(
+        "parts", nargs="*", help=f"of {', '.join(usual)}, large, million and documents"
+    )
     parser.add_argument("--folder", type=Path, default=Path(".bench"))
     parser.add_argument("--runs", type=int, default=5)
     asked = parser.parse_args()
-    if unknown := set(asked.parts) - {*usual, "large", "million"}:
+    if unknown := set(asked.parts) - {*usual, "large", "million", "documents"}:
         parser.error(f"there is no part {min(unknown)!r}")
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     bench, missed = Bench(asked.folder, asked.runs), False

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
+
+from msgspec import UNSET, UnsetType
 
 from foreseal.builders.report import BuildReport
 from foreseal.schemas.amendments import PaperChange
@@ -42,4 +44,5 @@ class Draft:
     # Of an amendment: the documents that it moves or withdraws, and the texts that must be gone.
     moved: Sequence[PaperChange] = ()
     withdrawn: Sequence[str] = ()
+    withdrawn_kind: Literal["document"] | UnsetType = UNSET
     withdrawn_texts: Mapping[str, str] = field(default_factory=dict)

@@ -11,6 +11,7 @@ from foreseal.release import layout
 from foreseal.release.folder import Folder, LocalFolder, explain_mismatch, hash_files
 from foreseal.release.reader import is_remote, open_folder
 from foreseal.release.sealed import Broken, Sealed
+from foreseal.schemas.corpus import part_path
 from foreseal.schemas.findings import Finding
 from foreseal.support.errors import InputError
 from foreseal.support.file_names import lies_beside_data
@@ -58,7 +59,8 @@ def files_of(source: Source, notes: list[str]) -> dict[str, Path]:
     folder = open_folder(address)
     if folder.origin != address:
         notes.append(f"{address} can move; to repeat this build, name {folder.origin}")
-    is_release = layout.resembles_release(folder.names) and not config
+    has_papers = layout.resembles_release(folder.names) and not folder.has(part_path(0))
+    is_release = has_papers and not config
     if layout.has_our_layout(folder.names) and not is_release:
         config = config or "questions"  # its splits have only some of each question's keys
     return _in_folder(folder, address, None if is_release else _of_config(folder, config or None))

@@ -42,7 +42,7 @@ class SourceOptions(TypedDict, total=False):
         encoding: The text encoding of your tables, such as `cp1251`. Needed only for text
             that is not Unicode, which by default is read as Windows-1252.
         memberships: Your own labels of the papers, in place of those that the terms give.
-        skip_invalid: Report bad records of papers, and go on without them.
+        skip_invalid: Report bad records of papers or documents, and go on without them.
         workers: How many processes to use. By default, one for each core, up to 8.
     """
 
@@ -61,10 +61,12 @@ class BuildOptions(SourceOptions, total=False):
     Attributes:
         sources: Files, folders or Hub addresses to read, in place of the recipe's own.
         answers: Tables of a question set's answers, in place of the recipe's own.
+        documents: Tables of a question set's documents, in place of the recipe's own.
         private: The folder that gets the withheld answers, or has them from an earlier build.
         allow_recent: Accept papers of the last 14 days, which arXiv may not all have announced.
     """
 
+    documents: Sequence[StrPath]
     private: StrPath | None
     allow_recent: bool
 
@@ -76,6 +78,7 @@ class ResolveOptions(BuildOptions, total=False):
         sources: The new papers.
         questions: Tables of questions to add to a question set.
         answers: Tables of answers to add to a question set.
+        documents: Tables of documents to add to a question set. They may repeat those that it has.
         private: The folder of the withheld answers, which are then published.
         memberships: Labels for the new papers, if the release's labels were imported.
         allow_gaps: Accept sources in which no paper is dated for weeks on end.
@@ -89,7 +92,7 @@ class AmendOptions(SourceOptions, total=False):
     """The corrections.
 
     Attributes:
-        withdraw: The ids of papers whose text must go, for good.
+        withdraw: The ids of papers or documents whose text must go, for good.
         recipe: A recipe with the mended rules. The release keeps its own dates and rounds.
         sources: Papers that the release lacks, or mended questions of a question set.
         answers: Tables of answers that replace those of a question set.

@@ -7,7 +7,7 @@ from foreseal.schemas.base import Record
 
 
 class BuildReport(Record, frozen=True, kw_only=True):
-    """What `build` or `resolve` made."""
+    """What `build` or `resolve` made. `documents` counts those of a question set that has any."""
 
     digest: str
     name: str
@@ -16,6 +16,7 @@ class BuildReport(Record, frozen=True, kw_only=True):
     questions: int
     scopes: dict[str, int]
     warnings: tuple[str, ...]
+    documents: int | None = None
 
 
 class RowChange(Record, frozen=True):

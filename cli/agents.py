@@ -47,7 +47,7 @@ def _exported(report: foreseal.ExportReport) -> Iterator[str]:
     if report.cutoff:
         yield f"{counted(report.papers, 'corpus record')} from before {report.cutoff}"
     if report.revised:
-        yield f"The text or arXiv id of {report.revised:,} of them is from the cutoff or later."
+        yield f"The text, or the arXiv id, of {report.revised:,} of them is from the cutoff or later."
     yield from synthetic(report.synthetic)
     yield from section("Warnings", report.warnings)
 

@@ -170,13 +170,13 @@ GENERIC = {
         Synopsis(
             "foreseal.cli.forecasts",
             "search",
-            "Search a field's papers as they stood before a cutoff.",
-            "release 'tool use' --field agents --cutoff 2025-01-01",
+            "Search a release's documents as they stood before a cutoff.",
+            "release 'tool use' --cutoff 2025-01-01",
         ),
         Synopsis(
             "foreseal.cli.agents",
             "export",
-            "Write one cutoff's questions and papers, for any agent.",
+            "Write one cutoff's questions and documents, for any agent.",
             "release --cutoff 2025-01-01 -o sandbox",
         ),
         Synopsis(

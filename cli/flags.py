@@ -63,6 +63,7 @@ SHARED = {
     "sources": Flag(kind=list[str]),
     "questions": Flag(kind=list[str]),
     "answers": Flag(kind=list[str]),
+    "documents": Flag(kind=list[str]),
 }
 
 # The fields of `Model`, each of which is a flag of any command whose function takes one.

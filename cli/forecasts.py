@@ -23,9 +23,9 @@ def search() -> Command:
 def _found(report: foreseal.SearchReport) -> Iterator[str]:
     yield from synthetic(report.synthetic)
     for hit in report.results:
-        yield f"{hit.score:6.2f}  {hit.id}  {hit.date}  {hit.title}"
+        yield f"{hit.score:6.2f}  {hit.id}  {hit.date}  {hit.title or hit.abstract[:60]}"
     if not report.results:
-        yield "No paper before the cutoff holds a word of the query."
+        yield "Nothing before the cutoff holds a word of the query."
     yield from section("Warnings", report.warnings)
 
 

@@ -10,6 +10,7 @@ from foreseal.cli.families import wording_of_protocol, wording_of_record
 from foreseal.cli.flags import pairs
 from foreseal.support.commands import Command, Flag
 from foreseal.support.reports import section, synthetic
+from foreseal.support.wording import counted
 
 
 def init() -> Command:
@@ -91,6 +92,8 @@ def built(report: foreseal.BuildReport) -> Iterator[str]:
     if own:
         yield from own.contents(report)
     yield f"{report.questions:,} questions: {scopes}"
+    if report.documents is not None:
+        yield counted(report.documents, "document")
     if own:
         yield from own.intake(report)
     if report.warnings:

@@ -78,15 +78,15 @@ def plain_runner(
     forecaster: str | OwnForecaster,
     show: Sequence[str] = (),
     render: Callable[[Any], Any] = lambda question: question,
-) -> Runner:
-    """For a protocol without evidence: its no-skill forecast, or a user's code."""
+) -> CodeRunner:
+    """A protocol's no-skill forecast, or a user's code. It is given no evidence."""
     protocol = release.protocol
     recipe = release.recipe
     keys = several(show)
     for key in keys:
         grouped(release, list(release.questions.values()), key)  # refuses one that no question has
 
-    def no_skill(question: Any, _: None) -> object:
+    def no_skill(question: Any, _: object) -> object:
         forecast = protocol.no_skill(recipe, question)
         if forecast is not None:
             row = protocol.write_forecast(recipe, question, forecast)

@@ -5,7 +5,7 @@ methods raise ValueError with a message for the agent. Each writes to disk befor
 """
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
@@ -65,7 +65,10 @@ class Desk:
         self.terms = terms
         self.output = output
         self._log = work_folder(output) / SEARCHES
-        self.searches = Counter(search.question for search in _past_searches(self._log))
+        self.searches = Counter[str]()
+        self._found: dict[str, set[str]] = defaultdict(set)
+        for search in _past_searches(self._log):
+            self._count(search)
         self.rows = self._past_rows()
 
     def list_questions(self, offset: int, unanswered: bool) -> dict[str, Any]:
@@ -108,6 +111,10 @@ class Desk:
         ]
         return {"papers": papers, "searches_left": tool.left}
 
+    def get_document(self, id: str, document: str, offset: int) -> dict[str, Any]:
+        tool = self.handout.search_tool(self._question(id), self.terms.search_budget, 0)
+        return tool.open(document, offset, self._found[id])
+
     def get_image(self, id: str) -> dict[str, Any]:
         release = self.handout.release
         if not (uri := Forecasting.of(release.protocol).image(release, self._question(id))):
@@ -137,8 +144,12 @@ class Desk:
         name = self.terms.forecaster
         return canonical_row(release, question, forecast, name, later_text=self.handout.later_text)
 
-    def _record(self, search: Search) -> None:
+    def _count(self, search: Search) -> None:
         self.searches[search.question] += 1
+        self._found[search.question].update(each.id for each in search.retrieved)
+
+    def _record(self, search: Search) -> None:
+        self._count(search)
         with self._log.open("ab") as file:
             file.write(canonical.row(search))
             file.flush()

@@ -1,4 +1,4 @@
-"""`export`: one cutoff's questions and papers, as a folder that any agent may be given."""
+"""`export`: one cutoff's questions and documents, as a folder that any agent may be given."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -53,7 +53,7 @@ def export(
     show: Sequence[str] = (),
     with_answers: bool = False,
 ) -> ExportReport:
-    """Write one cutoff's questions, a submission template, and the papers before that cutoff.
+    """Write one cutoff's questions, a submission template, and the documents before that cutoff.
 
     For text or choice questions, the folder also holds a task for lm-evaluation-harness.
 
@@ -110,26 +110,28 @@ def export(
 
 
 def _write_corpora(root: Path, handout: Handout) -> tuple[int, int]:
-    """How many papers were written, and how many of them have later text."""
+    """How many documents were written, and how many of them have later text."""
     cutoff = handout.cutoff
     if not handout.evidence or not cutoff:
         return 0, 0
     occasion = handout.release.protocol.occasion
     written = revised = 0
     for field in sorted({occasion(each)[1] for each in handout.questions.values()}):
-        papers = handout.evidence.documents(field, cutoff)
-        write_files(root, {layout.corpus(field): canonical.rows(papers)})
-        written += len(papers)
-        revised += sum(paper.is_revised_since(cutoff) for paper in papers)
+        (path := root / layout.corpus(field)).parent.mkdir(exist_ok=True)
+        with path.open("wb") as file:
+            for document in handout.evidence.each_document(field, cutoff):
+                file.write(canonical.row(document))
+                written += 1
+                revised += document.is_revised_since(cutoff)
     return written, revised
 
 
 def _readme(handout: Handout, shown: Sequence[dict[str, Any]]) -> str:
     opening = "export-answers" if all(ANSWER in each["form"] for each in shown) else "export"
-    texts = Prompts(__package__, opening, "export-papers", "export-later-text")
+    texts = Prompts(__package__, opening, "export-papers", "export-documents", "export-later-text")
     parts = [texts.fill(opening, questions=layout.QUESTIONS, template=TEMPLATE)]
     if handout.evidence:
-        parts.append(texts.fill("export-papers", cutoff=handout.cutoff))
+        parts.append(texts.fill(f"export-{handout.evidence.noun}s", cutoff=handout.cutoff))
     if handout.later_text:
         parts.append(texts.fill("export-later-text"))
     if handout.release.recipe.dataset.synthetic:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from foreseal.forecast.ask_code import plain_runner
-from foreseal.forecast.documents import Evidence
+from foreseal.forecast.evidence import Evidence
 from foreseal.forecast.runner import Runner
 from foreseal.schemas.registry import Part
 from foreseal.support.errors import InputError

@@ -6,8 +6,9 @@ from functools import lru_cache
 from typing import Any
 
 from foreseal.forecast.forecasting import Forecasting
-from foreseal.forecast.search.tool import SearchTool
+from foreseal.forecast.search.tool import RESULTS, SearchTool
 from foreseal.forecast.view import View
+from foreseal.models.prompts import Prompts
 from foreseal.release.reader import Release
 from foreseal.release.slices import Slice, Where, grouped, sliced
 from foreseal.schemas.plain_answers import PlainAnswer
@@ -35,7 +36,7 @@ class Handout:
         self._forecasting = Forecasting.of(release.protocol)
         self.evidence = self._forecasting.evidence(release, allow_later_text)
         if allow_later_text and not self.evidence:
-            raise InputError("--allow-later-text does not apply to a release without papers")
+            raise InputError("--allow-later-text does not apply to a release without documents")
         self.show = sorted(set(several(show)))
         for key in self.show:
             grouped(release, questions, key)  # refuses a key that no question has
@@ -82,6 +83,16 @@ class Handout:
     def later_text(self) -> bool:
         return self.evidence is not None and self.evidence.allow_later_text
 
+    @property
+    def opens_documents(self) -> bool:
+        """Whether an agent may read the whole of what it has found."""
+        return self.evidence is not None and self.evidence.opens_in_full
+
+    def about_searching(self, cutoff: date | None, budget: int) -> str:
+        """What an agent is told of its search."""
+        name = f"searching-{self.evidence.noun if self.evidence else ''}s"
+        return Prompts(__package__, name).fill(name, cutoff=cutoff, budget=budget, results=RESULTS)
+
     def require_dated(self) -> None:
         """For a reader who will get documents. Raises UndatedText."""
         if self.evidence:
@@ -102,7 +113,7 @@ class Handout:
 
     def search_tool(self, question: Any, budget: int, used: int) -> SearchTool:
         cutoff, field = self.release.protocol.occasion(question)
-        return SearchTool(self._view(field, cutoff), budget, used)
+        return SearchTool(self._view(field, cutoff), budget, used, opens=self.opens_documents)
 
     def _new_view(self, field: str, cutoff: date) -> View:
         return View(field, cutoff, self.evidence.documents(field, cutoff) if self.evidence else ())

@@ -39,6 +39,7 @@ class RunOptions(TypedDict, total=False):
         allow_later_text: Also show text that is undated, or is from the cutoff or later.
         show: The `details` of a question set that your own forecaster gets. By default, none.
         model: The model that answers text, choice and binary questions, or that a forecaster calls.
+            Where a question set has documents, it searches them.
         evidence: What the agent may search: `history` (the default), `window` or `closed`.
         search_budget: The agent's searches for each question. By default, 5.
         carry_forward: Have the agent estimate the recent state first.

@@ -1,6 +1,5 @@
 """What an agent's run leaves beside its submission: transcripts, and a manifest that sums them up."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from operator import attrgetter
@@ -8,7 +7,6 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import Any, TypeVar
 
-from foreseal.forecast.documents import DatedDocument
 from foreseal.forecast.outputs import submission_bytes
 from foreseal.models.journal import work_folder
 from foreseal.release.checksums import sha256
@@ -34,11 +32,6 @@ class RunRecord:
 
 def recent_start(cutoff: date) -> date:
     return add_months(cutoff, -6)
-
-
-def recent_share(papers: Sequence[DatedDocument], cutoff: date) -> float | None:
-    start = recent_start(cutoff)
-    return fmean(paper.date >= start for paper in papers) if papers else None
 
 
 def save(

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from foreseal.forecast.desk import SEARCHES, Desk, open_desk
 from foreseal.forecast.handout import Handout
 from foreseal.forecast.outputs import submission_path
-from foreseal.forecast.search.tool import RESULTS, require_budget
+from foreseal.forecast.search.tool import require_budget
 from foreseal.models.journal import work_folder
 from foreseal.models.prompts import Prompts
 from foreseal.release.reader import open_release
@@ -131,8 +131,12 @@ def mcp_server(desk: Desk) -> "MCPServer":
     async def search(
         question_id: str, query: str, start_date: str | None = None, end_date: str | None = None
     ) -> dict[str, Any]:
-        """Search a question's papers by keywords. The dates are YYYY-MM-DD, and are included."""
+        """Search a question's documents by keywords. The dates are YYYY-MM-DD, and are included."""
         return relay(desk.search, question_id, query, start_date, end_date)
+
+    async def get_document(question_id: str, document_id: str, offset: int = 0) -> dict[str, Any]:
+        """Read a document that a search found. A long one goes on at its `next_offset`."""
+        return relay(desk.get_document, question_id, document_id, offset)
 
     async def answer(question_id: str, forecast: dict[str, Any]) -> dict[str, Any]:
         """Record a forecast: the question's `form` with every null filled in. The last one counts."""
@@ -145,6 +149,8 @@ def mcp_server(desk: Desk) -> "MCPServer":
         server.add_tool(tool)
     if desk.terms.search_budget:
         server.add_tool(search)
+        if desk.handout.opens_documents:
+            server.add_tool(get_document)
     if any(getattr(each, "image", None) for each in desk.handout.questions.values()):
         server.add_tool(get_image, structured_output=False)
     return server
@@ -158,11 +164,7 @@ def _listen(server: "MCPServer", port: int) -> None:
 
 
 def _instructions(desk: Desk) -> str:
-    texts = Prompts(__package__, "serve", "searching")
-    terms = desk.terms
-    if not terms.search_budget:
-        return texts.fill("serve")
-    searching = texts.fill(
-        "searching", cutoff=terms.cutoff, budget=terms.search_budget, results=RESULTS
-    )
-    return f"{texts.fill('serve')}\n\n{searching}"
+    opening = Prompts(__package__, "serve").fill("serve")
+    if not (budget := desk.terms.search_budget):
+        return opening
+    return f"{opening}\n\n{desk.handout.about_searching(desk.terms.cutoff, budget)}"

@@ -16,6 +16,7 @@ class Outcome(Record, frozen=True):
     memberships: Line | None = None
     questions: tuple[Line, ...] = ()
     answers: tuple[Line, ...] = ()
+    documents: tuple[Line, ...] = ()
     columns: dict[str, Line] = field(default_factory=dict)
     encoding: Line | None = None
     skip_invalid: bool = False

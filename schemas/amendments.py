@@ -4,6 +4,8 @@ import datetime as dt
 from collections.abc import Mapping
 from typing import Any, Literal
 
+from msgspec import UNSET, UnsetType
+
 from foreseal.schemas.base import Digest, Line, Name, Record
 from foreseal.schemas.recipe import RoundName
 from foreseal.support.errors import excerpt
@@ -79,6 +81,8 @@ class Amendment(Record, frozen=True, kw_only=True):
     scopes: Changes
     files: Changes
     papers: tuple[PaperChange, ...]
+    # What the withdrawn ones are, if they are not papers.
+    withdrawn_kind: Literal["document"] | UnsetType = UNSET
 
     def __str__(self) -> str:
         return f"version {self.version} ({self.summary}): {self.reason}"
@@ -89,7 +93,7 @@ class Amendment(Record, frozen=True, kw_only=True):
         moved = {each.id for each in self.papers}.difference(self.withdrawn)
         rules = [each for each in self.rules if each.key != HIDDEN_CORRECTIONS]
         parts = (
-            (self.withdrawn, "paper", "withdrawn"),
+            (self.withdrawn, self.withdrawn_kind or "paper", "withdrawn"),
             (self.voided_rounds, "round", "voided"),
             (self.voided_questions, "question", "voided"),
             (rules, "rule", "changed"),

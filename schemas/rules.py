@@ -62,7 +62,6 @@ class Rules(ABC):
     notices: ClassVar[tuple[str, ...]] = ()
     fixed_folders: ClassVar[tuple[str, ...]] = ()
     history_files: ClassVar[tuple[str, ...]] = ()
-    file_sets: ClassVar[tuple[FileSet, ...]] = ()
 
     def schemas(self) -> Mapping[str, Any]:
         """Its records, by the names under which their JSON Schemas are published."""
@@ -87,6 +86,10 @@ class Rules(ABC):
             Table("questions", QUESTIONS, self.question_kind),
             Table("answers", ANSWERS, self.answer_kind),
         ]
+
+    def file_sets(self, recipe: Any) -> Sequence[FileSet]:
+        """Those of its files that Croissant reads together."""
+        return ()
 
     def splits(self, recipe: Any) -> list[Table]:
         """The files that load as the splits of the Hub's default config, each under its name."""

@@ -115,7 +115,8 @@ def columnar_rows(file: Unpacked, kind: str, choose: Choose) -> Iterator[Row]:
 
 
 def _parquet_batches(source: Any, room: _Room, choose: Choose) -> Iterator[Any]:
-    parquet = pq.ParquetFile(source)
+    # Without a buffer, a whole row group is in memory at once.
+    parquet = pq.ParquetFile(source, buffer_size=limits.MIB, pre_buffer=False)
     groups = list(map(parquet.metadata.row_group, range(parquet.num_row_groups)))
     room.require(sum(group.total_byte_size for group in groups))
     check_names(parquet.schema_arrow.names, room.name)

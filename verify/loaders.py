@@ -44,7 +44,7 @@ def check_loaders(
             yield Finding("unexpected", name, "loaders would obey it, and not the card; remove it")
         elif (twin := ours.get(_folded(name), name)) != name:
             yield Finding("unexpected", name, f"on macOS and Windows it would replace {twin}")
-    for each in protocol.file_sets:
+    for each in protocol.file_sets(recipe):
         for name in _loaded_clutter(sealed.locate(layout.SUMS).parent, each.pattern):
             message = f"it is not sealed, but Croissant's {each.pattern} would load it; remove it"
             yield Finding("unexpected", printable(name), message)

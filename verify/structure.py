@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from foreseal.release import layout
 from foreseal.release.corrections import own_files
+from foreseal.release.sealed import Broken
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.manifests import Dataset, describe
 from foreseal.schemas.recipe import Recipe
@@ -75,7 +76,11 @@ def _row_digests(contents: Contents, recipe: Recipe, dataset: Dataset) -> dict[s
         return {}
     if not contents.sound.issuperset(release.protocol.data_files(recipe)):
         return dataset.row_digests
-    return release.protocol.row_digests(recipe, release.sealed.locate)
+    try:
+        return release.protocol.row_digests(recipe, release.sealed.locate)
+    except Broken as broken:
+        contents.structure.findings += broken.findings
+        return dataset.row_digests
 
 
 def _spelling_problems(data: bytes, rows: Iterable[Any]) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """`amend`: a child that corrects its parent, with a record of exactly what changed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -25,7 +25,7 @@ from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas.amendments import Amendment, changes
 from foreseal.schemas.base import Record
 from foreseal.schemas.rounds import round_scope
-from foreseal.support import canonical
+from foreseal.support import canonical, limits
 from foreseal.support.atomic import new_folder, require_vacant, write_files
 from foreseal.support.errors import InputError, excerpt, public, suggest
 from foreseal.support.options import one_line, taking, with_options
@@ -120,6 +120,7 @@ def amend(
             scopes=changes(parent.scopes, protocol.scopes(draft.recipe, draft.questions)),
             files=changes(own, {name: sha256(data) for name, data in files.items()}),
             papers=tuple(draft.moved),
+            withdrawn_kind=draft.withdrawn_kind,
         )
         if not record.summary:
             raise InputError("nothing would change; `foreseal amend --help` lists the corrections")
@@ -164,12 +165,20 @@ def _carried(parent: Release, draft: Draft, recipe: StrPath | None) -> dict[str,
 
 
 def _require_gone(root: Path, texts: Mapping[str, str]) -> None:
-    """A second record of a paper, or a file of the maintainer's, may hold its text too."""
+    """A second record of a document, or a file of the maintainer's, may hold its text too."""
+    forms = {id: (text.encode(), canonical.row(text)[1:-2]) for id, text in texts.items()}
     for name in walk(root) if texts else ():
-        data = (root / name).read_bytes()
-        for id, text in texts.items():
-            if text.encode() in data or canonical.row(text)[1:-2] in data:
-                raise InputError(
-                    f"{name} would still hold the abstract of {id}; withdraw the paper that "
-                    "repeats it too, or take it out of that file"
-                )
+        for data in _pieces(root / name, by_line=layout.is_corpus(name)):
+            for id, (plain, in_json) in forms.items():
+                if plain in data or in_json in data:
+                    raise InputError(
+                        f"{name} would still hold the text of {id}; withdraw the record that "
+                        "repeats it too, or take it out of that file"
+                    )
+
+
+def _pieces(path: Path, by_line: bool) -> Iterator[bytes]:
+    """A corpus may not fit in memory, and has each text within one line."""
+    with path.open("rb") as file:
+        while piece := b"".join(file.readlines(limits.LINE_BYTES)) if by_line else file.read():
+            yield piece

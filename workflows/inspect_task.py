@@ -31,7 +31,7 @@ from foreseal.evaluate.intervals import student
 from foreseal.evaluate.scoring import Scoring
 from foreseal.forecast.forecasting import Forecasting
 from foreseal.forecast.handout import Handout
-from foreseal.forecast.search.tool import RESULTS, require_budget
+from foreseal.forecast.search.tool import in_full, most_calls, require_budget
 from foreseal.models.prompts import CORRECTION, Prompts
 from foreseal.release.reader import Release, open_release
 from foreseal.release.slices import Slice, Where, sliced
@@ -40,7 +40,7 @@ from foreseal.schemas.runs import TRIES
 from foreseal.support.errors import InputError
 from foreseal.workflows.collect import LATER_TEXT_KEY, RELEASE_KEY, SEARCHES_KEY, forecast_in
 
-PROMPTS = Prompts("foreseal.forecast", "question", "searching")
+PROMPTS = Prompts("foreseal.forecast", "question")
 
 
 @task
@@ -73,7 +73,7 @@ def forecast(
     @solver
     def offer_search() -> Solver:
         async def solve(state: TaskState, generate: Generate) -> TaskState:
-            state.tools = [_search(handout, state, budget)] if budget else []
+            state.tools = _tools(handout, state, budget) if budget else []
             return state
 
         return solve
@@ -103,6 +103,8 @@ def _input(handout: Handout, question: Any, budget: int) -> str | list[ChatMessa
     release = handout.release
     forecasting = Forecasting.of(release.protocol)
     prompt = forecasting.plain_prompt(release.recipe, question, handout.show)
+    if prompt and budget:
+        prompt = f"{handout.about_searching(question.cutoff, budget)}\n\n{prompt}"
     prompt = prompt or _prompt_with_a_form(handout, question, budget)
     if (image := forecasting.image(release, question)) is None:
         return prompt
@@ -114,18 +116,17 @@ def _prompt_with_a_form(handout: Handout, question: Any, budget: int) -> str:
     parts = [shown[key] for key in ("context", "text") if key in shown]
     parts += [f"{key}: {text}" for key, text in shown.get("details", {}).items()]
     if budget:
-        parts.append(
-            PROMPTS.fill("searching", cutoff=question.cutoff, budget=budget, results=RESULTS)
-        )
+        parts.append(handout.about_searching(question.cutoff, budget))
     form = json.dumps(shown["form"], ensure_ascii=False)
     return PROMPTS.fill("question", question="\n\n".join(parts), form=form)
 
 
-def _search(handout: Handout, state: TaskState, budget: int) -> Tool:
+def _tools(handout: Handout, state: TaskState, budget: int) -> list[Tool]:
     question = handout.questions[str(state.sample_id)]
+    found = set[str]()
 
     async def search(query: str, start_date: str | None = None, end_date: str | None = None) -> str:
-        """Search the field's papers by keywords, optionally within dates.
+        """Search the documents by keywords, optionally within dates.
 
         Args:
             query: Keywords.
@@ -139,8 +140,27 @@ def _search(handout: Handout, state: TaskState, budget: int) -> Tool:
             raise ToolError(f"{error}. Searches left: {tool.left}.") from None
         finally:
             state.store.set(SEARCHES_KEY, tool.used)
+            found.update(tool.found)
 
-    return ToolDef(search, name="search").as_tool()
+    async def get_document(document_id: str, offset: int = 0) -> str:
+        """Read a document that a search found. A long one comes in parts.
+
+        Args:
+            document_id: Its id.
+            offset: Where to go on in a long one.
+        """
+        try:
+            return in_full(
+                handout.search_tool(question, budget, 0).open(document_id, offset, found)
+            )
+        except ValueError as error:
+            raise ToolError(f"{error}.") from None
+
+    tools = [ToolDef(search, name="search")]
+    if handout.opens_documents:
+        # Inspect would cut a long result short, and the next part would not follow on.
+        tools.append(ToolDef(get_document, name="get_document", max_output=0))
+    return [each.as_tool() for each in tools]
 
 
 async def _investigate(
@@ -149,9 +169,10 @@ async def _investigate(
     """Let the model search while its budget lasts, and correct a reply that is not valid."""
     question = handout.questions[str(state.sample_id)]
     failures = 0
-    for turn in range(budget + TRIES):
-        searches = max(turn - failures, state.store.get(SEARCHES_KEY, 0))
-        if state.tools and searches >= budget:
+    allowed = most_calls(budget, handout.opens_documents)
+    for turn in range(allowed + TRIES):
+        calls = max(turn - failures, state.store.get(SEARCHES_KEY, 0))
+        if state.tools and calls >= allowed:
             state.tool_choice = "none"
         state = await generate(state, tool_calls="single")
         if isinstance(state.messages[-1], ChatMessageTool):

@@ -1,1 +1,1 @@
-"""Searching the papers before a cutoff."""
+"""Searching the documents before a cutoff."""

@@ -1,14 +1,13 @@
-"""BM25 over the papers before a cutoff, with statistics from those papers and no others.
+"""BM25 over the documents before a cutoff, with statistics from those and no others.
 
 rank-bm25's `BM25Okapi`, with its defaults, defines the scores. Filtering the results of a larger
-index would leak: later papers change the weights of words, and so the ranking.
+index would leak: later documents change the weights of words, and so the ranking.
 """
 
 import datetime as dt
 import sys
-from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -16,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foreseal.forecast.documents import DatedDocument
+from foreseal.forecast.search.shelf import as_shelf
 from foreseal.schemas.base import Record
 from foreseal.schemas.times import Window
 from foreseal.support.errors import InputError
@@ -25,13 +25,14 @@ K1 = 1.5
 B = 0.75
 EPSILON = 0.25
 NO_MATCH = -np.inf
+_POSTINGS_KEPT = 4_000_000
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 
 
 class Hit(Record, frozen=True):
-    """A paper that a search found, with its BM25 score."""
+    """A paper or document that a search found, with its BM25 score. `abstract` is how it opens."""
 
     id: str
     date: dt.date
@@ -43,34 +44,31 @@ class Hit(Record, frozen=True):
 class Engine:
     """Subclasses score; the cutoff and the ranking are the same for all."""
 
-    def __init__(self, papers: Sequence[DatedDocument]) -> None:
-        self._papers = sorted(papers, key=lambda paper: (paper.date, paper.id))
-        self._days = [paper.date for paper in self._papers]
+    def __init__(self, documents: Sequence[DatedDocument]) -> None:
+        self._shelf = as_shelf(documents)
 
     def search(
         self, query: str, cutoff: dt.date, k: int, within: Window | None = None
     ) -> list[Hit]:
-        """`within` narrows the results; the statistics stay those of all papers before the cutoff."""
+        """`within` narrows the results; the statistics stay those of all before the cutoff."""
         if k < 1:
             raise InputError(f"the number of results must be at least 1, not {k}")
-        size = self._count_before(cutoff)
+        shelf = self._shelf
+        size = shelf.count_before(cutoff)
         if not size:
             return []
         scores = self._score(tokens(query), size)
         if within:
-            scores[: self._count_before(within.start)] = NO_MATCH
-            scores[self._count_before(within.end) :] = NO_MATCH
+            days = shelf.days[:size]
+            scores[(days < within.start.toordinal()) | (days >= within.end.toordinal())] = NO_MATCH
         places = _contenders(scores, k)
-        papers = map(self._papers.__getitem__, places.tolist())
-        found = zip(papers, scores[places].tolist(), strict=True)
-        ranked = sorted(found, key=lambda pair: (-round(pair[1], 9), pair[0].id))
-        return [Hit(p.id, p.date, p.title, p.abstract, score) for p, score in ranked[:k]]
-
-    def _count_before(self, day: dt.date) -> int:
-        return bisect_left(self._days, day)
+        found = zip(places.tolist(), scores[places].tolist(), strict=True)
+        ranked = sorted(found, key=lambda pair: (-round(pair[1], 9), shelf.id_order(pair[0])))
+        best = ((shelf.at(place), score) for place, score in ranked[:k])
+        return [Hit(each.id, each.date, each.title, each.abstract, score) for each, score in best]
 
     def _score(self, query: list[bytes], size: int) -> Floats:
-        """The scores of the first `size` papers, with NO_MATCH for those that hold no query token."""
+        """The scores of the first `size` texts, with NO_MATCH for those that hold no query token."""
         raise NotImplementedError
 
 
@@ -90,58 +88,69 @@ class ReferenceEngine(Engine):
     def _score(self, query: list[bytes], size: int) -> Floats:
         from rank_bm25 import BM25Okapi
 
-        texts = [tokens(paper.text) for paper in self._papers[:size]]
+        texts = [tokens(each.searched_text) for each in self._shelf[:size]]
         holds = [not set(query).isdisjoint(text) for text in texts]
         return np.where(holds, BM25Okapi(texts).get_scores(query), NO_MATCH)
 
 
 @dataclass(frozen=True)
 class _Statistics:
+    """Of the first so many texts. `least_weight` stands in for a word that most of them hold."""
+
     frequencies: Ints
-    weights: Floats
+    least_weight: float
     norms: Floats
-    # For each word that was asked for, the papers that hold it and what it adds to their scores.
-    parts: dict[int, tuple[Ints, Floats]] = field(default_factory=dict)
 
 
 class FastEngine(Engine):
-    """One index for every cutoff: in date order, a cutoff is a prefix of each posting list."""
+    """One index for every cutoff: in the shelf's order, a cutoff is a prefix of each posting list."""
 
-    def __init__(self, papers: Sequence[DatedDocument]) -> None:
-        from foreseal.forecast.search.index import Index  # Arrow takes long to import
+    def __init__(self, documents: Sequence[DatedDocument]) -> None:
+        super().__init__(documents)
+        self._index = self._shelf.words
+        self._word = cache(self._index.word)
+        self._statistics = cache(self._statistics_of)
+        # For each word and size that was asked for, the texts that hold it and what it adds to them.
+        self._parts: dict[tuple[int, int], tuple[Ints, Floats]] = {}
+        self._postings_kept = 0
 
-        super().__init__(papers)
-        self._index = Index(self._papers)
-        self._postings = cache(self._index.postings)
-        self._statistics: dict[int, _Statistics] = {}
-
-    def _at(self, size: int) -> _Statistics:
-        if size not in self._statistics:
-            frequencies = self._index.frequencies(size)
-            weights = np.log(size - frequencies + 0.5) - np.log(frequencies + 0.5)
-            weights[weights < 0] = EPSILON * weights[frequencies > 0].mean()
-            lengths = self._index.lengths[:size]
-            norms = K1 * (1 - B + B * lengths / (lengths.sum() / size))
-            self._statistics[size] = _Statistics(frequencies, weights, norms)
-        return self._statistics[size]
+    def _statistics_of(self, size: int) -> _Statistics:
+        frequencies = self._index.frequencies(size)
+        # Summed by frequency, so that not even the rounding depends on what later texts hold.
+        words = np.bincount(frequencies, minlength=2)[1:]
+        weights = _weight(np.arange(1, len(words) + 1), size)
+        least = EPSILON * (words * weights).sum() / max(words.sum(), 1)
+        lengths = self._index.lengths[:size]
+        norms = K1 * (1 - B + B * lengths / (max(lengths.sum(), 1) / size))
+        return _Statistics(frequencies, least, norms)
 
     def _score(self, query: list[bytes], size: int) -> Floats:
-        vocabulary = self._index.vocabulary
         scores = np.zeros(size)
         lacks = np.ones(size, bool)
-        for word in (vocabulary[token] for token in query if token in vocabulary):
-            places, part = self._part(word, self._at(size))
+        for word in (each for each in map(self._word, query) if each is not None):
+            places, part = self._parts.get((word, size)) or self._new_part(word, size)
             np.add.at(scores, places, part)
             lacks[places] = False
         scores[lacks] = NO_MATCH
         return scores
 
-    def _part(self, word: int, statistics: _Statistics) -> tuple[Ints, Floats]:
-        if word not in statistics.parts:
-            places, counts = (each[: statistics.frequencies[word]] for each in self._postings(word))
-            saturation = counts * (K1 + 1) / (counts + statistics.norms[places])
-            statistics.parts[word] = places, statistics.weights[word] * saturation
-        return statistics.parts[word]
+    def _new_part(self, word: int, size: int) -> tuple[Ints, Floats]:
+        statistics = self._statistics(size)
+        frequency = statistics.frequencies[word]
+        places, counts = (each[:frequency] for each in self._index.postings(word))
+        weight = _weight(frequency, size)
+        saturation = counts * (K1 + 1) / (counts + statistics.norms[places])
+        part = places, (statistics.least_weight if weight < 0 else weight) * saturation
+        if self._postings_kept > _POSTINGS_KEPT:
+            self._parts = {}
+            self._postings_kept = 0
+        self._parts[word, size] = part
+        self._postings_kept += len(places)
+        return part
+
+
+def _weight(frequency: Any, size: int) -> Any:
+    return np.log(size - frequency + 0.5) - np.log(frequency + 0.5)
 
 
 ENGINES: dict[str, type[Engine]] = {"fast": FastEngine, "reference": ReferenceEngine}

@@ -1,89 +1,153 @@
 """Which texts hold each word, and how often.
 
 Texts are indexed a few thousand at a time, on threads. Such a segment's arrays fit the processor's
-cache, and neither numpy nor Arrow holds Python's lock.
+cache, and neither numpy nor Arrow holds Python's lock. An entry is one word of one segment, and a
+posting is one text of an entry. The postings of all the segments lie end to end.
 """
 
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from foreseal.forecast.documents import DatedDocument
+from foreseal.forecast.search.arrays import Arrays, ArrayStore, Ints, SortedTexts
 from foreseal.release.folder import worker_count
+from foreseal.support import limits
 from foreseal.support.letters import BORDER, SPACE, TEXTS_AT_ONCE, letters_of
 
-Ints = NDArray[np.integer[Any]]
-
 SEGMENT = 4096
+_SEGMENT_CHARACTERS = 8 * limits.MIB
 
 
 class _Segment(NamedTuple):
     """The postings of its word n are those from `bounds[n]` up to `bounds[n + 1]`."""
 
-    first: int
     lengths: Ints
     words: Any
     bounds: Ints
     texts: Ints
     counts: Ints
 
-    def frequencies(self, size: int) -> Ints:
-        """For each of its words, how many of the index's first `size` texts hold it."""
-        if size >= self.first + len(self.lengths):
-            return np.diff(self.bounds)
-        running = np.concatenate([[0], np.cumsum(self.texts < size)])
-        return np.diff(running[self.bounds])
-
 
 class Index:
-    def __init__(self, papers: Sequence[DatedDocument]) -> None:
-        with ThreadPoolExecutor(worker_count(None)) as pool:
-            starts = range(0, len(papers) or 1, SEGMENT)
-            self._segments = list(pool.map(lambda at: _segment(papers, at), starts))
-        self.lengths = np.concatenate([each.lengths for each in self._segments])
-        coded = pc.dictionary_encode(pa.concat_arrays([each.words for each in self._segments]))
-        self.vocabulary = {word[1:]: n for n, word in enumerate(coded.dictionary.to_pylist())}
-        # An entry is one word of one segment. This is its word's number in the whole vocabulary.
-        entries = np.from_dlpack(coded.indices)
-        self._first_entries = np.cumsum([0, *(len(each.words) for each in self._segments)])
-        self._numbers = np.split(entries, self._first_entries[1:-1])
-        self._by_word = np.argsort(entries)
-        self._word_bounds = np.concatenate([[0], np.cumsum(np.bincount(entries))])
+    """It reads the arrays that `write_index` made. A word goes by its place in the vocabulary."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        self.lengths = arrays["lengths"]
+        self._vocabulary = SortedTexts(arrays["word_letters"], arrays["word_bounds"])
+        # For each segment, and once more for the end.
+        self._first_texts = arrays["first_texts"]
+        self._first_entries = arrays["first_entries"]
+        # For each entry, its word and its first posting.
+        self._words = arrays["entry_words"]
+        self._first_postings = arrays["first_postings"]
+        # The entries again, by their words.
+        self._by_word = arrays["by_word"]
+        self._first_of_word = arrays["first_of_word"]
+        # For each posting, the text's place within its segment, and how often it has the word.
+        self._texts = arrays["texts"]
+        self._counts = arrays["counts"]
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> "Index":
+        write_index(texts, store := ArrayStore())
+        return cls(store.arrays())
+
+    def word(self, token: bytes) -> int | None:
+        return self._vocabulary.find(b" " + token)
 
     def frequencies(self, size: int) -> Ints:
         """For each word, how many of the first `size` texts hold it."""
-        total = np.zeros(len(self.vocabulary), np.int64)
-        for segment, numbers in zip(self._segments, self._numbers, strict=True):
-            if segment.first < size:
-                total[numbers] += segment.frequencies(size)
+        total = np.zeros(len(self._vocabulary), np.int32)
+        for number in range(np.searchsorted(self._first_texts[:-1], size)):
+            start, end = self._first_entries[number : number + 2]
+            bounds = self._first_postings[start : end + 1]
+            if size < self._first_texts[number + 1]:
+                is_early = self._texts[bounds[0] : bounds[-1]] < size - self._first_texts[number]
+                bounds = np.concatenate([[0], np.cumsum(is_early)])[bounds - bounds[0]]
+            total[self._words[start:end]] += np.diff(bounds)
         return total
 
     def postings(self, word: int) -> tuple[Ints, Ints]:
         """The texts that hold a word, in order, and how often each does."""
-        entries = np.sort(self._by_word[self._word_bounds[word] : self._word_bounds[word + 1]])
-        holders = np.searchsorted(self._first_entries, entries, "right") - 1
-        texts = []
-        counts = []
-        for holder, own in zip(holders, entries - self._first_entries[holders], strict=True):
-            segment = self._segments[holder]
-            postings = slice(segment.bounds[own], segment.bounds[own + 1])
-            texts.append(segment.texts[postings])
-            counts.append(segment.counts[postings])
-        return np.concatenate(texts, dtype=np.intp), np.concatenate(counts)
+        entries = self._by_word[self._first_of_word[word] : self._first_of_word[word + 1]]
+        starts = self._first_postings[entries]
+        ends = self._first_postings[entries + 1]
+        runs = list(map(slice, starts.tolist(), ends.tolist()))
+        firsts = self._first_texts[np.searchsorted(self._first_entries, entries, "right") - 1]
+        within = np.concatenate([self._texts[run] for run in runs])
+        counts = np.concatenate([self._counts[run] for run in runs])
+        return np.repeat(firsts, ends - starts) + within, counts
 
 
-def _segment(papers: Sequence[DatedDocument], first: int) -> _Segment:
-    words, numbers, lengths = _tokenise([paper.text for paper in papers[first : first + SEGMENT]])
+def write_index(texts: Iterable[str], store: ArrayStore) -> None:
+    """Memory holds a few segments at a time, and the words of all."""
+    words = []
+    sizes = [0]
+    postings = 0
+    for segment in _segments(texts):
+        store.add(
+            lengths=segment.lengths,
+            first_postings=postings + segment.bounds[:-1],
+            texts=segment.texts,
+            counts=segment.counts,
+        )
+        words.append(segment.words)
+        sizes.append(len(segment.lengths))
+        postings += len(segment.texts)
+    first_entries = np.cumsum([0, *map(len, words)])
+    coded = pc.dictionary_encode(pa.concat_arrays(words))
+    vocabulary, places = SortedTexts.of(coded.dictionary)
+    entries = places[cast(Ints, np.from_dlpack(coded.indices))]
+    store.add(
+        first_postings=np.array([postings], np.int64),
+        first_texts=np.cumsum(sizes),
+        first_entries=first_entries,
+        entry_words=entries,
+        by_word=np.argsort(entries, kind="stable"),
+        first_of_word=np.concatenate([[0], np.cumsum(np.bincount(entries))]),
+        word_letters=vocabulary.letters,
+        word_bounds=vocabulary.bounds,
+    )
+
+
+def _segments(texts: Iterable[str]) -> Iterator[_Segment]:
+    workers = worker_count(None)
+    with ThreadPoolExecutor(workers) as pool:
+        waiting = deque[Future[_Segment]]()
+        for batch in _batches(texts):
+            waiting.append(pool.submit(_segment, batch))
+            if len(waiting) > workers:
+                yield waiting.popleft().result()
+        yield from (each.result() for each in waiting)
+
+
+def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
+    """There is one at least, which is empty if there is no text."""
+    batch: list[str] = []
+    size = 0
+    for text in texts:
+        if len(batch) == SEGMENT or size > _SEGMENT_CHARACTERS:
+            yield batch
+            batch = []
+            size = 0
+        batch.append(text)
+        size += len(text)
+    yield batch
+
+
+def _segment(texts: Sequence[str]) -> _Segment:
+    words, numbers, lengths = _tokenise(texts)
     kind: Any = np.int32 if (len(words) + 1) * SEGMENT < 2**31 else np.int64  # which sorts slower
     pairs = numbers.astype(kind) * SEGMENT + np.repeat(np.arange(len(lengths), dtype=kind), lengths)
     pairs, counts = np.unique(pairs, return_counts=True)
     bounds = np.searchsorted(pairs, np.arange(len(words) + 1, dtype=kind) * SEGMENT)
-    return _Segment(first, lengths, words, bounds, first + pairs % SEGMENT, counts.astype(np.int32))
+    places = (pairs % SEGMENT).astype(np.uint16)
+    return _Segment(lengths, words, bounds, places, counts.astype(np.int32))
 
 
 def _tokenise(texts: Sequence[str]) -> tuple[Any, Ints, Ints]:

@@ -1,4 +1,4 @@
-"""`search`: a field's papers before a cutoff."""
+"""`search`: a release's documents before a cutoff."""
 
 from datetime import date
 
@@ -14,7 +14,7 @@ from foreseal.support.tokens import tokens
 
 
 class SearchReport(Record, frozen=True):
-    """The papers that a search found, best first."""
+    """What a search found, best first."""
 
     results: tuple[Hit, ...]
     synthetic: bool
@@ -26,21 +26,21 @@ def search(
     release: StrPath,
     query: str,
     *,
-    field: str,
     cutoff: date | str,
+    field: str | None = None,
     k: int = 10,
     start_date: date | str | None = None,
     end_date: date | str | None = None,
     engine: str = "fast",
     allow_later_text: bool = False,
 ) -> SearchReport:
-    """Search a field's papers that are dated strictly before `cutoff`, by BM25.
+    """Search a release's documents, or a field's papers, that are dated strictly before `cutoff`, by BM25.
 
     Args:
         release: A folder, or a Hub address.
         query: Keywords.
-        field: The field to search.
-        cutoff: No paper from this day on is found, or changes a score.
+        cutoff: Nothing from this day on is found, or changes a score.
+        field: The field to search, in a release of papers that has several.
         k: How many results.
         start_date: The first day of the results.
         end_date: Their last day. It cannot move the cutoff.
@@ -48,7 +48,7 @@ def search(
         allow_later_text: Also show text that is undated, or is from the cutoff or later.
 
     Returns:
-        The papers, best first.
+        What was found, best first.
 
     Raises:
         InputError: The query has no word, a date cannot be read, or the field is unknown.
@@ -68,12 +68,13 @@ def search(
     except ValueError as error:
         raise InputError(f"--start-date and --end-date: {error}") from None
     if within.start >= within.end:
-        raise InputError("--start-date is after --end-date, so no paper can match")
+        raise InputError("--start-date is after --end-date, so nothing can match")
     opened = open_release(release)
     if not (evidence := Forecasting.of(opened.protocol).evidence(opened, allow_later_text)):
-        raise InputError(
-            f"{release}: a release of the protocol {opened.protocol.name} has no papers"
-        )
+        raise InputError(f"{release}: it has no papers, and its recipe has no [documents]")
+    if field is None and len(fields := evidence.fields()) > 1:
+        raise InputError(f"name a field with --field{suggest('', fields)}")
+    field = field or evidence.fields()[0]
     hits = ENGINES[engine](evidence.documents(field, day)).search(query, day, k, within)
     warnings = ("these results may hold text from after the cutoff",) if allow_later_text else ()
     return SearchReport(tuple(hits), opened.recipe.dataset.synthetic, warnings)

@@ -44,7 +44,7 @@ def amended_draft(
     """Rows of `sources` and `answers` replace the published ones with their ids."""
     recipe = as_amended(_recipe(parent, recipe_file), parent.recipe, version)
     rules = recipe.questions
-    tables = QuestionTables(rules, columns, encoding)
+    tables = QuestionTables(rules, columns, encoding, bool(recipe.documents))
     intake = QuestionIntake(
         recipe, rules.details, only_type(parent), parent.questions, is_amending=True
     )
@@ -93,7 +93,9 @@ def _recipe(parent: Release, file: StrPath | None) -> QuestionsRecipe:
     other_details = set(table.details or ()) ^ set(rules.details)
     if table.details is not None and other_details - {"context"}:  # that one is the passage
         raise InputError(document.place(("questions", "details"), "no amendment can change this"))
-    return replace(new, questions=rules)
+    if new.documents and not old.documents:
+        raise InputError(document.place(("documents",), "no amendment can add them; build anew"))
+    return replace(new, questions=rules, documents=old.documents)
 
 
 def _sources_of(recipe_file: Path) -> list[Source]:

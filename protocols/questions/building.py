@@ -14,6 +14,11 @@ from foreseal.protocols.questions.drafts import first_draft, next_draft, read_an
 from foreseal.protocols.questions.recipe import QuestionsRecipe
 from foreseal.protocols.questions.rules import QuestionsRules
 from foreseal.protocols.questions.tables import QuestionTables, located
+from foreseal.protocols.questions.with_documents import (
+    with_fewer_documents,
+    with_first_documents,
+    with_more_documents,
+)
 from foreseal.release.reader import Release
 from foreseal.schemas.audits import Recount
 from foreseal.support.errors import InputError
@@ -34,8 +39,11 @@ class QuestionsBuilding(QuestionsRules, Building):
         columns: Mapping[str, str] = {},
         encoding: str | None = None,
         private: StrPath | None = None,
+        documents: Sequence[StrPath] = (),
+        skip_invalid: bool = False,
     ) -> Draft:
-        return first_draft(document, sources, answers, columns, encoding, private)
+        draft = first_draft(document, sources, answers, columns, encoding, private)
+        return with_first_documents(draft, root, document, documents, encoding, skip_invalid)
 
     def resolve(
         self,
@@ -48,8 +56,11 @@ class QuestionsBuilding(QuestionsRules, Building):
         columns: Mapping[str, str] = {},
         encoding: str | None = None,
         private: StrPath | None = None,
+        documents: Sequence[StrPath] = (),
+        skip_invalid: bool = False,
     ) -> Draft:
-        return next_draft(parent, recipe, questions, answers, columns, encoding, private)
+        draft = next_draft(parent, recipe, questions, answers, columns, encoding, private)
+        return with_more_documents(draft, root, parent, documents, encoding, skip_invalid)
 
     def amend(
         self,
@@ -64,10 +75,12 @@ class QuestionsBuilding(QuestionsRules, Building):
         columns: Mapping[str, str] = {},
         encoding: str | None = None,
         private: StrPath | None = None,
+        withdraw: Sequence[str] = (),
     ) -> Draft:
-        return amended_draft(
+        draft = amended_draft(
             parent, version, recipe, sources, answers, void, columns, encoding, private
         )
+        return with_fewer_documents(draft, root, parent, withdraw)
 
     def audit(
         self,

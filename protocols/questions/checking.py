@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import cast
 
+from foreseal.protocols.questions.cutoffs import answered_until, unchecked_cutoffs
 from foreseal.protocols.questions.hub_files import hub_files, layout_of
 from foreseal.protocols.questions.recipe import NO_HUB_FILES, QuestionsRecipe, Settings
 from foreseal.protocols.questions.rules import QuestionsRules
@@ -15,8 +16,10 @@ from foreseal.release.checksums import sha256
 from foreseal.release.reader import Release
 from foreseal.schemas.findings import Finding
 from foreseal.support.templates import template_text
+from foreseal.support.wording import counted
 from foreseal.verify.checking import ASSERTED_ANSWERS, Checking
 from foreseal.verify.contents import Contents
+from foreseal.verify.corpus import check_corpus, corpus_changes
 from foreseal.verify.rows import check_rows
 
 
@@ -135,9 +138,20 @@ class QuestionsChecking(QuestionsRules, Checking):
         step.not_checked.append(ASSERTED_ANSWERS)
         step.findings += check_hub_files(contents)
         check_withheld(contents)
+        recipe = cast(QuestionsRecipe, contents.recipe)
+        if recipe.documents:
+            check_corpus(contents, recipe.documents)
+        if unchecked := unchecked_cutoffs(recipe, (contents.questions or {}).values()):
+            step.not_checked.append(
+                f"That the cutoffs come before the outcomes: {counted(unchecked, 'question')} "
+                "without known_from"
+            )
 
     def check_descent(self, contents: Contents, ancestor: Release) -> Iterator[Finding]:
-        return iter(()) if ancestor.dataset.parent else check_commitment(contents, ancestor)
+        if rules := cast(QuestionsRecipe, contents.recipe).documents:
+            yield from corpus_changes(contents.release, rules, ancestor, answered_until(ancestor))
+        if not ancestor.dataset.parent:
+            yield from check_commitment(contents, ancestor)
 
     def evaluator_hashes(self) -> list[str]:
         return template_text("score.sha256", __package__).split()

@@ -37,6 +37,7 @@ class ColumnNames:
 
     named: Mapping[str, Names]
     rules: Settings
+    has_documents: bool = False
 
     def __post_init__(self) -> None:
         for key, name in self.named.items():
@@ -47,6 +48,8 @@ class ColumnNames:
 
     def is_read(self, key: str) -> bool:
         is_asked_for = key in self.named or key in self.rules.columns
+        if key == "cutoff":
+            return is_asked_for or self.has_documents
         return key not in _MATERIAL or is_asked_for or self.rules.asks_for_answers
 
     def found(self, names: Sequence[str], keys: Sequence[str]) -> dict[str, Names]:

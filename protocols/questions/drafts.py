@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from foreseal.builders.documents import Document
@@ -26,6 +27,7 @@ from foreseal.protocols.questions.tables import QuestionTables, located
 from foreseal.protocols.questions.types.number import PLACES
 from foreseal.protocols.questions.validity import empty_scopes
 from foreseal.release.reader import Release
+from foreseal.schemas.corpus import CorpusRules, DocumentsTable
 from foreseal.schemas.times import spell_time
 from foreseal.support.errors import InputError, suggest
 from foreseal.support.paths import StrPath, several
@@ -50,10 +52,12 @@ def first_draft(
     kept = table.details or ()
     named = {**table.columns, **columns}
     rules = replace(recipe.questions, details=kept, columns=recipe.questions.columns | named)
-    tables = QuestionTables(rules, named, encoding or table.encoding)
+    tables = QuestionTables(rules, named, encoding or table.encoding, bool(recipe.documents))
     intake = QuestionIntake(recipe, kept, table.type)
     tables.read(asked, QUESTION_KEYS, {}, intake.take)
     questions = intake.new
+    if intake.waiting and not questions:
+        raise InputError(*left_out(intake))
     scopes = {ALL}.union(*{each.scopes for each in questions.values()})
     for problem in empty_scopes(recipe, scopes):
         raise InputError(document.place(("questions", "withhold"), problem))
@@ -84,7 +88,7 @@ def next_draft(
     private: StrPath | None,
 ) -> Draft:
     rules = recipe.questions
-    tables = QuestionTables(rules, columns, encoding)
+    tables = QuestionTables(rules, columns, encoding, bool(recipe.documents))
     intake = QuestionIntake(recipe, rules.details, only_type(parent), parent.questions)
     tables.read(located(questions), QUESTION_KEYS, parent.questions, intake.take)
     if joining := [id for id, each in intake.new.items() if rules.commits_to(each)]:
@@ -149,10 +153,21 @@ def read_recipe(document: Document) -> tuple[QuestionsRecipe, QuestionsTable]:
         table = replace(table, type=table.type or _implied_type(table))
         rules = _settings(table)
         recipe = with_rounds(QuestionsRecipe(file.dataset, rules, rounds={}), file.rounds, document)
+    if "documents" in document.data:
+        columns = dict(sorted(documents_table(document).columns.items()))
+        recipe = replace(recipe, documents=CorpusRules(columns, parts=()))
     # The commitment comes later, so its absence is no flaw yet.
     if flaws := list(replace(recipe, questions=replace(rules, withhold=())).flaws()):
         raise InputError(*(document.place(*flaw) for flaw in flaws))
     return replace(recipe, questions=rules), table
+
+
+def documents_table(document: Document) -> DocumentsTable:
+    """Of a recipe that has one, and has been read. A release's own keeps only the columns."""
+    table = document.data["documents"]
+    if is_published(document):
+        return DocumentsTable(columns=table["columns"])
+    return msgspec.convert(table, DocumentsTable)
 
 
 def _implied_type(rules: QuestionsTable | Settings) -> Type | None:
@@ -208,6 +223,11 @@ def left_out(intake: QuestionIntake) -> list[str]:
             warnings.append(
                 f'to show {name!r} with each question, add {key} = "{name}" to `columns`'
             )
+    if intake.waiting:
+        warnings.append(
+            "left out until their round has a deadline, or they have a `cutoff`: the questions of "
+            + ", ".join(sorted(intake.waiting)[:10])
+        )
     return warnings
 
 

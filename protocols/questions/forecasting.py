@@ -1,11 +1,13 @@
 """A question as a forecaster or a model gets it."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
 from msgspec.structs import replace
 
 from foreseal.forecast.ask_code import plain_runner, with_details
+from foreseal.forecast.evidence import Evidence
 from foreseal.forecast.forecasting import Forecasting
 from foreseal.forecast.runner import Runner
 from foreseal.protocols.questions.harnesses.lm_eval_task import lm_eval_files
@@ -22,6 +24,7 @@ from foreseal.release.slices import grouped
 from foreseal.schemas.plain_answers import ANSWER, PlainAnswer
 from foreseal.schemas.runs import Model, as_model
 from foreseal.support.errors import InputError
+from foreseal.support.options import with_options
 from foreseal.support.paths import several
 
 
@@ -29,7 +32,15 @@ class QuestionsForecasting(QuestionsRules, Forecasting):
     def shown(self, release: Release, question: Question) -> dict[str, Any]:
         keys = ("id", "type", "text", "options", "ordered")
         material = (key for key in ("context", "image") if getattr(question, key))
-        return {key: getattr(question, key) for key in (*keys, *material)}
+        cutoff = {"cutoff": str(question.cutoff)} if question.cutoff else {}
+        return {key: getattr(question, key) for key in (*keys, *material)} | cutoff
+
+    def evidence(self, release: Release, allow_later_text: bool) -> Evidence | None:
+        if not (rules := cast(QuestionsRecipe, release.recipe).documents):
+            return None
+        from foreseal.protocols.questions.evidence import DocumentEvidence  # Arrow is slow to load
+
+        return DocumentEvidence(release, rules, allow_later_text)
 
     def image(self, release: Release, question: Question) -> str | None:
         return question.image and as_uri(question.image, release.sealed.read)
@@ -69,17 +80,30 @@ class QuestionsForecasting(QuestionsRules, Forecasting):
         *,
         show: Sequence[str] = (),
         model: str | Model | None = None,
+        **searching: Any,
     ) -> Runner:
+        """`searching` are the options of a release with documents."""
+        seen = self.evidence(release, searching.get("allow_later_text", False))
+        if seen:
+            searching.pop("allow_later_text", None)
+        if seen is None or model is None:
+            whom = "a forecaster that is no model" if seen else "a release without documents"
+            with_options(lambda: None, whom, **searching)
         if model is None:
-            return plain_runner(release, forecaster, show, lambda each: _on_disk(release, each))
-        from foreseal.protocols.questions.ask_model import (
-            AnsweringModel,
-        )  # its client is slow to load
-
-        if forecaster is not None:
+            runner = plain_runner(release, forecaster, show, lambda each: _on_disk(release, each))
+            return dataclasses.replace(runner, sees=seen.view) if seen else runner
+        if forecaster is not None and not (seen and forecaster == "agent"):
             raise InputError("--model does not apply to a forecaster here; give one of the two")
         for key in several(show):
             grouped(release, questions, key)  # refuses a key that no question has
+        # These are imported only now, since a model's client is slow to load.
+        if seen:
+            from foreseal.protocols.questions.agent import searching_model
+
+            make = with_options(searching_model, "a question set", **searching)
+            return make(seen, as_model(model), questions, several(show))
+        from foreseal.protocols.questions.ask_model import AnsweringModel
+
         for each in questions:
             if not isinstance(TYPES[each.type], AnswerType):
                 raise InputError(

@@ -13,6 +13,7 @@ import msgspec
 from foreseal.protocols.questions import cells
 from foreseal.protocols.questions.column_names import REASON, RIGHT_OPTION
 from foreseal.protocols.questions.columns import ChoiceColumn, NumberColumn
+from foreseal.protocols.questions.cutoffs import usual_cutoff
 from foreseal.protocols.questions.images import Images
 from foreseal.protocols.questions.recipe import QuestionsRecipe, Settings
 from foreseal.protocols.questions.records import ALL, SPLITS, Answer, Question, Status, Type
@@ -23,7 +24,7 @@ from foreseal.schemas.base import NAME_PATTERN, NAME_RULE
 from foreseal.schemas.recipe import RoundName
 from foreseal.support import limits
 from foreseal.support.compare import differences
-from foreseal.support.dates import parse_time
+from foreseal.support.dates import parse_day, parse_time
 from foreseal.support.errors import Problems, excerpt, suggest
 from foreseal.support.tables import Cells, column_key
 
@@ -44,12 +45,17 @@ class QuestionIntake:
     images: Images = field(default_factory=Images)
     # Each other column's name as a detail, or None if it is left out.
     columns: dict[str, str | None] = field(default_factory=dict)
+    # The rounds whose questions are left out for now.
+    waiting: set[str] = field(default_factory=set)
 
     def take(self, row: Row) -> None:
         """Raises ValueError with the cause."""
         id = row.cells["id"]
         try:
             question = self._question(row)
+            if self._waits_for_its_round(question):
+                self.waiting.add(str(question.round))
+                return
             for problem in question_problems(self.recipe, question):
                 raise ValueError(problem)
         except ValueError as error:
@@ -68,6 +74,11 @@ class QuestionIntake:
     @property
     def left_out(self) -> list[str]:
         return sorted(name for name, kept in self.columns.items() if kept is None)
+
+    def _waits_for_its_round(self, question: Question) -> bool:
+        """Its cutoff is to be the deadline, which is not set yet, and it cannot get one later."""
+        is_new = question.id not in self.published
+        return bool(self.recipe.documents and question.round and is_new and not question.cutoff)
 
     def _question(self, row: Row) -> Question:
         given = row.cells
@@ -93,6 +104,7 @@ class QuestionIntake:
             details=dict(sorted(self._details(row))),
             context=_cell(given, "context", cells.text, ""),
             image=_cell(given, "image", lambda cell: self.images.add(cell, row.path.parent), None),
+            cutoff=_cell(given, "cutoff", parse_day, usual_cutoff(self.recipe, round)),
         )
 
     def _splits(self, id: str, row: Row) -> tuple[str, ...]:

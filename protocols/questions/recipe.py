@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Annotated, ClassVar, Literal, Self
 
-from msgspec import Meta, field
+from msgspec import UNSET, Meta, UnsetType, field
 from msgspec.structs import replace
 
 from foreseal.protocols.questions.records import ALL, Answer, Question, Type
@@ -11,6 +11,7 @@ from foreseal.protocols.questions.types import TYPES
 from foreseal.protocols.questions.types.number import PLACES
 from foreseal.schemas.amendments import HIDDEN_CORRECTIONS
 from foreseal.schemas.base import Digest, Line, Name, Record, Sha256
+from foreseal.schemas.corpus import CorpusRules, DocumentsTable
 from foreseal.schemas.recipe import About, Flaw, Recipe, RoundName, RoundTable
 from foreseal.support import limits
 
@@ -92,6 +93,7 @@ class QuestionsRecipe(Recipe, frozen=True):
     """Every rule of a release of questions."""
 
     questions: Settings
+    documents: CorpusRules | UnsetType = UNSET
 
     ranking_metrics: ClassVar = tuple(
         dict.fromkeys(metric.name for each in TYPES.values() for metric in each.metrics)
@@ -99,6 +101,7 @@ class QuestionsRecipe(Recipe, frozen=True):
 
     # No round asks a withheld question, so correcting one changes nothing that teams committed to.
     descriptive_keys: ClassVar = (*Recipe.descriptive_keys, HIDDEN_CORRECTIONS)
+    fixed_keys: ClassVar = (("documents",),)
     derived_keys: ClassVar = (("questions", "hub"),)
 
     def flaws(self) -> Iterator[Flaw]:
@@ -121,7 +124,10 @@ class QuestionsRecipe(Recipe, frozen=True):
         if ancestor.questions.is_withholding:
             closed = tuple(HiddenCorrection(each.commitment) for each in rules.corrections)
             rules = replace(rules, salt=None, corrections=closed)
-        return replace(super().rewound(ancestor), questions=rules)
+        corpus = self.documents
+        if corpus and ancestor.documents:
+            corpus = replace(corpus, parts=corpus.parts[: len(ancestor.documents.parts)])
+        return replace(super().rewound(ancestor), questions=rules, documents=corpus)
 
 
 class QuestionsTable(Record, frozen=True):
@@ -150,3 +156,4 @@ class RecipeFile(Record, frozen=True):
     dataset: About
     questions: QuestionsTable
     rounds: dict[RoundName, RoundTable] = field(default_factory=dict)
+    documents: DocumentsTable | None = None

@@ -1,5 +1,6 @@
 """The records of the questions protocol."""
 
+from datetime import date
 from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -37,7 +38,8 @@ class Question(Record, frozen=True, omit_defaults=True, gc=False):
     Questions that are not independent share a `group`. `known_from` is the time from which the
     outcome may be known, and `details` holds the other columns that the recipe names. A forecaster
     gets only those of them that `--show` names, but always the `context`, which is a passage to read,
-    and the `image`, which is a file of the release.
+    and the `image`, which is a file of the release. If the release has documents, a forecaster
+    sees only those from before the day `cutoff`.
     """
 
     id: Id
@@ -52,6 +54,7 @@ class Question(Record, frozen=True, omit_defaults=True, gc=False):
     details: dict[str, str] = field(default_factory=dict)
     context: str = ""
     image: ImagePath | None = None
+    cutoff: date | None = None
 
     def __post_init__(self) -> None:
         # A parser gives each question its own copy of values that most of them share.

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
-from datetime import datetime
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from datetime import date, datetime
+from pathlib import Path
 from typing import Any
 
 from foreseal.protocols.questions import hub_files, submissions, validity
@@ -11,7 +12,10 @@ from foreseal.protocols.questions.recipe import QuestionsRecipe, RecipeFile
 from foreseal.protocols.questions.records import IMAGE_PATH, Answer, Question
 from foreseal.protocols.questions.types import TYPES
 from foreseal.protocols.questions.types.base import AnswerType, ForecastType, QuestionType
-from foreseal.schemas.data_tables import ANSWERS, QUESTIONS, Table
+from foreseal.release import layout
+from foreseal.release.corpus import part_digests
+from foreseal.schemas.corpus import FIELD, PARTS_PATTERN, CorpusDocument, DocumentsManifest
+from foreseal.schemas.data_tables import ANSWERS, QUESTIONS, FileSet, Table
 from foreseal.schemas.plain_answers import NO_ANSWER, PlainAnswer
 from foreseal.schemas.rules import Given, Rules
 from foreseal.support.errors import Problems
@@ -40,6 +44,8 @@ class QuestionsRules(Rules):
 
     def schemas(self) -> Mapping[str, Any]:
         written = {
+            "document": CorpusDocument,
+            "documents-manifest": DocumentsManifest,
             "questions-recipe-toml": RecipeFile,
             "questions-submission": submissions.row_kind(),
         }
@@ -48,10 +54,16 @@ class QuestionsRules(Rules):
     def tables(self, recipe: QuestionsRecipe) -> list[Table]:
         rules = recipe.questions
         unused = dict.fromkeys(hub_files.unused_columns(rules), ())
+        if not recipe.documents:
+            unused["cutoff"] = ()
         return [
             Table("questions", QUESTIONS, Question, {"details": rules.details, **unused}),
             Table("answers", ANSWERS, Answer, unused),
+            *(Table(each.name, each.pattern, each.record) for each in self.file_sets(recipe)),
         ]
+
+    def file_sets(self, recipe: QuestionsRecipe) -> list[FileSet]:
+        return [FileSet(FIELD, "parts", PARTS_PATTERN, CorpusDocument)] if recipe.documents else []
 
     def splits(self, recipe: QuestionsRecipe) -> list[Table]:
         return hub_files.split_tables(recipe.questions)
@@ -60,7 +72,14 @@ class QuestionsRules(Rules):
         return recipe.questions.hub.tasks
 
     def data_files(self, recipe: QuestionsRecipe) -> list[str]:
-        return hub_files.names(recipe.questions)
+        corpus = [layout.CORPUS_MANIFEST, *recipe.documents.paths] if recipe.documents else []
+        return [*hub_files.names(recipe.questions), *corpus]
+
+    def row_digests(self, recipe: QuestionsRecipe, locate: Callable[[str], Path]) -> dict[str, str]:
+        return part_digests(recipe.documents.paths, locate) if recipe.documents else {}
+
+    def occasion(self, question: Question) -> tuple[date, str]:
+        return (question.cutoff, FIELD) if question.cutoff else super().occasion(question)
 
     def attachments(self, recipe: QuestionsRecipe, listed: Collection[str]) -> list[str]:
         has_images = "image" in recipe.questions.hub.columns

@@ -73,13 +73,17 @@ class QuestionTables:
     """Reads tables of questions and of answers. `columns` gives their names for our keys."""
 
     def __init__(
-        self, rules: Settings, columns: Mapping[str, Names], encoding: str | None = None
+        self,
+        rules: Settings,
+        columns: Mapping[str, Names],
+        encoding: str | None = None,
+        has_documents: bool = False,
     ) -> None:
         self.rules = rules
         self.warnings: list[str] = []
         # The sources of questions that have a column of answers too.
         self.with_answers: list[Source] = []
-        self._columns = ColumnNames(columns, rules)
+        self._columns = ColumnNames(columns, rules, has_documents)
         self._encoding = encoding
         self._seen = set[str]()
         # The id that each row got, by its file and place, in the tables of questions that have none.

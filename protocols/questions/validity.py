@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
+from foreseal.protocols.questions.cutoffs import cutoff_problems
 from foreseal.protocols.questions.recipe import QuestionsRecipe
 from foreseal.protocols.questions.records import ALL, Answer, Question
 from foreseal.protocols.questions.types import TYPES
@@ -19,6 +20,7 @@ def question_problems(recipe: QuestionsRecipe, question: Question) -> Iterator[s
         yield "it has no text"
     yield from TYPES[question.type].problems(recipe.questions.quantiles, question)
     yield from _option_problems(recipe, question)
+    yield from cutoff_problems(recipe, question)
     for name in question.scopes:
         if name == ALL or name.startswith(round_scope("")):
             yield f"the scope name {name!r} is reserved; choose another"

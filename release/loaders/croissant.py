@@ -57,9 +57,9 @@ def croissant(protocol: Rules, recipe: Recipe, hashes: Mapping[str, str]) -> dic
             "includes": each.pattern,
             "encodingFormat": _LINES,
         }
-        for each in protocol.file_sets
+        for each in protocol.file_sets(recipe)
     ]
-    in_sets = {each.record for each in protocol.file_sets}
+    in_sets = {each.record for each in protocol.file_sets(recipe)}
     record_sets = [
         _record_set(each.name, features(each.record, each.keys), {"fileObject": {"@id": each.path}})
         for each in protocol.tables(recipe)
@@ -67,7 +67,7 @@ def croissant(protocol: Rules, recipe: Recipe, hashes: Mapping[str, str]) -> dic
     ]
     record_sets += [
         _record_set(each.name, features(each.record, {}), {"fileSet": {"@id": each.id}})
-        for each in protocol.file_sets
+        for each in protocol.file_sets(recipe)
     ]
     kind = "Synthetic data in the form of a" if about.synthetic else "A"
     return {

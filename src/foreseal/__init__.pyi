@@ -64,6 +64,7 @@ from .protocols.questions.types.choice import ChoiceResult as ChoiceResult
 from .protocols.questions.types.number import NumberResult as NumberResult
 from .release.write_seal import SealReport as SealReport
 from .schemas.base import Record as Record
+from .schemas.corpus import CorpusDocument as CorpusDocument
 from .schemas.findings import Finding as Finding
 from .schemas.metrics import Metric as Metric
 from .schemas.published import schema as schema

@@ -39,7 +39,7 @@ async def answer_all(client, query=None):
 
 
 def mock_model(reply):
-    """Inspect's mock. `reply` gives text or a search's arguments, from the messages and the tools."""
+    """Inspect's mock. `reply` gives text or a tool's arguments, from the messages and the tools."""
     from inspect_ai.model import ModelOutput, ModelUsage, get_model
 
     def outputs(messages, tools, tool_choice, config):
@@ -47,7 +47,9 @@ def mock_model(reply):
         output = (
             ModelOutput.from_content("mock", said)
             if isinstance(said, str)
-            else ModelOutput.for_tool_call("mock", "search", said)
+            else ModelOutput.for_tool_call(
+                "mock", "search" if "query" in said else "get_document", said
+            )
         )
         output.usage = ModelUsage()  # without it, the mock downloads a tokenizer
         return output

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 import foreseal
-from foreseal.protocols.papers.rules.row_digests import line_of, row_digest
 from foreseal.release import layout
 from foreseal.release.ancestors import ancestors
 from foreseal.release.checksums import format_sums
 from foreseal.release.reader import open_release
+from foreseal.release.row_digests import line_of, row_digest
 from foreseal.release.undoing import Material, undo
 from foreseal.support.atomic import write_files
 

@@ -4,6 +4,7 @@ from importlib import import_module
 
 import pytest
 from helpers.agents import mock_model, search_then_answer
+from helpers.corpus import document, make_corpus_release, news
 from helpers.questions import make_questions_release
 from helpers.releases import ROOT, make_release, needs_data, read_rows
 
@@ -127,3 +128,29 @@ def test_undated_text_is_refused_or_recorded(evaluate, tmp_path):
     log = evaluate(release, allow_later_text=True, **ONE)
     foreseal.collect(release, log.location, tmp_path / "s")
     assert read_rows(tmp_path / "s")[0]["later_text"] is True
+
+
+def test_a_model_searches_and_opens_the_documents_of_a_question_set(evaluate, tmp_path):
+    long = document("long", 3, "harvest " * 4000 + "THE END")
+    release = make_corpus_release(tmp_path, [*news(), long])
+    asks = [
+        {"document_id": "long"},
+        {"query": "harvest", "end_date": "2999-01-01"},
+        {"document_id": "long"},
+        {"document_id": "long", "offset": 20_000},
+        {"document_id": "d20"},
+    ]
+
+    def reply(messages, tools):
+        turn = sum(each.role == "tool" for each in messages)
+        return asks[turn] if turn < len(asks) else '{"p": 0.75}'
+
+    log = evaluate(release, reply, where={"id": "rain-10"}, search_budget=2)
+    [sample] = log.samples
+    unfound, found, start, end, later = (each for each in sample.messages if each.role == "tool")
+    assert "documents that were published before 2024-03-10" in sample.messages[0].text
+    assert max(re.findall(r"2024-03-\d\d", found.text)) < "2024-03-10"
+    assert start.text.endswith("It goes on at the offset 20000.") and len(start.text) > 20_000
+    assert end.text.endswith("THE END")
+    assert unfound.error and later.error
+    assert foreseal.collect(release, log.location, tmp_path / "s").searches == 1

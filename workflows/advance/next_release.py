@@ -89,7 +89,8 @@ def _from_tables(job: AdvanceJob, head: Head, due: Plan, folder: Path) -> BuildR
             raise
         except InputError as error:
             job.warnings.append(f"{due.opens} cannot be opened yet: {error.problems[0]}")
-    has_tables = job.found((*job.config.outcome.questions, *job.config.outcome.answers))
+    outcome = job.config.outcome
+    has_tables = job.found((*outcome.questions, *outcome.answers, *outcome.documents))
     is_due = has_tables or _page_lacks_roster(job, head)
     return _resolve(job, head, Plan(), folder) if is_due else None
 
@@ -124,6 +125,7 @@ def _resolve(job: AdvanceJob, head: Head, due: Plan, folder: Path) -> BuildRepor
         sources=job.found(outcome.sources) if due.until else (),
         questions=job.found(outcome.questions),
         answers=job.found(outcome.answers),
+        documents=job.found(outcome.documents),
         key=job.place(job.config.key),
         tsa=None,  # most drafts are dropped, so `_publish` has the signature stamped
         trust=job.trust,

@@ -13,15 +13,16 @@ from foreseal.protocols.papers.rules import paper_layout
 from foreseal.protocols.papers.rules.census import Census, DeriveField
 from foreseal.protocols.papers.rules.paper import Membership, Paper, Placed, directions_by_paper
 from foreseal.protocols.papers.rules.release import PaperRelease
-from foreseal.protocols.papers.rules.row_digests import WithdrawnPaper, line_of, row_digest
 from foreseal.protocols.papers.rules.terms import TermRules
 from foreseal.release import layout
 from foreseal.release.ancestors import ancestors
 from foreseal.release.checksums import sha256
 from foreseal.release.corrections import amendments, voided_questions, withdrawn
 from foreseal.release.reader import Release
+from foreseal.release.row_digests import line_of, row_digest
 from foreseal.release.sealed import Broken
 from foreseal.schemas.amendments import Amendment
+from foreseal.schemas.corpus import WithdrawnRow
 from foreseal.schemas.findings import Finding
 from foreseal.support import canonical
 from foreseal.support.compare import differences
@@ -91,7 +92,7 @@ def _withdrawn_lines(release: PaperRelease) -> dict[tuple[date, str], bytes]:
     for record in amendments(release):
         name = f"{layout.ancestor(record.parent)}/{paper_layout.WITHDRAWN}"
         if name in release.sealed.hashes:
-            kept = release.sealed.rows(name, WithdrawnPaper)
+            kept = release.sealed.rows(name, WithdrawnRow)
             lines |= {(each.date, each.id): canonical.row(each) for each in kept}
     return lines
 

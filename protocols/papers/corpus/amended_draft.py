@@ -35,11 +35,11 @@ from foreseal.protocols.papers.rules.paper import (
 )
 from foreseal.protocols.papers.rules.recipe import Labels, PaperRecipe
 from foreseal.protocols.papers.rules.release import PaperRelease
-from foreseal.protocols.papers.rules.row_digests import line_of
 from foreseal.release import layout
 from foreseal.release.ancestors import ancestors
 from foreseal.release.corrections import voided_questions, withdrawn
 from foreseal.release.folder import worker_count
+from foreseal.release.row_digests import line_of
 from foreseal.schemas.amendments import PaperChange
 from foreseal.support import canonical
 from foreseal.support.errors import InputError

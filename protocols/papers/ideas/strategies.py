@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, TypeVar
 
+from foreseal.forecast.ask_model import AskModel, Attempt, ModelRunner
 from foreseal.forecast.runner import Runner
 from foreseal.models.client import Client
 from foreseal.models.dialogue import NoAnswer, record_of, user
 from foreseal.models.embedding import Embedder, nearest, open_embedder
 from foreseal.models.prompts import Prompts
 from foreseal.models.server import Overflow
-from foreseal.protocols.papers.ask_model import AskModel, Attempt, ModelRunner
 from foreseal.protocols.papers.evidence import PaperEvidence
 from foreseal.protocols.papers.ideas.records import MOST_IDEAS, Idea, RenderedEpisode
 from foreseal.protocols.papers.ideas.submissions import check_ideas

@@ -42,6 +42,10 @@ class Paper(Record, frozen=True, gc=False):
         return f"{self.title} {self.abstract}"
 
     @property
+    def searched_text(self) -> str:
+        return self.text
+
+    @property
     def public_since(self) -> dt.date:
         """The earliest day on which this text can have been public, by its date and the paper's id."""
         return max(self.text_date or dt.date.min, id_month(self.id) or dt.date.min)

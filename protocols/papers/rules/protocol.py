@@ -23,10 +23,11 @@ from foreseal.protocols.papers.rules.paper import (
 )
 from foreseal.protocols.papers.rules.recipe import Codebook, CorpusTable, Labeller, PaperRecipe
 from foreseal.protocols.papers.rules.release import PaperRelease
-from foreseal.protocols.papers.rules.row_digests import WithdrawnPaper, line_of, row_digest
 from foreseal.protocols.papers.sources.harvest_state import HarvestState
 from foreseal.release import layout
+from foreseal.release.row_digests import line_of, row_digest
 from foreseal.schemas.base import Name, Record
+from foreseal.schemas.corpus import WithdrawnRow
 from foreseal.schemas.data_tables import FileSet, Table
 from foreseal.schemas.recipe import About, RoundName, RoundTable, Scopes
 from foreseal.schemas.registry import built_in_names, find_protocol
@@ -43,10 +44,6 @@ class PaperRules(Rules):
     notices = (paper_layout.NOTICE, paper_layout.OWN_NOTICE)
     fixed_folders: ClassVar[tuple[str, ...]] = ("codebooks/",)
     history_files = (paper_layout.LATE,)
-    file_sets = (
-        FileSet("papers", "corpus-files", layout.corpus("*"), Paper),
-        FileSet("memberships", "membership-files", paper_layout.memberships("*"), Membership),
-    )
 
     # Its table as a TOML recipe has it, and its keys of a submission's row.
     table_kind: ClassVar[type]
@@ -66,6 +63,12 @@ class PaperRules(Rules):
                 Table(f"memberships-{field}", paper_layout.memberships(field), Membership)
             )
         return tables
+
+    def file_sets(self, recipe: PaperRecipe) -> list[FileSet]:
+        return [
+            FileSet("papers", "corpus-files", layout.corpus("*"), Paper),
+            FileSet("memberships", "membership-files", paper_layout.memberships("*"), Membership),
+        ]
 
     def row_digests(self, recipe: PaperRecipe, locate: Callable[[str], Path]) -> dict[str, str]:
         digests = {}
@@ -158,5 +161,5 @@ def _shared_schemas() -> dict[str, Any]:
         "late-paper": LatePaper,
         "membership": Membership,
         "paper": Paper,
-        "withdrawn-paper": WithdrawnPaper,
+        "withdrawn-paper": WithdrawnRow,
     }

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from foreseal.forecast import evidence as module
 from foreseal.forecast.search.bm25 import Engine, FastEngine, Hit, ReferenceEngine
 from foreseal.forecast.view import UndatedText
-from foreseal.protocols.papers import evidence as module
 from foreseal.protocols.papers.evidence import PaperEvidence
 from foreseal.protocols.papers.rules.paper import Membership, Paper
 from foreseal.schemas.times import Window
@@ -114,6 +114,7 @@ def evidence(allow_later_text, **fields):
 
     recipe = SimpleNamespace(rounds={}, dataset=SimpleNamespace(synthetic=False))
     release = SimpleNamespace(papers=papers, memberships=memberships, recipe=recipe)
+    release.protocol = SimpleNamespace(occasion=lambda each: (each.cutoff, each.field))
     return PaperEvidence(release, allow_later_text)
 
 

@@ -25,10 +25,11 @@ def papers(count):
 @pytest.mark.parametrize("segment", [1, 7, 64])
 def test_postings_do_not_depend_on_where_segments_end(segment, monkeypatch):
     monkeypatch.setattr(index, "SEGMENT", segment)
-    texts, built = [tokens(each.text) for each in papers(50)], index.Index(papers(50))
+    texts = [tokens(each.text) for each in papers(50)]
+    built = index.Index.of(each.text for each in papers(50))
     assert built.lengths.tolist() == list(map(len, texts))
     for word in {word for text in texts for word in text}:
-        number = built.vocabulary[word]
+        number = built.word(word)
         holders = [(n, text.count(word)) for n, text in enumerate(texts) if word in text]
         assert list(zip(*built.postings(number), strict=True)) == holders
         for size in (1, 7, 20, 50):

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from foreseal.forecast.run_record import RunRecord, recent_share
+from foreseal.forecast.run_record import RunRecord, recent_start
 from foreseal.forecast.runner import Answered, Runner
 from foreseal.forecast.view import UndatedText, View
 from foreseal.models.journal import Journal, open_journal, work_folder
@@ -122,7 +122,7 @@ class Mdf(Runner):
             failure=None if ideas else "no sample could be read as a triple and an idea",
             searches=sum(len(each.replies) > 1 for each in drafts),
             retrieved=tuple(dict.fromkeys(paper for each in drafts for paper in each.evidence)),
-            recent_share=recent_share(view.papers, cutoff),
+            recent_share=view.share_since(recent_start(cutoff)),
             usage=Usage(replies, served=(self._manifest.base.name,)),
             calls=tuple(msgspec.to_builtins(drafts)),
         )

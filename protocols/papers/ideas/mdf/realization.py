@@ -175,7 +175,7 @@ def examples(work: Workspace, gates_only: bool) -> list[Example]:
             name = work.release.codebook(label.topic).name
             chat = realization_chat(name, label.triple, evidence_for(view, label.triple))
             later = papers_of(label.topic)[len(view.papers) :]
-            found.append(Example(number, label, chat, view.papers, later, rubric))
+            found.append(Example(number, label, chat, tuple(view.papers), later, rubric))
     if not found:
         raise InputError(
             "no label has a validated rubric, so every reward would be zero; remake the rubrics "

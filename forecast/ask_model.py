@@ -1,22 +1,22 @@
 """Running any forecaster that calls a model, and keeping the record of it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import groupby
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from foreseal.forecast.run_record import RunRecord, recent_share
+from foreseal.forecast.evidence import Evidence
+from foreseal.forecast.run_record import RunRecord, recent_start
 from foreseal.forecast.runner import Answered, Runner
+from foreseal.forecast.search.tool import SearchTool
 from foreseal.forecast.view import View
 from foreseal.models.client import Client, connect
 from foreseal.models.dialogue import Dialogue, NoAnswer
 from foreseal.models.journal import work_folder
 from foreseal.models.prompts import CORRECTION
-from foreseal.protocols.papers.evidence import PaperEvidence
 from foreseal.release.submissions import canonical_row
 from foreseal.schemas.runs import Estimate, Model, Retrieved, Transcript, model_settings
 from foreseal.support import progress
@@ -31,6 +31,16 @@ class Attempt:
     shown: dict[str, date] = field(default_factory=dict)
     searches: int = 0
 
+    @contextmanager
+    def searching(self, budget: int, opens: bool = False) -> Iterator[SearchTool]:
+        """The model's search tool. What it finds is recorded, however the dialogue ends."""
+        tool = SearchTool(self.view, budget, opens=opens)
+        try:
+            yield tool
+        finally:
+            self.searches = tool.used
+            self.shown = {id: hit.date for id, hit in tool.found.items()}
+
     def transcript(self, id: str, failure: str | None = None) -> Transcript:
         return Transcript(
             id=id,
@@ -38,7 +48,7 @@ class Attempt:
             failure=failure,
             searches=self.searches,
             retrieved=tuple(Retrieved(*each) for each in self.shown.items()),
-            recent_share=recent_share(self.view.papers, self.view.cutoff),
+            recent_share=self.view.share_since(recent_start(self.view.cutoff)),
             usage=self.talk.usage,
             calls=tuple(self.talk.calls),
         )
@@ -52,12 +62,12 @@ AskModel = Callable[[Attempt, Any, Any], Any]
 class ModelRunner(Runner):
     """A forecaster that holds one dialogue with a model for each question.
 
-    `first_day` maps a cutoff to the date of the earliest papers that the model may see.
+    `first_day` maps a cutoff to the date of the earliest documents that the model may see.
     """
 
     name: str
     model: Model
-    evidence: PaperEvidence
+    evidence: Evidence
     render: Callable[[Any], Any]
     settings: dict[str, Any]
     prompts: dict[str, str]
@@ -107,7 +117,7 @@ class ModelRunner(Runner):
         return Answered(rows, record, client.budget.calls)
 
     def _with_views(self, questions: Sequence[Any]) -> Iterator[tuple[Any, View]]:
-        for (cutoff, name), group in groupby(questions, attrgetter("cutoff", "field")):
+        for (cutoff, name), group in groupby(questions, self.evidence.release.protocol.occasion):
             start = self.first_day(cutoff)
             papers = self.evidence.documents(name, cutoff, start) if start < cutoff else []
             view = View(name, cutoff, papers)
