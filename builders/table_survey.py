@@ -11,15 +11,15 @@ from foreseal.release.tables.configs import SPLIT_WORDS
 from foreseal.release.tables.describing import record_of
 from foreseal.release.tables.engine import OpenTable, open_database
 from foreseal.release.tables.table_files import tables_in
-from foreseal.release.write_seal import Overlap
+from foreseal.release.write_seal import SplitOverlap
 from foreseal.schemas.versions import TableRecord
 
 
 def survey(
     folder: Folder, names: Collection[str]
-) -> tuple[tuple[TableRecord, ...], tuple[Overlap, ...]]:
+) -> tuple[tuple[TableRecord, ...], tuple[SplitOverlap, ...]]:
     records: list[TableRecord] = []
-    overlaps: list[Overlap] = []
+    overlaps: list[SplitOverlap] = []
     found = tables_in(folder, set(map(normal_name, names)))
     for _, splits in groupby(found, lambda each: each.config):
         with open_database() as database:
@@ -29,7 +29,7 @@ def survey(
     return tuple(records), tuple(overlaps)
 
 
-def _overlaps(splits: Sequence[OpenTable]) -> Iterator[Overlap]:
+def _overlaps(splits: Sequence[OpenTable]) -> Iterator[SplitOverlap]:
     tests = [each for each in splits if _is_for_testing(each.files.split)]
     for place, test in enumerate(tests):
         for other in splits:
@@ -41,7 +41,7 @@ def _is_for_testing(split: str) -> bool:
     return not set(re.findall("[a-z]+", split.lower())).isdisjoint(SPLIT_WORDS["test"])
 
 
-def _overlap(test: OpenTable, other: OpenTable) -> Overlap | None:
+def _overlap(test: OpenTable, other: OpenTable) -> SplitOverlap | None:
     """A row that was copied often gets a new id, so ids are left out if anything else is shared."""
     shared = [name for name in test.columns if name in other.columns]
     if not (names := [name for name in shared if not is_an_id(name)] or shared):
@@ -53,5 +53,7 @@ def _overlap(test: OpenTable, other: OpenTable) -> Overlap | None:
     )
     files = test.files
     return (
-        Overlap(files.config, files.split, other.files.split, rows, tuple(names)) if rows else None
+        SplitOverlap(files.config, files.split, other.files.split, rows, tuple(names))
+        if rows
+        else None
     )

@@ -23,7 +23,7 @@ from foreseal.support.errors import InputError
 _OUR_LINE = re.compile(rb"\\?[0-9a-f]{64}  [^\r\n]+\n")
 
 
-class Overlap(Record, frozen=True):
+class SplitOverlap(Record, frozen=True):
     """So many `rows` of a test split are in the split `other` too, as far as these `columns` go."""
 
     config: str
@@ -46,7 +46,7 @@ class SealReport(Record, frozen=True, omit_defaults=True):
     version: str | None = None
     parent: str | None = None
     tables: tuple[TableRecord, ...] | None = None
-    overlaps: tuple[Overlap, ...] | None = None
+    overlaps: tuple[SplitOverlap, ...] | None = None
 
 
 def with_seal(files: Mapping[str, bytes]) -> dict[str, bytes]:

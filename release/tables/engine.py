@@ -19,7 +19,7 @@ import pyarrow as pa
 
 from foreseal.release.folder import Folder, cores
 from foreseal.release.tables import values
-from foreseal.release.tables.spooling import Spool, Spooled
+from foreseal.release.tables.spooling import Spooled, TableSpool
 from foreseal.release.tables.table_files import TableFiles
 from foreseal.schemas.versions import ValueKind
 from foreseal.support import limits
@@ -54,7 +54,7 @@ class Database:
         }
         self.connection = duckdb.connect(config=settings)
         self.connection.execute("SET enable_progress_bar = false; SET GLOBAL TimeZone = 'UTC'")
-        self._spool = Spool(scratch)
+        self._spool = TableSpool(scratch)
         self._names = (f"table{number}" for number in count())
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:

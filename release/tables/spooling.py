@@ -37,7 +37,7 @@ class Spooled:
     kinds: Mapping[str, frozenset[ValueKind]] = field(default_factory=dict)
 
 
-class Spool:
+class TableSpool:
     """Writes into a temporary folder."""
 
     def __init__(self, folder: Path) -> None:

@@ -133,7 +133,7 @@ def test_a_paper_changed_under_cover_of_a_withdrawal_fails(first, withdrawn, tmp
 
 def test_a_second_copy_of_the_text_stops_a_withdrawal(tmp_path):
     release = make_release(tmp_path, [*some_papers(), TAKEN_DOWN, TAKEN_DOWN | {"id": "twin"}])
-    with pytest.raises(foreseal.InputError, match="would still hold the abstract of 2403"):
+    with pytest.raises(foreseal.InputError, match="would still hold the text of 2403"):
         amend(release, tmp_path / "next", withdraw=["2403.09999"])
     assert not (tmp_path / "next").exists()
 
