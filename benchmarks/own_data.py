@@ -20,7 +20,7 @@ print(duckdb.sql(f'''
     SELECT count(*) FROM '{sys.argv[1]}' old FULL JOIN '{sys.argv[2]}' new ON old.id = new.id
     WHERE old.text IS DISTINCT FROM new.text OR old.label IS DISTINCT FROM new.label
         OR old.score IS DISTINCT FROM new.score
-''').fetchone()[0])
+''').fetchall()[0][0])
 """
 _RECIPE = """
 [dataset]

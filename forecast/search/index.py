@@ -103,6 +103,7 @@ def write_index(texts: Iterable[str], store: ArrayStore) -> None:
     coded = pc.dictionary_encode(pa.concat_arrays(words))
     vocabulary, places = SortedTexts.of(coded.dictionary)
     entries = places[cast(Ints, np.from_dlpack(coded.indices))]
+    del words, coded  # the sort below needs their memory
     store.add(
         first_postings=np.array([postings], np.int64),
         first_texts=np.cumsum(sizes),
@@ -147,7 +148,8 @@ def _segment(texts: Sequence[str]) -> _Segment:
     pairs, counts = np.unique(pairs, return_counts=True)
     bounds = np.searchsorted(pairs, np.arange(len(words) + 1, dtype=kind) * SEGMENT)
     places = (pairs % SEGMENT).astype(np.uint16)
-    return _Segment(lengths, words, bounds, places, counts.astype(np.int32))
+    # Two bytes will do: long before a word is that frequent, more of it adds nothing to a score.
+    return _Segment(lengths, words, bounds, places, np.minimum(counts, 65_535).astype(np.uint16))
 
 
 def _tokenise(texts: Sequence[str]) -> tuple[Any, Ints, Ints]:
