@@ -97,7 +97,7 @@ class NewCorpus:
         return self._write(PartTally(entry.path, withdrawn), rows)
 
     def _write(self, tally: PartTally, rows: Iterable[DocumentRow]) -> PartEntry:
-        with self._target(tally.path).open("wb") as file:
+        with self._target(tally.path).open("wb", buffering=limits.MIB) as file:
             for document, line in rows:
                 tally.add(document, line)
                 file.write(line)

@@ -32,6 +32,8 @@ _REMEMBERED = 16_384  # spellings: a table has few days, and dateutil is slow
 
 def parse_day(value: object) -> date:
     """The UTC day of a date or a time. Raises ValueError with the cause."""
+    if type(value) is date:
+        return value
     if isinstance(value, str) and len(value) == 10 and value[0] in "12" and value[7] == "-":
         try:
             return date.fromisoformat(value)

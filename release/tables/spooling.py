@@ -3,7 +3,6 @@
 No cell is trimmed and no row is passed over, unlike in `support.rows`: the least change must show.
 """
 
-import io
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -67,12 +66,17 @@ class TableSpool:
         reading = pyarrow.csv.ReadOptions(
             block_size=limits.LINE_BYTES, column_names=names, use_threads=False
         )
-        with copy.open("rb") as text:
-            start = io.BytesIO(text.read(2 * limits.LINE_BYTES))
-        header = pyarrow.csv.open_csv(start, reading, parsing).schema.names
-        as_text = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(header, pa.string()))
-        with pyarrow.csv.open_csv(copy, reading, parsing, as_text) as batches:
-            spooled = self._write(batches.schema, batches, file.name)
+        try:
+            with pyarrow.csv.open_csv(copy, reading, parsing) as guessed:
+                types = dict.fromkeys(guessed.schema.names, pa.string())
+            as_text = pyarrow.csv.ConvertOptions(column_types=types)
+            with pyarrow.csv.open_csv(copy, reading, parsing, as_text) as batches:
+                spooled = self._write(batches.schema, batches, file.name)
+        except pa.ArrowInvalid as error:
+            raise InputError(
+                f"{file.name}: {str(error)[:200]}. As for `datasets`, the first line must name the "
+                f"columns, with {delimiter!r} between them, unless the card's config sets `sep`"
+            ) from None
         copy.unlink()
         return spooled
 

@@ -48,7 +48,7 @@ def tables_in(folder: Folder, names: Collection[str]) -> list[TableFiles]:
 
 def extensions(name: str) -> Iterator[str]:
     """Those that name a format. `a.csv.gz` has one, and so has `a.csv`."""
-    return filter(_FORMATS.__contains__, posixpath.basename(name).split(".")[1:])
+    return filter(_FORMATS.__contains__, posixpath.basename(name).lower().split(".")[1:])
 
 
 def _commonest_format(names: Sequence[str]) -> str | None:

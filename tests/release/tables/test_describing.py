@@ -145,6 +145,7 @@ def test_a_file_as_people_save_it(tmp_path, name, content, options):
     [
         ("a.parquet", b"PAR1 cut", "a.parquet: damaged or cut Parquet"),
         ("a.csv", b"a,b\n1,2,3\n", "a.csv: .*Expected 2 columns"),
+        ("a.csv", b"a;b\n1,5;2\n", "the card's config sets `sep`"),
         ("a.csv", b"a,a\n1,2\n", "two columns are named 'a'"),
         ("a.jsonl", b'{"a": 1}\n{"a": \n', "a.jsonl:2: not valid JSON"),
         ("a.json", b"[1, 2]", "a.json:1: each row must be"),
@@ -156,3 +157,9 @@ def test_an_unreadable_table_is_named_and_nothing_is_written(tmp_path, name, con
     with pytest.raises(InputError, match=cause):
         table_of(tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+def test_a_csv_file_of_many_blocks_is_text_throughout(tmp_path, monkeypatch):
+    monkeypatch.setattr("foreseal.support.limits.LINE_BYTES", 4096)
+    rows = [{"a": str(n), "b": "x\ny"} for n in range(5000)] + [{"a": "007", "b": "z"}]
+    assert hash_of(tmp_path, "a.csv", rows) == hash_of(tmp_path, "a.parquet", rows)
