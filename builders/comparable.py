@@ -7,7 +7,7 @@ from foreseal.release.tables.engine import OpenTable, TableColumn
 from foreseal.support.tables import column_key
 
 # The last two are what pandas calls an index without a name, in Parquet and in CSV.
-_IDS = ("id", "idx", "uid", "uuid", "guid", "qid", "index", "key", "indexlevel0", "")
+_IDS = ("id", "idx", "uid", "uuid", "guid", "qid", "index", "key", "indexlevel0", "unnamed0")
 _DECIMAL = r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]{1,3})?"
 
 
@@ -38,5 +38,7 @@ def _form(own: TableColumn, theirs: TableColumn) -> str:
     if own.table.is_untyped and theirs.declared == "number":
         is_a_number = f"regexp_full_match({own.sql}, {values.literal(_DECIMAL)})"
         as_a_number = values.text_of_spelled(own.sql, "number")
+        if theirs.stored.id == "double":  # such as 0.10000000000000001, as C prints 0.1
+            as_a_number = values.text_as_float(own.sql)
         return f"CASE WHEN {is_a_number} THEN {as_a_number} ELSE nullif({own.sql}, '') END"
     return own.text

@@ -13,7 +13,7 @@ from foreseal.release import layout
 from foreseal.release.folder import Folder
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.release.tables.engine import open_database
-from foreseal.release.tables.table_files import TableFiles, tables_in
+from foreseal.release.tables.table_files import TableFiles, partition_of, tables_in
 from foreseal.release.versions import version_of
 from foreseal.schemas.amendments import changes
 from foreseal.schemas.versions import VersionRecord
@@ -44,7 +44,8 @@ class FolderState:
         return None, None
 
     def content_of(self, table: TableFiles) -> object:
-        return table.format, sorted(self.hashes[name] for name in table.names), table.options
+        files = sorted((self.hashes[name], *partition_of(name).items()) for name in table.names)
+        return table.format, files, table.options
 
 
 def compare_datasets(old: FolderState, new: FolderState, key: str | None) -> DiffReport:
@@ -61,6 +62,8 @@ def compare_datasets(old: FolderState, new: FolderState, key: str | None) -> Dif
         try:
             tables.append(_compare(old, new, *pair, key, columns))
             compared.update(name for each in pair if each for name in each.names)
+            if tables[-1].old_rows is not None:
+                warnings += {doubt for each in pair if each for doubt in each.doubts()}
         except UnfitKey:
             raise
         except InputError as error:

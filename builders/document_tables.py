@@ -18,6 +18,9 @@ from foreseal.support.tables import column_key
 KEYS = CorpusDocument.__struct_fields__
 _NEEDED = ("id", "date", "text")
 _SKIPPED_SHOWN = 3
+# A column `text_date` counts even if the recipe names another. The recipe's word that its sources
+# are never revised must not hide a revision that one of them states.
+_OWN_TEXT_DATE = "the column text_date"
 
 
 @dataclass
@@ -92,6 +95,8 @@ class DocumentTables:
             for candidate in map(column_key, (key, self.columns.get(key, key))):
                 if candidate in written:
                     found[key] = written[candidate]
+        if own := written.get(column_key("text_date")):
+            found[_OWN_TEXT_DATE] = own
         return found
 
 
@@ -99,13 +104,14 @@ def _document(cells: Mapping[str, Any]) -> CorpusDocument:
     given = {key: cell for key, cell in cells.items() if not _is_blank(cell)}
     if absent := [key for key in _NEEDED if key not in given]:
         raise ValueError(f"this document has no {absent[0]}")
+    captured = [_day(given, key) for key in ("text_date", _OWN_TEXT_DATE) if key in given]
     return CorpusDocument(
         id=_id(given["id"]),
         date=_day(given, "date"),
         title=" ".join(_text(given, "title").split()),
         text=_text(given, "text"),
         url=_text(given, "url").strip() or None,
-        text_date=_day(given, "text_date") if "text_date" in given else None,
+        text_date=max(captured, default=None),
     )
 
 

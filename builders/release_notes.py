@@ -44,7 +44,7 @@ def in_words(table: TableDiff, quote: Callable[[str], str] = str) -> str:
     for names, words in (
         (table.columns_added, "columns added"),
         (table.columns_removed, "columns removed"),
-        (table.columns_retyped, "columns of another type"),
+        (table.columns_retyped, "columns of another type, or with other class names"),
     ):
         if names:
             parts.append(f"{words}: {_some(names, quote)}")

@@ -94,6 +94,16 @@ def _seal_version(
     changes: dict[str, bytes | None] = dict.fromkeys(filter(layout.is_about_versions, files))
     if before:
         changes |= kept_of_parent(before) | dict(_attestations_of(before, folder))
+    lost = [
+        name
+        for name, data in changes.items()
+        if data is None and f"/{layout.ATTESTATIONS}/" in name
+    ]
+    if lost and not force:
+        raise InputError(
+            f"{root}: with another parent it would lose {lost[0]}, which attests an earlier version; "
+            "keep a copy, and pass --force"
+        )
     changes[layout.VERSION] = canonical.document(record)
     report = seal_folder(root, force=force, changes=changes)
     replaced = None if report.replaced == record.parent else report.replaced

@@ -7,6 +7,7 @@ left: a row that went and a row that came with the same key are one row that cha
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
+from os.path import commonprefix
 
 from msgspec.structs import replace
 
@@ -18,6 +19,7 @@ from foreseal.support.errors import InputError, excerpt
 
 _EXAMPLES = 5
 _LONGEST_SHOWN = 200  # characters of a value
+_BEFORE_A_DIFFERENCE = 25
 # Each guess at a key costs a pass over the rows that differ.
 _CELLS_FOR_GUESSING = 2_000_000
 _WIDEST_FOR_GUESSING = 50
@@ -67,6 +69,8 @@ def _is_retyped(old: OpenTable, new: OpenTable, name: str) -> bool:
     """Only typed files can say so. A time is the same whether or not its format has a type for it."""
     if old.is_untyped or new.is_untyped:
         return False
+    if name in old.classes and name in new.classes and old.classes[name] != new.classes[name]:
+        return True  # its numbers stand for other classes
     before = old.columns[name]
     after = new.columns[name]
     if before.declared == after.declared or before.kind == after.kind:
@@ -149,17 +153,19 @@ class _Rest:
     def _changed(self, key: _Key) -> Iterator[RowChange]:
         places = range(len(self.names))
         flags = ", ".join(map(_differs, places))
-        cells = f"{_shown('went', places)}, {_shown('came', places)}, [{flags}]"
+        cells = f"{_whole('went', places)}, {_whole('came', places)}, [{flags}]"
         query = f"SELECT {cells} FROM {self._paired(key)} {_first_few('went', key)}"
         for before, after, differs in self.new.database.rows(query):
             old = dict(zip(self.names, before, strict=True))
             new = dict(zip(self.names, after, strict=True))
-            names = list(compress(self.names, differs))
+            pairs = {name: _telling_parts(old[name], new[name]) for name in compress(old, differs)}
             yield RowChange(
                 "changed",
-                self._key_of(old, key),
-                old={name: old[name] for name in names},
-                new={name: new[name] for name in names},
+                self._key_of(
+                    {name: text and text[:_LONGEST_SHOWN] for name, text in old.items()}, key
+                ),
+                old={name: pair[0] for name, pair in pairs.items()},
+                new={name: pair[1] for name, pair in pairs.items()},
             )
 
     def _unpaired(self, own: str, other: str, key: _Key) -> Iterator[_Values]:
@@ -206,10 +212,21 @@ def _differs(place: int) -> str:
     return f"went.v{place} IS DISTINCT FROM came.v{place}"
 
 
-def _shown(table: str, places: _Key) -> str:
+def _whole(table: str, places: _Key) -> str:
     """A list of some of a row's values, each as text."""
-    texts = (f"left({table}.v{place}::VARCHAR, {_LONGEST_SHOWN})" for place in places)
-    return f"[{', '.join(texts)}]"
+    return f"[{', '.join(f'{table}.v{place}::VARCHAR' for place in places)}]"
+
+
+def _shown(table: str, places: _Key) -> str:
+    return f"list_transform({_whole(table, places)}, lambda text: left(text, {_LONGEST_SHOWN}))"
+
+
+def _telling_parts(old: str | None, new: str | None) -> list[str | None]:
+    """Two texts from just before where they first differ."""
+    shared = len(commonprefix([old or "", new or ""]))  # noqa: RUF071  these are not paths
+    start = shared - _BEFORE_A_DIFFERENCE if shared > 2 * _BEFORE_A_DIFFERENCE else 0
+    cut = "..." if start else ""
+    return [text and cut + text[start : start + _LONGEST_SHOWN] for text in (old, new)]
 
 
 def _first_few(table: str, order: _Key) -> str:

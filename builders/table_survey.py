@@ -13,6 +13,9 @@ from foreseal.release.tables.engine import OpenTable, open_database
 from foreseal.release.tables.table_files import tables_in
 from foreseal.release.write_seal import SplitOverlap
 from foreseal.schemas.versions import TableRecord
+from foreseal.support.errors import warn
+
+_ENDS_IN_ID = re.compile("[_ -](?i:id)$|[a-z]Id$")
 
 
 def survey(
@@ -21,6 +24,8 @@ def survey(
     records: list[TableRecord] = []
     overlaps: list[SplitOverlap] = []
     found = tables_in(folder, set(map(normal_name, names)))
+    for doubt in (doubt for each in found for doubt in each.doubts()):
+        warn(doubt)
     for _, splits in groupby(found, lambda each: each.config):
         with open_database() as database:
             tables = [database.open(folder, each) for each in splits]
@@ -42,9 +47,12 @@ def _is_for_testing(split: str) -> bool:
 
 
 def _overlap(test: OpenTable, other: OpenTable) -> SplitOverlap | None:
-    """A row that was copied often gets a new id, so ids are left out if anything else is shared."""
+    """A row that was copied often gets a new id, so ids are left out if more than labels is left."""
     shared = [name for name in test.columns if name in other.columns]
-    if not (names := [name for name in shared if not is_an_id(name)] or shared):
+    names = [name for name in shared if not is_an_id(name) and not _ENDS_IN_ID.search(name)]
+    if len(names) < 2 and all(test.columns[name].kind in ("number", "boolean") for name in names):
+        names = shared
+    if not names:
         return None
     own, theirs = comparable(test, other, names)
     alike = " AND ".join(f"own.v{n} IS NOT DISTINCT FROM theirs.v{n}" for n in range(len(names)))

@@ -1,13 +1,13 @@
 """Decides which steps `verify` takes for a folder, and in which order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from foreseal.release import layout
 from foreseal.release.checksums import parse_digest
 from foreseal.release.folder import printable, worker_count
 from foreseal.release.reader import Release, SmallFiles, open_folder, open_release
-from foreseal.release.sealed import Broken
+from foreseal.release.sealed import Broken, Sealed
 from foreseal.schemas.findings import Finding
 from foreseal.schemas.registry import built_in_names, find_protocol
 from foreseal.support.errors import IncompleteError, InputError, public, warn
@@ -84,13 +84,15 @@ def verify(
     check_identity(inventory, identity, expected, signers, trust)
     if kind != "release":
         identity.findings += _unexpected(expect)
+        if kind == "folder":
+            identity.findings += _not_descended(sealed, several(parents))
         if kind == "folder" and not quick:
             for inner in wrapped(folder):
                 files.lacks(f"{printable(inner)}: this is a release or a page; verify it by itself")
         if kind == "folder" and not quick and any(map(layout.is_about_versions, sealed.hashes)):
             from foreseal.verify.versions import check_version  # its engine takes long to import
 
-            others = check_version(folder, inventory, several(parents))
+            others = check_version(folder, inventory)
         else:
             others = _check_other(kind, inventory, files, quick)
         return report_of(kind, [files, identity, *others], sealed.digest, absent=inventory.absent)
@@ -159,6 +161,14 @@ def _check_other(kind: Kind, inventory: Inventory, files: Step, quick: bool) -> 
         return [structure]
     files.not_checked.append("The contents: checksums only, as this is not a Foreseal release")
     return []
+
+
+def _not_descended(sealed: Sealed, parents: Sequence[StrPath]) -> Iterator[Finding]:
+    """Asked of a folder without a version too, or deleting its record would spare it this."""
+    for digest in (Sealed(open_folder(each).locate).digest for each in parents):
+        if f"{layout.earlier_version(digest)}/{layout.SUMS}" not in sealed.hashes:
+            message = f"it does not descend from the --parent {digest}"
+            yield Finding("lineage", layout.VERSION, message)
 
 
 def _needs_release(kind: Kind, expect: str | None) -> VerifyReport:

@@ -4,11 +4,10 @@
 2. Each earlier version is kept whole, under this name, and no version's name stands twice.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from foreseal.release import layout
 from foreseal.release.folder import Folder
-from foreseal.release.reader import open_folder
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.release.tables.describing import record_of
 from foreseal.release.tables.engine import open_database
@@ -18,18 +17,18 @@ from foreseal.schemas.findings import Finding
 from foreseal.schemas.versions import VersionRecord
 from foreseal.support.compare import differences
 from foreseal.support.errors import IncompleteError, InputError
-from foreseal.support.paths import StrPath
 from foreseal.support.wording import counted
 from foreseal.verify.files import Inventory
 from foreseal.verify.report import Step
 
 
-def check_version(folder: Folder, inventory: Inventory, parents: Sequence[StrPath]) -> list[Step]:
+def check_version(folder: Folder, inventory: Inventory) -> list[Step]:
     tables = Step("tables", ran=True)
     lineage = Step("lineage", ran=True)
     sealed = inventory.sealed
     own = {name for name in sealed.hashes if layout.is_about_versions(name)}
-    if not own | sealed.hashes.keys() & set(layout.CARDS) <= inventory.sound:  # step 1 says why
+    cards = sealed.hashes.keys() & set(layout.CARDS)
+    if not inventory.sound.issuperset(own | cards):  # step 1 says why
         tables.lacks(f"The tables and the lineage, which need a sound card and {layout.VERSION}")
         return [tables]
     try:
@@ -49,7 +48,7 @@ def check_version(folder: Folder, inventory: Inventory, parents: Sequence[StrPat
     except InputError as error:
         tables.findings += [Finding("schema", layout.VERSION, each) for each in error.problems]
     try:
-        lineage.findings += list(_check_lineage(sealed, record, parents, lineage))
+        lineage.findings += list(_check_lineage(sealed, record, lineage))
     except Broken as broken:
         lineage.findings += [Finding("lineage", e.path, e.message) for e in broken.findings]
     return [tables, lineage]
@@ -72,6 +71,7 @@ def _check_tables(folder: Folder, inventory: Inventory, record: VersionRecord, s
             actual = record_of(database.open(folder, files))
         for difference in differences(said, actual, "the data"):
             step.findings.append(Finding("derivation", layout.VERSION, f"{files}: {difference}"))
+        step.not_checked += files.doubts()
         step.notes.append(f"The table {files} has {counted(actual.rows, 'row')}")
     in_tables = {name for each in found for name in each.names}
     others = [name for name in listed.keys() - in_tables if not layout.is_about_versions(name)]
@@ -82,9 +82,7 @@ def _check_tables(folder: Folder, inventory: Inventory, record: VersionRecord, s
         )
 
 
-def _check_lineage(
-    sealed: Sealed, record: VersionRecord, parents: Sequence[StrPath], step: Step
-) -> Iterator[Finding]:
+def _check_lineage(sealed: Sealed, record: VersionRecord, step: Step) -> Iterator[Finding]:
     versions = {record.version}
     homes = set()
     for copy, earlier in earlier_versions(sealed):
@@ -103,9 +101,3 @@ def _check_lineage(
     for name in filter(layout.is_about_versions, sealed.hashes):
         if name != layout.VERSION and "/".join(name.split("/")[:3]) not in homes:
             yield Finding("lineage", name, "it belongs to no earlier version")
-    for parent in parents:
-        digest = Sealed(open_folder(parent).locate).digest
-        if layout.earlier_version(digest) not in homes:
-            yield Finding(
-                "lineage", layout.VERSION, f"it does not descend from the --parent {digest}"
-            )

@@ -33,7 +33,11 @@ def why_not_ours(
         held = f"the {kind} {other!r}" if other else "another dataset"
         return f"main holds {held}", going
     loses_history = any(layout.is_history(p) or layout.is_earlier_version(p) for p in deleted)
-    if loses_history or (_is_lower(version, other_version) and not is_its_child):
+    has_history = any(layout.is_history(p) or layout.is_earlier_version(p) for p in main.names)
+    is_another_branch = has_history and version != other_version
+    if loses_history or (
+        not is_its_child and (is_another_branch or _is_lower(version, other_version))
+    ):
         return "main holds a later version, or one that this release does not descend from", going
     if name is None and not all(map(layout.is_attestation, deleted)):
         return "nothing shows that main holds an earlier version of this folder", going

@@ -59,7 +59,7 @@ def _amendment(record: Amendment) -> Iterator[str]:
     yield f"The maintainer's reason: {escape(record.reason)}"
     moved = {each.id for each in record.papers} - set(record.withdrawn)
     lists = {
-        "Papers withdrawn": record.withdrawn,
+        "Documents withdrawn" if record.withdrawn_kind else "Papers withdrawn": record.withdrawn,
         "Rounds voided": record.voided_rounds,
         "Questions voided": record.voided_questions,
         "Rules changed": [str(each) for each in record.rules],

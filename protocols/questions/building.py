@@ -1,13 +1,16 @@
 """Making, resolving, amending and auditing a question set."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import cast
+
+from msgspec.structs import replace
 
 from foreseal.builders.building import Building
 from foreseal.builders.documents import Document
 from foreseal.builders.draft import Draft
 from foreseal.builders.evaluator import framed_evaluator
+from foreseal.builders.report import DiffReport
 from foreseal.builders.starters import copy_starters
 from foreseal.protocols.questions.amended_draft import amended_draft
 from foreseal.protocols.questions.drafts import first_draft, next_draft, read_answers
@@ -19,6 +22,8 @@ from foreseal.protocols.questions.with_documents import (
     with_first_documents,
     with_more_documents,
 )
+from foreseal.release import layout
+from foreseal.release.corpus import manifest_of
 from foreseal.release.reader import Release
 from foreseal.schemas.audits import Recount
 from foreseal.support.errors import InputError
@@ -95,6 +100,19 @@ class QuestionsBuilding(QuestionsRules, Building):
             raise InputError("name your own table of answers with --answers FILE")
         tables = QuestionTables(cast(QuestionsRecipe, release.recipe).questions, columns, encoding)
         return Recount(read_answers(tables, located(answers), release.questions))
+
+    def compare(
+        self, old: Release, new: Release, report: DiffReport, absent: Collection[str]
+    ) -> DiffReport:
+        if not all(getattr(each.recipe, "documents", None) for each in (old, new)):
+            return report
+        before, after = (sum(p.records for p in manifest_of(e.sealed).corpora) for e in (old, new))
+        rules = [each for each in report.rules if not each.startswith("documents > parts")]
+        if any(map(layout.is_corpus, report.files.ids)):
+            rules.append(
+                f"its documents differ: there were {before:,}, and now there are {after:,}"
+            )
+        return replace(report, rules=tuple(rules))
 
     def evaluator(self) -> bytes:
         return framed_evaluator(__package__)

@@ -5,7 +5,7 @@ SQL knows a column only by its place, as c0, c1 and so on, so no name of a user'
 
 import glob
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,6 +26,8 @@ from foreseal.support import limits
 from foreseal.support.errors import IncompleteError, InputError
 
 T = TypeVar("T")
+# The name and the type of each column in turn.
+_Schema = tuple[tuple[str, Any], ...]
 
 _MEMORY = "700MB"
 _MOST_THREADS = 4  # each needs its share of that memory
@@ -136,42 +138,42 @@ class OpenTable:
         self.database = database
         self.files = files
         self.is_untyped = files.format == "CSV"
-        names = list(dict.fromkeys(name for part in parts for name in part.columns))
+        names = list(dict.fromkeys(name for part in parts for name in part.all_columns))
         if len(names) > limits.COLUMNS:
             raise InputError(f"{files}: it has more than the limit of {limits.COLUMNS:,} columns")
+        self.classes = {name: own for part in parts for name, own in part.classes.items() if own}
         groups = self._alike(parts)
         self.columns = {
             name: self._column(f"c{place}", name, groups, parts) for place, name in enumerate(names)
         }
-        selects = [self._select(dict(schema), paths) for schema, paths in groups.items()]
+        selects = [self._select(dict(schema), alike) for schema, alike in groups.items()]
         self.view = database.keep(" UNION ALL ".join(selects) or "SELECT 1 LIMIT 0", "VIEW")
 
     @cached_property
     def size(self) -> int:
         return self.database.number(f"SELECT count(*) FROM {self.view}")
 
-    def _alike(self, parts: Sequence[Spooled]) -> dict[tuple[tuple[str, Any], ...], list[Path]]:
-        """The files of each schema, which is the name and type of each column in turn."""
+    def _alike(self, parts: Sequence[Spooled]) -> dict[_Schema, list[Spooled]]:
+        """The parts of each schema."""
         groups = defaultdict(list)
         for part in parts:
-            types = self.database.connection.sql(f"FROM {_scan([part.path])}").types
-            groups[tuple(zip(part.columns, types, strict=True))].append(part.path)
+            types = self.database.connection.sql(f"FROM {_scan([part])}").types
+            groups[tuple(zip(part.all_columns, types, strict=True))].append(part)
         return groups
 
     def _column(
-        self, sql: str, name: str, schemas: Mapping[Any, Any], parts: Sequence[Spooled]
+        self, sql: str, name: str, schemas: Iterable[_Schema], parts: Sequence[Spooled]
     ) -> TableColumn:
         """Where the files differ in a column's type, the view has the texts of its values."""
         types = {stored for schema in schemas for own, stored in schema if own == name}
         kinds = {kind for part in parts for kind in part.kinds.get(name, ())}
-        if self.files.format != "JSON":
-            kinds = set(map(values.kind_of_type, types))
+        kinds = kinds or set(map(values.kind_of_type, types))
         stored = types.pop() if len(types) == 1 else duckdb.sqltype("VARCHAR")
         kind = kinds.pop() if len(kinds) == 1 else "text"
         is_plain_text = kind == "text" and stored.id == "varchar"
         return TableColumn(self, sql, stored, None if is_plain_text else kind)
 
-    def _select(self, schema: Mapping[str, Any], paths: Sequence[Path]) -> str:
+    def _select(self, schema: Mapping[str, Any], parts: Sequence[Spooled]) -> str:
         own = {name: f"s{place}" for place, name in enumerate(schema)}
         cells = []
         for name, column in self.columns.items():
@@ -181,13 +183,26 @@ class OpenTable:
                 cells.append(f"{own[name]} AS {column.sql}")
             else:
                 cells.append(f"{values.text_of_typed(own[name], schema[name])} AS {column.sql}")
-        return f"SELECT {', '.join(cells)} FROM {_scan(paths)} AS file({', '.join(own.values())})"
+        return f"SELECT {', '.join(cells)} FROM {_scan(parts)} AS file({', '.join(own.values())})"
 
 
-def _scan(paths: Sequence[Path]) -> str:
-    # DuckDB would take a bracket in a path for a pattern, and `year=2024/` for a column.
-    listed = ", ".join(values.literal(glob.escape(str(path.absolute()))) for path in paths)
-    return f"read_parquet([{listed}], hive_partitioning = false)"
+def _scan(parts: Sequence[Spooled]) -> str:
+    """The rows of parts that have the same columns."""
+    # DuckDB would take a bracket in a path for a pattern, and any folder above for a partition.
+    paths = ", ".join(values.literal(glob.escape(str(each.path.absolute()))) for each in parts)
+    cells = ["*"]
+    for key in parts[0].partition:
+        of_each_file = ", ".join(_constant(each.partition[key]) for each in parts)
+        cells.append(f"[{of_each_file}][file_index::BIGINT + 1]")
+    stored = ", ".join(f"s{place}" for place in range(len(parts[0].columns)))
+    files = f"read_parquet([{paths}], hive_partitioning = false) AS stored({stored})"
+    return f"(SELECT {', '.join(cells)} FROM {files})"
+
+
+def _constant(value: int | str | None) -> str:
+    if isinstance(value, str):
+        return values.literal(value)
+    return f"({'NULL' if value is None else value})::BIGINT"
 
 
 @contextmanager

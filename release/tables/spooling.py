@@ -3,9 +3,12 @@
 No cell is trimmed and no row is passed over, unlike in `support.rows`: the least change must show.
 """
 
+import csv
+import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count, islice
 from pathlib import Path
 from typing import Any
@@ -14,7 +17,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from foreseal.release.tables.table_files import TableFiles, extensions
+from foreseal.release.tables.table_files import TableFiles, extensions, partition_of
 from foreseal.release.tables.values import kind_in_json, text_of_json
 from foreseal.schemas.versions import ValueKind
 from foreseal.support import canonical, limits
@@ -29,11 +32,21 @@ _BYTES_A_PART = 32 * limits.MIB
 
 @dataclass(frozen=True)
 class Spooled:
-    """A Parquet file. If it was made from JSON, it holds texts, and `kinds` tells of what."""
+    """A Parquet file. If it was made from JSON, it holds texts, and `kinds` tells of what.
+
+    `classes` are the names that `datasets` has noted in it for a column's numbers. `partition` has
+    the values that all its rows have in further columns.
+    """
 
     path: Path
     columns: tuple[str, ...]
     kinds: Mapping[str, frozenset[ValueKind]] = field(default_factory=dict)
+    classes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    partition: Mapping[str, int | str | None] = field(default_factory=dict)
+
+    @property
+    def all_columns(self) -> tuple[str, ...]:
+        return *self.columns, *self.partition
 
 
 class TableSpool:
@@ -44,6 +57,11 @@ class TableSpool:
 
     def parts(self, path: Path, name: str, table: TableFiles) -> Iterator[Spooled]:
         """The parts of one of a table's files. Raises InputError if it cannot be read."""
+        for part in self._stored_parts(path, name, table):
+            named = partition_of(name).items()
+            yield replace(part, partition={k: _typed(v) for k, v in named if k not in part.columns})
+
+    def _stored_parts(self, path: Path, name: str, table: TableFiles) -> Iterator[Spooled]:
         for file in unpack_one(path):
             if table.format == "JSON":
                 yield from self._from_json(_json_rows(file, name, table.options), file.name)
@@ -55,27 +73,24 @@ class TableSpool:
                     yield self._from_arrow(file)
                 else:
                     stored = file.path or self._copy(file.chunks)
-                    yield Spooled(stored, _checked(pq.read_schema(stored).names, file.name))
+                    yield _spooled(stored, pq.read_schema(stored), file.name)
 
     def _from_csv(self, file: Unpacked, name: str, options: Mapping[str, Any]) -> Spooled:
+        reading, parsing = _csv_options(name, options)
         copy = self._copy(as_utf8(file.chunks, file.name, options.get("encoding")))
-        usual = "\t" if "tsv" in extensions(name) else ","
-        delimiter = options.get("sep") or options.get("delimiter") or usual
-        parsing = pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True)
-        names = options.get("column_names") or options.get("names")
-        reading = pyarrow.csv.ReadOptions(
-            block_size=limits.LINE_BYTES, column_names=names, use_threads=False
-        )
         try:
             with pyarrow.csv.open_csv(copy, reading, parsing) as guessed:
-                types = dict.fromkeys(guessed.schema.names, pa.string())
-            as_text = pyarrow.csv.ConvertOptions(column_types=types)
+                header = guessed.schema.names
+            as_text = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(header, pa.string()))
+            names = [each or f"Unnamed: {place}" for place, each in enumerate(header)]  # as pandas
+            schema = pa.schema([(each, pa.string()) for each in names])
             with pyarrow.csv.open_csv(copy, reading, parsing, as_text) as batches:
-                spooled = self._write(batches.schema, batches, file.name)
+                spooled = self._write(schema, (b.rename_columns(names) for b in batches), file.name)
         except pa.ArrowInvalid as error:
             raise InputError(
-                f"{file.name}: {str(error)[:200]}. As for `datasets`, the first line must name the "
-                f"columns, with {delimiter!r} between them, unless the card's config sets `sep`"
+                f"{file.name}: {str(error)[:200]}. The first line must name the columns, and each "
+                f"row must have them all, with {parsing.delimiter!r} between them unless the card's "
+                "config sets `sep`"
             ) from None
         copy.unlink()
         return spooled
@@ -117,7 +132,7 @@ class TableSpool:
         return Spooled(written.path, written.columns, kinds)
 
     def _write(self, schema: Any, batches: Iterable[Any], name: str) -> Spooled:
-        spooled = Spooled(next(self._paths), _checked(schema.names, name))
+        spooled = _spooled(next(self._paths), schema, name)
         with pq.ParquetWriter(spooled.path, schema, write_statistics=False) as writer:
             for batch in batches:
                 batch.validate(full=True)  # pyarrow can crash on damaged data otherwise
@@ -128,6 +143,48 @@ class TableSpool:
         with (path := next(self._paths)).open("wb") as file:
             file.writelines(chunks)
         return path
+
+
+def _csv_options(name: str, options: Mapping[str, Any]) -> tuple[Any, Any]:
+    usual = "\t" if "tsv" in extensions(name) else ","
+    delimiter = options.get("sep") or options.get("delimiter") or usual
+    delimiter = "\t" if delimiter == "\\t" else delimiter
+    if not isinstance(delimiter, str) or len(delimiter.encode()) != 1:
+        raise InputError(f"{name}: the card's `sep` must be one ASCII character, not {delimiter!r}")
+    names = options.get("column_names") or options.get("names")
+    quote = options.get("quoting") != csv.QUOTE_NONE and '"'
+    return (
+        pyarrow.csv.ReadOptions(
+            block_size=limits.LINE_BYTES, column_names=names, use_threads=False
+        ),
+        pyarrow.csv.ParseOptions(delimiter=delimiter, quote_char=quote, newlines_in_values=True),
+    )
+
+
+def _spooled(path: Path, schema: Any, place: str) -> Spooled:
+    if wide := [each.name for each in schema if "decimal256" in str(each.type)]:
+        raise InputError(
+            f"{place}: {wide[0]!r} has decimals of over 38 digits, which cannot be read"
+        )
+    noted = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
+    features = noted.get("info", {}).get("features") or {}
+    classes = {name: tuple(_class_names(each)) for name, each in features.items()}
+    return Spooled(path, _checked(schema.names, place), classes=classes)
+
+
+def _class_names(feature: Any) -> Iterator[str]:
+    if isinstance(feature, dict) and feature.get("_type") == "ClassLabel":
+        yield from map(str, feature["names"])
+    elif isinstance(feature, dict | list):
+        for inner in feature.values() if isinstance(feature, dict) else feature:
+            yield from _class_names(inner)
+
+
+def _typed(text: str) -> int | str | None:
+    """A value in a folder's name."""
+    if re.fullmatch("0|-?[1-9][0-9]{0,17}", text):
+        return int(text)
+    return None if text == "__HIVE_DEFAULT_PARTITION__" else text
 
 
 def _json_rows(file: Unpacked, name: str, options: Mapping[str, Any]) -> Iterator[dict[str, Any]]:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import unquote
 
 from foreseal.release.folder import Folder
 from foreseal.release.tables.configs import card_header, configs_of
@@ -19,6 +20,11 @@ _FORMATS = {
     "tsv": "CSV",
     "ndjson": "JSON",
 }
+# The keys of a config that either change no row, or are followed here.
+_FOLLOWED = (
+    *("config_name", "data_files", "data_dir", "default", "description", "version"),
+    *("sep", "delimiter", "quoting", "encoding", "column_names", "names", "field"),
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,14 @@ class TableFiles:
 
     def __str__(self) -> str:
         return f"{self.config}/{self.split}"
+
+    def doubts(self) -> Iterator[str]:
+        """Why its rows may not be those that `datasets` loads."""
+        if unfollowed := sorted(str(key) for key in self.options if key not in _FOLLOWED):
+            yield (
+                f"{self}: its rows were read without the card's {', '.join(unfollowed)}, so "
+                "`datasets` may load others"
+            )
 
 
 def tables_in(folder: Folder, names: Collection[str]) -> list[TableFiles]:
@@ -49,6 +63,12 @@ def tables_in(folder: Folder, names: Collection[str]) -> list[TableFiles]:
 def extensions(name: str) -> Iterator[str]:
     """Those that name a format. `a.csv.gz` has one, and so has `a.csv`."""
     return filter(_FORMATS.__contains__, posixpath.basename(name).lower().split(".")[1:])
+
+
+def partition_of(name: str) -> dict[str, str]:
+    """The values that a file's folders stand for, as in `label=1/part-0.parquet`."""
+    folders = (each.partition("=") for each in name.split("/")[:-1])
+    return {unquote(key): unquote(value) for key, equals, value in folders if key and equals}
 
 
 def _commonest_format(names: Sequence[str]) -> str | None:

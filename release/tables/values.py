@@ -83,7 +83,8 @@ def text_of_typed(value: str, stored: Any, depth: int = 0) -> str:
         case "float" | "double":
             return _text_of_float(value)
         case "decimal":
-            return rf"regexp_replace({value}::VARCHAR, '\.0*$|(\.[0-9]*[1-9])0+$', '\1')"
+            short = rf"regexp_replace({value}::VARCHAR, '\.0*$|(\.[0-9]*[1-9])0+$', '\1')"
+            return text_of_spelled(rf"regexp_replace({short}, '^(-?)(\.|$)', '\10\2')", "number")
         case "timestamp with time zone":
             return _text_of_time(f"make_timestamp(epoch_us({value}))")
         case name if name.startswith("timestamp"):
@@ -99,12 +100,21 @@ def text_of_typed(value: str, stored: Any, depth: int = 0) -> str:
     return f"{value}::VARCHAR"
 
 
+def text_as_float(text: str) -> str:
+    """SQL for the text of the float that is nearest to a number, however that is written."""
+    return _text_of_float(f"try_cast({text} AS DOUBLE)")
+
+
 def text_of_spelled(text: str, kind: ValueKind) -> str:
     """SQL for the text of a value that is written as SPELLINGS has it for its kind."""
     match kind:
         case "number":
-            as_float = _text_of_float(f"try_cast({text} AS DOUBLE)")
-            return f"CASE WHEN regexp_matches({text}, '[.eE]') THEN {as_float} ELSE {text} END"
+            as_float = text_as_float(text)
+            # One with more digits than a float holds keeps them.
+            is_a_float = (
+                f"regexp_matches({text}, '[.eE]') AND {_digits(text)} = {_digits(as_float)}"
+            )
+            return f"CASE WHEN {is_a_float} THEN {as_float} ELSE {text} END"
         case "boolean":
             return f"lower({text})"
         case "time":
@@ -124,6 +134,10 @@ def _text_of_float(value: str) -> str:
         f"CASE WHEN isnan({value}) THEN NULL WHEN {is_whole} THEN {value}::BIGINT::VARCHAR "
         f"ELSE {value}::VARCHAR END"
     )
+
+
+def _digits(number: str) -> str:
+    return f"trim(regexp_replace({number}, '[eE].*|[-.]', '', 'g'), '0')"
 
 
 def _text_of_time(value: str) -> str:

@@ -2,8 +2,11 @@
 
 import csv
 import json
+import shutil
 from collections import Counter
+from decimal import Decimal
 
+import datasets
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -110,6 +113,11 @@ def test_columns_that_come_go_or_change_type_are_named(tmp_path):
         ("007", 7, ("csv", "parquet"), 1),
         ("2401.00120", 2401.0012, ("jsonl", "parquet"), 1),
         ("2401.00120", "2401.0012", ("csv", "csv"), 1),
+        ("0.12345678901234567891", "0.12345678901234567899", ("csv", "csv"), 1),
+        ("1e400", "2e999", ("csv", "csv"), 1),
+        ("0.10000000000000001", 0.1, ("csv", "parquet"), 0),
+        (Decimal("0.00001"), 1e-5, ("parquet", "jsonl"), 0),
+        (Decimal("-0.00"), 0, ("parquet", "jsonl"), 0),
         ([""], [None], ("parquet", "parquet"), 1),
         ({"a": [1, 2]}, {"a": [2, 1]}, ("jsonl", "parquet"), 1),
         (b"image", b"other", ("parquet", "parquet"), 1),
@@ -143,6 +151,38 @@ def test_the_counts_add_up_with_repeated_rows_and_keys(tmp_path_factory, old, ne
     assert table.added + table.changed == (Counter(new) - Counter(old)).total()
     assert table.removed + table.changed == (Counter(old) - Counter(new)).total()
     assert min(counts(table)) >= 0
+
+
+def test_a_partitions_folder_is_a_column(tmp_path):
+    rows = pd.DataFrame(reviews()).assign(lang=["en", "a/b"] * 10)
+    save(tmp_path / "whole/a.parquet", rows.to_dict("records"))
+    rows.to_parquet(tmp_path / "old", partition_cols=["label", "lang"])
+    assert foreseal.diff(tmp_path / "whole", tmp_path / "old").tables[0].is_same
+    sealed = [foreseal.seal(tmp_path / each, name="a", version="1") for each in ("whole", "old")]
+    assert sealed[0].tables == sealed[1].tables
+    rows.loc[7, "label"] = 2
+    rows.to_parquet(tmp_path / "new", partition_cols=["label", "lang"])
+    assert foreseal.diff(tmp_path / "old", tmp_path / "new").tables[0].columns == {"label": 1}
+    shutil.copytree(tmp_path / "new", tmp_path / "moved")
+    (tmp_path / "moved/label=0").rename(tmp_path / "moved/label=5")
+    assert foreseal.diff(tmp_path / "new", tmp_path / "moved").tables[0].changed == 7
+
+
+def test_the_same_numbers_for_other_classes_are_not_the_same(tmp_path):
+    for name, classes in (("old", ["bad", "good"]), ("new", ["good", "bad"])):
+        features = datasets.Features({"label": datasets.ClassLabel(names=classes)})
+        (tmp_path / name).mkdir()
+        datasets.Dataset.from_dict({"label": [0]}, features).to_parquet(
+            tmp_path / name / "a.parquet"
+        )
+    assert foreseal.diff(tmp_path / "old", tmp_path / "new").tables[0].columns_retyped == ("label",)
+
+
+def test_an_example_shows_where_a_long_text_differs(tmp_path):
+    old, new = ([{"id": 1, "answer": f"{'So it goes. ' * 40}#### {n}"}] for n in (18, 19))
+    [row] = compare(tmp_path, old, new).examples
+    assert (row.old["answer"][-7:], row.new["answer"][-7:]) == ("#### 18", "#### 19")
+    assert row.old["answer"].startswith("...") and len(row.old["answer"]) < 40
 
 
 def test_a_split_that_comes_or_goes(tmp_path):

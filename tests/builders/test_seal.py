@@ -68,6 +68,33 @@ def test_a_version_follows_its_parent(first, second):
     assert "does not descend" in str(foreseal.verify(first, parents=[second]).findings)
 
 
+@pytest.mark.parametrize("quick", [False, True])
+def test_dropping_the_record_does_not_get_past_a_parent(first, second, quick):
+    assert foreseal.verify(second, parents=[first], quick=quick)
+    shutil.rmtree(second / ".foreseal")
+    foreseal.seal(second)
+    assert foreseal.verify(second, parents=[first], quick=quick).verdict == "failed"
+
+
+def test_a_card_option_that_is_not_followed_is_said(tmp_path):
+    card = "---\nconfigs:\n- {config_name: a, skiprows: [1]}\n---\n"
+    for name, size in (("old", 2), ("new", 3)):
+        save(tmp_path / name / "a.csv", reviews(size))
+        (tmp_path / name / "README.md").write_text(card)
+    with pytest.warns(foreseal.InputWarning, match="without the card's skiprows"):
+        foreseal.seal(tmp_path / "old", name="a", version="1")
+    assert "skiprows" in str(foreseal.verify(tmp_path / "old").not_checked)
+    assert "skiprows" in str(foreseal.diff(tmp_path / "old", tmp_path / "new").warnings)
+
+
+def test_an_id_of_any_name_hides_no_overlap_and_a_label_alone_is_none(tmp_path):
+    for name, second, due in (("a", "text", 1), ("b", "label", 0)):
+        for split, id in (("train", 0), ("test", 2)):
+            row = {"question_id": id, second: "same" if second == "text" else 1}
+            save(tmp_path / name / f"{split}.jsonl", [row])
+        assert len(foreseal.seal(tmp_path / name, name="a", version="1").overlaps) == due
+
+
 def test_a_folder_that_is_edited_in_place_follows_its_last_seal(first, keys):
     digest = foreseal.sign(first, key=keys / "ed25519", tsa=None).digest
     [signature] = (first / "attestations").iterdir()
@@ -81,6 +108,9 @@ def test_a_folder_that_is_edited_in_place_follows_its_last_seal(first, keys):
     assert (first / f".foreseal/lineage/{digest[7:]}/attestations/{signature.name}").is_file()
     assert foreseal.seal(first, version="2").digest == report.digest
     assert foreseal.seal(first).digest == report.digest
+    foreseal.seal(other := with_card(first.parent / "other"))
+    with pytest.raises(InputError, match="which attests an earlier version"):
+        foreseal.seal(first, version="2", parent=other)
     assert foreseal.seal(first, version="3").parent == report.digest
     assert foreseal.verify(first).verdict == "ok"
 
@@ -192,6 +222,8 @@ def test_publish_and_download_follow_the_lineage(hub, first, second, tmp_path):
         with_card(tmp_path / "v3"), version="3", parent="hf://datasets/me/reviews@v1"
     )
     assert third.parent == report.verify.digest
+    with pytest.raises(InputError, match="one that this release does not descend from"):
+        foreseal.publish(tmp_path / "v3", "me/reviews", tag="v3")
 
 
 def test_a_first_version_replaces_the_plain_folder_that_is_its_parent(hub, tmp_path):

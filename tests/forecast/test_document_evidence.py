@@ -9,6 +9,8 @@ import mcp
 import pytest
 from helpers.agents import fill
 from helpers.corpus import days, document, found, make_corpus_release, news, question
+from helpers.datasets import save
+from helpers.evaluator import assert_scores_agree
 from helpers.model_server import completion, search
 from helpers.releases import DATA, needs_data, read_rows
 
@@ -68,6 +70,13 @@ def test_text_that_was_captured_later_is_hidden_until_then(tmp_path):
     assert (report.papers, report.revised) == (9, 3)
 
 
+def test_a_revision_that_a_table_states_outweighs_the_recipes_word(tmp_path):
+    revised = document("revised", 2, "A report, with an update", text_date="2024-03-15")
+    release = make_corpus_release(tmp_path, [*news(), revised])
+    assert found(release, CUTOFF) == days(1, 10)
+    assert "revised" in found(release, "2024-03-16")
+
+
 def reads_the_view(question, view):
     return len(view.documents) / 100
 
@@ -85,7 +94,9 @@ def test_undated_text_is_refused_by_every_route(tmp_path, server):
             route()
     assert found(release, "2999-01-01") == days(1, 29)
     foreseal.run(release, reads_the_view, tmp_path / "s", allow_later_text=True)
-    assert foreseal.score(release, tmp_path / "s").later_text
+    save(tmp_path / "s.csv", read_rows(tmp_path / "s"))
+    for name in ("s", "s.csv"):
+        assert assert_scores_agree(release, tmp_path / name)["later_text"]
 
 
 def test_your_own_code_gets_the_documents_before_each_cutoff(valley, tmp_path):

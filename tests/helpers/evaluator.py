@@ -54,5 +54,5 @@ def assert_scores_agree(release, submission, scope=None, judgments=None, **optio
     )
     ours, theirs = json.loads(done.stdout), json.loads(msgspec.json.encode(report))
     assert_within({key: ours[key] for key in ("release", "scope", "results", "amended")}, theirs)
-    assert ours["slice"] == theirs["slice"]
+    assert (ours["slice"], ours["later_text"]) == (theirs["slice"], theirs["later_text"])
     return ours

@@ -209,3 +209,11 @@ def test_a_release_on_the_hub_needs_its_corpora_unless_it_is_pinned(hub, release
     assert not any(name.startswith("corpora/") for name in fetched(hub))
     foreseal.load(ADDRESS)
     assert any(name.startswith("corpora/") for name in fetched(hub))
+
+
+def test_a_card_that_datasets_cannot_use_is_named(tmp_path):
+    save(tmp_path / "a.csv", reviews())
+    (tmp_path / "README.md").write_text("---\ndataset_info: {features: 3}\n---\n")
+    foreseal.seal(tmp_path)
+    with pytest.raises(InputError, match="`datasets` cannot load it"):
+        foreseal.load(tmp_path)

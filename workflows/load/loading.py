@@ -102,7 +102,9 @@ def _read(data: Path, cache: Path, config: str, split: Any) -> Any:
         return datasets.load_dataset(
             str(data), config, split=split, cache_dir=str(cache), verification_mode="no_checks"
         )
-    except (ValueError, FileNotFoundError, datasets.exceptions.DatasetsError) as error:
+    except Exception as error:  # a wrong card makes it fail in any way
+        if isinstance(error, MemoryError | OSError) and not isinstance(error, FileNotFoundError):
+            raise
         cause = error.__cause__ or error
         raise InputError(f"it is verified, but `datasets` cannot load it: {cause}") from error
 

@@ -148,6 +148,9 @@ def test_it_grows_and_what_an_answered_question_saw_stays(first):
     assert "dated before 2024-03-20: 1" in report.warnings[0]
     assert (second / FIRST).read_bytes() == (first / FIRST).read_bytes()
     assert foreseal.verify(second)
+    assert foreseal.diff(first, second).rules == (
+        "its documents differ: there were 24, and now there are 29",
+    )
     for options in ({}, {"allow_later_text": True}):
         assert (
             foreseal.search(second, "rain report", cutoff="2024-03-20", **options).results == before

@@ -117,9 +117,9 @@ def test_shards_may_differ_in_their_columns_and_types(tmp_path):
 
 def test_no_name_is_taken_for_sql_or_for_a_pattern(tmp_path):
     rows = [{"a\"; DROP --'": {"k'\"": 1}}]
-    save(tmp_path / "it's [a]/year=2024/a*.parquet", rows)
-    save(tmp_path / "it's a/year=2024/ab.parquet", [{"other": 1}])
-    assert table_of(tmp_path / "it's [a]").sha256 == hash_of(tmp_path, "a.jsonl", rows)
+    save(tmp_path / "year=2024/it's [a]/a*.parquet", rows)
+    save(tmp_path / "year=2024/it's a/ab.parquet", [{"other": 1}])
+    assert table_of(tmp_path / "year=2024/it's [a]").sha256 == hash_of(tmp_path, "a.jsonl", rows)
 
 
 @pytest.mark.parametrize(
@@ -128,6 +128,7 @@ def test_no_name_is_taken_for_sql_or_for_a_pattern(tmp_path):
         ("a.csv", b"\xef\xbb\xbfa,b\r\n1,\xc3\xa9\r\n", ""),
         ("a.csv", "a,b\n1,é".encode("utf-16"), ""),
         ("a.csv", "a;b\n1;é\n".encode(), "sep: ';'"),
+        ("a.csv", "a\tb\n1\té\n".encode(), "sep: '\\t'"),
         ("a.csv", "1,é\n".encode(), "column_names: [a, b]"),
         ("a.json", json.dumps({"v": 1, "data": [{"a": 1, "b": "é"}]}).encode(), "field: data"),
         ("a.json", json.dumps({"a": [1], "b": ["é"]}).encode(), ""),
@@ -163,3 +164,21 @@ def test_a_csv_file_of_many_blocks_is_text_throughout(tmp_path, monkeypatch):
     monkeypatch.setattr("foreseal.support.limits.LINE_BYTES", 4096)
     rows = [{"a": str(n), "b": "x\ny"} for n in range(5000)] + [{"a": "007", "b": "z"}]
     assert hash_of(tmp_path, "a.csv", rows) == hash_of(tmp_path, "a.parquet", rows)
+
+
+def test_csv_is_read_as_datasets_reads_it(tmp_path):
+    (tmp_path / "a.tsv").write_text('a\t\t\n"x\t1\t\ny\t2\t\nz"\t3\t\n')
+    (tmp_path / "README.md").write_text("---\nconfigs:\n- {config_name: a, quoting: 3}\n---\n")
+    table = table_of(tmp_path)
+    loaded = foreseal.load(tmp_path, split="train")
+    assert (table.rows, list(table.columns)) == (loaded.num_rows, loaded.column_names)
+
+
+def test_what_cannot_be_read_exactly_is_refused(tmp_path):
+    save(tmp_path / "a/a.parquet", pa.table({"n": pa.array([10**45], pa.decimal256(50, 0))}))
+    with pytest.raises(InputError, match="over 38 digits"):
+        table_of(tmp_path / "a")
+    save(tmp_path / "b/a.csv", reviews())
+    (tmp_path / "b/README.md").write_text("---\nconfigs:\n- {config_name: a, sep: '||'}\n---\n")
+    with pytest.raises(InputError, match="`sep` must be one ASCII character"):
+        table_of(tmp_path / "b")

@@ -63,6 +63,31 @@ def down():
     raise Refusal(503)
 
 
+def test_a_rounds_documents_grow_while_it_is_open(setting, relay, tmp_path):
+    quiz = Quiz(tmp_path, setting, relay, tail='documents = ["news*.jsonl"]\n')
+    with (tmp_path / "recipe.toml").open("a") as recipe:
+        recipe.write('\n[documents]\nsources = ["news*.jsonl"]\n')
+
+    def report(day):
+        row = {"id": day, "date": f"2099-01-{day:02}", "text": "A report"}
+        write_rows(tmp_path / f"news-{day}.jsonl", [row])
+
+    report(9)
+    quiz.advance(OPEN)
+    quiz.enter("red")
+    report(12)
+    assert "release" in kinds(quiz.advance("2099-01-12 12:00:00"))
+    quiz.enter("blue", 0.6)
+    assert "release" not in kinds(quiz.advance(DUE))
+    report(13)
+    quiz.decide()
+    quiz.advance(OPENED)
+    assert timings(quiz) == [("blue", "prospective"), ("red", "prospective")]
+    assert foreseal.verify(quiz.release, **quiz.setting.trust)
+    found = foreseal.search(quiz.release, "report", cutoff="2099-01-13").results
+    assert [hit.id for hit in found] == ["12", "9"]
+
+
 def test_a_question_sets_rounds_run_on_folders(quiz, cli):
     shutil.rmtree(quiz.enter("red"))
     quiz.enter("blue", 0.6)
