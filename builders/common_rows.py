@@ -7,8 +7,10 @@ differ in just the same way. Neither trusts DuckDB's own hash, for which a colli
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -27,7 +29,11 @@ Sides = tuple[str, str]
 
 
 def without_common_rows(database: Database, sides: Sides) -> Sides:
-    return _by_walking(database, sides) or _by_fingerprints(database, sides)
+    # A stream cannot be tried again with more memory. Any other error will come up again below.
+    with suppress(duckdb.Error, OSError):
+        if left := _by_walking(database, sides):
+            return left
+    return _by_fingerprints(database, sides)
 
 
 def _by_walking(database: Database, sides: Sides) -> Sides | None:

@@ -64,8 +64,7 @@ class Evidence(ABC):
         self, questions: Iterable[Any], first_day: FirstDay = lambda _: date.min
     ) -> None:
         """Raise UndatedText now, if it would be raised for one of these questions later."""
-        occasions = set(map(self.release.protocol.occasion, questions))
-        for cutoff, field in sorted(occasions, key=lambda each: each[::-1]):
+        for cutoff, field in sorted(set(map(self.release.protocol.occasion, questions))):
             if first_day(cutoff) < cutoff and not self.accepts_undated(cutoff):
                 self.documents(field, cutoff, first_day(cutoff))
 

@@ -12,7 +12,7 @@ from foreseal.support.errors import InputError
 
 STAGING_SUFFIX = ".partial"
 INSIDE = f".foreseal{STAGING_SUFFIX}"  # one name, so that of two rivals only one can make it
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _FLUSHES_AT_ONCE = 16  # a disk serves many faster than one after another
 
 
@@ -47,7 +47,7 @@ def writing_to(target: Path, staging: Path | None = None) -> Iterator[None]:
         yield
     except OSError as error:
         if error.filename is None:
-            is_ours = error.errno in _NO_ROOM
+            is_ours = error.errno in NO_ROOM
         else:
             is_ours = staging is not None and str(error.filename).startswith(str(staging))
         if is_ours:

@@ -9,6 +9,7 @@ from pathlib import Path, PureWindowsPath
 from typing import IO, Any
 
 from foreseal.support import limits
+from foreseal.support.atomic import NO_ROOM
 from foreseal.support.errors import ForesealError, InputError
 from foreseal.support.file_names import lies_beside_data
 
@@ -121,9 +122,11 @@ def damage_named(name: object, kind: str) -> Iterator[None]:
     """Report whatever a format's library raises. None of them keeps to one kind of error."""
     try:
         yield
-    except ForesealError:
+    except (ForesealError, MemoryError):
         raise
     except Exception as error:
+        if getattr(error, "errno", None) in NO_ROOM:
+            raise
         cause = " ".join(str(error).split())[:200] or type(error).__name__
         raise InputError(f"{name}: damaged or cut {kind} data ({cause}); fetch it again") from None
 

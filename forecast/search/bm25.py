@@ -8,7 +8,7 @@ import datetime as dt
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,7 @@ K1 = 1.5
 B = 0.75
 EPSILON = 0.25
 NO_MATCH = -np.inf
-_POSTINGS_KEPT = 4_000_000
+_POSTINGS_KEPT = 32_000_000  # at most, of the words that were last asked for
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
@@ -110,14 +110,12 @@ class FastEngine(Engine):
         self._index = self._shelf.words
         self._word = cache(self._index.word)
         self._statistics = cache(self._statistics_of)
-        # For each word and size that was asked for, the texts that hold it and what it adds to them.
-        self._parts: dict[tuple[int, int], tuple[Ints, Floats]] = {}
-        self._postings_kept = 0
+        self._part = lru_cache(_POSTINGS_KEPT // (len(self._shelf) + 1))(self._part_of)
 
     def _statistics_of(self, size: int) -> _Statistics:
         frequencies = self._index.frequencies(size)
         # Summed by frequency, so that not even the rounding depends on what later texts hold.
-        words = np.bincount(frequencies, minlength=2)[1:]
+        words = np.bincount(frequencies)[1:]
         weights = _weight(np.arange(1, len(words) + 1), size)
         least = EPSILON * (words * weights).sum() / max(words.sum(), 1)
         lengths = self._index.lengths[:size]
@@ -128,25 +126,20 @@ class FastEngine(Engine):
         scores = np.zeros(size)
         lacks = np.ones(size, bool)
         for word in (each for each in map(self._word, query) if each is not None):
-            places, part = self._parts.get((word, size)) or self._new_part(word, size)
+            places, part = self._part(word, size)
             np.add.at(scores, places, part)
             lacks[places] = False
         scores[lacks] = NO_MATCH
         return scores
 
-    def _new_part(self, word: int, size: int) -> tuple[Ints, Floats]:
+    def _part_of(self, word: int, size: int) -> tuple[Ints, Floats]:
+        """The texts that hold a word, and what it adds to their scores."""
         statistics = self._statistics(size)
         frequency = statistics.frequencies[word]
         places, counts = (each[:frequency] for each in self._index.postings(word))
         weight = _weight(frequency, size)
         saturation = counts * (K1 + 1) / (counts + statistics.norms[places])
-        part = places, (statistics.least_weight if weight < 0 else weight) * saturation
-        if self._postings_kept > _POSTINGS_KEPT:
-            self._parts = {}
-            self._postings_kept = 0
-        self._parts[word, size] = part
-        self._postings_kept += len(places)
-        return part
+        return places, (statistics.least_weight if weight < 0 else weight) * saturation
 
 
 def _weight(frequency: Any, size: int) -> Any:

@@ -23,7 +23,7 @@ from foreseal.schemas.plain_answers import ANSWER
 from foreseal.schemas.runs import Model
 from foreseal.support.errors import InputError
 
-PROMPTS = Prompts(__package__, "investigate", "findings", "conclude")
+PROMPTS = Prompts(__package__, "investigate", "findings", "conclude", "numbers")
 
 
 def searching_model(
@@ -46,7 +46,11 @@ def searching_model(
 
     def forecast(attempt: Attempt, question: Question, text: str) -> Any:
         form = Forecasting.of(release.protocol).blank_forecast(release.recipe, question)
-        schema = record_of(**{ANSWER: {"type": "string"}}) if ANSWER in form else _schema(form)
+        if ANSWER in form:
+            schema = record_of(**{ANSWER: {"type": "string"}})
+        else:
+            schema = _schema(form)
+            text += "\n\n" + PROMPTS.fill("numbers")
         read = partial(read_form, release, question)
         task = ModelTask(PROMPTS, text, json.dumps(form, ensure_ascii=False), schema, read)
         with attempt.searching(searches, opens=True) as tool:

@@ -29,7 +29,7 @@ T = TypeVar("T")
 # The name and the type of each column in turn.
 _Schema = tuple[tuple[str, Any], ...]
 
-_MEMORY = "700MB"
+_MEMORY = "550MB"
 _MOST_THREADS = 4  # each needs its share of that memory
 # These act on the least and greatest values that a Parquet file states, which may be false.
 _TRUST_STATISTICS = (
@@ -67,6 +67,7 @@ class Database:
 
     def run(self, sql: str, read: Callable[[Any], T]) -> T:
         """Run a query, and `read` its result."""
+        pa.default_memory_pool().release_unused()  # or both libraries' peaks would add up
         try:
             return read(self.connection.sql(sql))
         except duckdb.OutOfMemoryException:
@@ -219,6 +220,8 @@ def open_database() -> Iterator[Database]:
 
 
 def _translated(error: Exception, scratch: str) -> BaseException:
+    if getattr(error, "errno", None):  # the system's own, which says nothing of the table
+        return error
     cause = " ".join(str(error).split())[:300]
     if "INTERRUPT" in cause.upper():
         return KeyboardInterrupt()

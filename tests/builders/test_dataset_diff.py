@@ -258,3 +258,9 @@ def test_a_real_csv_file_is_the_parquet_made_from_it(tmp_path):
     save(tmp_path / "new/games.parquet", pa.Table.from_pandas(games))
     [table] = foreseal.diff(tmp_path / "old", tmp_path / "new").tables
     assert (counts(table), table.columns) == ((0, 0, 1), {"result1": 1})
+
+
+def test_a_page_that_is_larger_than_the_usual_memory_is_still_read(tmp_path, monkeypatch):
+    monkeypatch.setattr("foreseal.release.tables.engine._MEMORY", "8MB")
+    old = [{"id": n, "image": bytes([n]) * 2**20} for n in range(20)]
+    assert counts(compare(tmp_path, old, [old[0] | {"image": b""}, *old[1:]])) == (0, 0, 1)

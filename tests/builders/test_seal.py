@@ -1,5 +1,6 @@
 """Versions of any dataset folder: `seal`, and what `verify`, `publish` and `download` make of them."""
 
+import errno
 import json
 import shutil
 
@@ -191,6 +192,15 @@ def test_other_data_or_history_fails_under_a_new_seal(second, spoil):
     spoil(second)
     seal_folder(second)
     assert foreseal.verify(second).verdict == "failed"
+
+
+def test_a_full_disk_is_not_called_a_false_record(first, monkeypatch):
+    def full(*arguments, **options):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("pyarrow.parquet.ParquetWriter", full)
+    with pytest.raises(foreseal.IncompleteError, match="No space left"):
+        foreseal.verify(first)
 
 
 def test_a_newer_record_is_not_called_forged(second):

@@ -64,6 +64,16 @@ def test_both_engines_agree_on_common_words_at_every_cutoff():
         assert {h.id: h.score for h in ours} == approx({h.id: h.score for h in theirs})
 
 
+def test_a_single_word_scores_as_in_the_reference_and_no_word_finds_nothing():
+    [ours], [theirs] = (
+        e([paper("a", 1)]).search("on", day(2), 1) for e in (FastEngine, ReferenceEngine)
+    )
+    assert ours.score == approx(theirs.score)
+    wordless = Paper("b", day(1), "?", "", (), None)
+    with np.errstate(all="raise"):
+        assert FastEngine([wordless, paper("a", 2)]).search("on", day(2), 1) == []
+
+
 @engines
 def test_a_window_holds_its_first_day_and_not_its_end(engine):
     found = engine(PAPERS).search("on", day(9), 9, Window(day(2), day(4)))
@@ -125,7 +135,7 @@ def test_a_text_revised_on_the_cutoff_is_hidden_with_its_labels(allow_later_text
     )
     view = shown.view(SimpleNamespace(field="f", cutoff=day(5)))
     assert (view.field, view.cutoff, ids(view.papers)) == ("f", day(5), seen)
-    assert ids(shown.memberships("f", day(5))) == seen
+    assert ids(shown.memberships("f", day(5))) == ids(shown.each_document("f", day(5))) == seen
 
 
 @pytest.mark.parametrize(
