@@ -63,7 +63,7 @@ def compare_datasets(old: FolderState, new: FolderState, key: str | None) -> Dif
             tables.append(_compare(old, new, *pair, key, columns))
             compared.update(name for each in pair if each for name in each.names)
             if tables[-1].old_rows is not None:
-                warnings += {doubt for each in pair if each for doubt in each.doubts()}
+                warnings += sorted({doubt for each in pair if each for doubt in each.doubts()})
         except UnfitKey:
             raise
         except InputError as error:

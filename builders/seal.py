@@ -16,6 +16,7 @@ from foreseal.support import canonical
 from foreseal.support.errors import InputError, public
 from foreseal.support.options import one_line
 from foreseal.support.paths import StrPath
+from foreseal.verify.kinds import kind_of
 
 
 @public
@@ -67,7 +68,6 @@ def _seal_version(
     force: bool,
 ) -> SealReport:
     from foreseal.builders.table_survey import survey  # the engine takes long to import
-    from foreseal.verify.kinds import kind_of
 
     files = sealable_files(root, force)
     folder = LocalFolder(root)
@@ -91,20 +91,7 @@ def _seal_version(
         _require_new(record, before)
     tables, overlaps = survey(folder, files)
     record = replace(record, tables=tables)
-    changes: dict[str, bytes | None] = dict.fromkeys(filter(layout.is_about_versions, files))
-    if before:
-        changes |= kept_of_parent(before) | dict(_attestations_of(before, folder))
-    lost = [
-        name
-        for name, data in changes.items()
-        if data is None and f"/{layout.ATTESTATIONS}/" in name
-    ]
-    if lost and not force:
-        raise InputError(
-            f"{root}: with another parent it would lose {lost[0]}, which attests an earlier version; "
-            "keep a copy, and pass --force"
-        )
-    changes[layout.VERSION] = canonical.document(record)
+    changes = _history(folder, before, force) | {layout.VERSION: canonical.document(record)}
     report = seal_folder(root, force=force, changes=changes)
     replaced = None if report.replaced == record.parent else report.replaced
     return replace(
@@ -172,6 +159,23 @@ def _require_new(record: VersionRecord, parent: Sealed) -> None:
             raise InputError(
                 f"{record.name} has a version {record.version!r} already; choose a new one"
             )
+
+
+def _history(folder: LocalFolder, parent: Sealed | None, force: bool) -> dict[str, bytes | None]:
+    """The files that keep the earlier versions, and None for each that is there and must go."""
+    changes: dict[str, bytes | None] = dict.fromkeys(
+        filter(layout.is_earlier_version, folder.names)
+    )
+    if parent:
+        changes |= kept_of_parent(parent) | dict(_attestations_of(parent, folder))
+    going = sorted(name for name, data in changes.items() if data is None)
+    lost = [name for name in going if f"/{layout.ATTESTATIONS}/" in name]
+    if lost and not force:
+        raise InputError(
+            f"{folder.root}: with another parent it would lose {lost[0]}, which attests an earlier "
+            "version; keep a copy, and pass --force"
+        )
+    return changes
 
 
 def _attestations_of(parent: Sealed, folder: LocalFolder) -> Iterator[tuple[str, bytes | None]]:
