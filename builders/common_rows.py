@@ -28,6 +28,12 @@ _FIXED_WIDTH = ("boolean", "tinyint", "smallint", "integer", "bigint", "float", 
 Sides = tuple[str, str]
 
 
+def both_sides(sides: Sides) -> str:
+    """A query for the rows of both states. Its column `side` is -1 in the old, and 1 in the new."""
+    before, after = sides
+    return f"SELECT *, -1 AS side FROM ({before}) UNION ALL SELECT *, 1 FROM ({after})"
+
+
 def without_common_rows(database: Database, sides: Sides) -> Sides:
     # A stream cannot be tried again with more memory. Any other error will come up again below.
     with suppress(duckdb.Error, OSError):
@@ -100,7 +106,7 @@ def _by_fingerprints(database: Database, sides: Sides) -> Sides:
     cells = (_salted(f"v{place}", type in _FIXED_WIDTH) for place, type in enumerate(types))
     fingerprint = f"(hash(hash({', '.join(cells)})) >> 1)::BIGINT"
     bucket = f"hash({', '.join(f'v{place}' for place in range(len(types)))}) % {_BUCKETS}"
-    both = f"SELECT *, -1 AS side FROM ({sides[0]}) UNION ALL SELECT *, 1 FROM ({sides[1]})"
+    both = both_sides(sides)
     uneven = database.keep(
         f"SELECT {bucket} FROM ({both}) GROUP BY ALL HAVING sum(side * {fingerprint}) <> 0"
     )

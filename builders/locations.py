@@ -8,9 +8,9 @@ from itertools import filterfalse
 from pathlib import Path
 
 from foreseal.release import layout
-from foreseal.release.folder import Folder, LocalFolder, explain_mismatch, hash_files
+from foreseal.release.folder import Folder, LocalFolder
 from foreseal.release.reader import is_remote, open_folder
-from foreseal.release.sealed import Broken, Sealed
+from foreseal.release.sealed import Broken, Sealed, require_as_listed
 from foreseal.schemas.corpus import part_path
 from foreseal.schemas.findings import Finding
 from foreseal.support.errors import InputError
@@ -103,8 +103,5 @@ def _in_folder(folder: Folder, place: str, chosen: set[str] | None) -> dict[str,
             raise Broken(
                 *(Finding("mismatch", name, "it is not a regular file") for name in special)
             )
-        hashes = hash_files({name: paths[name] for name in chosen & listed.keys()})
-        for name, hash in hashes.items():
-            if hash != listed[name]:
-                raise Broken(explain_mismatch(name, paths[name], listed[name], hash))
+        require_as_listed({name: paths[name] for name in chosen & listed.keys()}, listed)
     return {f"{place}/{name}": path for name, path in paths.items()}

@@ -54,8 +54,8 @@ def seal(
         return _seal_version(root, name, one_line("--version", version), parent, reason, force)
     if (name, parent, reason) != (None, None, None):
         raise InputError("--name, --parent and --reason describe a version; pass --version too")
-    if (root / layout.VERSION).is_file():
-        _require_same_tables(root, force)
+    if last := _last_record(root):
+        _require_same_tables(root, last, force)
     return seal_folder(root, force=force)
 
 
@@ -149,7 +149,8 @@ def _name(given: str | None, parent: Sealed | None, last: VersionRecord | None) 
 
 
 def _require_new(record: VersionRecord, parent: Sealed) -> None:
-    for earlier in filter(None, (version_of(parent), *dict(earlier_versions(parent)).values())):
+    records = [version_of(parent), *(each for _, each in earlier_versions(parent))]
+    for earlier in filter(None, records):
         if earlier.name != record.name:
             raise InputError(
                 f"the version before is of {earlier.name!r}, and a dataset keeps its name; to start "
@@ -190,12 +191,12 @@ def _attestations_of(parent: Sealed, folder: LocalFolder) -> Iterator[tuple[str,
             yield name, None
 
 
-def _require_same_tables(root: Path, force: bool) -> None:
+def _require_same_tables(root: Path, last: VersionRecord, force: bool) -> None:
     """A seal over a record that is no longer true would not verify."""
     from foreseal.builders.table_survey import survey
 
-    last = _last_record(root)
-    if last and survey(LocalFolder(root), sealable_files(root, force))[0] != last.tables:
+    tables, _ = survey(LocalFolder(root), sealable_files(root, force), with_overlaps=False)
+    if tables != last.tables:
         raise InputError(
             f"{root}: its tables changed since it was sealed as version {last.version}; pass "
             f"--version with a new name, or with {last.version} if that was never published"

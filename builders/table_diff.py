@@ -11,7 +11,7 @@ from os.path import commonprefix
 
 from msgspec.structs import replace
 
-from foreseal.builders.common_rows import without_common_rows
+from foreseal.builders.common_rows import both_sides, without_common_rows
 from foreseal.builders.comparable import comparable, is_an_id
 from foreseal.builders.report import RowChange, TableDiff
 from foreseal.release.tables.engine import OpenTable
@@ -52,8 +52,7 @@ def compare_tables(old: OpenTable, new: OpenTable, key: str | None) -> TableDiff
     if not went and not came:
         return report
     places = rest.named_key(key) if key and key in names else rest.guessed_key(went, came)
-    counts = rest.changes_by_column(places) if places else {}
-    changed = rest.pairs(places) if places else 0
+    changed, counts = rest.changes(places) if places else (0, {})
     return replace(
         report,
         added=came - changed,
@@ -96,8 +95,7 @@ class _Rest:
     @classmethod
     def of(cls, old: OpenTable, new: OpenTable, names: Sequence[str]) -> "_Rest":
         sides = comparable(old, new, names)
-        before, after = without_common_rows(new.database, sides)
-        both = f"SELECT *, -1 AS side FROM ({before}) UNION ALL SELECT *, 1 FROM ({after})"
+        both = both_sides(without_common_rows(new.database, sides))
         kept = new.database.keep(
             f"SELECT * EXCLUDE side, sum(side)::BIGINT AS gain FROM ({both}) "
             "GROUP BY ALL HAVING gain <> 0"
@@ -134,13 +132,12 @@ class _Rest:
         best_first = (each for count, each in sorted(paired, key=lambda p: -p[0]) if count)
         return next((each for each in best_first if not self._repeated(each)), ())
 
-    def pairs(self, key: _Key) -> int:
-        return self.new.database.number(f"SELECT count(*) FROM {self._paired(key)}")
-
-    def changes_by_column(self, key: _Key) -> dict[str, int]:
+    def changes(self, key: _Key) -> tuple[int, dict[str, int]]:
+        """How many rows the key pairs, and how many of those differ in each column."""
         counts = ", ".join(f"count(*) FILTER ({_differs(n)})" for n in range(len(self.names)))
-        [found] = self.new.database.rows(f"SELECT {counts} FROM {self._paired(key)}")
-        return dict(zip(self.names, found, strict=True))
+        query = f"SELECT count(*), {counts} FROM {self._paired(key)}"
+        [(pairs, *by_column)] = self.new.database.rows(query)
+        return pairs, dict(zip(self.names, by_column, strict=True))
 
     def examples(self, key: _Key) -> Iterator[RowChange]:
         if key:

@@ -19,7 +19,7 @@ _ENDS_IN_ID = re.compile("[_ -](?i:id)$|[a-z]Id$")
 
 
 def survey(
-    folder: Folder, names: Collection[str]
+    folder: Folder, names: Collection[str], *, with_overlaps: bool = True
 ) -> tuple[tuple[TableRecord, ...], tuple[SplitOverlap, ...]]:
     records: list[TableRecord] = []
     overlaps: list[SplitOverlap] = []
@@ -30,7 +30,8 @@ def survey(
         with open_database() as database:
             tables = [database.open(folder, each) for each in splits]
             records += map(record_of, tables)
-            overlaps += _overlaps(tables)
+            if with_overlaps:
+                overlaps += _overlaps(tables)
     return tuple(records), tuple(overlaps)
 
 

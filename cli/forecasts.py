@@ -8,11 +8,10 @@ from contextlib import redirect_stdout
 from typing import Any
 
 import foreseal
-from foreseal.cli.scores import advantages
 from foreseal.models import cost_wording
 from foreseal.schemas.runs import RunManifest
 from foreseal.support.commands import Command, Flag
-from foreseal.support.reports import section, synthetic
+from foreseal.support.reports import advantages, section, synthetic
 from foreseal.support.wording import counted
 
 
@@ -53,7 +52,7 @@ def _ran(report: foreseal.RunReport) -> Iterator[str]:
         noun = "answer" if report.gives_answers else "forecast"
         yield f"Wrote {counted(written, noun)} by {report.forecaster} to {report.output}"
     yield from synthetic(report.synthetic)
-    yield from advantages(report)
+    yield from advantages(report.privileged, report.later_text)
     if report.manifest:
         yield from cost_wording.usage(report.manifest.usage, report.paid_calls)
     if report.manifest and not report.gives_answers:

@@ -9,7 +9,7 @@ from foreseal.cli import score_tables
 from foreseal.cli.families import wording_of_record
 from foreseal.cli.proofs import entry
 from foreseal.support.commands import Command, Flag
-from foreseal.support.reports import fitted, section, synthetic
+from foreseal.support.reports import advantages, fitted, section, synthetic
 from foreseal.support.wording import counted
 
 
@@ -33,7 +33,7 @@ def scored(report: foreseal.ScoreReport) -> Iterator[str]:
     yield from section("Warnings", report.warnings)
     if report.receipt is not None:
         yield from entry(report.receipt)
-    yield from advantages(report)
+    yield from advantages(report.privileged, report.later_text)
     own = wording_of_record(next(iter(report.results.values()), None))
     if own and report.missing:
         yield f"Scored {counted(report.missing, 'missing forecast')} as {own.stand_in(report)}."
@@ -54,11 +54,3 @@ def _answers(report: foreseal.ScoreReport) -> str:
     if report.verified:
         return "The release was verified, and its answers were derived again."
     return "The answers were not derived again: only their checksums were checked."
-
-
-def advantages(report: foreseal.ScoreReport | foreseal.RunReport) -> Iterator[str]:
-    """What the forecaster saw that others may not have."""
-    if report.privileged:
-        yield "Privileged: it saw exact memberships, which on state questions are the answer."
-    if report.later_text:
-        yield "LATER TEXT: this forecaster was allowed text that may be from after the cutoff."

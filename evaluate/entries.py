@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from foreseal.evaluate.other_files import as_table
-from foreseal.release import layout
 from foreseal.release.bundles import is_receipt
 from foreseal.release.checksums import parse_digest, sha256
 from foreseal.release.corrections import as_ranked, voided_rounds
@@ -14,7 +13,6 @@ from foreseal.release.reader import Release, is_remote, open_release
 from foreseal.release.sealed import Broken
 from foreseal.release.slices import Slice, sliced
 from foreseal.release.submissions import USUAL, ReadOptions, Submission, read_forecasts
-from foreseal.schemas.findings import Finding
 from foreseal.schemas.rounds import round_scope
 from foreseal.support import limits
 from foreseal.support.errors import InputError, warn
@@ -53,9 +51,8 @@ def open_for_scoring(
     A digest from a trusted source catches that, and so does a full verification.
     """
     release = open_release(location)
-    if digest is not None and (expected := parse_digest(digest)) != release.digest:
-        message = f"the digest is {release.digest}, not {expected}"
-        raise Broken(Finding("digest", layout.SUMS, message))
+    if digest is not None:
+        release.sealed.require_digest(parse_digest(digest))
     if verify:
         from foreseal.verify.steps import require_verified
 

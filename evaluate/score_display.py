@@ -8,7 +8,7 @@ from msgspec.structs import asdict, astuple
 
 from foreseal.evaluate.score import ScoreReport
 from foreseal.support import notebook
-from foreseal.support.reports import THIN, decimal, span
+from foreseal.support.reports import THIN, advantages, decimal, span
 
 
 def blocks(report: ScoreReport) -> Iterator[Markup]:
@@ -48,10 +48,7 @@ def _cautions(report: ScoreReport) -> Iterator[str]:
             yield f"ROUNDED to a step of {step:g}: {task} rests on withheld answers."
     if report.missing:
         yield f"Questions that the entry leaves out: {report.missing:,}"
-    if report.privileged:
-        yield "Privileged: it saw exact memberships, which on state questions are the answer."
-    if report.later_text:
-        yield "LATER TEXT: this forecaster was allowed text that may be from after the cutoff."
+    yield from advantages(report.privileged, report.later_text)
     if report.amended:
         yield "AMENDED since this round was decided. The first scores rank."
     if not report.verified:

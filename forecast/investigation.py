@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import accumulate
 from typing import Any
 
 from foreseal.forecast.search.tool import DECLARATION, RESULTS, SNIPPET, TEXT_AT_ONCE, SearchTool
@@ -56,7 +57,8 @@ def estimate(text: str, searches: int, stages: int, model: Model, opened: int = 
     opening = rough_tokens(text) + 60
     tool = rough_tokens(DECLARATION) + 60 if searches else 0
     results = [rough_tokens("x" * TEXT_AT_ONCE)] * opened + [_TOKENS_PER_SEARCH] * searches
-    searching = sum(opening + tool + sum(results[:done]) for done in range(len(results)))
+    read_before = [0, *accumulate(results)][:-1]
+    searching = sum(opening + tool + tokens for tokens in read_before)
     concluding = stages * (opening + sum(results))
     calls = len(results) + stages
     return Estimate(

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from foreseal.release import layout
 from foreseal.release.checksums import sha256
-from foreseal.release.folder import explain_mismatch, hash_files
+from foreseal.release.folder import explain_mismatch
 from foreseal.release.row_digests import line_of, row_digest
-from foreseal.release.sealed import Broken, Sealed, parse_document, read_bounded
+from foreseal.release.sealed import Broken, Sealed, parse_document, read_bounded, require_as_listed
 from foreseal.schemas.corpus import CorpusDocument, DocumentsManifest, PartEntry, WithdrawnRow
 from foreseal.schemas.findings import Finding
 from foreseal.support import canonical, limits
@@ -33,10 +33,7 @@ def read_part(sealed: Sealed, name: str) -> Iterator[DocumentRow]:
 
 def require_parts(sealed: Sealed, names: Iterable[str]) -> None:
     """Raise Broken unless these files are as listed."""
-    paths = {name: _located(sealed, name) for name in names}
-    for name, hash in hash_files(paths).items():
-        if hash != sealed.hashes[name]:
-            raise Broken(explain_mismatch(name, paths[name], sealed.hashes[name], hash))
+    require_as_listed({name: _located(sealed, name) for name in names}, sealed.hashes)
 
 
 def _located(sealed: Sealed, name: str) -> Path:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from foreseal.release.checksums import digest_of, parse_sums, sha256, stray_sums
-from foreseal.release.folder import explain_mismatch, require_folder
+from foreseal.release.folder import explain_mismatch, hash_files, require_folder
 from foreseal.release.layout import SUMS
 from foreseal.schemas.findings import Finding
 from foreseal.support import canonical, limits
@@ -50,6 +50,13 @@ def parse_document(data: bytes, name: str, kind: type[T]) -> T:
         raise Broken(Finding("schema", name, line + canonical.explain(error))) from None
 
 
+def require_as_listed(paths: Mapping[str, Path], listed: Mapping[str, str]) -> None:
+    """For files too large to read whole. Raises Broken for the first that has another hash."""
+    for name, actual in hash_files(paths).items():
+        if actual != listed[name]:
+            raise Broken(explain_mismatch(name, paths[name], listed[name], actual))
+
+
 class Sealed:
     """A folder as its SHA256SUMS describes it. `locate` finds a file on disk by its name."""
 
@@ -73,6 +80,10 @@ class Sealed:
             problem = f"{root}: there is no {SUMS} here, so this is not a sealed folder"
             raise InputError(f"{problem}; {mend}" if mend else problem)
         return cls(root.joinpath)
+
+    def require_digest(self, expected: str | None) -> None:
+        if expected not in (None, self.digest):
+            raise Broken(Finding("digest", SUMS, f"the digest is {self.digest}, not {expected}"))
 
     def read(self, name: str, limit: int | None = limits.DOCUMENT_BYTES) -> bytes:
         if name not in self.hashes:

@@ -73,6 +73,14 @@ def synthetic(is_synthetic: bool) -> Iterator[str]:
         yield "SYNTHETIC data: it says nothing about the real world."
 
 
+def advantages(is_privileged: bool, has_later_text: bool) -> Iterator[str]:
+    """What a forecaster saw that others may not have."""
+    if is_privileged:
+        yield "Privileged: it saw exact memberships, which on state questions are the answer."
+    if has_later_text:
+        yield "LATER TEXT: this forecaster was allowed text that may be from after the cutoff."
+
+
 def decimal(value: float | None) -> str:
     return "-" if value is None else f"{value:.3f}"
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from foreseal.release import layout
 from foreseal.release.checksums import parse_digest
-from foreseal.release.folder import printable, worker_count
+from foreseal.release.folder import Folder, printable, worker_count
 from foreseal.release.reader import Release, SmallFiles, open_folder, open_release
 from foreseal.release.sealed import Broken, Sealed
 from foreseal.schemas.findings import Finding
@@ -86,15 +86,7 @@ def verify(
         identity.findings += _unexpected(expect)
         if kind == "folder":
             identity.findings += _not_descended(sealed, several(parents))
-        if kind == "folder" and not quick:
-            for inner in wrapped(folder):
-                files.lacks(f"{printable(inner)}: this is a release or a page; verify it by itself")
-        if kind == "folder" and not quick and any(map(layout.is_about_versions, sealed.hashes)):
-            from foreseal.verify.versions import check_version  # its engine takes long to import
-
-            others = check_version(folder, inventory)
-        else:
-            others = _check_other(kind, inventory, files, quick)
+        others = _check_other(kind, folder, inventory, files, quick)
         return report_of(kind, [files, identity, *others], sealed.digest, absent=inventory.absent)
 
     small = SmallFiles(sealed)
@@ -144,23 +136,37 @@ def require_verified(
     return report
 
 
-def _check_other(kind: Kind, inventory: Inventory, files: Step, quick: bool) -> list[Step]:
+def _check_other(
+    kind: Kind, folder: Folder, inventory: Inventory, files: Step, quick: bool
+) -> list[Step]:
     """What is left to say of a sealed folder that is no release."""
     if kind != "folder":
         files.not_checked.append(_NEEDS_RELEASE[kind])
         if not quick:  # --quick asks for no more than the hashes
             files.whole = False
         return []
+    steps = [] if quick else _check_folder(folder, inventory, files)
+    if not steps:
+        files.not_checked.append("The contents: checksums only, as this is not a Foreseal release")
+    return steps
+
+
+def _check_folder(folder: Folder, inventory: Inventory, files: Step) -> list[Step]:
+    """The checks of a plain folder's contents, if it has a version or looks like a release."""
+    for inner in wrapped(folder):
+        files.lacks(f"{printable(inner)}: this is a release or a page; verify it by itself")
+    listed = inventory.sealed.hashes
+    if any(map(layout.is_about_versions, listed)):
+        from foreseal.verify.versions import check_version  # its engine takes long to import
+
+        return check_version(folder, inventory)
     structure = Step("structure")
-    if not quick and layout.resembles_release(inventory.sealed.hashes):
+    if layout.resembles_release(listed):
         from foreseal.verify.checking import Checking
 
         for name in built_in_names():
             Checking.of(find_protocol(name)).check_lookalike(inventory, structure)
-    if structure.ran:
-        return [structure]
-    files.not_checked.append("The contents: checksums only, as this is not a Foreseal release")
-    return []
+    return [structure] if structure.ran else []
 
 
 def _not_descended(sealed: Sealed, parents: Sequence[StrPath]) -> Iterator[Finding]:

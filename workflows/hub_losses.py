@@ -32,10 +32,8 @@ def why_not_ours(
         kind = "dataset" if main.has(layout.VERSION) else "release"
         held = f"the {kind} {other!r}" if other else "another dataset"
         return f"main holds {held}", going
-    loses_history = any(layout.is_history(p) or layout.is_earlier_version(p) for p in deleted)
-    has_history = any(layout.is_history(p) or layout.is_earlier_version(p) for p in main.names)
-    is_another_branch = has_history and version != other_version
-    if loses_history or (
+    is_another_branch = _hold_history(main.names) and version != other_version
+    if _hold_history(deleted) or (
         not is_its_child and (is_another_branch or _is_lower(version, other_version))
     ):
         return "main holds a later version, or one that this release does not descend from", going
@@ -91,6 +89,10 @@ def _descends(ours: Folder, main: Folder) -> bool:
     with suppress(Broken):
         return layout.descends_from(ours.names, Sealed(main.locate).digest)
     return False
+
+
+def _hold_history(paths: Collection[str]) -> bool:
+    return any(layout.is_history(path) or layout.is_earlier_version(path) for path in paths)
 
 
 def _is_lower(new: str, old: str) -> bool:

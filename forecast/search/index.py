@@ -5,9 +5,8 @@ cache, and neither numpy nor Arrow holds Python's lock. An entry is one word of 
 posting is one text of an entry. The postings of all the segments lie end to end.
 """
 
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -117,14 +116,11 @@ def write_index(texts: Iterable[str], store: ArrayStore) -> None:
 
 
 def _segments(texts: Iterable[str]) -> Iterator[_Segment]:
+    from foreseal.support.parallel import in_order  # slow to import, and no search needs it
+
     workers = worker_count(None)
     with ThreadPoolExecutor(workers) as pool:
-        waiting = deque[Future[_Segment]]()
-        for batch in _batches(texts):
-            waiting.append(pool.submit(_segment, batch))
-            if len(waiting) > workers:
-                yield waiting.popleft().result()
-        yield from (each.result() for each in waiting)
+        yield from in_order(pool, _segment, _batches(texts), workers + 1)
 
 
 def _batches(texts: Iterable[str]) -> Iterator[list[str]]:

@@ -103,10 +103,12 @@ class SearchTool:
         self.calls += 1
         function = call.get("function") if isinstance(call, dict) else None
         function = function if isinstance(function, dict) else {}
-        name = "search"
         if self.opens and function.get("name") == _GET_DOCUMENT["name"]:
             name = "get_document"
-        arguments, result = self._searched(function) if name == "search" else self._read(function)
+            arguments, result = self._read(function)
+        else:
+            name = "search"
+            arguments, result = self._searched(function)
         return {"name": name, "arguments": json.dumps(arguments)}, result
 
     def _read(self, function: dict[str, Any]) -> tuple[dict[str, Any], str]:

@@ -32,6 +32,7 @@ def cutoff_problems(recipe: QuestionsRecipe, question: Question) -> Iterator[str
 
 
 def known_from(recipe: QuestionsRecipe, question: Question) -> datetime | None:
+    """The moment from which its outcome may be known: its own, or else its round's."""
     times = recipe.rounds.get(question.round or "")
     return question.known_from or (times.known_from if times else None)
 

@@ -7,7 +7,7 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
-from foreseal.protocols.questions import hub_files, submissions, validity
+from foreseal.protocols.questions import cutoffs, hub_files, submissions, validity
 from foreseal.protocols.questions.recipe import QuestionsRecipe, RecipeFile
 from foreseal.protocols.questions.records import IMAGE_PATH, Answer, Question
 from foreseal.protocols.questions.types import TYPES
@@ -116,7 +116,7 @@ class QuestionsRules(Rules):
         return (answer.source or "").strip()
 
     def known_from(self, recipe: QuestionsRecipe, question: Question) -> datetime | None:
-        return question.known_from or super().known_from(recipe, question)
+        return cutoffs.known_from(recipe, question)
 
     def phrasing(self, question: Question) -> Hashable:
         options = frozenset(map(_plain, question.options))

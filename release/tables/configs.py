@@ -78,8 +78,9 @@ def card_header(read: Callable[[str], bytes], names: Collection[str]) -> dict[st
 def configs_of(header: Mapping[str, Any], names: Collection[str]) -> dict[str, DataConfig]:
     """Each config of a folder that has this header and these files."""
     stated = header.get("configs") or [{"config_name": DEFAULT}]
+    in_order = sorted(names)
     try:
-        configs = [_config(each, sorted(names)) for each in stated]
+        configs = [_config(each, in_order) for each in stated]
     except (ValueError, TypeError, KeyError, re.error) as error:
         raise InputError(f"{layout.CARD}: its configs cannot be read ({error!r})") from None
     return {each.name: each for each in configs}
@@ -155,10 +156,11 @@ def _matched(patterns: Patterns, names: Sequence[str]) -> dict[str, list[str]]:
 
 def _matches(pattern: str, names: Sequence[str]) -> Iterator[str]:
     fits = re.compile(glob_translate(pattern)).match
+    hidden = _hidden_parts(pattern)
     for name in filter(fits, names):
         last = posixpath.basename(name)
         is_passed_over = last in _NEVER_DATA and last != posixpath.basename(pattern)
-        if not is_passed_over and _hidden_parts(name) == _hidden_parts(pattern):
+        if not is_passed_over and _hidden_parts(name) == hidden:
             yield name
 
 

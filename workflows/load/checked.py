@@ -10,11 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from foreseal.release import layout
-from foreseal.release.folder import Folder, explain_mismatch, hash_files
+from foreseal.release.folder import Folder
 from foreseal.release.reader import SmallFiles
-from foreseal.release.sealed import Broken, Sealed
+from foreseal.release.sealed import Broken, Sealed, require_as_listed
 from foreseal.release.versions import version_of
-from foreseal.schemas.findings import Finding
 from foreseal.support.errors import IncompleteError
 from foreseal.support.paths import StrPath
 from foreseal.verify.files import listing_findings
@@ -29,12 +28,6 @@ class Expectation:
     digest: str | None
     signers: StrPath | None
     trust: Sequence[StrPath]
-
-    def require_digest(self, sealed: Sealed) -> None:
-        """Asked first, so that nothing is fetched on the word of a wrong seal."""
-        if self.digest not in (None, sealed.digest):
-            message = f"the digest is {sealed.digest}, not {self.digest}"
-            raise Broken(Finding("digest", layout.SUMS, message))
 
     def require_ok(self, root: Path, sealed: Sealed, is_partial: bool = False) -> None:
         """`sealed` is the seal that was read, which must be the one that verifies."""
@@ -70,9 +63,7 @@ def copy_checked(folder: Folder, sealed: Sealed, names: Collection[str], into: P
     """The copies are what is hashed, so nothing can change between the check and the loading."""
     for name, path in folder.locate_all(names).items():
         _copy(path, into / name)
-    for name, hash in hash_files({name: into / name for name in names}).items():
-        if hash != sealed.hashes[name]:
-            raise Broken(explain_mismatch(name, into / name, sealed.hashes[name], hash))
+    require_as_listed({name: into / name for name in names}, sealed.hashes)
 
 
 def _for_verifying(sealed: Sealed, is_pinned: bool) -> list[str]:

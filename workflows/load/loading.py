@@ -55,7 +55,7 @@ def load(
     expected = Expectation(None if digest is None else parse_digest(digest), signers, trust)
     folder = _sealed_folder(source)
     sealed = Sealed(folder.locate)
-    expected.require_digest(sealed)
+    sealed.require_digest(expected.digest)  # first, so that a wrong seal has nothing fetched
     if not folder.origin:
         expected.require_ok(Path(source), sealed)
     request = LoadRequest.of(card_header(sealed.read, sealed.hashes), sealed.hashes, config, split)
