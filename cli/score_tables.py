@@ -15,6 +15,7 @@ _STATES = {
     "void": "void",
 }
 
+_WIS_PARTS = ("dispersion", "overprediction", "underprediction")
 
 _CAVEATS = {
     "invalid": "Invalid answers, which are blank or unusable",
@@ -50,15 +51,27 @@ def _task(task: str, result: Any, guess: str) -> Iterator[str]:
         header = ["", "n", "score", "95% interval"]
         if result.no_skill:
             header += [guess, "against it"]
-        yield from table([header, *(_row(result, metric) for metric in result.counts)])
+        yield from table([header, *(_row(result, metric) for metric in _shown(result))])
     if step := getattr(result, "step", None):
         yield f"  Rounded to a step of {step:g}"
+    if getattr(result, "scale", None):
+        yield "  On the log scale: each value x is taken as ln(1 + x)"
+    if isinstance(overall := getattr(result, "overall", None), float):
+        yield f"  Overall, with each of the recipe's scopes counting alike: {overall:.3f}"
+    if isinstance(getattr(result, "dispersion", None), float):
+        parts = (f"{name}\xa0{getattr(result, name):.3f}" for name in _WIS_PARTS)
+        yield f"  wis is the sum of {', '.join(parts)}"
     if coverage := getattr(result, "coverage", None):
         # A no-break space keeps each level on the same line as its share.
         shares = (f"{float(level):.0%}:\xa0{share:.1%}" for level, share in coverage.items())
         yield f"  Outcomes within each central interval: {', '.join(shares)}"
     for words, count in _counts(result, _CAVEATS):
         yield f"  {words}: {count:,}"
+
+
+def _shown(result: Any) -> list[str]:
+    """A rounded result may have counted a metric whose mean it keeps back."""
+    return [name for name in result.counts if isinstance(getattr(result, name), float | None)]
 
 
 def _counts(result: Any, words_by_key: Mapping[str, str]) -> Iterator[tuple[str, int]]:

@@ -60,7 +60,9 @@ def amended_scores(scorecard: Scorecard) -> AmendedScores | None:
     if not pairs:
         return None
     tasks = [pairs[task] for task in sorted(pairs)]
-    results = {now.task: now.result for _, now in tasks if now.result is not None}
+    results = {
+        first.reported_as or now.task: now.result for first, now in tasks if now.result is not None
+    }
     return AmendedScores(results, tuple(row for pair in tasks for row in _compare(*pair)))
 
 

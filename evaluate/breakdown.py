@@ -3,7 +3,7 @@
 import csv
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from importlib import import_module
 from io import StringIO
@@ -43,11 +43,12 @@ class QuestionRows(list[dict[str, Any]]):
         return notebook.document([notebook.table("", header, rows)])
 
 
-def results_of(sheets: Iterable[Sheet]) -> dict[str, Any]:
-    """Each task's result. With several judges, it is the first one's."""
+def results_of(sheets: Sequence[Sheet], whole: Sequence[Sheet] = ()) -> dict[str, Any]:
+    """Each task's result, under the key that it has in the `whole`. The first judge's counts."""
+    keys = {each.task: each.reported_as or each.task for each in whole or sheets}
     results: dict[str, Any] = {}
     for sheet in sheets:
-        results.setdefault(sheet.task, sheet.result)
+        results.setdefault(keys[sheet.task], sheet.result)
     return results
 
 
@@ -66,7 +67,7 @@ def results_by(
     """The results of the slice for each value of a key, if any of its questions is scored."""
     scored = {id for sheet in whole.sheets for id in values_of(sheet)}
     return {
-        value: results_of(score(replace(entry, questions=questions)).sheets)
+        value: results_of(score(replace(entry, questions=questions)).sheets, whole.sheets)
         for value, questions in grouped(release, entry.questions, key).items()
         if any(question.id in scored for question in questions)
     }

@@ -80,6 +80,9 @@ def _task(title: str, result: Any) -> Iterator[Markup]:
     yield notebook.table(title, header, rows)
     counts = (f"{key}: {n:,}" for key, n in values.items() if type(n) is int and n)
     yield notebook.paragraph(", ".join(counts).replace("_", " ") or "Nothing is scored.")
+    further = {k: v for k, v in values.items() if type(v) in (float, str) and k not in metrics}
+    if further:
+        yield notebook.table("", (), ((key, _figure(value)) for key, value in further.items()))
     if isinstance(coverage := values.get("coverage"), dict) and coverage:
         yield notebook.table("Coverage", ("central interval", "share held"), coverage.items())
     if any(row[2].endswith("*") for row in rows):

@@ -17,7 +17,7 @@ from foreseal.evaluate.entries import Entry
 from foreseal.evaluate.intervals import IntervalMethod
 from foreseal.evaluate.leaderboard.wording import Wording
 from foreseal.evaluate.other_files import OtherFiles
-from foreseal.evaluate.sheets import Scorecard, tabulate
+from foreseal.evaluate.sheets import Column, Scorecard, tabulate
 from foreseal.evaluate.task_table import NO_SKILL, Case, TaskTable
 from foreseal.schemas.metrics import Metric, MetricsResult
 from foreseal.support.errors import InputError
@@ -40,6 +40,12 @@ class Scoring(OtherFiles):
     def values(self, recipe: Any, question: Any, answer: Any, forecast: Any) -> Values:
         """What one forecast scores, by metric. A metric that is not defined for it is left out."""
         raise NotImplementedError
+
+    def all_values(
+        self, recipe: Any, task: str, cases: Sequence[Case]
+    ) -> Mapping[str, Sequence[float]] | None:
+        """The same for all of a task's cases at once, if that is quicker. Each has every metric."""
+        return None
 
     def outcomes(self, question: Any, forecasts: Sequence[Any]) -> Sequence[Any] | None:
         """Answers that a question could get, to work out whether a lead is settled.
@@ -93,6 +99,10 @@ class Scoring(OtherFiles):
         """How a leaderboard puts its tasks, metrics and forecasts into words."""
         return Wording(release)
 
+    def result_before_format_3(self, result: Any) -> Any:
+        """A result record as those pages hold it."""
+        return result
+
     def notes(self, release: Any) -> Sequence[str]:
         """What the reader of a leaderboard should know."""
         return ()
@@ -143,8 +153,12 @@ class Scoring(OtherFiles):
         scored = [case for case in cases if case.state in ("given", "filled")]
         ids = [case.question.id for case in scored]
         groups = [self.group_of(case.question) for case in scored]
-        own = _values_of(self, recipe, scored, (case.forecast for case in scored))
-        columns = tabulate(metrics, zip(ids, groups, own, strict=True))
+        if scored and (found := self.all_values(recipe, task, scored)):
+            defined = (each for each in metrics if each.name in found)
+            columns = {m.name: Column(m, ids, groups, found[m.name]) for m in defined}
+        else:
+            own = _values_of(self, recipe, scored, (case.forecast for case in scored))
+            columns = tabulate(metrics, zip(ids, groups, own, strict=True))
         compared = [m for m in metrics if m.name in columns and m.name not in self.unranked_metrics]
         baselines = {}
         for name, values in self.baseline_values(recipe, scored).items():

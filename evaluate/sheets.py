@@ -158,6 +158,8 @@ class Sheet:
     is_of_answers: bool = False
     # The same entry under the answers of a later amendment. Without columns, nothing is left to score.
     amended: "Sheet | None" = None
+    # Its key in the results of `score`, if that is not the task.
+    reported_as: str | None = None
 
 
 @dataclass(frozen=True)

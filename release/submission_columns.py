@@ -1,7 +1,7 @@
 """Which columns of a submission hold our keys, whatever the file calls them."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 from typing import Any
@@ -26,14 +26,20 @@ class SubmissionColumns:
     Args:
         protocol: The release's.
         recipe: The release's.
+        keys: Those under which a row may give a prediction.
         named: The user's own name for each of some keys.
         only_ours: Know neither `output` nor any other name, as pages of format 1 did not.
     """
 
     def __init__(
-        self, protocol: Rules, recipe: Any, named: Mapping[str, str], only_ours: bool
+        self,
+        protocol: Rules,
+        recipe: Any,
+        keys: Sequence[str],
+        named: Mapping[str, str],
+        only_ours: bool,
     ) -> None:
-        forms = [*protocol.long_columns, *((key,) for key in protocol.forecast_keys)]
+        forms = [*protocol.long_columns, *((key,) for key in keys)]
         self._forms = [form for form in forms if not only_ours or form != (OUTPUT,)]
         self._predicting = frozenset(chain.from_iterable(self._forms))
         keys = ("id", *ABOUT, *self._predicting)

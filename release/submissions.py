@@ -12,7 +12,7 @@ from foreseal.release.slices import Slice, sliced
 from foreseal.release.submission_columns import ABOUT, SubmissionColumns
 from foreseal.schemas.plain_answers import PlainAnswer
 from foreseal.schemas.probabilities import BadPart
-from foreseal.schemas.rules import Given
+from foreseal.schemas.rules import EntryFile, Given, ReadAtOnce
 from foreseal.support import canonical, limits
 from foreseal.support.errors import (
     InputError,
@@ -158,7 +158,13 @@ def parse_forecasts(
     wanted = {question.id: question for question in questions}
     submission = Submission()
     problems = Problems(name)
-    rows = _by_question(release, data, name, reading, submission, problems)
+    data = data.encode() if isinstance(data, str) else data
+    file = EntryFile(data, name, reading.encoding, reading.columns, wanted, problems)
+    if not reading.by_cell and (found := release.protocol.read_at_once(release, file)):
+        rows = iter(found.rest)
+        wanted = _take(found, wanted, submission)
+    else:
+        rows = _by_question(release, data, name, reading, submission, problems)
     if not reading.by_cell:
         rows = release.protocol.by_column(release.recipe, rows, release.questions, problems)
     plain_lines = {}
@@ -189,6 +195,16 @@ def parse_forecasts(
     except InputError as error:
         submission.problems += error.problems
     return submission
+
+
+def _take(found: ReadAtOnce, wanted: dict[str, Any], submission: Submission) -> dict[str, Any]:
+    """Add what was read by the column. Returns the questions that are still wanted."""
+    submission.forecasts = found.forecasts
+    if not wanted.keys() >= found.forecasts.keys():
+        submission.forecasts = {id: each for id, each in found.forecasts.items() if id in wanted}
+    submission.ignored = found.ignored + len(found.forecasts) - len(submission.forecasts)
+    submission.notes += found.notes
+    return {id: each for id, each in wanted.items() if id not in found.forecasts}
 
 
 def _is_left_blank(release: Release, given: Given) -> bool:
@@ -254,6 +270,15 @@ def canonical_rows(release: Release, submission: Submission, questions: Iterable
     )
 
 
+def canonical_table(release: Release, submission: Submission, questions: Iterable[Any]) -> Any:
+    """The same as an Arrow table, if they are many and have no caution. Otherwise None."""
+    if submission.privileged or submission.later_text:
+        return None
+    given = submission.forecasts
+    forecasts = [(each, given[each.id]) for each in questions if each.id in given]
+    return release.protocol.as_arrow(release.recipe, forecasts)
+
+
 def with_later_text(row: dict[str, Any], later_text: bool) -> dict[str, Any]:
     """A row that says so, if its forecaster was allowed text from after the cutoff."""
     return row | {"later_text": True} if later_text else row
@@ -261,7 +286,7 @@ def with_later_text(row: dict[str, Any], later_text: bool) -> dict[str, Any]:
 
 def _by_question(
     release: Release,
-    data: bytes | str,
+    data: bytes,
     name: object,
     reading: ReadOptions,
     submission: Submission,
@@ -280,6 +305,8 @@ def _by_question(
         elif id not in questions:
             hint = suggest(id[:300], islice(questions, 20_000)) if len(problems) < 3 else ""
             problems.add(line, f"the release has no question {excerpt(id)}{hint}")
+        elif not key and (empty := _empty_part(release, questions[id], row)):
+            problems.add(line, f"{id}: this row's `{empty}` is empty or absent; fill it in")
         elif id in lines and not (key and id in spread and key in spread[id].row):
             problems.add(line, f"{id} is repeated from {line_in_words(name, lines[id])}; keep one")
         elif key:
@@ -300,6 +327,16 @@ def _by_question(
     yield from spread.values()
 
 
+def _empty_part(release: Release, question: Any, row: Mapping[str, Any]) -> str | None:
+    """The column that should say which level or option a row's lone value is for."""
+    protocol = release.protocol
+    if protocol.prediction_key(question) == "p" or not row.keys().isdisjoint(
+        protocol.forecast_keys
+    ):
+        return None
+    return next((part for part, value in protocol.long_columns if value in row), None)
+
+
 def _id_of(row: Mapping[str, Any], questions: Container[str]) -> str:
     """A sheet saves the id 7 as a number, and pandas as 7.0. If it was 007, no question has it."""
     given = row.get("id")
@@ -315,7 +352,7 @@ def _id_of(row: Mapping[str, Any], questions: Container[str]) -> str:
 
 def _rows(
     release: Release,
-    data: bytes | str,
+    data: bytes,
     name: object,
     reading: ReadOptions,
     submission: Submission,
@@ -323,7 +360,6 @@ def _rows(
 ) -> Iterator[tuple[int, dict[str, Any], type]]:
     """Each readable row, with only the keys that mean something and have a value."""
     protocol = release.protocol
-    data = data.encode() if isinstance(data, str) else data
     if not data or data.isspace():
         cause = "it has no rows" if isinstance(name, RowsName) else "the file is empty"
         raise InputError(f"{name}: {cause}")
@@ -333,7 +369,8 @@ def _rows(
         submission.ignored = sum(row["id"] not in release.questions for row in rows)
         yield from ((1, row, dict) for row in rows if row["id"] in release.questions)
         return
-    columns = SubmissionColumns(protocol, release.recipe, reading.columns, reading.by_cell)
+    keys = protocol.keys_for(release.questions.values())
+    columns = SubmissionColumns(protocol, release.recipe, keys, reading.columns, reading.by_cell)
     try:
         for line, row in read_rows(
             Path(str(name)), columns.is_header, reading.encoding, data=data, notes=submission.notes

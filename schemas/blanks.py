@@ -4,6 +4,8 @@ from typing import Literal
 
 from foreseal.schemas.base import Record
 
+BlankKey = Literal["p", "probabilities", "quantiles", "answer"]
+
 
 class Blank(Record, frozen=True):
     """What a person fills in for one question.
@@ -14,7 +16,7 @@ class Blank(Record, frozen=True):
 
     id: str
     text: str
-    key: Literal["p", "probabilities", "quantiles", "answer"]
+    key: BlankKey
     parts: tuple[str, ...] = ()
     about: tuple[str, ...] = ()
     image: str | None = None

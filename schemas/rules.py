@@ -38,6 +38,31 @@ class Given:
     part_lines: dict[str, int] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class EntryFile:
+    """An entry as it was handed in, with the user's own names for some columns.
+
+    It is read for the questions that are `wanted`, by their ids. What is wrong goes to `problems`.
+    """
+
+    data: bytes
+    name: object
+    encoding: str | None
+    columns: Mapping[str, str]
+    wanted: Mapping[str, Any]
+    problems: Problems
+
+
+@dataclass
+class ReadAtOnce:
+    """The valid `forecasts` that were read by the column, and the `rest` to be judged one by one."""
+
+    forecasts: dict[str, Any]
+    rest: list[Given] = field(default_factory=list)
+    ignored: int = 0
+    notes: list[str] = field(default_factory=list)
+
+
 class Rules(ABC):
     """What a protocol's releases hold, and what a valid forecast is."""
 
@@ -194,6 +219,18 @@ class Rules(ABC):
     def prediction_key(self, question: Any) -> str:
         """The key for which a forecaster's code returns the value."""
         return self.forecast_keys[0]
+
+    def keys_for(self, questions: Iterable[Any]) -> Sequence[str]:
+        """The keys under which a row may give a prediction for one of these questions."""
+        return self.forecast_keys
+
+    def read_at_once(self, release: Any, file: EntryFile) -> ReadAtOnce | None:
+        """A file that can be read by the column. With None, it is read row by row."""
+        return None
+
+    def as_arrow(self, recipe: Any, forecasts: Sequence[tuple[Any, Any]]) -> Any:
+        """The canonical rows of some questions and their forecasts as an Arrow table, if they are many."""
+        return None
 
     def column_names(self, recipe: Any) -> Sequence[tuple[str, str]]:
         """Other names that a submission may have for our keys, as pairs of a key and a name."""

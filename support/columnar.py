@@ -94,19 +94,9 @@ class _Room:
 
 def columnar_rows(file: Unpacked, kind: str, choose: Choose) -> Iterator[Row]:
     """The rows of a file, with the columns that `choose` picks from all their names."""
-    name = file.name
     numbers = count(1)
-    source = (
-        pa.OSFile(str(file.path)) if file.path else pa.BufferReader(read_whole(file.chunks, name))
-    )
-    with source, damage_named(name, kind):
-        room = _Room(name, source.size())
-        if kind == "Parquet":
-            batches = _parquet_batches(source, room, choose)
-        else:
-            batches = _arrow_batches(source, kind, room, choose)
-        for batch in batches:
-            room.take(batch)
+    with damage_named(file.name, kind):
+        for batch in columnar_batches(file, kind, choose, _ROWS_AT_ONCE):
             has_maps = any("map<" in str(column.type) for column in batch.schema)
             for start in range(0, batch.num_rows, _ROWS_AT_ONCE):
                 piece = batch.slice(start, _ROWS_AT_ONCE)
@@ -114,7 +104,24 @@ def columnar_rows(file: Unpacked, kind: str, choose: Choose) -> Iterator[Row]:
                     yield next(numbers), row
 
 
-def _parquet_batches(source: Any, room: _Room, choose: Choose) -> Iterator[Any]:
+def columnar_batches(file: Unpacked, kind: str, choose: Choose, rows: int) -> Iterator[Any]:
+    """The same as Arrow's batches, each checked. Those of Parquet have up to so many `rows`."""
+    name = file.name
+    source = (
+        pa.OSFile(str(file.path)) if file.path else pa.BufferReader(read_whole(file.chunks, name))
+    )
+    with source, damage_named(name, kind):
+        room = _Room(name, source.size())
+        if kind == "Parquet":
+            batches = _parquet_batches(source, room, choose, rows)
+        else:
+            batches = _arrow_batches(source, kind, room, choose)
+        for batch in batches:
+            room.take(batch)
+            yield batch
+
+
+def _parquet_batches(source: Any, room: _Room, choose: Choose, rows: int) -> Iterator[Any]:
     # Without a buffer, a whole row group is in memory at once.
     parquet = pq.ParquetFile(source, buffer_size=limits.MIB, pre_buffer=False)
     groups = list(map(parquet.metadata.row_group, range(parquet.num_row_groups)))
@@ -134,7 +141,6 @@ def _parquet_batches(source: Any, room: _Room, choose: Choose) -> Iterator[Any]:
             for chunk in chunks
         )
     )
-    rows = _ROWS_AT_ONCE
     measured = _Room(room.name, source.size())
     for path, (leaf, chunks) in leaves.items():
         if leaf.physical_type != "BYTE_ARRAY":

@@ -14,6 +14,7 @@ _TIME = re.compile(
     r"(?:,? |t| at )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
     r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?:(?P<sign>[+-])(?P<zh>[01]?\d):?(?P<zm>[0-5]\d)?)?$"
 )
+_ZONE_NAME = re.compile(r":\d\d(?:\.\d+)? ?(?:[ap]m )?(?![ap]m|utc|gmt)([a-z]{2,5})$")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 # Milliseconds since 1970, as pandas writes a time. From 1980 on, they are like no other spelling.
 _EPOCH = re.compile(r"(3[2-9]\d{10}|[4-9]\d{11}|[1-3]\d{12})(?:\.0)?", re.ASCII)
@@ -57,6 +58,11 @@ def parse_time(value: object) -> datetime:
     if epoch := _EPOCH.fullmatch(text.strip()):
         return datetime.fromtimestamp(int(epoch[1]) // 1000, UTC)
     text = _WEEKDAY.sub("", " ".join(text.lower().split()))
+    if zone := _ZONE_NAME.search(text):
+        raise ValueError(
+            f"{value!r} cannot be read ({zone[1].upper()} is a zone's short name, and those are not "
+            "unique); write its offset from UTC, as in 2027-05-03 18:00+02:00"
+        )
     # The time of day is not left to dateutil, which takes GMT+3 for three hours behind UTC.
     time = _TIME.search(text)
     try:

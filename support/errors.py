@@ -76,8 +76,9 @@ def line_of(name: object, line: int) -> str:
 class Problems:
     """The problems of one file, by line. Reading ends when there are too many to be of use."""
 
-    def __init__(self, name: object) -> None:
+    def __init__(self, name: object, most: int | None = None) -> None:
         self.name = name
+        self._most = most or limits.PROBLEMS
         self._found: list[tuple[int, str]] = []
 
     def __len__(self) -> int:
@@ -85,19 +86,17 @@ class Problems:
 
     def add(self, line: int, message: str) -> None:
         """Note one problem. Past the limit, raise an InputError that holds those so far."""
-        if len(self._found) == limits.PROBLEMS:
-            more = (
-                f"{self.name}: it has more than {limits.PROBLEMS:,} problems; these are the first"
-            )
-            raise InputError(more, *self._placed())
+        if len(self._found) == self._most:
+            more = f"{self.name}: it has more than {self._most:,} problems; these are the first"
+            raise InputError(more, *self.placed())
         self._found.append((line, message))
 
     def raise_any(self) -> None:
         """Raise one InputError that holds them all, if there are any."""
         if self._found:
-            raise InputError(*self._placed())
+            raise InputError(*self.placed())
 
-    def _placed(self) -> list[str]:
+    def placed(self) -> list[str]:
         return [f"{line_of(self.name, line)}: {message}" for line, message in sorted(self._found)]
 
 

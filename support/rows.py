@@ -4,7 +4,7 @@ The parsers are `json_rows`, `tables` for delimited text, `columnar` and `workbo
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from io import BytesIO
 from itertools import chain
@@ -34,7 +34,7 @@ def read_rows(
     *,
     data: bytes | None = None,
     notes: list[str] | None = None,
-) -> Iterator[Row]:
+) -> Generator[Row, None, None]:
     """Read a table from JSON in any layout, delimited text, Parquet, Arrow or a workbook.
 
     The file may be compressed, or be the one file of an archive.
@@ -77,12 +77,16 @@ def binary_rows(
         from foreseal.support.workbooks import workbook_rows
 
         return workbook_rows(read_whole(file.chunks, file.name), file.name, is_header)
-    for magic, kind in _COLUMNAR.items():
-        if file.head.startswith(magic):
-            from foreseal.support.columnar import columnar_rows
+    if kind := columnar_kind(file.head):
+        from foreseal.support.columnar import columnar_rows
 
-            return columnar_rows(file, kind, checked)
+        return columnar_rows(file, kind, checked)
     return None
+
+
+def columnar_kind(head: bytes) -> str | None:
+    """Parquet, Feather or Arrow, if a file begins as one of those."""
+    return next((kind for magic, kind in _COLUMNAR.items() if head.startswith(magic)), None)
 
 
 def block_rows(block: bytes, first_line: int, empty: EmptyRows) -> Iterator[Row]:

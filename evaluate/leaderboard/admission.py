@@ -19,7 +19,14 @@ from foreseal.evaluate.amended_scores import Scorer, score_entry
 from foreseal.evaluate.entries import Entry, read_entry
 from foreseal.evaluate.intervals import IntervalMethod
 from foreseal.evaluate.leaderboard.judges import JudgeFolder
-from foreseal.evaluate.leaderboard.manifest import ENTRIES, JUDGMENTS, LeftOut, PageManifest, place
+from foreseal.evaluate.leaderboard.manifest import (
+    ENTRIES,
+    JUDGMENTS,
+    PARQUET,
+    LeftOut,
+    PageManifest,
+    place,
+)
 from foreseal.evaluate.leaderboard.names import Claim, Right, allot
 from foreseal.evaluate.leaderboard.results import Entrant
 from foreseal.evaluate.leaderboard.rosters import Rosters
@@ -30,7 +37,7 @@ from foreseal.release.checksums import sha256
 from foreseal.release.corrections import as_ranked
 from foreseal.release.folder import printable
 from foreseal.release.reader import Release
-from foreseal.release.submissions import ReadOptions, canonical_rows
+from foreseal.release.submissions import ReadOptions, canonical_rows, canonical_table
 from foreseal.release.trust.anchors import load_signers
 from foreseal.schemas.rounds import round_scope
 from foreseal.support.atomic import write_files
@@ -92,6 +99,7 @@ class Admission:
         method: How intervals are made.
         audited: The questions that count under some auditor's answers.
         scratch: An empty folder. Judgments are scored from copies of just what will be published.
+        is_made_again: Whether the inputs are a page's own copies.
     """
 
     def __init__(
@@ -104,7 +112,9 @@ class Admission:
         method: IntervalMethod,
         audited: Collection[str],
         scratch: Path,
+        is_made_again: bool,
     ) -> None:
+        self._is_made_again = is_made_again
         self._rosters = rosters
         self._manifest = manifest
         self._paths = paths
@@ -240,8 +250,8 @@ class Admission:
             )
             files = each.files
             if not each.examined:
-                entry, data = self._as_published(each, entry, path)
-                files = {self._manifest.rows_file(each.place): data}
+                entry = self._as_published(each, entry, path)
+                files = self._copy(each, entry, path)
             each.entry = entry
             each.scorer = self._scorer(each, entry)
             sheets: Sequence[Sheet] = ()
@@ -251,10 +261,10 @@ class Admission:
             each.sheets = [with_changes(s, cautions=cautions + s.cautions) for s in sheets]
             each.files = files
 
-    def _as_published(self, handed: _Input, entry: Entry, path: Path) -> tuple[Entry, bytes]:
+    def _as_published(self, handed: _Input, entry: Entry, path: Path) -> Entry:
         """As much of a submission as the page holds, and so as much as it may score."""
         if self._manifest.format == 1:
-            return entry, public(path.read_bytes)()
+            return entry
         ranked = self._ranked(entry.scope)
         given = entry.submission
 
@@ -275,9 +285,22 @@ class Admission:
         submission = with_changes(
             given, forecasts=forecasts, missing=list(filter(counts, given.missing))
         )
-        data = canonical_rows(ranked, submission, entry.questions)
         hash = self._manifest.judged_as.get(handed.place, entry.hash)
-        return with_changes(entry, submission=submission, hash=hash), data
+        return with_changes(entry, submission=submission, hash=hash)
+
+    def _copy(self, handed: _Input, entry: Entry, path: Path) -> Files:
+        manifest = self._manifest
+        if manifest.format == 1:
+            return {handed.place: public(path.read_bytes)()}
+        rows = self._ranked(entry.scope), entry.submission, entry.questions
+        if manifest.format < 3 or (table := canonical_table(*rows)) is None:
+            return {manifest.rows_file(handed.place): canonical_rows(*rows)}
+        from foreseal.support import parquet  # Arrow is slow to load
+
+        # An entrant's own bytes are never kept, since they could hold more than their rows.
+        if not self._is_made_again or not parquet.holds(data := path.read_bytes(), table):
+            data = parquet.as_parquet(table)
+        return {manifest.rows_file(handed.place, PARQUET): data}
 
     def _scorer(self, each: _Input, entry: Entry) -> Scorer:
         """What scores an entry once for each folder of judgments, or once if it has none."""

@@ -67,6 +67,7 @@ def assemble(
     trust: Trust,
     signers: StrPath | None,
     release_signers: Collection[str],
+    is_made_again: bool = False,
 ) -> AssembledPage:
     """Score the inputs, which `paths` finds by their places, and write out the page."""
     # Faults of the release or of the options must stop the command, and not be blamed on entries.
@@ -91,7 +92,15 @@ def assemble(
     ranked = cache(partial(as_ranked, release))
     with TemporaryDirectory() as scratch:
         admission = Admission(
-            rosters, manifest, paths, reading, signers, method, audited, Path(scratch)
+            rosters,
+            manifest,
+            paths,
+            reading,
+            signers,
+            method,
+            audited,
+            Path(scratch),
+            is_made_again,
         )
         scored = admission.scored
         _require_known(manifest, scored)

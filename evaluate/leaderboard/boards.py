@@ -177,7 +177,7 @@ class Tally:
                 by_field=means_by(field.groups, column),
                 calibration=sheet.calibration(),
                 credits=sheet.credits(),
-                result=sheet.result,
+                result=self._result(sheet),
             )
             standings.append(standing)
         return Board(
@@ -188,6 +188,11 @@ class Tally:
             standings=tuple(standings),
             differences=differences,
         )
+
+    def _result(self, sheet: Sheet) -> Any:
+        scoring = Scoring.of(self._rosters.release.protocol)
+        is_older = self.rules.format < 3
+        return scoring.result_before_format_3(sheet.result) if is_older else sheet.result
 
     def _overall(self, footing: Footing) -> Overall:
         boards = self.sheets[footing]

@@ -27,7 +27,7 @@ from typing import Any
 from foreseal.evaluate.hidden.check import made_again
 from foreseal.evaluate.leaderboard.assemble import RESULTS, AssembledPage, assemble, trusted
 from foreseal.evaluate.leaderboard.instructions import about_a_slice
-from foreseal.evaluate.leaderboard.manifest import FORMAT, PageManifest
+from foreseal.evaluate.leaderboard.manifest import FORMAT, JSON_LINES, PARQUET, PageManifest
 from foreseal.evaluate.leaderboard.results import Leaderboard
 from foreseal.evaluate.leaderboard.signing_keys import keys_of_inputs, keys_of_release
 from foreseal.release import layout
@@ -238,8 +238,8 @@ class _PageCheck:
         step = self._begin("results")
         paths = {}
         for where in manifest.places():
-            rows = manifest.rows_file(where)
-            paths[where] = self.folder.root / (rows if rows in sealed.hashes else where)
+            copies = (manifest.rows_file(where, each) for each in (JSON_LINES, PARQUET))
+            paths[where] = self.folder.root / next((c for c in copies if c in sealed.hashes), where)
         signed = set(keys_of_release(release, self.location) if manifest.audits else ())
         try:
             page = assemble(
@@ -250,6 +250,7 @@ class _PageCheck:
                 self.anchors,
                 self.signers,
                 {*signed, *manifest.release_signers},
+                is_made_again=True,
             )
         except InputError as error:
             raise Broken(*(Finding("schema", layout.PAGE, p) for p in error.problems)) from None

@@ -24,6 +24,9 @@ FORMAT: Final = 3
 ENTRIES = "entries"
 JUDGMENTS = "judgments"
 AUDITS = "audits"
+# How a page holds a submission. From format 3 on, a large one is Parquet.
+JSON_LINES = ".jsonl"
+PARQUET = ".parquet"
 
 _PORTABLE = re.compile(
     r"(?!(?:con|prn|aux|nul|com\d|lpt\d)\b)[a-z0-9](?:[a-z0-9._-]{0,78}[a-z0-9])?"
@@ -115,12 +118,12 @@ class PageManifest(Record, frozen=True, kw_only=True, omit_defaults=True):
         kinds = {ENTRIES: self.entries, JUDGMENTS: self.judgments, AUDITS: self.audits}
         return {place(kind, label): label for kind, labels in kinds.items() for label in labels}
 
-    def rows_file(self, where: str) -> str:
+    def rows_file(self, where: str, suffix: str = JSON_LINES) -> str:
         """The file with the scored rows of the submission whose place is `where`."""
-        if self.format == 1 or where.endswith(".jsonl"):
+        if self.format == 1 or where.endswith(suffix):
             return where
-        is_taken = f"{where}.jsonl".removeprefix(f"{ENTRIES}/") in self.entries
-        return where if is_taken else f"{where}.jsonl"
+        is_taken = f"{where}{suffix}".removeprefix(f"{ENTRIES}/") in self.entries
+        return where if is_taken else where + suffix
 
 
 def labelled(paths: Iterable[Path]) -> dict[str, Path]:

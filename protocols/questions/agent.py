@@ -73,4 +73,6 @@ def _schema(form: Any) -> dict[str, Any]:
     """That of a blank form of numbers, once it is filled in."""
     if form is None:
         return {"type": "number"}
+    if isinstance(form, list):
+        return {"type": "array", "items": {"type": "number"}}
     return record_of(**{key: _schema(inner) for key, inner in form.items()})

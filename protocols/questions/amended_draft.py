@@ -19,6 +19,7 @@ from foreseal.protocols.questions.drafts import (
     only_type,
     read_answers,
     read_recipe,
+    reads_measures,
 )
 from foreseal.protocols.questions.intake import AnswerIntake, QuestionIntake
 from foreseal.protocols.questions.recipe import QuestionsRecipe, Settings
@@ -47,7 +48,12 @@ def amended_draft(
     rules = recipe.questions
     tables = QuestionTables(rules, columns, encoding, bool(recipe.documents))
     intake = QuestionIntake(
-        recipe, rules.details, only_type(parent), parent.questions, is_amending=True
+        recipe,
+        rules.details,
+        only_type(parent),
+        parent.questions,
+        is_amending=True,
+        reads_measures=reads_measures(parent),
     )
     tables.read(located(sources), QUESTION_KEYS, parent.questions, intake.take)
     if new := sorted(intake.new.keys() - parent.questions.keys()):
@@ -83,6 +89,9 @@ def _recipe(parent: Release, file: StrPath | None) -> QuestionsRecipe:
     rules = replace(
         old.questions,
         quantiles=new.questions.quantiles,
+        scale=new.questions.scale,
+        overall=new.questions.overall,
+        hubverse=new.questions.hubverse,
         optional=new.questions.optional,
         baseline=new.questions.baseline,
         match=new.questions.match,

@@ -21,6 +21,7 @@ _TRUTHS = {
 }
 _PLAIN = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?", re.ASCII)
 _GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([,. '])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?", re.ASCII)
+_WHOLE_WITH_ZEROS = re.compile(r"^(-?[0-9]+)\.0+$")
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}", re.ASCII)
 
 
@@ -97,10 +98,15 @@ def option(value: object, options: tuple[str, ...]) -> str:
         return spelt
     if as_written(spelt) in options:
         return as_written(spelt)
-    alike = {each for each in options if each.casefold() == spelt.casefold()}
+    alike = {each for each in options if _folded(each) == _folded(spelt)}
     if len(alike) != 1:
         raise ValueError(f"{excerpt(value)} is not an option{suggest(spelt[:300], options)}")
     return alike.pop()
+
+
+def _folded(name: str) -> str:
+    """A list or a sheet keeps 1.0 as 1."""
+    return _WHOLE_WITH_ZEROS.sub(r"\1", name.casefold())
 
 
 def number(value: object) -> float:

@@ -18,6 +18,8 @@ KEYS = tuple(dict.fromkeys((*QUESTION_KEYS, *ANSWER_KEYS)))
 
 # In a forecasting contest, a column of either name may be private, so it has to be asked for.
 _MATERIAL = ("context", "image")
+# A test with right answers has no use for these, and a recipe may keep such a column as a detail.
+_MEASURES = ("unit", "quantiles")
 # What published benchmarks call our keys.
 _USUAL = {
     "text": ("question",),
@@ -48,6 +50,9 @@ class ColumnNames:
 
     def is_read(self, key: str) -> bool:
         is_asked_for = key in self.named or key in self.rules.columns
+        if key in _MEASURES:
+            is_a_detail = key in map(column_key, self.rules.details)
+            return is_asked_for or not (is_a_detail or self.rules.asks_for_answers)
         if key == "cutoff":
             return is_asked_for or self.has_documents
         return key not in _MATERIAL or is_asked_for or self.rules.asks_for_answers

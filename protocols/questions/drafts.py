@@ -26,8 +26,9 @@ from foreseal.protocols.questions.recipe import (
 )
 from foreseal.protocols.questions.records import ALL, Answer, Question, Type
 from foreseal.protocols.questions.tables import QuestionTables, located
-from foreseal.protocols.questions.types.number import PLACES
+from foreseal.protocols.questions.types.base import PLACES
 from foreseal.protocols.questions.validity import empty_scopes
+from foreseal.release.ancestors import oldest_first
 from foreseal.release.reader import Release
 from foreseal.schemas.corpus import CorpusRules, DocumentsTable
 from foreseal.schemas.times import spell_time
@@ -64,7 +65,12 @@ def first_draft(
     scopes = {ALL}.union(*{each.scopes for each in questions.values()})
     for problem in empty_scopes(recipe, scopes):
         raise InputError(document.place(("questions", "withhold"), problem))
+    for name in sorted(set(table.overall) - scopes):
+        message = f"no question names the scope {name!r}{suggest(name, scopes)}"
+        raise InputError(document.place(("questions", "overall"), message))
     is_passage = any(each.context for each in questions.values())
+    if rules.hubverse:  # a task column may belong to later rounds alone
+        intake.columns |= {name: name for name in kept}
     for name in set(kept) - set(intake.details) - ({"context"} if is_passage else set()):
         message = f"no question has a value in the column {name!r}{suggest(name, intake.left_out)}"
         raise InputError(document.place(("questions", "details"), message))
@@ -141,6 +147,7 @@ def intake_after(
         fixed_rounds=parent.recipe.rounds.keys(),
         keeps_published=keeps_published,
         later=later,
+        reads_measures=reads_measures(parent),
     )
 
 
@@ -221,6 +228,9 @@ def _settings(table: QuestionsTable) -> Settings:
         answer_is=table.answer_is,
         answer_after=tuple(several(table.answer_after)),
         output_after=tuple(several(table.output_after)),
+        scale="log" if table.scale == "log" else None,
+        overall=table.overall,
+        hubverse=table.hubverse,
     )
 
 
@@ -236,6 +246,11 @@ def read_answers(
         if each not in sources
     ]
     return intake.new
+
+
+def reads_measures(parent: Release) -> bool:
+    """Whether `unit` and `quantiles` are keys. A line that began before format 3 ignored them."""
+    return oldest_first(parent)[0].dataset.format >= 3
 
 
 def only_type(release: Release) -> Type | None:

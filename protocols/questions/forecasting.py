@@ -31,7 +31,7 @@ from foreseal.support.paths import several
 class QuestionsForecasting(QuestionsRules, Forecasting):
     def shown(self, release: Release, question: Question) -> dict[str, Any]:
         keys = ("id", "type", "text", "options", "ordered")
-        material = (key for key in ("context", "image") if getattr(question, key))
+        material = (key for key in ("context", "image", "unit") if getattr(question, key))
         cutoff = {"cutoff": str(question.cutoff)} if question.cutoff else {}
         return {key: getattr(question, key) for key in (*keys, *material)} | cutoff
 
@@ -49,7 +49,7 @@ class QuestionsForecasting(QuestionsRules, Forecasting):
         if is_asked_plainly(recipe.questions, question):
             return {ANSWER: None}
         kind = cast(ForecastType, TYPES[question.type])
-        return {kind.key: kind.blank_forecast(recipe.questions.quantiles, question)}
+        return {kind.key: kind.blank_forecast(recipe.questions, question)}
 
     def plain_prompt(
         self, recipe: QuestionsRecipe, question: Question, show: Sequence[str]

@@ -19,7 +19,7 @@ from foreseal.schemas.data_tables import Table
 from foreseal.support import canonical
 
 EVAL = "eval.yaml"
-_OPTIONAL = ("context", "image", "also")
+_OPTIONAL = ("context", "image", "also", "unit", "quantiles")
 # Inspect's nearest scorer for each `match`. It has none that reads a list of accepted answers.
 _SCORERS: dict[str | None, dict[str, Any]] = {
     None: {"name": "match", "args": {"location": "exact", "ignore_case": False}},
@@ -55,6 +55,8 @@ def layout_of(
         "context": any(each.context for each in questions),
         "image": any(each.image for each in questions),
         "also": any(each.also for each in answers),
+        "unit": any(each.unit for each in questions),
+        "quantiles": any(each.quantiles for each in questions),
     }
     splits = split_up(questions)
     has_own_file = EVAL in (recipe.dataset.files or ())

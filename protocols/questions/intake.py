@@ -16,9 +16,10 @@ from foreseal.protocols.questions.columns import ChoiceColumn
 from foreseal.protocols.questions.cutoffs import usual_cutoff
 from foreseal.protocols.questions.images import Images
 from foreseal.protocols.questions.recipe import QuestionsRecipe, Settings
-from foreseal.protocols.questions.records import ALL, SPLITS, Answer, Question, Status, Type
+from foreseal.protocols.questions.records import ALL, SPLITS, Answer, Levels, Question, Status, Type
 from foreseal.protocols.questions.tables import Row
 from foreseal.protocols.questions.types import TYPES
+from foreseal.protocols.questions.types.number import level_of
 from foreseal.protocols.questions.validity import question_problems
 from foreseal.schemas.base import NAME_PATTERN, NAME_RULE
 from foreseal.schemas.recipe import RoundName
@@ -33,6 +34,8 @@ T = TypeVar("T")
 
 # The column in which a question of a round can get a note on how to read it.
 CLARIFICATION = "clarification"
+# Their scores have no unit, so a column of that name is about something else.
+_UNMEASURED = ("binary", "text")
 
 
 @dataclass
@@ -51,6 +54,8 @@ class QuestionIntake:
     keeps_published: bool = False
     # The rounds whose new questions are put aside, into `postponed`.
     later: Collection[str] = ()
+    # Whether a row's `unit` and `quantiles` are read.
+    reads_measures: bool = True
     new: dict[str, Question] = field(default_factory=dict)
     images: Images = field(default_factory=Images)
     # Each other column's name as a detail, or None if it is left out.
@@ -132,6 +137,8 @@ class QuestionIntake:
         for name in self.recipe.rounds:
             if round and round != name and round.lower() == name.lower():
                 raise ValueError(f"the round {round!r} differs from {name!r} only in case")
+        measures = given if self.reads_measures and type not in _UNMEASURED else {}
+        levels = _cell(measures, "quantiles", _levels, tuple[float, ...]())
         return Question(
             id=id,
             type=type,
@@ -148,6 +155,8 @@ class QuestionIntake:
             context=_cell(given, "context", cells.text, ""),
             image=_cell(given, "image", lambda cell: self.images.add(cell, row.path.parent), None),
             cutoff=_cell(given, "cutoff", parse_day, usual_cutoff(self.recipe, round)),
+            unit=_cell(measures, "unit", _short, ""),
+            quantiles=() if levels == self.recipe.questions.quantiles else levels,
         )
 
     def _splits(self, id: str, row: Row) -> tuple[str, ...]:
@@ -290,6 +299,13 @@ def _word(value: object, known: Collection[str]) -> str:
 
 def _type(value: object) -> Type | None:
     return _word(value, TYPES)
+
+
+def _levels(value: object) -> Levels:
+    try:
+        return tuple(msgspec.convert(sorted(map(level_of, cells.listed(value))), Levels))
+    except ValueError:
+        raise ValueError(f"{excerpt(value)} is not a list of levels, such as 0.1|0.5|0.9") from None
 
 
 def _flag(value: object) -> bool:

@@ -6,17 +6,15 @@ from typing import Annotated, ClassVar, Literal, Self
 from msgspec import UNSET, Meta, UnsetType, field
 from msgspec.structs import replace
 
-from foreseal.protocols.questions.records import ALL, Answer, Question, Type
+from foreseal.protocols.questions.records import ALL, Answer, Levels, Question, Type
 from foreseal.protocols.questions.types import TYPES
-from foreseal.protocols.questions.types.number import PLACES
+from foreseal.protocols.questions.types.base import PLACES
 from foreseal.schemas.amendments import HIDDEN_CORRECTIONS
 from foreseal.schemas.base import Digest, Line, Name, Record, Sha256
 from foreseal.schemas.corpus import CorpusRules, DocumentsTable
 from foreseal.schemas.recipe import About, Flaw, Recipe, RoundName, RoundTable
 from foreseal.support import limits
 
-Level = Annotated[float, Meta(ge=0.000001, le=0.999999)]
-Levels = Annotated[tuple[Level, ...], Meta(max_length=limits.QUANTILES)]
 Match = Literal["exact", "words", "number"]
 AnswerIs = Literal["option", "index", "letter"]
 Markers = Annotated[tuple[Line, ...], Meta(max_length=limits.MARKERS)]
@@ -51,13 +49,34 @@ class HubLayout(Record, frozen=True):
 NO_HUB_FILES = HubLayout()
 
 
+class HubTarget(Record, frozen=True, omit_defaults=True):
+    name: str
+    description: str = ""
+    unit: str = ""
+
+
+class Hubverse(Record, frozen=True, omit_defaults=True):
+    """What a forecast hub says of its questions. No score depends on it.
+
+    `date`, `horizon` and `place` name the details that say for when, how far ahead and for where a
+    forecast is. `places` has each place's name by its code, and `targets` are by their ids.
+    """
+
+    date: Line | None = None
+    horizon: Line | None = None
+    place: Line | None = None
+    places: dict[str, str] = field(default_factory=dict)
+    targets: dict[str, HubTarget] = field(default_factory=dict)
+
+
 class Settings(Record, frozen=True, omit_defaults=True):
     """`details` names the columns that were kept.
 
     `commitment` is the digest of the answers of the scopes in `withhold`. Once those answers are
     published, so is the `salt` that was hashed with them. The entry `baseline` stands in for a
     number that another entry skips. `columns` are the maintainer's own names for our keys, which
-    later tables and entries may use too.
+    later tables and entries may use too. With the `scale` log, numbers are scored as ln(1 + x). A
+    result's `overall` is the mean of the means of those scopes.
     """
 
     quantiles: Levels
@@ -74,6 +93,9 @@ class Settings(Record, frozen=True, omit_defaults=True):
     columns: Columns = field(default_factory=dict)
     corrections: tuple[HiddenCorrection, ...] = ()
     hub: HubLayout = NO_HUB_FILES
+    scale: Literal["log"] | None = None
+    overall: tuple[Name, ...] = ()
+    hubverse: Hubverse | None = None
 
     @property
     def asks_for_answers(self) -> bool:
@@ -107,9 +129,8 @@ class QuestionsRecipe(Recipe, frozen=True):
     def flaws(self) -> Iterator[Flaw]:
         yield from super().flaws()
         rules = self.questions
-        if list(rules.quantiles) != sorted({round(each, PLACES) for each in rules.quantiles}):
-            message = f"the levels must all differ, rise, and have at most {PLACES} decimal places"
-            yield ("questions", "quantiles"), message
+        if problem := levels_problem(rules.quantiles):
+            yield ("questions", "quantiles"), problem
         has_stray_salt = rules.salt and not rules.withhold
         if bool(rules.withhold) != bool(rules.commitment) or has_stray_salt:
             yield ("questions", "withhold"), "withheld answers and a commitment go together"
@@ -130,6 +151,12 @@ class QuestionsRecipe(Recipe, frozen=True):
         return replace(super().rewound(ancestor), questions=rules, documents=corpus)
 
 
+def levels_problem(levels: Levels) -> str | None:
+    if list(levels) == sorted({round(each, PLACES) for each in levels}):
+        return None
+    return f"the levels must all differ, rise, and have at most {PLACES} decimal places"
+
+
 class QuestionsTable(Record, frozen=True):
     """`[questions]`. `type` is for the questions that state none, and `options` names their columns."""
 
@@ -148,6 +175,9 @@ class QuestionsTable(Record, frozen=True):
     answer_is: AnswerIs | None = None
     answer_after: Line | Markers = ()
     output_after: Line | Markers = ()
+    scale: Literal["natural", "log"] = "natural"
+    overall: tuple[Name, ...] = ()
+    hubverse: Hubverse | None = None
 
 
 class RecipeFile(Record, frozen=True):

@@ -18,6 +18,9 @@ else:
     Type = Literal[tuple(TYPES)]
 Status = Literal["final", "provisional", "void"]
 Id = Annotated[str, Meta(min_length=1, max_length=limits.ID_CHARACTERS)]
+Unit = Annotated[str, Meta(max_length=limits.ID_CHARACTERS)]
+Level = Annotated[float, Meta(ge=0.000001, le=0.999999)]
+Levels = Annotated[tuple[Level, ...], Meta(max_length=limits.QUANTILES)]
 
 IMAGE_PATH = r"images/([0-9a-f]{64})\.(png|jpeg|gif|webp)"
 ImagePath = Annotated[str, Meta(pattern=whole(IMAGE_PATH))]
@@ -39,7 +42,8 @@ class Question(Record, frozen=True, omit_defaults=True, gc=False):
     outcome may be known, and `details` holds the other columns that the recipe names. A forecaster
     gets only those of them that `--show` names, but always the `context`, which is a passage to read,
     and the `image`, which is a file of the release. If the release has documents, a forecaster
-    sees only those from before the day `cutoff`.
+    sees only those from before the day `cutoff`. Scores are averaged only over questions with the
+    same `unit`. A number question with `quantiles` asks for those, and not for the recipe's.
     """
 
     id: Id
@@ -55,6 +59,8 @@ class Question(Record, frozen=True, omit_defaults=True, gc=False):
     context: str = ""
     image: ImagePath | None = None
     cutoff: date | None = None
+    unit: Unit = ""
+    quantiles: Levels = ()
 
     def __post_init__(self) -> None:
         # A parser gives each question its own copy of values that most of them share.

@@ -29,7 +29,7 @@ class RowIds:
     """Numbers the rows of some files. A row must not take the id of another of the `known` questions."""
 
     def __init__(self, files: Collection[str], known: Mapping[str, Question]) -> None:
-        self._known = known
+        self.known = known
         self._is_one_split = len(set(map(split_of, files))) == 1
         self._counts = Counter[str]()
         self._reworded = Counter[str]()
@@ -39,11 +39,11 @@ class RowIds:
     def of_question(self, file: str, text: str) -> str:
         """Raises ValueError if the row has moved."""
         id = self._next(file)
-        if id in self._known:
+        if id in self.known:
             self._by_place_alone[self._prefix(file)] = file
-            if self._known[id].text != text and (others := self._ids_by_text.get(text)):
+            if self.known[id].text != text and (others := self._ids_by_text.get(text)):
                 raise ValueError(f"this is the question {others[0]} in the place of {id}; {_MEND}")
-            self._reworded[self._prefix(file)] += self._known[id].text != text
+            self._reworded[self._prefix(file)] += self.known[id].text != text
         return id
 
     def of_answer(self, file: str, text: str | None) -> str:
@@ -62,7 +62,7 @@ class RowIds:
     def problems(self) -> Iterator[str]:
         """Ask once every row has its id."""
         for prefix, file in self._by_place_alone.items():
-            due = next(n for n in count() if f"{prefix}{n}" not in self._known)
+            due = next(n for n in count() if f"{prefix}{n}" not in self.known)
             if self._counts[prefix] < due:
                 yield (
                     f"{file}: it has no ids, so it needs one row for each of the {due:,} questions, "
@@ -80,14 +80,14 @@ class RowIds:
         """Empty for the split whose ids are bare numbers: the only one, or the first there was."""
         if not (split := split_of(file)):
             return ""
-        if first := self._known.get("0"):
+        if first := self.known.get("0"):
             is_of_another_split = split not in first.scopes and set(SPLITS) & set(first.scopes)
             return f"{split}-" if is_of_another_split else ""
-        return "" if self._is_one_split and not self._known else f"{split}-"
+        return "" if self._is_one_split and not self.known else f"{split}-"
 
     @cached_property
     def _ids_by_text(self) -> Mapping[str, list[str]]:
         ids = defaultdict(list)
-        for each in self._known.values():
+        for each in self.known.values():
             ids[each.text].append(each.id)
         return ids

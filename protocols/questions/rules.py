@@ -2,30 +2,35 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, cast, get_args
 
-from foreseal.protocols.questions import cutoffs, hub_files, submissions, validity
+from foreseal.protocols.questions import at_once, cutoffs, hub_files, submissions, validity
 from foreseal.protocols.questions.recipe import QuestionsRecipe, RecipeFile
 from foreseal.protocols.questions.records import IMAGE_PATH, Answer, Question
 from foreseal.protocols.questions.types import TYPES
 from foreseal.protocols.questions.types.base import AnswerType, ForecastType, QuestionType
 from foreseal.release import layout
 from foreseal.release.corpus import part_digests
-from foreseal.schemas.blanks import Blank
+from foreseal.schemas.blanks import Blank, BlankKey
 from foreseal.schemas.corpus import FIELD, PARTS_PATTERN, CorpusDocument, DocumentsManifest
 from foreseal.schemas.data_tables import ANSWERS, QUESTIONS, FileSet, Table
 from foreseal.schemas.plain_answers import NO_ANSWER, PlainAnswer
-from foreseal.schemas.rules import Given, Rules
+from foreseal.schemas.rules import EntryFile, Given, ReadAtOnce, Rules
 from foreseal.support.errors import Problems
 
 _TASKS = {type: f"questions/{type}" for type in TYPES}
 
 
 def type_of_task(task: str) -> QuestionType:
-    return TYPES[task.partition("/")[2]]
+    """A task is `questions/TYPE`, or `questions/TYPE/UNIT` for questions that have a unit."""
+    return TYPES[task.split("/")[1]]
+
+
+def unit_of_task(task: str) -> str:
+    return "".join(task.split("/", 2)[2:])
 
 
 def _plain(text: str) -> str:
@@ -131,7 +136,7 @@ class QuestionsRules(Rules):
         rules = recipe.questions
         marking = rules.match, rules.answer_is, rules.output_after
         corrections = [each.commitment for each in rules.corrections]
-        return rules.quantiles, rules.optional, rules.commitment, marking, corrections
+        return rules.quantiles, rules.optional, rules.commitment, marking, corrections, rules.scale
 
     def outcome(self, answer: Answer) -> object:
         return answer.accepted if answer.also else answer.answer
@@ -148,6 +153,15 @@ class QuestionsRules(Rules):
 
     def prediction_key(self, question: Question) -> str:
         return TYPES[question.type].key
+
+    def keys_for(self, questions: Iterable[Question]) -> Sequence[str]:
+        return submissions.keys_for({each.type for each in questions})
+
+    def read_at_once(self, release: Any, file: EntryFile) -> ReadAtOnce | None:
+        return at_once.read(release.recipe, release.questions, file)
+
+    def as_arrow(self, recipe: QuestionsRecipe, forecasts: Sequence[tuple[Any, Any]]) -> Any:
+        return at_once.as_arrow(recipe.questions, forecasts)
 
     def column_names(self, recipe: QuestionsRecipe) -> Sequence[tuple[str, str]]:
         own = recipe.questions.columns
@@ -170,11 +184,13 @@ class QuestionsRules(Rules):
     ) -> Iterator[Given]:
         return submissions.by_column(recipe.questions, rows, questions, problems)
 
-    def blank(self, recipe: QuestionsRecipe, question: Question) -> Blank:
+    def blank(self, recipe: QuestionsRecipe, question: Question) -> Blank | None:
         kind = TYPES[question.type]
+        if kind.key not in get_args(BlankKey):
+            return None
         parts = None
         if isinstance(kind, ForecastType):
-            parts = kind.blank_forecast(recipe.questions.quantiles, question)
+            parts = kind.blank_forecast(recipe.questions, question)
         details = (f"{key}: {text}" for key, text in question.details.items())
         about = tuple(filter(None, (question.context, *details)))
         key = cast(Any, kind.key)
@@ -184,7 +200,8 @@ class QuestionsRules(Rules):
         return recipe.questions.optional
 
     def task_of(self, question: Question) -> str:
-        return _TASKS[question.type]
+        task = _TASKS[question.type]
+        return f"{task}/{question.unit}" if question.unit else task
 
     def group_of(self, question: Question) -> str:
         return question.group

@@ -1,11 +1,15 @@
 """An entry's results on each type of question, with the state of the answers that they rest on."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
+from statistics import fmean
 from typing import Any, cast
+
+from msgspec import UNSET, structs
 
 from foreseal.evaluate.entries import Entry
 from foreseal.evaluate.intervals import IntervalMethod
@@ -21,6 +25,7 @@ from foreseal.protocols.questions.rounded_results import rounded_sheet
 from foreseal.protocols.questions.rules import QuestionsRules, type_of_task
 from foreseal.protocols.questions.types import TYPES
 from foreseal.protocols.questions.types.base import AnswersResult, AnswerType, ForecastType
+from foreseal.protocols.questions.types.number import WIS_PARTS, NumberResult
 from foreseal.protocols.questions.types.text import F1
 from foreseal.protocols.questions.withheld import committed_ids, read_private, uncorrected
 from foreseal.protocols.questions.wording import QuestionsWording
@@ -59,9 +64,23 @@ class QuestionsScoring(QuestionsRules, Scoring):
         rules = recipe.questions
         if isinstance(forecast, PlainAnswer):
             return cast(AnswerType, kind).marks(rules, answer.accepted, forecast.answer)
-        return cast(ForecastType, kind).values(
-            rules.quantiles, question, str(answer.answer), forecast
-        )
+        return cast(ForecastType, kind).values(rules, question, str(answer.answer), forecast)
+
+    def all_values(
+        self, recipe: QuestionsRecipe, task: str, cases: Sequence[Case]
+    ) -> Mapping[str, Sequence[float]] | None:
+        kind = type_of_task(task)
+        return kind.all_values(recipe.questions, cases) if isinstance(kind, ForecastType) else None
+
+    def baseline_values(
+        self, recipe: QuestionsRecipe, cases: Sequence[Case]
+    ) -> Mapping[str, Iterable[Values]]:
+        has_a_guess = cases and self.no_skill(recipe, cases[0].question) is not None
+        return super().baseline_values(recipe, cases) if has_a_guess else {}
+
+    def result_before_format_3(self, result: Any) -> Any:
+        has_parts = isinstance(result, NumberResult)
+        return structs.replace(result, **dict.fromkeys(WIS_PARTS, UNSET)) if has_parts else result
 
     def outcomes(self, question: Question, forecasts: Sequence[Any]) -> list[Answer] | None:
         kind = TYPES[question.type]
@@ -98,9 +117,9 @@ class QuestionsScoring(QuestionsRules, Scoring):
         sheets = []
         for table in tables:
             sheet = _sheet(release, table, entry)
-            secret = sum(case.question.id in hidden for case in table.scored)
+            secret = sum(case.question.id in hidden for case in table.scored) if hidden else 0
             sheets.append(rounded_sheet(sheet, table, secret) if secret and not exact else sheet)
-        return Scorecard(sheets, details)
+        return Scorecard(_with_short_names(sheets), details)
 
     def predictions_in(
         self, release: Release, data: bytes, name: object, scope: str | None, encoding: str | None
@@ -136,6 +155,16 @@ def _rules(release: Release) -> Settings:
     return cast(QuestionsRecipe, release.recipe).questions
 
 
+def _with_short_names(sheets: Sequence[Sheet]) -> list[Sheet]:
+    """A report names a task's unit only where the scope has that type in several."""
+    short = ["/".join(each.task.split("/")[:2]) for each in sheets]
+    counts = Counter(short)
+    return [
+        replace(each, reported_as=name) if counts[name] == 1 else each
+        for each, name in zip(sheets, short, strict=True)
+    ]
+
+
 def _sheet(release: Release, table: TaskTable, entry: Entry) -> Sheet:
     kind = type_of_task(table.task)
     states = _states(release, table)
@@ -144,19 +173,37 @@ def _sheet(release: Release, table: TaskTable, entry: Entry) -> Sheet:
     if gives_answers or not isinstance(kind, ForecastType):
         return _sheet_of_answers(table, states, cautions)
     scored = table.scored
+    # Where quantiles are taken too, an entry could keep a question out of the ranking by crps.
+    if kind is TYPES["number"] and release.recipe.dataset.rank_by != "crps":
+        table = replace(table, unranked_metrics=("crps",))
+    overall = _overall(_rules(release), table)
     result = kind.result(
-        _rules(release).quantiles,
-        figures=table.figures() | states,
+        _rules(release),
+        figures=table.figures() | states | overall,
         values={name: column.values for name, column in table.columns.items()},
-        answered=((case.forecast, case.answer.answer) for case in scored),
+        answered=scored,
     )
-    further = {name: Score(value) for name, value in kind.further_scores(result).items()}
+    further = {
+        name: Score(value) for name, value in (kind.further_scores(result) | overall).items()
+    }
     return table.sheet(
         result,
         scores=table.scores | further,
         calibration=lambda: calibration(_chances(kind, scored)),
         cautions=tuple(cautions),
     )
+
+
+def _overall(rules: Settings, table: TaskTable) -> dict[str, float]:
+    """The mean of the scopes' means, if the recipe names scopes and each has a score."""
+    if not rules.overall or (column := table.columns.get(table.metrics[0].name)) is None:
+        return {}
+    parts = [
+        column.only({case.question.id for case in table.scored if name in case.question.scopes})
+        for name in rules.overall
+    ]
+    is_whole = all(each.ids for each in parts)
+    return {"overall": fmean(each.mean for each in parts)} if is_whole else {}
 
 
 def _sheet_of_answers(table: TaskTable, states: Mapping[str, int], cautions: list[str]) -> Sheet:

@@ -1,7 +1,7 @@
 """The rows of a submission. Each question's type says what a valid prediction for it is."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, cast
 
 from msgspec import defstruct
@@ -23,10 +23,12 @@ from foreseal.support.number_columns import NumberColumn
 ROW_KEYS = {key: kind for each in TYPES.values() for key, kind in each.row_keys.items()}
 # A column in which an entry may repeat each question.
 QUESTION = "question"
-_ACCEPTED_KEYS = frozenset(key for each in TYPES.values() for key in each.accepted_keys)
+# A row may have only one of these. Any other key, such as `mean`, may be a note beside one.
+_RIVAL_KEYS = frozenset(("p", "probabilities", "option", "quantiles", "quantile", ANSWER, OUTPUT))
+_POINTS = ("mean", "median")
 _ABOUT_A_ROW = (
     "One prediction: an `answer` or a model's `output`, or else `p` if binary, `probabilities` for a "
-    "choice, or `quantiles`."
+    "choice, `quantiles` or `samples` for a number, or the key that is named after its type."
 )
 
 
@@ -36,6 +38,13 @@ def row_kind() -> type:
     keys += [(key, kind | None, None) for key, kind in ROW_KEYS.items()]
     keys.append(("forecaster", str | None, None))
     return defstruct("SubmissionRow", keys, namespace={"__doc__": _ABOUT_A_ROW})
+
+
+def keys_for(types: Collection[str]) -> list[str]:
+    """The keys that a row may have in a release with questions of these types."""
+    usual = [key for key in ROW_KEYS if key in _RIVAL_KEYS]
+    own = (key for name in sorted(types) for key in TYPES[name].accepted_keys)
+    return list(dict.fromkeys([*usual, *(key for key in own if key not in _RIVAL_KEYS)]))
 
 
 def read_forecast(recipe: QuestionsRecipe, question: Question, row: Mapping[str, Any]) -> Any:
@@ -51,7 +60,9 @@ def read_forecast(recipe: QuestionsRecipe, question: Question, row: Mapping[str,
         if is_meant or plain.answer:
             is_kept = _takes_answers(recipe, question) and not _is_a_fraction(question, plain)
             return plain if is_kept else as_forecast(rules, question, plain)
-    return cast(ForecastType, kind).read_forecast(rules.quantiles, question, key, value)
+    if question.type == "number" and key != "samples" and recipe.dataset.rank_by == "crps":
+        raise ValueError('entries are ranked by crps, so it needs "samples"')
+    return cast(ForecastType, kind).read_forecast(rules, question, key, value)
 
 
 def read_answer(rules: Settings, question: Question, value: object) -> PlainAnswer:
@@ -93,7 +104,7 @@ def as_forecast(rules: Settings, question: Question, plain: PlainAnswer) -> Any:
         raise ValueError(f'a {question.type} question needs "{kind.key}"')
     if plain.answer is None:
         raise ValueError(plain.problem)
-    return kind.read_forecast(rules.quantiles, question, ANSWER, plain.answer)
+    return kind.read_forecast(rules, question, ANSWER, plain.answer)
 
 
 def write_forecast(rules: Settings, question: Question, forecast: Any) -> dict[str, Any]:
@@ -101,12 +112,14 @@ def write_forecast(rules: Settings, question: Question, forecast: Any) -> dict[s
     if isinstance(forecast, PlainAnswer):
         answer = forecast.answer
         return {ANSWER: "" if answer is None else kind.write_answer(rules, question, answer)}
-    return {kind.key: kind.write_forecast(rules.quantiles, question, forecast)}
+    return {kind.key_of(forecast): kind.write_forecast(rules, question, forecast)}
 
 
 def _key_of(question: Question, row: Mapping[str, Any]) -> str:
     kind = TYPES[question.type]
-    given = _ACCEPTED_KEYS.intersection(row)
+    given = _RIVAL_KEYS.intersection(row)
+    if not given or kind.key not in _RIVAL_KEYS:
+        given = frozenset(kind.accepted_keys).intersection(row)
     if not given <= {ANSWER, OUTPUT}:
         given -= {OUTPUT}  # a forecast may keep its reasoning beside it
     if len(given) > 1:
@@ -158,8 +171,8 @@ def by_column(
     for given in rows:
         question = questions[given.id]
         key = next((each for each in (ANSWER, OUTPUT) if each in given.row), None)
-        values: Any = given.row.get("quantiles", given.row.get("quantile"))
-        has_text = isinstance(values, dict) and str in set(map(type, values.values()))
+        values = _numbers_in(question, given.row)
+        has_text = str in set(map(type, values.values()))
         if key and TYPES[question.type].answer_is_option and rules.answer_is in (None, "option"):
             if key == ANSWER and rules.answer_is is None:
                 choices.see(given.line, question, given.row[key], given.kind)
@@ -172,7 +185,8 @@ def by_column(
     for given, values in waiting:
         for level, cell in values.items():
             try:
-                values[level] = numbers.read(cell, given.kind)
+                holder = given.row if questions[given.id].type in _POINTS else values
+                holder[level] = numbers.read(cell, given.kind)
             except ValueError as error:
                 problems.add(given.part_lines.get(level, given.line), f"{given.id}: {error}")
                 break
@@ -182,6 +196,14 @@ def by_column(
         line, cause = doubt
         mend = "Give the options themselves, as text in JSON or in the columns id, option and probability"
         problems.add(line, f"{cause}. {mend}")
+
+
+def _numbers_in(question: Question, row: Mapping[str, Any]) -> dict[str, Any]:
+    """A row's quantiles by their levels, or its one number by its key."""
+    if question.type in _POINTS:
+        return {question.type: row.get(question.type)}
+    values = row.get("quantiles", row.get("quantile"))
+    return values if isinstance(values, dict) else {}
 
 
 def _with_letters_read(

@@ -138,6 +138,8 @@ class QuestionTables:
                 if "id" not in own.cells:
                     raise ValueError("this row has no id")
                 id = own.cells["id"] = cells.name(own.cells["id"])
+                if has_ids and self._numbered and keys is ANSWER_KEYS:
+                    self._require_numbered(id, ids)
                 if id in lines:
                     raise ValueError(f"{id} is repeated from line {lines[id]}; keep one")
                 lines[id] = line
@@ -147,6 +149,15 @@ class QuestionTables:
                 yield own
         if not lines:
             self.warnings.append(f"{file.name}: it has no rows")
+
+    def _require_numbered(self, id: str, ids: RowIds) -> None:
+        """An answer's own id cannot find a question that had none."""
+        if id not in ids.known:
+            (name, _), first = next(iter(self._numbered.items()))
+            raise ValueError(
+                f"there is no question {id[:300]!r}, since {name} lacks the column 'id' and its "
+                f"rows were numbered from {first}; add that column"
+            )
 
     def _number(
         self,
@@ -198,11 +209,14 @@ class QuestionTables:
                 yield line, row
             if has_rows and not has_keys:
                 raise NoHeader(file.name)
-        except NoHeader:
+        except NoHeader as error:
             named = self._columns.named
-            needed = " and ".join(repr(named.get(key, key)) for key in ("id", wanted[0]))
+            found = {key for _, row in error.tried[:4] for key in self._columns.found(row, keys)}
+            lacking = [key for key in ("id", wanted[0]) if key not in found] or ["id", wanted[0]]
+            needed = " and ".join(repr(named.get(key, key)) for key in lacking)
+            noun = "columns" if len(lacking) > 1 else "column"
             raise InputError(
-                f"{file.name}:1: it lacks the columns {needed}; add them, or give their names under "
+                f"{file.name}:1: it lacks the {noun} {needed}; add that, or give your own name under "
                 "[questions.columns] or with --column. The ids may be left out if the text is there"
             ) from None
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from foreseal.protocols.questions.cutoffs import cutoff_problems
-from foreseal.protocols.questions.recipe import QuestionsRecipe
+from foreseal.protocols.questions.recipe import QuestionsRecipe, levels_problem
 from foreseal.protocols.questions.records import ALL, Answer, Question
 from foreseal.protocols.questions.types import TYPES
 from foreseal.protocols.questions.types.choice import is_lettered
@@ -13,12 +13,16 @@ from foreseal.support.errors import excerpt, suggest
 
 
 def question_problems(recipe: QuestionsRecipe, question: Question) -> Iterator[str]:
-    for key, value in (("id", question.id), ("group", question.group)):
+    for key, value in (("id", question.id), ("group", question.group), ("unit", question.unit)):
         if not value.isprintable() or value != value.strip():
             yield f"its {key} {excerpt(value)} has a character that does not print; remove it"
     if not question.text.strip():
         yield "it has no text"
-    yield from TYPES[question.type].problems(recipe.questions.quantiles, question)
+    yield from TYPES[question.type].problems(recipe.questions, question)
+    if question.quantiles and question.type != "number":
+        yield "only a number question has `quantiles`"
+    elif question.quantiles and (problem := levels_problem(question.quantiles)):
+        yield problem
     yield from _option_problems(recipe, question)
     yield from cutoff_problems(recipe, question)
     for name in question.scopes:
@@ -74,6 +78,7 @@ def answer_problems(recipe: QuestionsRecipe, question: Question, answer: Answer)
         try:
             if (stored := kind.stored_answer(question, each)) != each:
                 yield f"the answer {excerpt(each)} must be written {excerpt(stored)}"
+            yield from kind.scale_problems(recipe.questions, stored)
         except ValueError as error:
             yield f"its answer: {error}"
 

@@ -1,7 +1,7 @@
 """ForecastBench's question, resolution and forecast sets as binary questions.
 
 A question about a data set is asked once for each of its dates. One about a market is asked once,
-and the market's price is its provisional answer until it resolves.
+and stays open until the market resolves.
 """
 
 import re
@@ -18,11 +18,12 @@ from foreseal.schemas.probabilities import probability
 from foreseal.support.dates import parse_day
 from foreseal.support.errors import InputError
 
-_MARKETS = ("infer", "manifold", "metaculus", "polymarket")
 _DETAILS = (
-    *("source", "url", "background", "resolution_criteria"),
+    *("source", "url", "background", "resolution_criteria", "market_info_resolution_criteria"),
     *("freeze_datetime", "freeze_datetime_value", "freeze_datetime_value_explanation"),
 )
+# Those that are published, since they say how a question resolves.
+_RULES = ("market_info_resolution_criteria", "resolution_criteria")
 _CONSTANTS = (0, 0.5, 1)
 
 Item = dict[str, Any]
@@ -41,11 +42,13 @@ def convert(sources: Sequence[Path]) -> Converted:
             raise InputError("name a question set: a JSON file with the key `questions`")
     ids = sorted(sets.questions)
     constants = {f"always-{p}": dict.fromkeys(ids, p) for p in _CONSTANTS}
+    scopes = sorted({scope for each in sets.questions.values() for scope in each["scopes"]})
+    rules = [key for key in _RULES if any(key in each for each in sets.questions.values())]
     return Converted(
         name="forecastbench",
         license="cc-by-sa-4.0",
         description="Converted from ForecastBench, by the Forecasting Research Institute.",
-        rules={"type": "binary"},
+        rules={"type": "binary", "overall": scopes if len(scopes) > 1 else None, "details": rules},
         questions=[sets.questions[id] for id in ids],
         answers=[sets.answers[id][1] for id in ids if id in sets.answers],
         submissions={
@@ -71,7 +74,7 @@ class _Sets:
         due = _due(file)
         group = f"{item['source']}/{item['id']}"
         days = re.findall(r"\d{4}-\d\d-\d\d", str(item.get("resolution_dates")))
-        if not days and item["source"] not in _MARKETS:
+        if not days and item.get("resolution_dates") != "N/A":
             raise ValueError(f"{group} is not of a market, and has no resolution dates")
         for day in days or [None]:
             if (id := "/".join(filter(None, (due, group, day)))) in self.questions:
@@ -93,14 +96,15 @@ class _Sets:
         elif not cells.is_blank(item["resolved_to"]):
             if not isinstance(item["resolved"], bool):
                 raise ValueError("`resolved` is neither true nor false")
-            status = "final" if item["resolved"] else "provisional"
-            row = {"id": id, "answer": probability(item["resolved_to"]), "status": status}
+            if not item["resolved"]:  # its value is then a market's price, and no outcome
+                return
+            row = {"id": id, "answer": probability(item["resolved_to"])}
             day = str(parse_day(item["resolution_date"]))
             then, earlier = self.answers.get(id, ("", row))
             if then == day and earlier != row:
                 raise ValueError(f"{id} has another resolution for the same date; keep one")
             # A market is listed again at each date, and the latest counts.
-            if day >= then and (item["resolved"] or self.questions[id]["known_from"] is None):
+            if day >= then:
                 self.answers[id] = day, row
 
     def forecast(self, file: Item, item: Item) -> None:
@@ -124,13 +128,25 @@ def _due(file: Item) -> str:
 
 
 def _documents(sources: Sequence[Path]) -> Iterator[Document]:
+    """Each once. `latest-llm.json` is a link to the newest set, a copy of it, or else its name."""
+    seen = set()
     for source in sources:
         for path in sorted(source.rglob("[!.]*.json")) if source.is_dir() else [source]:
+            if path != source and _names_another_file(path):
+                continue
             document = Document.read(path)
+            if document.text in seen:
+                continue
+            seen.add(document.text)
             if document.data.keys() & {"questions", "resolutions", "forecasts"}:
                 yield document
             elif path == source:
                 raise InputError(f"{path}: it has no `questions`, `resolutions` or `forecasts`")
+
+
+def _names_another_file(path: Path) -> bool:
+    """Where there are no links, git checks one out as a file with the name of its target."""
+    return path.stat().st_size < 200 and path.read_bytes().strip().endswith(b".json")
 
 
 def _each_item(document: Document, key: str, take: Callable[[Item, Item], None]) -> None:

@@ -1,37 +1,33 @@
-"""A forecast hub as questions: quantiles ask for a number, and a pmf for a choice."""
+"""A forecast hub as questions: one for each task and output type that any model forecast."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from math import isnan
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Literal, cast
 
-from foreseal.protocols.questions.convert.converted import Converted, Rows
-from foreseal.protocols.questions.convert.hub_files import (
-    NA,
-    PMF,
-    QUANTILE,
-    Filter,
-    HubConfig,
-    ModelOutput,
-    Observations,
-    Output,
-    Task,
-)
-from foreseal.protocols.questions.records import ALL, Question
+from foreseal.protocols.questions.convert.converted import Converted
+from foreseal.protocols.questions.convert.hub_forecasts import Asked, Filter, HubForecasts
+from foreseal.protocols.questions.hubverse import task_values
+from foreseal.protocols.questions.hubverse.config import TASKS, HubConfig
+from foreseal.protocols.questions.hubverse.observations import Observations, find_observations
+from foreseal.protocols.questions.hubverse.questions import baseline_among, most_usual, place_names
+from foreseal.protocols.questions.hubverse.task_values import NA, PLACE
+from foreseal.protocols.questions.quantile_rows import level_or_nan
+from foreseal.protocols.questions.recipe import Settings
+from foreseal.protocols.questions.records import Question
 from foreseal.protocols.questions.types import TYPES
 from foreseal.protocols.questions.types.base import ForecastType, Levels
 from foreseal.schemas.recipe import HUB_RULE
-from foreseal.support.errors import InputError
+from foreseal.support import limits
+from foreseal.support.errors import InputError, Problems, line_of
 from foreseal.support.paths import StrPath
+from foreseal.support.tables import column_key
 
-_ROUND_COLUMNS = ("reference_date", "origin_date", "forecast_date", "round_id")
-# Where a hub's folder has each part.
-_FORECASTS = ("model-output/*/*.csv", "model-output/*/*.parquet", "model-output/*/*.arrow")
-_TRUTH = ("target-data/oracle-output.*", "target-data/time-series.*", "oracle-output.*", "truth.*")
-_TASKS = ("hub-config/tasks.json",)
+_TABLES = (".csv", ".parquet", ".arrow")
 
-Asked = dict[tuple[str, Task], Question]
+# Each model's questions with its forecasts, by their ids.
+Entries = dict[str, dict[str, tuple[Question, Any]]]
 
 
 def convert(
@@ -41,150 +37,205 @@ def convert(
     tasks: StrPath | None = None,
     only: Filter | None = None,
     exclude: Filter | None = None,
+    columns: Mapping[str, str] | None = None,
     order: Sequence[str] = (),
+    scale: Literal["natural", "log"] | None = None,
     provisional: bool = False,
     skip_invalid: bool = False,
 ) -> Converted:
-    """The questions are the tasks that any model forecast."""
-    output = ModelOutput(only or {}, exclude or {})
-    for path in dict.fromkeys(each for source in sources for each in _forecast_files(source)):
-        output.read(path)
-    output.require_filters_used()
-    if not output.found:
-        raise InputError("there is no forecast of the output type quantile or pmf to convert")
-    tasks = tasks or _first(sources, _TASKS)
-    truth = truth or _first(sources, _TRUTH)
-    asked = _questions(output, HubConfig.read(Path(tasks)) if tasks else HubConfig(), order)
-    quantiles = (models.values() for (type, _), models in output.found.items() if type == QUANTILE)
-    levels = tuple(sorted(map(float, _usual_parts(each for some in quantiles for each in some))))
-    submissions, invalid = _submissions(output, asked, levels)
+    folders = [each for each in sources if each.is_dir()]
+    hub = next((each for each in folders if (each / "hub-config").is_dir()), None)
+    own_tasks = hub / TASKS if hub and (hub / TASKS).is_file() else None
+    config = HubConfig.read(Path(tasks) if tasks else own_tasks, hub)
+    paths = dict.fromkeys(path for each in sources for path in forecast_files(each, config))
+    found = HubForecasts(list(paths), config, columns or {}, only or {}, exclude or {})
+    truth = Path(truth) if truth else find_observations(folders)
+    observed = Observations.read(truth, found.columns, columns or {}) if truth else None
+    _require_mapped(columns or {}, {*found.written, *(observed.written if observed else ())})
+    for problem in found.uneven_columns():
+        raise InputError(problem)
+
+    asked, levels = _questions(found, order)
+    questions = sorted(asked.values(), key=lambda each: each.id)
+    _require_known_places(found, questions, observed)
+    details = tuple(sorted({name for each in questions for name in each.details}))
+    rules = Settings(levels, True, details, scale="log" if scale == "log" else None)
+    entries, invalid = _entries(found, asked, rules)
     if invalid and not skip_invalid:
         raise InputError("some forecasts are invalid; mend them, or pass --skip-invalid", *invalid)
-    answers = list(_answers(asked, Path(truth), provisional)) if truth else []
-    details = sorted({name for question in asked.values() for name in question.details})
+    answers = observed.answers(questions) if observed else {}
+    if observed and not answers:
+        shared = ", ".join(observed.shared) or "any column"
+        raise InputError(f"{truth}: none of its rows matches a forecast on {shared}")
+
+    names = (observed.places if observed else {}) | (place_names(hub) if hub else {})
+    places = {each.details.get(PLACE) for each in questions}
+    targets = {config.target_of(each.details) for each in questions}
+    described = found.columns.described(targets, {k: v for k, v in names.items() if k in places})
+    keys = {"quantiles": levels, "optional": True, "details": details, "scale": rules.scale}
+    status = "provisional" if provisional else "final"
     return Converted(
-        name="hub",
+        name=" ".join(config.admin.name.split()) or "hub",
         license="unknown",
         description="Converted from the files of a forecast hub.",
-        rules={"quantiles": levels, "optional": True, "details": details},
-        questions=sorted(asked.values(), key=lambda each: each.id),
-        answers=sorted(answers, key=lambda row: row["id"]),
-        submissions=submissions,
-        rank_by=HUB_RULE,
+        rules=keys | {"baseline": baseline_among(entries), "hubverse": described},
+        questions=questions,
+        answers=[{"id": id, "answer": each, "status": status} for id, each in answers.items()],
+        submissions={model: [own[id] for id in sorted(own)] for model, own in entries.items()},
+        settings=rules,
+        about={"rank_by": HUB_RULE, "homepage": config.admin.address},
         warnings=[
-            *_warnings(output, asked, len(answers)),
+            *_warnings(found, questions, entries, len(answers)),
             *(f"skipped {each}" for each in invalid),
         ],
     )
 
 
-def _forecast_files(source: Path) -> list[Path]:
+def forecast_files(source: Path, config: HubConfig) -> list[Path]:
     if not source.is_dir():
         return [source]
-    files = [path for pattern in (*_FORECASTS, "forecasts.*") for path in source.glob(pattern)]
-    if not files:
-        raise InputError(f"{source}: it has no model-output/MODEL/ folders; name the files")
+    folder = config.admin.model_output_dir
+    inner = (path for path in (source / folder).glob("*/*") if path.suffix.lower() in _TABLES)
+    if not (files := [*inner, *source.glob("forecasts.*")]):
+        raise InputError(f"{source}: it has no {folder}/MODEL/ folders; name the files")
     return sorted(path for path in files if not path.name.startswith("."))
 
 
-def _first(sources: Sequence[Path], patterns: Sequence[str]) -> Path | None:
-    found = (path for each in sources for name in patterns for path in sorted(each.glob(name)))
-    return next(found, None)
+def _require_mapped(named: Mapping[str, str], written: Collection[str]) -> None:
+    for name, own in named.items():
+        if column_key(own) not in map(column_key, written):
+            raise InputError(f"--column: no table has the column {own!r}, named for {name}")
 
 
-def _questions(output: ModelOutput, config: HubConfig, order: Sequence[str]) -> Asked:
-    columns = {name for _, task in output.found for name, _ in task}
-    round = next((name for name in (*config.round_columns, *_ROUND_COLUMNS) if name in columns), "")
-    # A place's forecasts err together. With a single place, so do those of one round.
-    places = {dict(task).get("location") for _, task in output.found}
-    group = "location" if len(places) > 1 else round
-    first = [name for name in (round, "target") if name in columns]
-    names = [*first, *sorted(columns - {*first})]
-    asked = {}
-    for (type, task), models in output.found.items():
-        about = {name: dict(task).get(name, NA) for name in names}
-        id = "/".join([*about.values(), PMF] if type == PMF else about.values())
-        target = about.get("target", "")
-        options = _usual_parts(models.values()) if type == PMF else ()
-        orders = [order, *(each for name, each in config.orders if name == target)]
-        scale = next((each for each in orders if options and {*options} <= {*each}), None)
-        facts = [
-            f"{k.replace('_', ' ')} {v}" for k, v in about.items() if k != "target" and v != NA
-        ]
-        scope = re.sub("[^a-z0-9]+", "-", target.lower()).strip("-")[:100]
-        asked[type, task] = Question(
-            id=id,
-            type="choice" if type == PMF else "number",
-            text=f"Forecast {config.names.get(target, target or 'the value')}: {', '.join(facts)}.",
-            options=tuple(sorted(options, key=scale.index)) if scale else options,
-            ordered=scale is not None,
-            group=about.get(group, id),
-            round=about.get(round),
-            scopes=(scope,) if scope not in ("", ALL) else (),
-            known_from=None,
-            details={name: value for name, value in about.items() if value != NA},
+def _questions(found: HubForecasts, order: Sequence[str]) -> tuple[dict[Asked, Question], Levels]:
+    """With the recipe's levels, which are those that most forecasts have."""
+    votes = defaultdict[Asked, Counter[tuple[str, ...]]](Counter)
+    for (asked, parts), count in _counted(found):
+        votes[asked][parts] += count
+    if not votes:
+        raise InputError("there is no forecast to convert")
+    target_of = {each: found.columns.config.target_of(dict(each[1])) for each in votes}
+    by_target = defaultdict[str, Counter[tuple[str, ...]]](Counter)
+    for asked in (each for each in votes if each[0] == "quantile"):
+        by_target[target_of[asked]].update(votes[asked])
+    levels = {target: _usual_levels(each) for target, each in by_target.items()}
+    usual = _usual_levels(sum(by_target.values(), Counter[tuple[str, ...]]()))
+    sharing = Counter(output_type for output_type, _ in {(a[0], t) for a, t in target_of.items()})
+    has_places = len({dict(task).get(PLACE) for _, task in votes}) > 1
+
+    questions = {}
+    for asked, target in target_of.items():
+        own = levels[target] if asked[0] == "quantile" else usual
+        questions[asked] = found.columns.question(
+            *asked,
+            [each for each in most_usual(votes[asked]) if each != NA],
+            has_places=has_places,
+            has_unit=sharing[asked[0]] > 1,
+            levels=() if own == usual else own,
+            order=order,
         )
-    if order and not any({*each.options} <= {*order} for each in asked.values() if each.options):
+    options = (set(each.options) for each in questions.values() if each.options)
+    if order and not any(each <= set(order) for each in options):
         raise InputError("--order lists the categories of no question; check their spelling")
-    return asked
+    return questions, usual
 
 
-def _usual_parts(outputs: Iterable[Output]) -> tuple[str, ...]:
-    """The levels or categories that most forecasts have, in the order of the first such."""
-    written = Counter(tuple(each.values) for each in outputs)
-    votes = Counter[frozenset[str]]()
-    for parts, count in written.items():
-        votes[frozenset(parts)] += count
-    return max(written, key=lambda parts: (votes[frozenset(parts)], len(parts)), default=())
+def _counted(found: HubForecasts) -> Iterator[tuple[tuple[Asked, tuple[str, ...]], int]]:
+    """How many forecasts have each list of parts for each question."""
+    # Equal ones are mostly one object, and its address is far quicker to count by than its value.
+    counts = Counter[tuple[int, int]]()
+    objects: dict[int, Any] = {}
+    shared: dict[tuple[str, ...], tuple[str, ...]] = {}
+    for file in found.files:
+        own = {id(each): each for each in file.parts}
+        same = {key: shared.setdefault(each, each) for key, each in own.items()}
+        parts = [same[id(each)] for each in file.parts]
+        counts.update(zip(map(id, file.asked), map(id, parts), strict=True))
+        objects |= {id(each): each for each in (*file.asked, *same.values())}
+    for (asked, listed), count in counts.items():
+        if objects[asked]:
+            yield (objects[asked], objects[listed]), count
 
 
-def _submissions(
-    output: ModelOutput, asked: Asked, levels: Levels
-) -> tuple[dict[str, Rows], list[str]]:
-    """Each model's rows, and the forecasts that are invalid."""
-    rows = defaultdict(list)
-    invalid = []
-    for key, question in sorted(asked.items(), key=lambda pair: pair[1].id):
-        kind = cast(ForecastType, TYPES[question.type])
-        for model, (place, values) in output.found[key].items():
-            try:
-                forecast = kind.read_forecast(levels, question, kind.key, values)
-                written = kind.write_forecast(levels, question, forecast)
-                rows[model].append({"id": question.id, kind.key: written})
-            except ValueError as error:
-                invalid.append(f"{place}: {model}, {question.id}: {error}")
-    return dict(rows), invalid
+def _usual_levels(votes: Counter[tuple[str, ...]]) -> Levels:
+    by_value = Counter[Levels]()
+    for parts, count in votes.items():
+        levels = {each for each in map(level_or_nan, parts) if not isnan(each)}
+        by_value[tuple(sorted(levels))] += count
+    return most_usual(by_value)
 
 
-def _answers(asked: Asked, path: Path, provisional: bool) -> Iterator[dict[str, Any]]:
-    observed = Observations.read(path, {name for _, task in asked for name, _ in task})
-    found = {key: answer for key in asked if (answer := observed.answer(*key)) is not None}
-    targets = sorted({dict(task).get("target", "") for _, task in found})
-    if not found:
-        shared = ", ".join(observed.columns)
-        raise InputError(f"{path}: none of its rows matches a forecast on {shared or 'any column'}")
-    if len(targets) > 1 and "target" not in observed.columns:
+def _require_known_places(
+    found: HubForecasts, questions: Collection[Question], observed: Observations | None
+) -> None:
+    """A place that matches nothing would make questions that nobody else is asked, or that stay open."""
+    places = {each.details[PLACE] for each in questions if PLACE in each.details}
+    listed = found.columns.config.values.get(PLACE, set())
+    seen = observed.places.keys() if observed else set()
+    for place in sorted(places - seen):
+        if task_values.look_alike(place, seen) or (seen and place not in listed):
+            cause = task_values.unmatched_place(place, seen, "of the observations'")
+        elif listed and place not in listed:
+            cause = task_values.unmatched_place(place, listed, "in tasks.json")
+        elif not listed and not place.startswith("0") and task_values.look_alike(place, places):
+            cause = task_values.unmatched_place(place, places, "of the other forecasts'")
+        else:
+            continue
         raise InputError(
-            f"{path}: it has no column `target`, and would answer {' and '.join(targets)} alike; "
-            "pass --only target=NAME"
+            f"{found.first_row_of_place(place)}: {cause}",
+            f"to leave it out, pass --exclude {PLACE}={place}",
         )
-    for key, answer in found.items():
-        status = "provisional" if provisional else "final"
-        yield {"id": asked[key].id, "answer": answer, "status": status}
 
 
-def _warnings(output: ModelOutput, asked: Mapping[Any, Question], answered: int) -> Iterator[str]:
-    for type, count in sorted(output.other_types.items()):
-        yield f"rows of the output type {type} are left out: {count:,}"
-    if answered < len(asked):
-        yield f"questions that have no observation, and so are open: {len(asked) - answered:,}"
-    if len(models := {model for each in output.found.values() for model in each}) > 1:
-        shared = {model for each in output.found.values() if len(each) > 1 for model in each}
-        for model in sorted(models - shared):
+def _entries(
+    found: HubForecasts, questions: Mapping[Asked, Question], rules: Settings
+) -> tuple[Entries, list[str]]:
+    """Each model's valid forecasts, and a message for each invalid one."""
+    entries: Entries = defaultdict(dict)
+    invalid: list[str] = []
+    for file in found.files:
+        output = file.output
+        wanted: dict[tuple[str, str], int] = {}
+        firsts: list[tuple[str, Question, int]] = []
+        numbers = []
+        for model, asked, line in zip(file.models, file.asked, output.group_lines, strict=True):
+            if asked is None:
+                numbers.append(-1)
+                continue
+            question = questions[asked]
+            numbers.append(number := wanted.setdefault((model, question.id), len(wanted)))
+            if number == len(firsts):
+                firsts.append((model, question, line))
+        problems = Problems(output.name, limits.SKIPPED)
+        forecasts, rest = output.forecasts(rules, numbers, [each[1] for each in firsts], problems)
+        invalid += problems.placed()
+        for number, (model, question, line) in enumerate(firsts):
+            try:
+                if question.id in entries[model]:
+                    raise ValueError("it is in an earlier file too; keep one")
+                if number in forecasts:
+                    entries[model][question.id] = question, forecasts[number]
+                elif number in rest:
+                    kind = cast(ForecastType, TYPES[question.type])
+                    value = rest[number].row[kind.key]
+                    forecast = kind.read_forecast(rules, question, kind.key, value)
+                    entries[model][question.id] = question, forecast
+            except ValueError as error:
+                invalid.append(f"{line_of(output.name, line)}: {model}, {question.id}: {error}")
+    return {model: own for model, own in entries.items() if own}, invalid
+
+
+def _warnings(
+    found: HubForecasts, questions: Sequence[Question], entries: Entries, answered: int
+) -> Iterator[str]:
+    for output_type, count in sorted(found.other_types.items()):
+        yield f"forecasts of the unknown output type {output_type} are left out: {count:,}"
+    if answered < len(questions):
+        yield f"questions that have no observation, and so are open: {len(questions) - answered:,}"
+    askers = Counter(id for own in entries.values() for id in own)
+    for model, own in sorted(entries.items()) if len(entries) > 1 else ():
+        if all(askers[id] == 1 for id in own):
             yield f"{model} shares no task with another model; check how its dates and places are spelt"
-    choices = [each for each in asked.values() if each.options and not each.ordered]
+    choices = [each for each in questions if each.type == "choice" and not each.ordered]
     for target in sorted({each.details.get("target", "a target") for each in choices}):
         yield f"the categories of {target} have no known order, so no RPS; --order gives one"
-    numbers = {each.scopes for each in asked.values() if each.type == "number"}
-    if len(numbers) > 1:
-        yield "several targets are numbers, whose WIS may differ in scale; score each with --scope"

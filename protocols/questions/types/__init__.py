@@ -2,8 +2,11 @@
 
 from foreseal.protocols.questions.types.base import QuestionType
 from foreseal.protocols.questions.types.binary import Binary
+from foreseal.protocols.questions.types.cdf import Cdf
 from foreseal.protocols.questions.types.choice import Choice
 from foreseal.protocols.questions.types.number import Number
+from foreseal.protocols.questions.types.points import Mean, Median
+from foreseal.protocols.questions.types.samples import Samples
 from foreseal.protocols.questions.types.text import ShortText
 
 TYPES: dict[str, QuestionType] = {
@@ -11,4 +14,8 @@ TYPES: dict[str, QuestionType] = {
     "choice": Choice(),
     "number": Number(),
     "text": ShortText(),
+    "samples": Samples(),
+    "mean": Mean(),
+    "median": Median(),
+    "cdf": Cdf(),
 }

@@ -9,8 +9,10 @@ from msgspec import UNSET, UnsetType
 from foreseal.schemas.metrics import Definition, Metric, MetricsResult
 from foreseal.support.errors import excerpt
 
-# The recipe's `quantiles`.
+# The `quantiles` of a recipe or of a question.
 Levels = tuple[float, ...]
+# Two levels are the same if they agree to this many places.
+PLACES = 9
 
 
 class QuestionShape(Protocol):
@@ -24,6 +26,32 @@ class QuestionShape(Protocol):
 
     @property
     def ordered(self) -> bool: ...
+
+    @property
+    def quantiles(self) -> Levels: ...
+
+
+class Answered(Protocol):
+    """A question that is scored, with its Answer and an entry's forecast."""
+
+    @property
+    def question(self) -> Any: ...
+
+    @property
+    def answer(self) -> Any: ...
+
+    @property
+    def forecast(self) -> Any: ...
+
+
+class Measuring(Protocol):
+    """The recipe's rules for numbers."""
+
+    @property
+    def quantiles(self) -> Levels: ...
+
+    @property
+    def scale(self) -> str | None: ...
 
 
 class Marking(Protocol):
@@ -46,6 +74,7 @@ class QuestionsResult(MetricsResult, frozen=True, kw_only=True):
     scored ones, `provisional` have an answer that may change, and `changed` have another than was
     first published. `voided` counts the void ones that were not so when they were first asked.
     There is a `step` if the scores rest on withheld answers, and were rounded to it.
+    `overall` is the ranking metric with each of the recipe's `overall` scopes counting alike.
     """
 
     withheld: int
@@ -54,6 +83,13 @@ class QuestionsResult(MetricsResult, frozen=True, kw_only=True):
     changed: int
     voided: int
     step: float | UnsetType = UNSET
+    overall: float | UnsetType = UNSET
+
+
+class ScaledResult(QuestionsResult, frozen=True, kw_only=True):
+    """`scale` is there, as `log`, if the scores are of ln(1 + x)."""
+
+    scale: str | UnsetType = UNSET
 
 
 class AnswersResult(QuestionsResult, frozen=True, kw_only=True):
@@ -80,7 +116,7 @@ class QuestionType(ABC):
     answer_is_option: ClassVar[bool] = False
     answer_is_number: ClassVar[bool] = False
 
-    def problems(self, levels: Levels, question: QuestionShape) -> Iterator[str]:
+    def problems(self, rules: Measuring, question: QuestionShape) -> Iterator[str]:
         if question.options or question.ordered:
             yield f"a {question.type} question has no options and no order; make it a choice"
 
@@ -97,6 +133,10 @@ class QuestionType(ABC):
     def answer_problems(self, marking: Marking, accepted: Sequence[str]) -> Iterator[str]:
         if len(accepted) > 1:
             yield "only a text question can have several answers"
+
+    def scale_problems(self, rules: Measuring, answer: str) -> Iterator[str]:
+        """Why a stored answer cannot be scored on the recipe's scale."""
+        yield from ()
 
     # What does an entry's row look like?
 
@@ -156,14 +196,17 @@ class ForecastType(QuestionType):
     # Is this forecast valid, and what is its canonical row?
 
     @abstractmethod
-    def read_forecast(self, levels: Levels, question: QuestionShape, key: str, value: Any) -> Any:
+    def read_forecast(self, rules: Measuring, question: QuestionShape, key: str, value: Any) -> Any:
         """The forecast that a row gives under one of the accepted keys."""
 
-    def write_forecast(self, levels: Levels, question: QuestionShape, forecast: Any) -> Any:
-        """What the canonical row has under `key`."""
+    def key_of(self, forecast: Any) -> str:
+        return self.key
+
+    def write_forecast(self, rules: Measuring, question: QuestionShape, forecast: Any) -> Any:
+        """What the canonical row has under that key."""
         return forecast
 
-    def blank_forecast(self, levels: Levels, question: QuestionShape) -> Any:
+    def blank_forecast(self, rules: Measuring, question: QuestionShape) -> Any:
         """The same, with None wherever a forecaster gives a value."""
         return None
 
@@ -171,9 +214,15 @@ class ForecastType(QuestionType):
 
     @abstractmethod
     def values(
-        self, levels: Levels, question: QuestionShape, answer: str, forecast: Any
+        self, rules: Measuring, question: QuestionShape, answer: str, forecast: Any
     ) -> Mapping[str, float]:
         """What one forecast scores. A metric that is not defined for it is left out."""
+
+    def all_values(
+        self, rules: Measuring, answered: Sequence[Answered]
+    ) -> Mapping[str, list[float]] | None:
+        """The same for many forecasts at once, where that is quicker and all have the same metrics."""
+        return None
 
     def telling_answers(
         self, question: QuestionShape, forecasts: Sequence[Any]
@@ -184,18 +233,18 @@ class ForecastType(QuestionType):
     @abstractmethod
     def result(
         self,
-        levels: Levels,
+        rules: Measuring,
         figures: Mapping[str, Any],
         values: Mapping[str, Sequence[float]],
-        answered: Iterable[tuple[Any, str]],
+        answered: Sequence[Answered],
     ) -> QuestionsResult:
         """An entry's result record.
 
         Args:
-            levels: The recipe's.
+            rules: The recipe's.
             figures: The keys of a QuestionsResult, with each metric's mean.
             values: What each forecast scored, by metric.
-            answered: Each scored forecast, with its question's answer.
+            answered: The questions that are scored.
         """
 
     # What does a leaderboard say?
@@ -211,11 +260,13 @@ class ForecastType(QuestionType):
         return ()
 
     @abstractmethod
-    def headings(self, levels: Levels, question: QuestionShape) -> tuple[str, ...]:
+    def headings(self, rules: Measuring, question: QuestionShape) -> tuple[str, ...]:
         """The names of the parts of a forecast."""
 
     @abstractmethod
-    def spell_forecast(self, levels: Levels, forecast: Any) -> Sequence[str]:
+    def spell_forecast(
+        self, rules: Measuring, question: QuestionShape, forecast: Any
+    ) -> Sequence[str]:
         """One short text for each of the headings."""
 
 
@@ -224,3 +275,11 @@ def as_mapping(value: object, part: str) -> Mapping[Any, Any]:
     if not isinstance(value, dict | Mapping):
         raise ValueError(f"{excerpt(value)} must be an object with a value for each {part}")
     return value
+
+
+def levels_of(rules: Measuring, question: QuestionShape) -> Levels:
+    return question.quantiles or rules.quantiles
+
+
+def scale_of(rules: Measuring) -> str | UnsetType:
+    return rules.scale or UNSET

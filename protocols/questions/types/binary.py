@@ -7,10 +7,11 @@ from typing import Any, ClassVar
 
 from foreseal.protocols.questions import cells
 from foreseal.protocols.questions.types.base import (
+    Answered,
     AnswerType,
     ForecastType,
-    Levels,
     Marking,
+    Measuring,
     QuestionShape,
     QuestionsResult,
 )
@@ -34,7 +35,7 @@ class BinaryResult(QuestionsResult, frozen=True):
 
 class Binary(ForecastType, AnswerType):
     key = "p"
-    accepted_keys = ("p", "answer", "output")
+    accepted_keys = ("p", "answer", "output", "probability")
     row_keys: ClassVar = {"p": Probability}
     metrics = (BRIER, LOG, ACCURACY)
     task_words = Definition("Yes or no", "An entry gives the chance that the answer is yes.")
@@ -56,8 +57,10 @@ class Binary(ForecastType, AnswerType):
             message = f"{excerpt(value)} is not yes, no, or a fraction from 0 to 1"
             raise ValueError(message) from None
 
-    def read_forecast(self, levels: Levels, question: QuestionShape, key: str, value: Any) -> float:
-        return probability(value) if key == "p" else float(self.stored_answer(question, value))
+    def read_forecast(
+        self, rules: Measuring, question: QuestionShape, key: str, value: Any
+    ) -> float:
+        return float(self.stored_answer(question, value)) if key == "answer" else probability(value)
 
     def read_answer(self, marking: Marking, question: QuestionShape, said: str) -> str:
         return self.stored_answer(question, said.removesuffix("."))
@@ -75,7 +78,7 @@ class Binary(ForecastType, AnswerType):
         return 0.5
 
     def values(
-        self, levels: Levels, question: QuestionShape, answer: str, forecast: float
+        self, rules: Measuring, question: QuestionShape, answer: str, forecast: float
     ) -> Mapping[str, float]:
         return _values(forecast, answer)
 
@@ -85,10 +88,10 @@ class Binary(ForecastType, AnswerType):
 
     def result(
         self,
-        levels: Levels,
+        rules: Measuring,
         figures: Mapping[str, Any],
         values: Mapping[str, Sequence[float]],
-        answered: Iterable[tuple[Any, str]],
+        answered: Sequence[Answered],
     ) -> BinaryResult:
         return BinaryResult(**figures, infinite=values.get("log", ()).count(math.inf))
 
@@ -101,10 +104,12 @@ class Binary(ForecastType, AnswerType):
     def spell_answer(self, answer: str) -> str:
         return {YES: "Yes", NO: "No"}.get(answer, answer)
 
-    def headings(self, levels: Levels, question: QuestionShape) -> tuple[str, ...]:
+    def headings(self, rules: Measuring, question: QuestionShape) -> tuple[str, ...]:
         return ("Chance of yes",)
 
-    def spell_forecast(self, levels: Levels, forecast: float) -> list[str]:
+    def spell_forecast(
+        self, rules: Measuring, question: QuestionShape, forecast: float
+    ) -> list[str]:
         return [percent(forecast)]
 
 

@@ -10,10 +10,11 @@ from typing import Any, ClassVar
 
 from foreseal.protocols.questions import cells
 from foreseal.protocols.questions.types.base import (
+    Answered,
     AnswerType,
     ForecastType,
-    Levels,
     Marking,
+    Measuring,
     QuestionShape,
     as_mapping,
 )
@@ -25,6 +26,7 @@ from foreseal.support.errors import excerpt
 
 Chances = tuple[float, ...]
 
+RPS = Metric("rps", lower_is_better=True, lowest=0)
 LETTERS = ascii_uppercase
 # C, (C), C. or C), perhaps with the option itself after it.
 _LETTER = re.compile(r"\(?([A-Za-z])(?:[.):]|\)\.)?(?:\s+(.+))?", re.DOTALL)
@@ -45,7 +47,7 @@ class Choice(ForecastType, AnswerType):
     accepted_keys = ("probabilities", "option", "answer", "output")
     row_keys: ClassVar = {"probabilities": dict[str, Probability], "answer": str}
     long_columns = (("option", "probability"),)
-    metrics = (SUMMED_BRIER, LOG, ACCURACY, Metric("rps", lower_is_better=True, lowest=0))
+    metrics = (SUMMED_BRIER, LOG, ACCURACY, RPS)
     task_words = Definition("Choices", "An entry gives each option a chance.")
     answer_words = Definition("Choices", "A model picks one of the options.")
     metric_words: ClassVar = {
@@ -56,7 +58,7 @@ class Choice(ForecastType, AnswerType):
         )
     }
 
-    def problems(self, levels: Levels, question: QuestionShape) -> Iterator[str]:
+    def problems(self, rules: Measuring, question: QuestionShape) -> Iterator[str]:
         options = question.options
         if not 2 <= len(options) <= limits.OPTIONS:
             yield (
@@ -108,7 +110,7 @@ class Choice(ForecastType, AnswerType):
         return "the letter of the right option" if is_lettered(question) else "the right option"
 
     def read_forecast(
-        self, levels: Levels, question: QuestionShape, key: str, value: Any
+        self, rules: Measuring, question: QuestionShape, key: str, value: Any
     ) -> Chances:
         options = _distinct(question)
         if key == "answer":
@@ -117,10 +119,10 @@ class Choice(ForecastType, AnswerType):
         chances = by_option(as_mapping(value, "option"), lambda name: cells.option(name, options))
         return distribution(chances, options)
 
-    def write_forecast(self, levels: Levels, question: QuestionShape, forecast: Chances) -> Any:
+    def write_forecast(self, rules: Measuring, question: QuestionShape, forecast: Chances) -> Any:
         return dict(zip(_distinct(question), forecast, strict=True))
 
-    def blank_forecast(self, levels: Levels, question: QuestionShape) -> Any:
+    def blank_forecast(self, rules: Measuring, question: QuestionShape) -> Any:
         return dict.fromkeys(_distinct(question))
 
     def no_skill(self, question: QuestionShape) -> Chances:
@@ -128,7 +130,7 @@ class Choice(ForecastType, AnswerType):
         return (1 / count,) * count
 
     def values(
-        self, levels: Levels, question: QuestionShape, answer: str, forecast: Chances
+        self, rules: Measuring, question: QuestionShape, answer: str, forecast: Chances
     ) -> dict[str, float]:
         true = _distinct(question).index(answer)
         outcomes = [0.0] * len(forecast)
@@ -150,10 +152,10 @@ class Choice(ForecastType, AnswerType):
 
     def result(
         self,
-        levels: Levels,
+        rules: Measuring,
         figures: Mapping[str, Any],
         values: Mapping[str, Sequence[float]],
-        answered: Iterable[tuple[Any, str]],
+        answered: Sequence[Answered],
     ) -> ChoiceResult:
         return ChoiceResult(**figures, infinite=values.get("log", ()).count(math.inf))
 
@@ -162,10 +164,12 @@ class Choice(ForecastType, AnswerType):
     ) -> Iterable[tuple[float, bool]]:
         return zip(forecast, (option == answer for option in _distinct(question)), strict=True)
 
-    def headings(self, levels: Levels, question: QuestionShape) -> tuple[str, ...]:
+    def headings(self, rules: Measuring, question: QuestionShape) -> tuple[str, ...]:
         return _distinct(question)
 
-    def spell_forecast(self, levels: Levels, forecast: Chances) -> list[str]:
+    def spell_forecast(
+        self, rules: Measuring, question: QuestionShape, forecast: Chances
+    ) -> list[str]:
         return [percent(chance) for chance in forecast]
 
 

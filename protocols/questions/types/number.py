@@ -1,56 +1,72 @@
-"""A question whose answer is a number. Its forecast is one quantile for each level of the recipe."""
+"""A question whose answer is a number. Its forecast is one quantile for each of its levels.
+
+An entry may give samples in their place. It is then scored on the samples' quantiles too.
+"""
 
 import math
-from bisect import bisect_left, bisect_right
-from collections import Counter
+import struct
+from array import array
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise, repeat
 from operator import mul, sub
 from typing import Any, ClassVar
 
+from msgspec import UNSET, UnsetType
+
 from foreseal.protocols.questions import cells
+from foreseal.protocols.questions.types import quantities
 from foreseal.protocols.questions.types.base import (
-    ForecastType,
+    PLACES,
+    Answered,
     Levels,
+    Measuring,
     QuestionShape,
-    QuestionsResult,
+    ScaledResult,
     as_mapping,
+    levels_of,
+    scale_of,
 )
+from foreseal.protocols.questions.types.quantities import AE_MEDIAN, CRPS, Numbers, Quantity
 from foreseal.schemas.metrics import Definition, Metric
 from foreseal.schemas.probabilities import BadPart, percent, probability
-from foreseal.support import limits
 from foreseal.support.errors import excerpt
 
-Quantiles = tuple[float, ...]
-
-# Two levels are the same if they agree to this many places.
-PLACES = 9
-_NUMBERS = {float, int}
-# On a page: the levels that stand for a whole forecast, and the intervals whose coverage is shown.
-_SHOWN_LEVELS = (0.05, 0.5, 0.95)
+WIS_PARTS = ("dispersion", "overprediction", "underprediction")
+# On a page: the intervals whose coverage is shown.
 _SHOWN_INTERVALS = ("0.5", "0.95")
 _COVERAGE = "coverage_"
 
 
-class NumberResult(QuestionsResult, frozen=True):
-    """`coverage` is the share of outcomes within each central interval, by its nominal level."""
+class Sampled(array):  # type: ignore[type-arg]
+    """The quantiles of an entry's `samples`."""
+
+    samples: Numbers
+
+
+class NumberResult(ScaledResult, frozen=True):
+    """`coverage` is the share of outcomes within each central interval, by its nominal level.
+
+    `wis` is the sum of `dispersion`, `overprediction` and `underprediction`. Those are absent unless
+    the levels pair up into central intervals. `crps` covers the questions that got samples.
+    """
 
     wis: float | None
     ae_median: float | None
     coverage: dict[str, float]
+    dispersion: float | UnsetType = UNSET
+    overprediction: float | UnsetType = UNSET
+    underprediction: float | UnsetType = UNSET
+    crps: float | UnsetType = UNSET
 
 
-class Number(ForecastType):
-    answer_is_number = True
+class Number(Quantity):
     key = "quantiles"
-    accepted_keys = ("quantiles", "quantile")
+    accepted_keys = ("quantiles", "quantile", "samples")
     row_keys: ClassVar = {"quantiles": dict[str, float]}
     long_columns = (("quantile", "value"),)
-    metrics = (
-        Metric("wis", lower_is_better=True, lowest=0),
-        Metric("ae_median", lower_is_better=True, lowest=0),
-    )
+    metrics = (Metric("wis", lower_is_better=True, lowest=0), AE_MEDIAN, CRPS)
     task_words = Definition(
         "Numbers", "An entry gives quantiles: values that the outcome stays under with set chances."
     )
@@ -65,57 +81,88 @@ class Number(ForecastType):
         ),
     }
 
-    def problems(self, levels: Levels, question: QuestionShape) -> Iterator[str]:
-        yield from super().problems(levels, question)
-        if not levels:
+    def problems(self, rules: Measuring, question: QuestionShape) -> Iterator[str]:
+        yield from super().problems(rules, question)
+        if not levels_of(rules, question):
             yield "a number question needs `quantiles` in the recipe, such as [0.025, 0.5, 0.975]"
 
-    def stored_answer(self, question: QuestionShape, value: object) -> str:
-        return cells.decimal(value)
-
     def read_forecast(
-        self, levels: Levels, question: QuestionShape, key: str, value: Any
-    ) -> Quantiles:
+        self, rules: Measuring, question: QuestionShape, key: str, value: Any
+    ) -> Numbers:
+        levels = levels_of(rules, question)
+        if key == "samples":
+            samples = quantities.read_samples(rules, value)
+            sampled = Sampled("d", quantities.quantiles_of(samples, levels))
+            sampled.samples = samples
+            return sampled
         given = as_mapping(value, "level")
         # Nearly every row is canonical, and is checked without a Python step for each value.
         values = list(given.values())
-        is_plain = tuple(given) == _level_names(levels) and _NUMBERS.issuperset(map(type, values))
-        if is_plain and values == sorted(values) and _are_in_range(values):
-            return tuple(map(float, values))
-        return _spelt_quantiles(levels, given)
+        is_plain = tuple(given) == level_names(levels) and quantities.are_plain(values)
+        if not is_plain or values != sorted(values):
+            values = _spelt_quantiles(levels, given)
+        quantities.require_on_scale(rules, values[0])
+        return array("d", values)
 
-    def write_forecast(self, levels: Levels, question: QuestionShape, forecast: Quantiles) -> Any:
-        return dict(zip(_level_names(levels), forecast, strict=True))
+    def key_of(self, forecast: Any) -> str:
+        return "samples" if isinstance(forecast, Sampled) else self.key
 
-    def blank_forecast(self, levels: Levels, question: QuestionShape) -> Any:
-        return dict.fromkeys(_level_names(levels))
+    def write_forecast(self, rules: Measuring, question: QuestionShape, forecast: Numbers) -> Any:
+        if isinstance(forecast, Sampled):
+            return forecast.samples.tolist()
+        return dict(zip(level_names(levels_of(rules, question)), forecast, strict=True))
+
+    def blank_forecast(self, rules: Measuring, question: QuestionShape) -> Any:
+        return dict.fromkeys(level_names(levels_of(rules, question)))
 
     def values(
-        self, levels: Levels, question: QuestionShape, answer: str, forecast: Quantiles
+        self, rules: Measuring, question: QuestionShape, answer: str, forecast: Numbers
     ) -> dict[str, float]:
-        outcome = float(answer)
-        slopes = _slopes(levels, bisect_right(forecast, outcome))
-        losses = map(mul, slopes, map(sub, forecast, repeat(outcome)))
+        levels = levels_of(rules, question)
+        quantiles = quantities.scaled(rules, forecast)
+        [outcome] = quantities.scaled(rules, [float(answer)])
+        slopes = _slopes(levels, bisect_right(quantiles, outcome))
+        losses = map(mul, slopes, map(sub, quantiles, repeat(outcome)))
         values = {"wis": 2 * math.fsum(losses) / len(levels)}
         if 0.5 in levels:
-            values["ae_median"] = abs(forecast[levels.index(0.5)] - outcome)
+            values["ae_median"] = abs(quantiles[levels.index(0.5)] - outcome)
+        if isinstance(forecast, Sampled):
+            values["crps"] = quantities.crps(rules, forecast.samples, answer)
         return values
 
+    def all_values(
+        self, rules: Measuring, answered: Sequence[Answered]
+    ) -> Mapping[str, list[float]] | None:
+        from foreseal.protocols.questions.types.quantile_scores import QuantileBlock
+
+        blocks = QuantileBlock.of(rules, answered)
+        has_samples = Sampled in {type(each.forecast) for each in answered}
+        return blocks[0].values() if len(blocks) == 1 and not has_samples else None
+
     def telling_answers(
-        self, question: QuestionShape, forecasts: Sequence[Quantiles]
+        self, question: QuestionShape, forecasts: Sequence[Numbers]
     ) -> Iterable[str]:
         # The gap between two scores bends only at a quantile, and is level beyond the outermost.
-        return map(repr, set().union(*forecasts))
+        samples = (each.samples for each in forecasts if isinstance(each, Sampled))
+        return map(repr, set().union(*forecasts, *samples))
 
     def result(
         self,
-        levels: Levels,
+        rules: Measuring,
         figures: Mapping[str, Any],
         values: Mapping[str, Sequence[float]],
-        answered: Iterable[tuple[Any, str]],
+        answered: Sequence[Answered],
     ) -> NumberResult:
-        cases = ((forecast, float(answer)) for forecast, answer in answered)
-        return NumberResult(**figures, coverage=coverage(levels, cases))
+        from foreseal.protocols.questions.types import quantile_scores
+
+        blocks = quantile_scores.QuantileBlock.of(rules, answered)
+        found = dict(figures)
+        found.update(zip(WIS_PARTS, quantile_scores.parts(blocks), strict=False))
+        if "crps" not in values:
+            del found["crps"], found["lower_is_better"]["crps"]
+        return NumberResult(
+            **found, coverage=quantile_scores.coverage(blocks), scale=scale_of(rules)
+        )
 
     def define(self, metric: str) -> Definition | None:
         if not metric.startswith(_COVERAGE):
@@ -129,28 +176,43 @@ class Number(ForecastType):
         shares = result.coverage.items()
         return {_COVERAGE + level: share for level, share in shares if level in _SHOWN_INTERVALS}
 
-    def headings(self, levels: Levels, question: QuestionShape) -> tuple[str, ...]:
-        return tuple(f"{100 * levels[place]:g}% quantile" for place in _shown_places(levels))
+    def headings(self, rules: Measuring, question: QuestionShape) -> tuple[str, ...]:
+        levels = levels_of(rules, question)
+        return tuple(quantities.heading_of(levels[place]) for place in _shown_places(levels))
 
-    def spell_forecast(self, levels: Levels, forecast: Quantiles) -> list[str]:
-        return [_rounded(forecast[place]) for place in _shown_places(levels)]
+    def spell_forecast(
+        self, rules: Measuring, question: QuestionShape, forecast: Numbers
+    ) -> list[str]:
+        places = _shown_places(levels_of(rules, question))
+        return [quantities.rounded(forecast[place]) for place in places]
 
 
 @cache
-def _level_names(levels: Levels) -> tuple[str, ...]:
+def level_names(levels: Levels) -> tuple[str, ...]:
     return tuple(map(cells.decimal, levels))
 
 
-def _are_in_range(rising: list[float]) -> bool:
-    return max(-rising[0], rising[-1]) <= limits.MAGNITUDE and not math.isnan(sum(rising))
+@lru_cache(maxsize=4096)
+def level_of(written: str) -> float:
+    """A level, however it is spelt. Saved in four bytes, 0.1 comes back as 0.10000000149."""
+    level = probability(written)
+    [in_four_bytes] = struct.unpack("f", struct.pack("f", level))
+    short = float(f"{level:.6g}")
+    was_widened = level == in_four_bytes and struct.pack("f", short) == struct.pack("f", level)
+    return round(short if was_widened else level, PLACES)
 
 
-def _spelt_quantiles(levels: Levels, given: Mapping[Any, Any]) -> Quantiles:
+def _spelt_quantiles(levels: Levels, given: Mapping[Any, Any]) -> list[float]:
     values: dict[float, float] = {}
     keys: dict[float, Any] = {}
     for key, value in given.items():
         try:
-            if (level := _level(levels, str(key))) in values:
+            if (level := level_of(str(key))) not in levels:
+                asked = excerpt(", ".join(level_names(levels))).strip("'")
+                raise ValueError(
+                    f"the level {excerpt(str(key))} is not asked for; give only {asked}"
+                )
+            if level in values:
                 raise ValueError(f"the level {level} is given twice; keep one")
             values[level] = cells.number(value)
             keys[level] = key
@@ -162,15 +224,7 @@ def _spelt_quantiles(levels: Levels, given: Mapping[Any, Any]) -> Quantiles:
         if values[low] > values[high]:
             crossing = f"{values[low]!r} at {low} is above {values[high]!r} at {high}"
             raise BadPart(keys[high], f"the quantiles cross: {crossing}; they may not decrease")
-    return tuple(values[level] for level in levels)
-
-
-@lru_cache(maxsize=4096)
-def _level(levels: Levels, key: str) -> float:
-    if (level := round(probability(key), PLACES)) not in levels:
-        asked = excerpt(", ".join(_level_names(levels))).strip("'")
-        raise ValueError(f"the level {excerpt(key)} is not asked for; give only {asked}")
-    return level
+    return [values[level] for level in levels]
 
 
 @cache
@@ -179,24 +233,8 @@ def _slopes(levels: Levels, first_above: int) -> tuple[float, ...]:
     return tuple((place >= first_above) - level for place, level in enumerate(levels))
 
 
-def coverage(levels: Levels, cases: Iterable[tuple[Sequence[float], float]]) -> dict[str, float]:
-    """How often each central interval held the outcome, ends included, by its nominal level."""
-    places = Counter((bisect_left(each, y), bisect_right(each, y)) for each, y in cases)
-    shares = {}
-    for low, level in reversed(list(enumerate(levels))):
-        mirror = round(1 - level, PLACES)
-        if places and level < 0.5 and mirror in levels:
-            high = levels.index(mirror)
-            held = sum(n for (under, up_to), n in places.items() if low < up_to and under <= high)
-            shares[cells.decimal(round(mirror - level, PLACES))] = held / places.total()
-    return shares
-
-
 @cache
 def _shown_places(levels: Levels) -> list[int]:
-    nearest = (min(levels, key=lambda level: abs(level - each)) for each in _SHOWN_LEVELS)
+    shown = quantities.SHOWN_LEVELS
+    nearest = (min(levels, key=lambda level: abs(level - each)) for each in shown)
     return sorted(set(map(levels.index, nearest)))
-
-
-def _rounded(value: float) -> str:
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"

@@ -1,0 +1,1 @@
+"""A forecast hub in the hubverse format: its settings, its forecasts and its observations."""
