@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import compress
 from statistics import fmean
 from typing import Any
@@ -40,7 +41,7 @@ class Column:
     groups: Sequence[str]
     values: Sequence[float]
 
-    @property
+    @cached_property
     def mean(self) -> float:
         rough = sum(self.values)  # fsum refuses infinities of both signs
         return math.fsum(self.values) / len(self.values) if math.isfinite(rough) else rough

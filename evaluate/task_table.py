@@ -90,7 +90,7 @@ class TaskTable:
 
     def figures(self) -> dict[str, Any]:
         """The keys of a MetricsResult, with each metric's mean."""
-        states = Counter(case.state for case in self.cases)
+        states = Counter([case.state for case in self.cases])
         return self.means | {
             "questions": len(self.cases),
             "scored": len(self.scored),

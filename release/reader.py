@@ -155,10 +155,11 @@ class Release:
         if (name := name or self.protocol.default_scope) not in self.scopes:
             raise InputError(f"the release has no scope {name!r}{suggest(name, self.scopes)}")
         ids = self.scopes[name]
-        if not ids or len(set(ids)) < len(ids) or not self.questions.keys() >= set(ids):
+        questions = list(map(self.questions.get, ids))
+        if not ids or len(set(ids)) < len(ids) or not all(questions):
             message = f"the scope {name!r} is empty, or has a repeated or unknown question"
             raise Broken(Finding("schema", layout.SCOPES, message))
-        return [self.questions[id] for id in ids]
+        return questions
 
     def is_scored(self, id: str) -> bool:
         """Whether a question has a published answer that counts."""

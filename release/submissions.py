@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any
 
@@ -204,7 +204,7 @@ def _take(found: ReadAtOnce, wanted: dict[str, Any], submission: Submission) -> 
         submission.forecasts = {id: each for id, each in found.forecasts.items() if id in wanted}
     submission.ignored = found.ignored + len(found.forecasts) - len(submission.forecasts)
     submission.notes += found.notes
-    return {id: each for id, each in wanted.items() if id not in found.forecasts}
+    return {id: wanted[id] for id in filterfalse(found.forecasts.__contains__, wanted)}
 
 
 def _is_left_blank(release: Release, given: Given) -> bool:

@@ -10,7 +10,7 @@ from foreseal.support.column_tables import read_with_arrow
 
 def as_parquet(table: Any) -> bytes:
     out = BytesIO()
-    pq.write_table(table, out, compression="zstd", use_dictionary=False, write_statistics=False)
+    pq.write_table(table, out, use_dictionary=False, write_statistics=False)
     return out.getvalue()
 
 

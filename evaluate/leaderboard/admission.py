@@ -6,7 +6,8 @@ that a glob caught by mistake.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from dataclasses import replace as with_changes
 from functools import cache, partial
@@ -44,10 +45,12 @@ from foreseal.support.atomic import write_files
 from foreseal.support.errors import ForesealError, InputError, public
 from foreseal.support.frames import EntrySource, SavedRows
 from foreseal.support.options import with_options
+from foreseal.support.parallel import in_order
 from foreseal.support.paths import StrPath
 from foreseal.verify.forecasts import Receipt
 from foreseal.verify.report import ForecastReport
 
+_LARGE_BYTES = 256 * 1024
 _STRAY = "these are not sound judgments of any entry here"
 _LATER_TEXT = "may have seen text from after the cutoff"
 _STILL_LOCKED = "it is time-locked and has forecasts for open questions, so it waits for the beacon"
@@ -81,6 +84,7 @@ class _Input:
     files: Files = field(default_factory=dict)
     refused: str | None = None
     is_copy: bool = False
+    notes: list[str] = field(default_factory=list)
 
     @property
     def receipt(self) -> ForecastReport | None:
@@ -127,15 +131,14 @@ class Admission:
         self._method = method
         self._audited = audited
         self._ranked = cache(partial(as_ranked, self._release))
-        self.notes: dict[str, None] = {}
+        self._publishable = cache(self._publishable_in)
         judgments = [self._input(JUDGMENTS, label) for label in manifest.judgments]
         for each in judgments:
             self._stage(each)
         self._entries = self._examined([self._input(ENTRIES, each) for each in manifest.entries])
         self._team_keys = {each.key for each in rosters.pledges.values()}
         self._team_keys |= {each.key for each in self.receipts}
-        for each in self._entries:
-            self._score(each)
+        self._score_all()
         self._settle_judgments(judgments)
         self._all = [*self._entries, *judgments]
         self.entrants = self._named([*self._entries, *(j for j in judgments if j.refused)])
@@ -155,6 +158,10 @@ class Admission:
     @property
     def files(self) -> Files:
         return {name: data for each in self._all for name, data in each.files.items()}
+
+    @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys(note for each in self._entries for note in each.notes))
 
     @property
     def left_out(self) -> dict[str, LeftOut]:
@@ -227,6 +234,17 @@ class Admission:
         asked = self._release.scope(round_scope(str(report.period)))
         return any(each.id not in self._release.answers for each in asked)
 
+    def _score_all(self) -> None:
+        """Arrow reads and writes large files while it lets another thread run, so those go two at a time."""
+        large = []
+        for each in self._entries:
+            if _is_large(each.path):
+                large.append(each)
+            else:
+                self._score(each)
+        with ThreadPoolExecutor(2) as pool:
+            list(in_order(pool, self._score, large, 3))
+
     def _score(self, each: _Input) -> None:
         if each.refused:
             return
@@ -267,26 +285,35 @@ class Admission:
             return entry
         ranked = self._ranked(entry.scope)
         given = entry.submission
-
-        def counts(id: str) -> bool:
-            return ranked.is_scored(id) or self._release.is_scored(id) or id in self._audited
-
-        forecasts = {id: each for id, each in given.forecasts.items() if counts(id)}
-        if not forecasts:
+        counted, shown = self._publishable(entry.scope)
+        if counted.isdisjoint(given.forecasts):
             is_withholding = ranked.protocol.is_withholding(ranked.recipe)
             mend = "; --private DIR ranks on withheld ones" if is_withholding else ""
             raise InputError(
                 f"{handed.rows or path}: none of its {given.noun}s is for a question with a public "
                 f"answer{mend}"
             )
-        if self._manifest.format >= 3:
-            over = (each.id for each in entry.questions if self._rosters.is_over(each))
-            forecasts |= {id: given.forecasts[id] for id in over if id in given.forecasts}
-        submission = with_changes(
-            given, forecasts=forecasts, missing=list(filter(counts, given.missing))
-        )
+        forecasts = given.forecasts
+        if not shown.issuperset(forecasts):
+            forecasts = {id: each for id, each in forecasts.items() if id in shown}
+        missing = [id for id in given.missing if id in counted]
+        submission = with_changes(given, forecasts=forecasts, missing=missing)
         hash = self._manifest.judged_as.get(handed.place, entry.hash)
         return with_changes(entry, submission=submission, hash=hash)
+
+    def _publishable_in(self, scope: str) -> tuple[set[str], set[str]]:
+        """The ids of a scope's questions that count, and of all whose forecasts a page may hold."""
+        ranked = self._ranked(scope)
+        questions = ranked.scope(scope)
+        counted = {
+            each.id
+            for each in questions
+            if ranked.is_scored(each.id)
+            or self._release.is_scored(each.id)
+            or each.id in self._audited
+        }
+        over = filter(self._rosters.is_over, questions) if self._manifest.format >= 3 else ()
+        return counted, counted | {each.id for each in over}
 
     def _copy(self, handed: _Input, entry: Entry, path: Path) -> Files:
         manifest = self._manifest
@@ -312,7 +339,7 @@ class Admission:
             sheets: dict[object, Sheet] = {}
             for scorer, cautions in scorers or [(Scoring.of(release.protocol).score, ())]:
                 scoring = scorer(release, entry, method)
-                self.notes |= dict.fromkeys(scoring.details.get("notes", ()))
+                each.notes += scoring.details.get("notes", ())
                 for sheet in scoring.sheets:
                     if (footing := (sheet.task, sheet.judge, sheet.may_rank)) in sheets:
                         raise InputError(
@@ -378,6 +405,12 @@ class Admission:
             if each.rows:
                 spelled[each.rows] = each.name
             each.refused = _reason(error, spelled)
+
+
+def _is_large(path: Path | None) -> bool:
+    with suppress(OSError):  # which reading it turns into the entry's reason
+        return path is not None and path.is_file() and path.stat().st_size >= _LARGE_BYTES
+    return False
 
 
 def _refuse_copies(entries: Sequence[_Input]) -> None:

@@ -128,22 +128,26 @@ class Field:
         self.is_by_hub_rule = rules.format < 3 or self._asks_for_hub_rule()
         self._filled: dict[str, tuple[StandIn, float]] = {}
         # Ranks decide the order of the rows, and everything else is worked out in that order.
-        self._seat(contenders)
+        columns = list(map(self._ranking_column, contenders))
+        given = self.grid.rows(columns)
+        self._seat(contenders, columns, given)
         # Noted now, since it still unsettles the lead if the hubs' rule takes over below.
         self.lacks_baseline = any(kind == "absent baseline" for kind, _ in self._filled.values())
         if not self.is_by_hub_rule and self._is_nobody_whole():
             self.is_by_hub_rule = True
             self._filled.clear()
-            self._seat(contenders)
+            self._seat(contenders, columns, given)
         ranks = self.ranks
         order = sorted(range(len(ranks)), key=lambda n: (ranks[n] or math.inf, -self.shares[n]))
-        self._seat([contenders[place] for place in order])
+        self._seat([contenders[n] for n in order], [columns[n] for n in order], given[order])
 
-    def _seat(self, contenders: Sequence[Contender]) -> None:
+    def _seat(
+        self, contenders: Sequence[Contender], columns: Sequence[Column | None], given: Floats
+    ) -> None:
         self.contenders = contenders
         self.names = [each.name for each in contenders]
-        self.columns = [self._ranking_column(each) for each in contenders]
-        self.given = self.grid.rows(self.columns)
+        self.columns = columns
+        self.given = given
         answered = np.count_nonzero(~np.isnan(self.given[:, self._due]), axis=1)
         self.shares: list[float] = (answered / max(len(self._due), 1)).tolist()
         self.unranked = list(map(self._why_unranked, contenders, self.shares))
@@ -412,9 +416,14 @@ def joined(columns: Iterable[Column | None]) -> Column | None:
 
 def means_by(keys: Mapping[str, str], column: Column | None) -> dict[str, float]:
     """A column's mean for each key, given the key of each question."""
+    if not column:
+        return {}
+    own = list(map(keys.__getitem__, column.ids))
+    if own.count(own[0]) == len(own):
+        return {own[0]: fmean(column.values)}
     parts = defaultdict(list)
-    for id, value in zip(column.ids, column.values, strict=True) if column else ():
-        parts[keys[id]].append(value)
+    for key, value in zip(own, column.values, strict=True):
+        parts[key].append(value)
     return {key: fmean(each) for key, each in sorted(parts.items())}
 
 

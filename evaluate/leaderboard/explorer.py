@@ -44,7 +44,7 @@ def explorer_data(tables: Sequence[Table], tally: Tally) -> str:
 
 def _inert(json: str) -> str:
     """Control characters spelled out, each after a second backslash that keeps the JSON valid."""
-    if visible(json) == json:
+    if (json.isascii() and "\x7f" not in json) or visible(json) == json:
         return json
     return "".join(char if (text := visible(char)) == char else f"\\{text}" for char in json)
 
@@ -65,14 +65,11 @@ def _sheet(
     standing: Standing, scored: Scored, sheet: Sheet, asked: Mapping[str, Any], wording: Wording
 ) -> dict[str, Any]:
     """Cells are joined into strings, which take a third of the room of lists."""
-    forecasts = scored.entry.submission.forecasts
-    said = [
-        wording.forecast(q, forecasts[id]) if id in forecasts else () for id, q in asked.items()
-    ]
+    said = wording.forecast_lines(asked, scored.entry.submission.forecasts)
     columns = sheet.columns | sheet.asides
     return {
         "name": standing.name,
-        "said": "\n".join("\t".join(" ".join(cell.split()) for cell in cells) for cells in said),
+        "said": "\n".join([said.get(id, "") for id in asked]),
         "values": {name: _values(column, asked) for name, column in columns.items()},
         "credits": wording.credit_rows(standing.credits),
         "calibration": [
@@ -82,8 +79,11 @@ def _sheet(
 
 
 def _values(column: Column, asked: Mapping[str, Any]) -> str:
+    """As `_short` spells each, in one call for them all."""
     values = dict(zip(column.ids, column.values, strict=True))
-    return ",".join(_short(values[id]) if id in values else "" for id in asked)
+    ordered = list(map(values.get, asked))
+    form = ",".join(["%.0s" if each is None else "%.5g" for each in ordered])
+    return (form % tuple(ordered)).replace("inf", "Infinity")
 
 
 def _table(table: Table, tables: Sequence[Table], tally: Tally) -> dict[str, Any]:

@@ -56,8 +56,11 @@ class Grid:
         rows = np.full((len(columns), len(self.places)), np.nan)
         for row, column in zip(rows, columns, strict=True):
             if column:
-                row[[self.places[id] for id in column.ids]] = column.values
+                row[self._places_of(column)] = column.values
         return rows
+
+    def _places_of(self, column: Column) -> NDArray[np.intp]:
+        return np.fromiter(map(self.places.__getitem__, column.ids), np.intp, len(column.ids))
 
     def leads(
         self, ours: Floats, theirs: Floats, significance: float = SIGNIFICANCE

@@ -55,6 +55,7 @@ def page_environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         finalize=_inert,
+        optimized=False,  # a template is used once, and this takes longer than it saves
     )
 
 

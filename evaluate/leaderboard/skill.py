@@ -79,12 +79,15 @@ def ranks_by_mean(
 def _shared_means(values: Floats) -> Floats:
     """At [a, b], the mean of a's values on the questions that b has too."""
     has = ~np.isnan(values)
-    return np.array(
-        [
-            np.where(has & own, row, 0).sum(axis=1) / (has & own).sum(axis=1)
-            for row, own in zip(values, has, strict=True)
-        ]
-    )
+    weights = has.astype(float)
+    # Unlike a matrix product, this adds up equal rows alike, so that equal entries tie.
+    totals = np.einsum("aq,bq->ab", np.where(has, values, 0), weights)
+    for place in np.flatnonzero(
+        np.isinf(values).any(axis=1)
+    ):  # where infinity times 0 would be NaN
+        totals[place] = np.where(has & has[place], values[place], 0).sum(axis=1)
+    means: Floats = totals / np.einsum("aq,bq->ab", weights, weights)
+    return means
 
 
 def _mean(terms: Floats, shares: Flags, rivals: Flags) -> Floats:

@@ -84,6 +84,16 @@ class Wording:
         row = self.release.protocol.write_forecast(self.release.recipe, question, forecast)
         return [_as_json(row)]
 
+    def forecast_lines(
+        self, asked: Mapping[str, Any], forecasts: Mapping[str, Any]
+    ) -> Mapping[str, str]:
+        """The same for the questions of one task, by id, with tabs between the texts."""
+        return {
+            id: "\t".join(" ".join(text.split()) for text in self.forecast(question, forecasts[id]))
+            for id, question in asked.items()
+            if id in forecasts
+        }
+
     def credit_rows(self, credits: Sequence[Any]) -> Sequence[Sequence[str | None]]:
         """What the page's script lists of a sheet's credits. Each row begins with a question's id."""
         return ()

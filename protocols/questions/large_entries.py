@@ -15,7 +15,7 @@ from foreseal.protocols.questions.recipe import Settings
 from foreseal.protocols.questions.records import Question
 from foreseal.protocols.questions.submissions import write_forecast
 from foreseal.protocols.questions.types.base import Levels
-from foreseal.protocols.questions.types.number import level_names
+from foreseal.protocols.questions.types.number import Sampled, level_names
 from foreseal.schemas.rules import EntryFile, Given, ReadAtOnce
 from foreseal.support.column_tables import ColumnTable, as_numpy, has_values, read_with_arrow
 
@@ -71,36 +71,39 @@ def _json_lines(
     return ColumnTable(file.name, columns, range(1, table.num_rows + 1), dict)
 
 
-def _asked(rules: Settings, questions: Mapping[str, Question], ids: list[Any]) -> list[Levels]:
-    """The levels of each id's question. Nothing at all if an id is repeated or unknown."""
-    if set(map(type, ids)) != {str} or len(distinct := set(ids)) < len(ids):
-        return []
-    if not questions.keys() >= distinct:
-        return []
-    asked = map(questions.__getitem__, ids)
-    return [(q.quantiles or rules.quantiles) if q.type == "number" else () for q in asked]
+def _asked(
+    rules: Settings, questions: Mapping[str, Question], cells: list[Any]
+) -> tuple[list[str], list[Levels]]:
+    """Each id, and its question's levels. Nothing at all if an id is repeated or unknown."""
+    try:
+        asked = list(map(questions.__getitem__, cells))
+    except (KeyError, TypeError):
+        return [], []
+    ids = [each.id for each in asked]  # the release's own strings, which are quicker to look up
+    if len(set(ids)) < len(ids):
+        return [], []
+    return ids, [(q.quantiles or rules.quantiles) if q.type == "number" else () for q in asked]
 
 
 def _long(
     rules: Settings, questions: Mapping[str, Question], table: ColumnTable
 ) -> ReadAtOnce | None:
-    ids = table.coded("id")
-    values = table.floats("value")
-    if values is None or not (asked := _asked(rules, questions, ids.cells)):
+    column = table.coded("id")
+    ids, asked = _asked(rules, questions, column.cells)
+    if not ids or (values := table.floats("value")) is None:
         return None
     levels = quantile_rows.levels_in(table.coded("quantile"))
-    found = quantile_rows.gather(rules, asked, ids.codes, levels, values)
+    found = quantile_rows.gather(rules, asked, column.codes, levels, values)
     if len(found) < len(asked) or sum(map(len, asked)) != len(values):
         return None
-    return ReadAtOnce({id: found[number] for number, id in enumerate(ids.cells)})
+    return ReadAtOnce({id: found[number] for number, id in enumerate(ids)})
 
 
 def _wide(
     rules: Settings, questions: Mapping[str, Question], table: ColumnTable
 ) -> ReadAtOnce | None:
-    ids = table.columns["id"].to_pylist()
+    ids, asked = _asked(rules, questions, table.columns["id"].to_pylist())
     column = table.columns["quantiles"]
-    asked = _asked(rules, questions, ids)
     if not asked or not pa.types.is_struct(column.type):
         return None
     fields = {each.name: column.field(place) for place, each in enumerate(column.type)}
@@ -111,29 +114,24 @@ def _wide(
     if any((has_values(each) & has_quantiles).any() for each in others.values()):
         return None
 
-    given = sum(has_values(each).astype(int) for each in fields.values())
+    given = np.sum([has_values(each) for each in fields.values()], axis=0)
     forecasts: dict[str, Any] = {}
     for levels, rows in _rows_by_levels(asked, has_quantiles):
         names = level_names(levels)
         if not names or not fields.keys() >= set(names):
             return None
-        quantiles = np.stack([_with_nan(fields[name])[rows] for name in names], axis=1)
-        if not (quantile_rows.are_valid(rules, quantiles) & (given[rows] == len(names))).all():  # type: ignore[index]
+        quantiles = np.array([_with_nan(fields[name]) for name in names]).T[rows]
+        if not (quantile_rows.are_valid(rules, quantiles) & (given[rows] == len(names))).all():
             return None
         own = map(ids.__getitem__, rows.tolist())
-        forecasts |= dict(zip(own, quantile_rows.as_forecasts(quantiles), strict=True))
+        forecasts.update(zip(own, quantile_rows.as_forecasts(quantiles), strict=True))
     rest = _other_rows(ids, others, np.flatnonzero(~has_quantiles).tolist())
     return None if rest is None else ReadAtOnce(forecasts, rest)
 
 
 def _rows_by_levels(asked: Sequence[Levels], kept: Any) -> Iterator[tuple[Levels, Any]]:
-    # By identity first, since nearly all are the recipe's own tuple, and hashing one is slow.
-    if all(each is asked[0] for each in asked):
-        yield asked[0], np.flatnonzero(kept)
-        return
-    kinds = {each: number for number, each in enumerate(dict.fromkeys(asked))}
-    numbers = np.array([kinds[each] for each in asked])
-    for levels, number in kinds.items():
+    kinds, numbers = quantile_rows.kinds_of(asked)
+    for number, levels in enumerate(kinds):
         if len(rows := np.flatnonzero(kept & (numbers == number))):
             yield levels, rows
 
@@ -159,7 +157,7 @@ def _other_rows(ids: list[str], columns: Mapping[str, Any], rows: list[int]) -> 
 
 def as_table(rules: Settings, forecasts: Sequence[tuple[Question, Any]]) -> Any:
     """The canonical rows, or None if one has a key that Parquet is not used for."""
-    is_plain = np.array([_has_quantiles(*each) for each in forecasts])
+    is_plain = np.array([q.type == "number" and type(each) is not Sampled for q, each in forecasts])
     others = {
         row: write_forecast(rules, *forecasts[row]) for row in np.flatnonzero(~is_plain).tolist()
     }
@@ -176,15 +174,12 @@ def as_table(rules: Settings, forecasts: Sequence[tuple[Question, Any]]) -> Any:
     return pa.Table.from_arrays(list(columns.values()), names=list(columns))
 
 
-def _has_quantiles(question: Question, forecast: Any) -> bool:
-    return question.type == "number" and not hasattr(forecast, "samples")
-
-
 def _texts(texts: Sequence[str]) -> Any:
     """`pa.array` would import pandas, which takes longer than all the rest."""
-    encoded = [each.encode() for each in texts]
-    ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    buffers = [None, pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))]
+    joined = "".join(texts)
+    sizes = map(len, texts if joined.isascii() else map(str.encode, texts))
+    ends = np.cumsum([0, *sizes], dtype=np.int32)
+    buffers = [None, pa.py_buffer(ends), pa.py_buffer(joined.encode())]
     return pa.Array.from_buffers(pa.string(), len(texts), buffers)
 
 

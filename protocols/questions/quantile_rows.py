@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +41,17 @@ def level_or_nan(cell: object) -> float:
         return np.nan
 
 
+def kinds_of(asked: Sequence[Levels]) -> tuple[list[Levels], Codes]:
+    """The distinct lists of levels, and the place of each of `asked` among them."""
+    kinds: dict[Levels, int] = {}
+    places = []
+    sizes = []
+    for levels, run in groupby(asked):  # since hashing each list would take longer than the rest
+        places.append(kinds.setdefault(levels, len(kinds)))
+        sizes.append(len(list(run)))
+    return list(kinds), np.repeat(np.array(places, np.intp), sizes)
+
+
 def gather(
     rules: Measuring, asked: Sequence[Levels], forecasts: Codes, levels: Floats, values: Floats
 ) -> dict[int, Numbers]:
@@ -53,10 +65,10 @@ def gather(
         values: Each row's value.
     """
     found: dict[int, Numbers] = {}
-    kinds = {each: number for number, each in enumerate(dict.fromkeys(asked))}
-    kind_of_row = np.array([kinds[each] for each in asked], np.intp)[forecasts]
+    kinds, kind_of_forecast = kinds_of(asked)
+    kind_of_row = kind_of_forecast[forecasts]
     is_readable = np.bincount(forecasts[np.isnan(levels)], minlength=len(asked)) == 0
-    for wanted, kind in kinds.items():
+    for kind, wanted in enumerate(kinds):
         if not wanted:
             continue
         places = np.searchsorted(wanted, levels).clip(max=len(wanted) - 1)

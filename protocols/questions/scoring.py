@@ -26,6 +26,7 @@ from foreseal.protocols.questions.rules import QuestionsRules, type_of_task
 from foreseal.protocols.questions.types import TYPES
 from foreseal.protocols.questions.types.base import AnswersResult, AnswerType, ForecastType
 from foreseal.protocols.questions.types.number import WIS_PARTS, NumberResult
+from foreseal.protocols.questions.types.quantities import Quantity
 from foreseal.protocols.questions.types.text import F1
 from foreseal.protocols.questions.withheld import committed_ids, read_private, uncorrected
 from foreseal.protocols.questions.wording import QuestionsWording
@@ -218,16 +219,17 @@ def _sheet_of_answers(table: TaskTable, states: Mapping[str, int], cautions: lis
 
 def _states(release: Release, table: TaskTable) -> dict[str, int]:
     rules = _rules(release)
-    unanswered = [case.question for case in table.cases if case.state == "open"]
+    unscored = [case for case in table.cases if case.state != "given"]
+    unanswered = [case.question for case in unscored if case.state == "open"]
     withheld = sum(map(rules.commits_to, unanswered)) if rules.is_withholding else 0
-    void = [case.question.id for case in table.cases if case.state == "void"]
+    void = [case.question.id for case in unscored if case.state == "void"]
     revised = _revised(release)
     return {
         "open": len(unanswered) - withheld,
         "withheld": withheld,
         "void": len(void),
-        "provisional": sum(case.answer.status == "provisional" for case in table.scored),
-        "changed": len(revised.intersection(case.question.id for case in table.scored)),
+        "provisional": [case.answer.status for case in table.scored].count("provisional"),
+        "changed": sum(case.question.id in revised for case in table.scored) if revised else 0,
         "voided": len(revised.intersection(void)),
     }
 
@@ -255,7 +257,7 @@ def _differs(answer: Answer, ancestor: Release) -> bool:
 
 
 def _chances(kind: ForecastType, cases: Sequence[Case]) -> Iterator[tuple[float, bool]]:
-    for case in cases:
+    for case in () if isinstance(kind, Quantity) else cases:
         yield from kind.chances(case.question, case.answer.answer, case.forecast)
 
 

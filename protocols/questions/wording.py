@@ -1,6 +1,6 @@
 """How a leaderboard puts questions, answers and forecasts into words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 from foreseal.evaluate.leaderboard.wording import Asked, Wording
@@ -10,6 +10,7 @@ from foreseal.protocols.questions.rules import type_of_task, unit_of_task
 from foreseal.protocols.questions.submissions import as_forecast
 from foreseal.protocols.questions.types import TYPES
 from foreseal.protocols.questions.types.base import AnswerType, ForecastType
+from foreseal.protocols.questions.types.number import spell_many
 from foreseal.release.reader import Release
 from foreseal.schemas.metrics import Definition
 from foreseal.schemas.plain_answers import PlainAnswer
@@ -86,3 +87,12 @@ class QuestionsWording(Wording):
                 return [kind.spell_answer(forecast.answer)[:_LONGEST_ANSWER]]
             forecast = as_forecast(self._rules, question, forecast)
         return cast(ForecastType, kind).spell_forecast(self._rules, question, forecast)
+
+    def forecast_lines(
+        self, asked: Mapping[str, Question], forecasts: Mapping[str, Any]
+    ) -> Mapping[str, str]:
+        if {(each.type, each.quantiles) for each in asked.values()} != {("number", ())}:
+            return super().forecast_lines(asked, forecasts)
+        ids = list(filter(forecasts.__contains__, asked))
+        lines = spell_many(self._rules.quantiles, list(map(forecasts.__getitem__, ids)))
+        return dict(zip(ids, lines, strict=True))

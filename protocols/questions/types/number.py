@@ -10,7 +10,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise, repeat
-from operator import mul, sub
+from operator import itemgetter, mul, sub
 from typing import Any, ClassVar
 
 from msgspec import UNSET, UnsetType
@@ -184,7 +184,13 @@ class Number(Quantity):
         self, rules: Measuring, question: QuestionShape, forecast: Numbers
     ) -> list[str]:
         places = _shown_places(levels_of(rules, question))
-        return [quantities.rounded(forecast[place]) for place in places]
+        return quantities.rounded([forecast[place] for place in places])
+
+
+def spell_many(levels: Levels, forecasts: Sequence[Numbers]) -> list[str]:
+    """What `spell_forecast` gives for each, with tabs between. It goes by the column."""
+    columns = (list(map(itemgetter(place), forecasts)) for place in _shown_places(levels))
+    return list(map("\t".join, zip(*map(quantities.rounded, columns), strict=True)))
 
 
 @cache

@@ -35,7 +35,7 @@ class _Point(Quantity):
     def spell_forecast(
         self, rules: Measuring, question: QuestionShape, forecast: float
     ) -> list[str]:
-        return [quantities.rounded(forecast)]
+        return quantities.rounded([forecast])
 
 
 class Median(_Point):

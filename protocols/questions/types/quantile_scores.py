@@ -4,12 +4,16 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from foreseal.protocols.questions import cells
 from foreseal.protocols.questions.types.base import PLACES, Answered, Levels, Measuring
+
+# Each entry is scored against the same answers.
+_as_number = lru_cache(maxsize=65_536)(float)
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,7 @@ class QuantileBlock:
                 part = [each for each in answered if each.question.quantiles == own]
             packed = b"".join([each.forecast for each in part])
             quantiles = np.frombuffer(packed).reshape(len(part), -1).T.copy()
-            outcomes = np.array([float(each.answer.answer) for each in part])
+            outcomes = np.fromiter(map(_as_number, [each.answer.answer for each in part]), float)
             if rules.scale == "log":
                 quantiles = np.log1p(quantiles)
                 outcomes = np.log1p(outcomes)

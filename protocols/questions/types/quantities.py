@@ -3,6 +3,8 @@
 import math
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, count, repeat
+from operator import le
 from typing import Any, TypeAlias
 
 from foreseal.protocols.questions import cells
@@ -68,12 +70,12 @@ def read_samples(rules: Measuring, value: object) -> Numbers:
 def crps(rules: Measuring, samples: Iterable[float], answer: str) -> float:
     """The mean of |x - y|, less half that of |x - x'| over all pairs, in a form that cannot be negative."""
     outcome, *rising = scaled(rules, [float(answer), *sorted(samples)])
-    count = len(rising)
+    size = len(rising)
     losses = (
-        (each - outcome) * (count * (outcome < each) - place - 0.5)
+        (each - outcome) * (size * (outcome < each) - place - 0.5)
         for place, each in enumerate(rising)
     )
-    return 2 * math.fsum(losses) / count**2
+    return 2 * math.fsum(losses) / size**2
 
 
 def quantiles_of(samples: Iterable[float], levels: Sequence[float]) -> list[float]:
@@ -92,5 +94,9 @@ def heading_of(level: float) -> str:
     return f"{100 * level:g}% quantile"
 
 
-def rounded(value: float) -> str:
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+def rounded(values: Sequence[float]) -> list[str]:
+    spelt = (("%.4g " * len(values)) % tuple(values)).split()  # one call, for there may be millions
+    for place in compress(count(), map(le, repeat(1000), map(abs, values))):
+        if abs(values[place]) < 1e15:
+            spelt[place] = f"{values[place]:,.0f}"
+    return spelt

@@ -66,4 +66,4 @@ class Samples(Quantity):
     def spell_forecast(
         self, rules: Measuring, question: QuestionShape, forecast: Numbers
     ) -> list[str]:
-        return list(map(quantities.rounded, quantities.quantiles_of(forecast, SHOWN_LEVELS)))
+        return quantities.rounded(quantities.quantiles_of(forecast, SHOWN_LEVELS))
