@@ -42,7 +42,14 @@ def in_words(moment: datetime) -> str:
 def ways_to_enter(release: Release, name: str) -> list[Way]:
     round = release.recipe.rounds[name]
     ways = [Way(WITH_FORESEAL, list(_with_foreseal(release, name)))]
-    if round.plain:
+    if round.plain and release.protocol.is_of_a_hub(release.recipe):
+        home = release.recipe.dataset.homepage
+        as_usual = Instruction(
+            f"By {in_words(round.deadline)}, hand in your usual file, {name}-TEAM-MODEL.csv, to the "
+            f"hub{f' at {home}' if home else ''}. Nothing else is needed."
+        )
+        ways.insert(0, Way("Through the hub", [as_usual, Instruction(ABOUT_PLAIN_ENTRIES)]))
+    elif round.plain:
         fill_in = Instruction(
             "Fill in the form on the leaderboard's page, or its blank spreadsheet, or any table of "
             "forecasts. Save it as TEAM.csv, where TEAM is your team's name in every round."

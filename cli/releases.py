@@ -30,6 +30,9 @@ def _started(
         yield "It is a model's draft: read and edit it before you build."
     elif own := wording_of_protocol(protocol):
         yield from own.next_steps(folder, written[0], example)
+    elif sources and Path(sources[0]).is_dir():
+        config = folder / "advance.toml"
+        yield f"Give the recipe its licence, then run `foreseal advance {config}` every hour."
     elif sources:
         config = folder / "advance.toml"
         yield f"Set the day and time under [schedule] in {config}, then run `foreseal advance` on it."

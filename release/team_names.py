@@ -18,9 +18,10 @@ _LONGEST = 60
 _SIGNS = "+#*$%"  # which tell C++ from C#
 
 
-def team_of_file(name: str) -> str:
-    """Such as `red-team` for `Red Team (1).csv`."""
-    return team_name(_ENDING.sub("", name))
+def team_of_file(name: str, round: str) -> str:
+    """Such as `red-team` for `Red Team (1).csv`. A forecast hub puts the round before the name."""
+    stem = _ENDING.sub("", name)
+    return team_name(stem.removeprefix(f"{round}-") or stem)
 
 
 def team_name(written: str) -> str:

@@ -70,6 +70,20 @@ class Schedule(Record, frozen=True):
     baseline: Name | None = None
 
 
+class HubSource(Record, frozen=True):
+    """A forecast hub's checkout, which gives the rounds, the questions, the entries and the answers.
+
+    Two of the spans are counted from a deadline, and `final_after` from an observation's date.
+    `columns` has the observations' own names for some task columns.
+    """
+
+    folder: Line
+    closes_after: Span = "6 hours"
+    known_after: Span | None = None
+    final_after: Span | None = None
+    columns: dict[str, Line] = field(default_factory=dict)
+
+
 class JudgeServer(Record, frozen=True):
     """Where the models that a round names are served, and the key that signs their judgments."""
 
@@ -99,4 +113,5 @@ class Config(Record, frozen=True):
     outcome: Outcome = field(default_factory=Outcome)
     judge: JudgeServer | None = None
     schedule: Schedule | None = None
+    hub: HubSource | None = None
     rounds: dict[RoundName, RoundTable] = field(default_factory=dict)

@@ -257,6 +257,10 @@ class Rules(ABC):
         """How a form asks a question, if a form can."""
         return None
 
+    def is_of_a_hub(self, recipe: Any) -> bool:
+        """Whether its teams hand in their files to a forecast hub, and so need no form."""
+        return False
+
     def may_skip(self, recipe: Any) -> bool:
         """Whether an entry may leave questions out."""
         return False

@@ -28,7 +28,7 @@ def listed_table(
     period, forecast = _as_an_entry(release, list(registers), data, path)
     if (register := registers[period]) is None:
         raise IncompleteError(f"the release has no roster of {period} yet; pass it as --roster")
-    team = team_of_file(path.name)
+    team = team_of_file(path.name, period)
     listed = [(each, plain) for each in register.pledges if (plain := each.commitment.plain)]
     own = [(each, plain) for each, plain in listed if each.commitment.team == team]
     for pledge, plain in own:

@@ -162,7 +162,7 @@ class _Reader:
             return []
         sender = sha256(f"hub {table.account}".encode()) if table.account else None
         plain = Plain(sha256(forecast), sha256(data), sender)
-        team = team_of_file(file)
+        team = team_of_file(file, self.period)
         return [PlainEntry(table.name, table.name, team, plain, forecast, request=table.request)]
 
     def _export(self, table: HandIn, data: bytes, file: str) -> FormExport | None:

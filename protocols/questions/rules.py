@@ -186,7 +186,7 @@ class QuestionsRules(Rules):
 
     def blank(self, recipe: QuestionsRecipe, question: Question) -> Blank | None:
         kind = TYPES[question.type]
-        if kind.key not in get_args(BlankKey):
+        if kind.key not in get_args(BlankKey) or self.is_of_a_hub(recipe):
             return None
         parts = None
         if isinstance(kind, ForecastType):
@@ -195,6 +195,9 @@ class QuestionsRules(Rules):
         about = tuple(filter(None, (question.context, *details)))
         key = cast(Any, kind.key)
         return Blank(question.id, question.text, key, tuple(parts or ()), about, question.image)
+
+    def is_of_a_hub(self, recipe: QuestionsRecipe) -> bool:
+        return recipe.questions.hubverse is not None
 
     def may_skip(self, recipe: QuestionsRecipe) -> bool:
         return recipe.questions.optional

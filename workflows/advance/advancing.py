@@ -155,13 +155,13 @@ class _Run:
     def _publish_releases(self, head: Head) -> None:
         job = self.job
         outcome = job.config.outcome
-        if outcome.questions or outcome.answers or outcome.documents:
+        if outcome.questions or outcome.answers or outcome.documents or job.config.hub:
             job.fetch()
         tables = Tables.of(job, head.inbox.store)
         done = None  # a Hub that lists a new tag late must not make this go round for ever
         while head.release.digest != done:
             done = head.release.digest
-            due = NextRelease(job, head, self.releases, tables)
+            due = NextRelease(job, head, self.releases, tables.with_the_hubs(job, head.release))
             self.upcoming = upcoming(job, head, due.timetable)
             if due.publish():
                 head = self._newest() or head

@@ -17,6 +17,7 @@ from foreseal.support import canonical
 from foreseal.support.errors import CheckError, IncompleteError
 from foreseal.verify.plain_entries import choose_plain, is_export_of
 from foreseal.verify.sifting import Sifted, sift
+from foreseal.workflows.advance.forecast_hub import ForecastHub
 from foreseal.workflows.advance.job import AdvanceJob, Head
 from foreseal.workflows.advance.whole_files import Watch
 from foreseal.workflows.rounds.close import make_roster, secret_for
@@ -29,8 +30,10 @@ PATIENCE = timedelta(days=7)
 _ONE_COPY_SECONDS = 5
 
 
-def roster_due(times: Round) -> datetime:
-    return times.deadline + min(GRACE, (times.closes - times.deadline) / 4)
+def roster_due(job: AdvanceJob, times: Round) -> datetime:
+    """A hub gets longer, since it has its last pull requests to merge."""
+    quarter = (times.closes - times.deadline) / 4
+    return times.deadline + (quarter if job.config.hub else min(GRACE, quarter))
 
 
 def close_round(job: AdvanceJob, head: Head, period: str) -> None:
@@ -43,7 +46,7 @@ def close_round(job: AdvanceJob, head: Head, period: str) -> None:
         if job.now <= last_close:
             _require_counting(head, period)
         return
-    if job.now < roster_due(times):
+    if job.now < roster_due(job, times):
         _look_at_forms(job, head, period)
         return
     if job.now > last_close:
@@ -56,12 +59,21 @@ def close_round(job: AdvanceJob, head: Head, period: str) -> None:
     # For half the time, what cannot be fetched or read is waited for. It must not sink the round.
     halfway = times.deadline + (times.closes - times.deadline) / 2
     is_urgent = job.now > halfway
-    if job.config.forms and times.plain:
+    is_fetched = False
+    if (job.config.forms or job.config.hub) and times.plain:
         with job.attempt():
             job.fetch()
+            is_fetched = True
+    of_the_hub = hub_files(job, period)
+    if job.config.hub and not (is_fetched and of_the_hub):
+        lack = f"the hub's checkout may lack files of {period}"
+        if not is_urgent:
+            job.warnings.append(f"{lack}, so the roster waits until {spell_time(halfway)}")
+            return
+        job.losses.append(f"{lack}, and its roster could wait no longer")
     hand_ins, state = head.inbox.read(period, skip_unfetched=is_urgent)
     forms = own_forms(job, head, period)
-    sifted = sift_for(job, head, period, [*hand_ins, *forms])
+    sifted = sift_for(job, head, period, [*hand_ins, *forms, *of_the_hub])
     saved = [_saved(job, each) for each in forms if each.name in sifted.plain.exports]
     if job.config.forms and times.plain and not _is_any_final(saved, times):
         lack = f"no export of the form of {period} is known to be from after its deadline"
@@ -81,6 +93,8 @@ def close_round(job: AdvanceJob, head: Head, period: str) -> None:
             return
         job.closed.append(report)
         job.warnings += sifted.plain.warnings
+        refused = (each.name for each in of_the_hub if each.name in sifted.refused)
+        job.warnings += [f"{name} is refused: {sifted.refused[name].reason}" for name in refused]
         detail += f"; roster {report.roster}"
     job.did("close", period, detail)
 
@@ -91,6 +105,11 @@ def own_forms(job: AdvanceJob, head: Head, period: str) -> list[HandIn]:
     unsteady = Watch(paths).changed()
     forms = (from_path(path) for path in map(Path, paths) if path not in unsteady)
     return [each for each in forms if is_export_of(each, head.release, period)]
+
+
+def hub_files(job: AdvanceJob, period: str) -> list[HandIn]:
+    hub = ForecastHub.of(job)
+    return hub.hand_ins(period) if hub else []
 
 
 def _look_at_forms(job: AdvanceJob, head: Head, period: str) -> None:

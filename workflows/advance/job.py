@@ -162,7 +162,9 @@ def read_config(path: Path) -> Config:
     document = Document.read(path)
     document.read_dates()
     config = document.convert("advance-toml", Config)
-    flaws = Calendar(config.schedule).flaws() if config.schedule else ()
+    flaws = list(Calendar(config.schedule).flaws()) if config.schedule else []
+    if config.hub and config.schedule:
+        flaws = [(("schedule",), "a hub's rounds come from its tasks.json; leave this out")]
     if problems := [document.place(*flaw) for flaw in flaws]:
         raise InputError(*problems)
     return config

@@ -20,6 +20,7 @@ from foreseal.schemas.rounds import round_scope
 from foreseal.schemas.times import spell_time
 from foreseal.support.atomic import write_files
 from foreseal.support.errors import IncompleteError, InputError
+from foreseal.workflows.advance.forecast_hub import ForecastHub
 from foreseal.workflows.advance.job import AdvanceJob, Head, StepKind
 from foreseal.workflows.advance.revising import mending
 from foreseal.workflows.advance.schedule import Timetable
@@ -42,7 +43,9 @@ def first_release(job: AdvanceJob, releases: Releases) -> None:
     job.fetch()
     recipe = job.place(job.config.recipe)
     watch = Watch(job.found((*job.config.outcome.questions, *job.config.outcome.answers)))
-    report = make_first(recipe, folder := _new_folder(job), reading_options(job))
+    hub = ForecastHub.of(job)
+    own = {"sources": [hub.first_questions(recipe)]} if hub else {}
+    report = make_first(recipe, folder := _new_folder(job), reading_options(job) | own)
     job.require_real_clock(whole := open_release(folder))
     if job.config.schedule:  # built again without the later rounds, whose wording may still change
         waiting = Building.of(whole.protocol).arrivals(whole, (), (), {}, None).rounds
@@ -69,13 +72,17 @@ class NextRelease:
         self._tables = tables
         self._parent = head.release
         self.arrivals = tables.arrivals(job, head.release)
-        self.timetable = Timetable(head.release, job.config, self.arrivals.rounds, job.now)
+        of_a_hub = tables.hub.rounds if tables.hub else ()
+        self.timetable = Timetable(
+            head.release, job.config, self.arrivals.rounds, job.now, of_a_hub
+        )
         self._unready = dict(filter(None, map(self._why_unready, head.rounds)))
 
     def publish(self) -> bool:
         """Correct, or else resolve what has ended and open what is next. Returns whether it did."""
         job = self._job
         job.losses += self.timetable.missed()
+        job.warnings += self._tables.hub.missed(self._parent) if self._tables.hub else ()
         job.needs_a_person(*self.arrivals.problems, *self.timetable.undated())
         job.warnings += [
             f"there are answers to {name} already, which wait until {why}"
@@ -211,7 +218,7 @@ class NextRelease:
         arrivals = self.arrivals
         tables = self._tables
         later = set()
-        if job.config.schedule:
+        if job.config.schedule or job.config.hub:
             dated = {each.name for each in self.timetable.ahead}
             unanswered = {name for name, each in arrivals.rounds.items() if not each.is_answered}
             later = (dated | unanswered) - {due.opens}

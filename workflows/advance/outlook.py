@@ -7,7 +7,7 @@ from typing import Literal
 from foreseal.release.corrections import is_decided
 from foreseal.schemas.base import Record
 from foreseal.schemas.rounds import round_scope
-from foreseal.workflows.advance.closing import own_forms, roster_due, sift_for
+from foreseal.workflows.advance.closing import hub_files, own_forms, roster_due, sift_for
 from foreseal.workflows.advance.job import AdvanceJob, Head
 from foreseal.workflows.advance.recurring import Calendar
 from foreseal.workflows.advance.schedule import Timetable
@@ -60,7 +60,8 @@ def _outlook(job: AdvanceJob, head: Head, name: str, before: str | None) -> Roun
         proposed = (each for request in head.inbox.requests() for each in request.hand_ins)
         found = (*head.inbox.kept([name]), *proposed)
         hand_ins = [each for each in found if each.period in (name, None)]
-        sifted = sift_for(job, head, name, [*hand_ins, *own_forms(job, head, name)])
+        hand_ins += [*own_forms(job, head, name), *hub_files(job, name)]
+        sifted = sift_for(job, head, name, hand_ins)
         pledges = dict(sifted.entered)
         refused = {hand_in: each.reason for hand_in, each in sifted.refused.items()}
 
@@ -84,7 +85,7 @@ def upcoming(job: AdvanceJob, head: Head, timetable: Timetable) -> list[Upcoming
     events = []
     for name, times in head.rounds.items():
         if not head.has_roster(name):
-            events.append(Upcoming(roster_due(times), f"the roster of {name} is made"))
+            events.append(Upcoming(roster_due(job, times), f"the roster of {name} is made"))
         if times.reveals:
             events.append(Upcoming(times.reveals, f"the entries of {name} are revealed"))
     events += [Upcoming(each.announced, f"{each.name} opens") for each in timetable.ahead[:3]]

@@ -31,6 +31,10 @@ def span_of(words: str) -> timedelta:
     return timedelta(**{_UNITS[unit]: int(number or 1)})
 
 
+def with_own_keys(usual: RoundTable, own: RoundTable) -> RoundTable:
+    return replace(usual, **{key: each for key, each in asdict(own).items() if each is not None})
+
+
 @dataclass(frozen=True)
 class Calendar:
     schedule: Schedule
@@ -86,9 +90,7 @@ class Calendar:
             plain=schedule.plain,
             timezone=schedule.timezone,
         )
-        return replace(
-            table, **{key: each for key, each in asdict(own).items() if each is not None}
-        )
+        return with_own_keys(table, own)
 
     @property
     def _days(self) -> int | None:

@@ -3,7 +3,7 @@
 Every date follows from the published release and the config, so two runs make the same release.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -35,6 +35,8 @@ class Timetable:
     config: Config
     waiting: Mapping[str, WaitingRound]
     now: datetime
+    # Those of a forecast hub, whose deadlines may have passed long before the first release.
+    of_a_hub: Sequence[ComingRound] = ()
 
     @cached_property
     def rounds(self) -> list[ComingRound]:
@@ -43,8 +45,8 @@ class Timetable:
         building = Building.of(self.release.protocol)
         tables = dict(building.coming_rounds(recipe, self.now)) if self.config.more_rounds else {}
         tables |= self.config.rounds | dict(self._scheduled())
-        rounds = []
-        for name in tables.keys() - recipe.rounds.keys():
+        rounds = [e for e in self.of_a_hub if e.deadline > self.now and e.name not in recipe.rounds]
+        for name in tables.keys() - recipe.rounds.keys() - {each.name for each in self.of_a_hub}:
             try:
                 deadline = recipe.new_round(name, tables[name]).deadline
             except ValueError as error:

@@ -10,6 +10,7 @@ from foreseal.protocols.questions.convert.converted import Converted
 from foreseal.protocols.questions.convert.hub_forecasts import Asked, Filter, HubForecasts
 from foreseal.protocols.questions.hubverse import task_values
 from foreseal.protocols.questions.hubverse.config import TASKS, HubConfig
+from foreseal.protocols.questions.hubverse.model_output import TABLES
 from foreseal.protocols.questions.hubverse.observations import Observations, find_observations
 from foreseal.protocols.questions.hubverse.questions import baseline_among, most_usual, place_names
 from foreseal.protocols.questions.hubverse.task_values import NA, PLACE
@@ -23,8 +24,6 @@ from foreseal.support import limits
 from foreseal.support.errors import InputError, Problems, line_of
 from foreseal.support.paths import StrPath
 from foreseal.support.tables import column_key
-
-_TABLES = (".csv", ".parquet", ".arrow")
 
 # Each model's questions with its forecasts, by their ids.
 Entries = dict[str, dict[str, tuple[Question, Any]]]
@@ -75,7 +74,7 @@ def convert(
     keys = {"quantiles": levels, "optional": True, "details": details, "scale": rules.scale}
     status = "provisional" if provisional else "final"
     return Converted(
-        name=" ".join(config.admin.name.split()) or "hub",
+        name=config.admin.title,
         license="unknown",
         description="Converted from the files of a forecast hub.",
         rules=keys | {"baseline": baseline_among(entries), "hubverse": described},
@@ -95,7 +94,7 @@ def forecast_files(source: Path, config: HubConfig) -> list[Path]:
     if not source.is_dir():
         return [source]
     folder = config.admin.model_output_dir
-    inner = (path for path in (source / folder).glob("*/*") if path.suffix.lower() in _TABLES)
+    inner = (path for path in (source / folder).glob("*/*") if path.suffix.lower() in TABLES)
     if not (files := [*inner, *source.glob("forecasts.*")]):
         raise InputError(f"{source}: it has no {folder}/MODEL/ folders; name the files")
     return sorted(path for path in files if not path.name.startswith("."))

@@ -88,6 +88,10 @@ class Admin(msgspec.Struct):
     repository: Any = None
 
     @property
+    def title(self) -> str:
+        return " ".join(self.name.split()) or "hub"
+
+    @property
     def address(self) -> str | None:
         own = self.repository if isinstance(self.repository, dict) else {}
         path = f"{own.get('owner')}/{own.get('name')}"

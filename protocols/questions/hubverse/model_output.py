@@ -22,6 +22,8 @@ from foreseal.support.errors import InputError, Problems, line_in_words
 from foreseal.support.number_columns import NumberColumn
 from foreseal.support.tables import NoHeader, column_key
 
+# The endings of a hub's files.
+TABLES = (".csv", ".parquet", ".arrow")
 MODEL = "model_id"
 OUTPUT_TYPE, _PART, _VALUE = HUB_OUTPUT
 # Our type of question for each of a hub's output types.
