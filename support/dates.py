@@ -61,7 +61,7 @@ def parse_time(value: object) -> datetime:
     if zone := _ZONE_NAME.search(text):
         raise ValueError(
             f"{value!r} cannot be read ({zone[1].upper()} is a zone's short name, and those are not "
-            "unique); write its offset from UTC, as in 2027-05-03 18:00+02:00"
+            "unique); write it as YYYY-MM-DD with its offset from UTC, as in 2027-05-03 18:00+02:00"
         )
     # The time of day is not left to dateutil, which takes GMT+3 for three hours behind UTC.
     time = _TIME.search(text)

@@ -7,7 +7,7 @@ From format 3 on, in the first release in which a round is open:
 2. It names the lineage's organiser. Unless it is synthetic, the lineage must have one.
 3. Unless it is synthetic, it says from when each outcome may be known.
 4. If a question may be skipped, some forecast stands in for it: one that needs no skill, or else
-   that of a baseline.
+   that of a baseline. Under the forecast hubs' rule nothing stands in, so that needs none.
 5. It asks nothing that another round asks too, and whose outcome may be known before it closes.
 
 And for as long as such a round is open:
@@ -23,7 +23,7 @@ from datetime import datetime
 from foreseal.release.corrections import amendment_of
 from foreseal.release.organisers import organisers
 from foreseal.release.reader import Release
-from foreseal.schemas.recipe import is_same_key
+from foreseal.schemas.recipe import HUB_RULE, is_same_key
 from foreseal.schemas.rounds import round_scope
 from foreseal.support.earlier_states import changed_keys
 
@@ -114,7 +114,7 @@ def _unstated(release: Release, name: str, organiser: str | None) -> Iterator[st
         yield "names another `organiser` than its lineage has; `resolve --hand-over` changes that"
     if is_real and not all(protocol.known_from(recipe, each) for each in questions):
         yield _NO_TIME
-    if protocol.may_skip(recipe):
+    if protocol.may_skip(recipe) and recipe.dataset.rank_by != HUB_RULE:
         unguessed = (each for each in questions if protocol.if_missing(recipe, each, False) is None)
         if not all(protocol.baseline(recipe, each) for each in unguessed):
             yield _NO_BASELINE

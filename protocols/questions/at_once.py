@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
+from foreseal.protocols.questions.hubverse.task_values import is_hub_header
 from foreseal.protocols.questions.recipe import QuestionsRecipe, Settings
 from foreseal.protocols.questions.records import Question
 from foreseal.schemas.rules import EntryFile, ReadAtOnce
@@ -13,8 +14,6 @@ from foreseal.support.errors import InputError
 from foreseal.support.rows import columnar_kind, read_rows
 from foreseal.support.tables import column_key
 
-# The columns by which a hub's table of forecasts is known.
-HUB_OUTPUT = ("output_type", "output_type_id", "value")
 # Below these, loading Arrow takes longer than going row by row.
 _LARGE_BYTES = 512 * 1024
 _MANY_QUANTILES = 20_000
@@ -44,13 +43,6 @@ def as_arrow(rules: Settings, forecasts: Sequence[tuple[Question, Any]]) -> Any:
     from foreseal.protocols.questions.large_entries import as_table
 
     return as_table(rules, forecasts)
-
-
-def is_hub_header(keys: Sequence[str], named: Mapping[str, str]) -> bool:
-    """`named` has the user's own names for some of a hub's columns."""
-    return all(
-        column_key(each) in keys or column_key(named.get(each, each)) in keys for each in HUB_OUTPUT
-    )
 
 
 def _has_hub_rows(file: EntryFile) -> bool:

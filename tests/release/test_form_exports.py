@@ -133,7 +133,7 @@ def test_what_is_no_export_of_this_round_or_an_unusable_one_is_told(paris):
 
 def test_a_teams_name_is_plain_and_two_names_do_not_become_one():
     files = ["Red Team.csv", "red-team (2).csv", "RED TEAM.csv.gz", "Réd team.xlsx"]
-    assert set(map(team_of_file, files)) == {"red-team"}
+    assert {team_of_file(each, "r1") for each in [*files, "r1-Red-Team.csv"]} == {"red-team"}
     names = list(map(team_name, ["Иван", "Пётр", "李明", "con", "!!!", "x" * 200, "x" * 201]))
     assert len(set(names)) == len(names)
     assert all(each.isascii() and len(each) < 100 and each != "con" for each in names)

@@ -53,12 +53,13 @@ class ForecastHub:
         for name, window in self._checkout.windows.items():
             own = self.job.config.rounds.get(name, RoundTable())
             deadline = own.deadline or window.deadline
+            closes = own.closes or deadline + span_of(self.source.closes_after)
+            # A hub does not say when its data appear. Without that, no roster may follow the close.
             known_after = self.source.known_after
-            known = own.known_from or (deadline + span_of(known_after) if known_after else None)
-            closes = deadline + span_of(self.source.closes_after)
+            known = own.known_from or (deadline + span_of(known_after) if known_after else closes)
             table = RoundTable(
                 deadline=deadline,
-                closes=min(closes, known or closes),
+                closes=min(closes, known),
                 known_from=known,
                 reveals=False,  # its teams' files are public from the start
                 plain=True,

@@ -56,13 +56,13 @@ def convert(
 
     asked, levels = _questions(found, order)
     questions = sorted(asked.values(), key=lambda each: each.id)
+    answers = observed.answers(questions) if observed else {}
     _require_known_places(found, questions, observed)
     details = tuple(sorted({name for each in questions for name in each.details}))
     rules = Settings(levels, True, details, scale="log" if scale == "log" else None)
     entries, invalid = _entries(found, asked, rules)
     if invalid and not skip_invalid:
         raise InputError("some forecasts are invalid; mend them, or pass --skip-invalid", *invalid)
-    answers = observed.answers(questions) if observed else {}
     if observed and not answers:
         shared = ", ".join(observed.shared) or "any column"
         raise InputError(f"{truth}: none of its rows matches a forecast on {shared}")
@@ -180,10 +180,10 @@ def _require_known_places(
             cause = task_values.unmatched_place(place, places, "of the other forecasts'")
         else:
             continue
-        raise InputError(
-            f"{found.first_row_of_place(place)}: {cause}",
-            f"to leave it out, pass --exclude {PLACE}={place}",
-        )
+        advice = f"to leave it out, pass --exclude {PLACE}={place}"
+        if observed and seen and places.isdisjoint(seen):
+            advice = f"{observed.path}: none of its rows matches a forecast on {PLACE}"
+        raise InputError(f"{found.first_row_of_place(place)}: {cause}", advice)
 
 
 def _entries(

@@ -11,13 +11,15 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from dateutil.relativedelta import relativedelta
+
 from foreseal.protocols.questions.hubverse import task_values
 from foreseal.protocols.questions.hubverse.config import (
     TASKS,
     Allowed,
     HubConfig,
     HubRound,
-    ModelTask,
+    TaskGroup,
 )
 from foreseal.protocols.questions.hubverse.model_output import TABLES, TYPE_OF
 from foreseal.protocols.questions.hubverse.questions import TaskColumns, baseline_among, place_names
@@ -42,6 +44,7 @@ class RoundWindow:
     name: str
     opens: datetime
     deadline: datetime
+    last_day: date
     rules: HubRound
 
 
@@ -63,21 +66,20 @@ class Checkout:
 
     @cached_property
     def windows(self) -> dict[str, RoundWindow]:
-        """By name, in the order of their deadlines."""
+        """Those that have something to ask, by name, in the order of their deadlines."""
         try:
-            found = [window for each in self.config.rounds for window in self._windows_of(each)]
+            windows = (window for each in self.config.rounds for window in self._windows_of(each))
+            found = [each for each in windows if any(self._tasks_of(each))]
         except (ValueError, OverflowError) as error:
             raise self._fault(error) from None
         return {each.name: each for each in sorted(found, key=lambda each: each.deadline)}
 
     def questions(self, round: str, levels: Levels) -> list[Question]:
         """All that a round allows, but for the past. `levels` are the recipe's."""
-        rules = self.windows[round].rules
         found: dict[str, Question] = {}
         try:
-            for model_task in rules.model_tasks:
-                for task in self._tasks(round, rules, model_task):
-                    found |= {each.id: each for each in self._asked(model_task, task, levels)}
+            for group, task in self._tasks_of(self.windows[round]):
+                found |= {each.id: each for each in self._asked(group, task, levels)}
         except (ValueError, OverflowError) as error:
             raise self._fault(error) from None
         return list(found.values())
@@ -134,7 +136,7 @@ class Checkout:
                 first, last = (origin + timedelta(int(days)) for days in (due.start, due.end))
             opens = datetime.combine(first, time.min, zone)
             deadline = datetime.combine(last, time(23, 59, 59), zone)
-            yield RoundWindow(name, opens.astimezone(UTC), deadline.astimezone(UTC), rules)
+            yield RoundWindow(name, opens.astimezone(UTC), deadline.astimezone(UTC), last, rules)
 
     def _values(self, rules: HubRound, column: str) -> set[str]:
         allowed = (each.task_ids.get(column, Allowed()) for each in rules.model_tasks)
@@ -144,48 +146,56 @@ class Checkout:
         kind = self.config.kinds.get(column, "text")
         return [task_values.by_value(column, kind, each) for each in allowed.values] or [NA]
 
-    def _tasks(self, round: str, rules: HubRound, model_task: ModelTask) -> Iterator[Task]:
-        choices = {name: self._read(name, each) for name, each in model_task.task_ids.items()}
-        column = rules.round_id if rules.round_id_from_variable else ROUND_ID
-        if round not in choices.get(column, [round]):
-            return
-        choices[column] = [round]
-        dates: list[str] = []
-        if self.config.kinds.get(HORIZON) == "number" and HORIZON in choices:
-            # What is past by the deadline cannot be proven to have been forecast.
-            choices[HORIZON] = [each for each in choices[HORIZON] if not each.startswith("-")]
-            dates = sorted(set(choices.pop(self.columns.date or "", ())) - {NA})
+    def _tasks_of(self, window: RoundWindow) -> Iterator[tuple[TaskGroup, Task]]:
+        for group in window.rules.model_tasks:
+            choices = {name: self._read(name, each) for name, each in group.task_ids.items()}
+            column = window.rules.round_id if window.rules.round_id_from_variable else ROUND_ID
+            if window.name in choices.get(column, [window.name]):
+                for about in self._combinations(window, group, choices | {column: [window.name]}):
+                    yield group, tuple(sorted(about.items()))
+
+    def _combinations(
+        self, window: RoundWindow, group: TaskGroup, choices: dict[str, list[str]]
+    ) -> Iterator[dict[str, str]]:
+        """But for those of the past, since no stamp can prove that they were forecast."""
+        unit = next((each.time_unit for each in group.target_metadata if each.time_unit), None)
+        step = timedelta(_STEPS.get(unit or "", _STEPS["week"]))
+        column = self.columns.date or ""
+        has_steps = self.config.kinds.get(HORIZON) == "number" and choices.get(HORIZON, [NA]) != [
+            NA
+        ]
+        dates = sorted(set(choices.pop(column, ())) - {NA}) if has_steps else []
         if math.prod(map(len, choices.values())) > limits.HUB_TASKS:
-            raise ValueError(f"{round} has more than the limit of {limits.HUB_TASKS:,} tasks")
+            raise ValueError(f"{window.name} has more than the limit of {limits.HUB_TASKS:,} tasks")
         for values in product(*choices.values()):
             about = {name: each for name, each in zip(choices, values, strict=True) if each != NA}
+            day = self._reached(about, unit) if has_steps and HORIZON in about else None
             if dates and HORIZON in about:
-                if (day := self._date_for(about, model_task, dates)) is None:
+                if day is None:
+                    raise ValueError(
+                        f"{column} can follow from the horizon only if a task has one other date, "
+                        "and its target a `time_unit` of day, week or month"
+                    )
+                # The last date that the hub lists within that step: its weeks may end on another day.
+                earlier = dates[: bisect_right(dates, day.isoformat())]
+                if not earlier or day - date.fromisoformat(earlier[-1]) >= step:
                     continue
-                about[str(self.columns.date)] = day
-            yield tuple(sorted(about.items()))
+                about[column] = earlier[-1]
+            day = date.fromisoformat(about[column]) if column in about else day
+            is_long_past = day is not None and window.last_day - day >= step
+            if not is_long_past and not about.get(HORIZON, "").startswith("-"):
+                yield about
 
-    def _date_for(
-        self, about: Mapping[str, str], model_task: ModelTask, dates: list[str]
-    ) -> str | None:
-        """The last date that the hub lists within the step that the horizon reaches, if any."""
-        unit = next((each.time_unit for each in model_task.target_metadata if each.time_unit), None)
+    def _reached(self, about: Mapping[str, str], unit: str | None) -> date | None:
+        """The day that a task's horizon reaches, if the hub tells from where and in what steps."""
         origins = [each for name, each in about.items() if self.config.kinds.get(name) == "date"]
         if unit not in _STEPS or len(origins) != 1:
-            raise ValueError(
-                f"{self.columns.date} can follow from the horizon only if a task has one other date, "
-                "and its target a `time_unit` of day, week or month"
-            )
-        from dateutil.relativedelta import relativedelta
-
+            return None
         steps: Any = {f"{unit}s": int(about[HORIZON])}
-        reached = date.fromisoformat(origins[0]) + relativedelta(**steps)
-        earlier = dates[: bisect_right(dates, reached.isoformat())]
-        is_near = earlier and (reached - date.fromisoformat(earlier[-1])).days < _STEPS[unit]
-        return earlier[-1] if is_near else None
+        return date.fromisoformat(origins[0]) + relativedelta(**steps)
 
-    def _asked(self, model_task: ModelTask, task: Task, usual: Levels) -> Iterator[Question]:
-        for output_type, rules in model_task.output_type.items():
+    def _asked(self, group: TaskGroup, task: Task, usual: Levels) -> Iterator[Question]:
+        for output_type, rules in group.output_type.items():
             if output_type in TYPE_OF:
                 own = _levels(rules.output_type_id) if output_type == "quantile" else usual
                 yield self.columns.question(

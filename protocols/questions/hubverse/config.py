@@ -54,13 +54,13 @@ class TargetMetadata(msgspec.Struct):
     target_keys: dict[str, str | list[str]] | None = None
 
 
-class ModelTask(msgspec.Struct):
+class TaskGroup(msgspec.Struct):
     task_ids: dict[str, Allowed] = msgspec.field(default_factory=dict)
     output_type: dict[str, OutputType] = msgspec.field(default_factory=dict)
     target_metadata: list[TargetMetadata] = msgspec.field(default_factory=list)
 
 
-class Window(msgspec.Struct):
+class SubmissionsDue(msgspec.Struct):
     """When forecasts are taken: two dates, or two numbers of days from a task column's date."""
 
     start: int | str
@@ -73,8 +73,8 @@ class HubRound(msgspec.Struct):
 
     round_id_from_variable: bool
     round_id: str
-    model_tasks: list[ModelTask]
-    submissions_due: Window | None = None
+    model_tasks: list[TaskGroup]
+    submissions_due: SubmissionsDue | None = None
 
 
 class _TasksFile(msgspec.Struct):
@@ -122,7 +122,7 @@ class HubConfig:
         return cls(rounds, beside("admin.json", Admin), beside("target-data.json", TargetData))
 
     @property
-    def tasks(self) -> Iterator[ModelTask]:
+    def tasks(self) -> Iterator[TaskGroup]:
         return (task for each in self.rounds for task in each.model_tasks)
 
     @cached_property

@@ -4,14 +4,20 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import isnan
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from foreseal.protocols.questions import cells, quantile_rows
-from foreseal.protocols.questions.at_once import HUB_OUTPUT, is_hub_header
-from foreseal.protocols.questions.hubverse.task_values import NA, hub_names, spelt
+from foreseal.protocols.questions.hubverse.task_values import (
+    HUB_OUTPUT,
+    NA,
+    hub_names,
+    is_hub_header,
+    spelt,
+)
 from foreseal.protocols.questions.quantile_rows import Floats
 from foreseal.protocols.questions.records import Question
 from foreseal.protocols.questions.types import TYPES
@@ -148,12 +154,14 @@ class ModelOutput:
         is_one_number = question.type in ("mean", "median")
         for row, code, value in self._cells(rows):
             part = f"the {question.type}" if is_one_number else self.parts.cells[code]
+            if question.type == "number" and not isnan(level := quantile_rows.level_or_nan(part)):
+                part = cells.decimal(level)
             line = self.lines[row]
             if part == NA:
                 problems.add(line, f"{question.id}: its {_PART} is empty; fill it in")
             elif part in values:
                 first = line_in_words(self.name, lines[part])
-                problems.add(line, f"{question.id}: {part} is repeated from {first}; keep one")
+                problems.add(line, f"{part} is repeated from {first}, for {question.id}; keep one")
             elif row in self.faults:
                 problems.add(line, f"{question.id}: {self.faults[row]}")
             values[part] = value

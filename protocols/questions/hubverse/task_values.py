@@ -5,7 +5,7 @@ A place is text, so `6` is not `06`.
 """
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Literal
@@ -15,6 +15,8 @@ from foreseal.support.dates import parse_day
 from foreseal.support.errors import excerpt
 from foreseal.support.tables import column_key
 
+# The columns by which a hub's table of forecasts is known.
+HUB_OUTPUT = ("output_type", "output_type_id", "value")
 NA = "NA"
 TARGET = "target"
 PLACE = "location"
@@ -30,6 +32,13 @@ _WHOLE_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.0+)?")
 _THREE_PARTS = re.compile(r"\w{1,4}[-/.]\w{1,9}[-/.]\d{1,4}\b")
 # What pandas and R call a column of row numbers.
 _INDEX = re.compile(r"unnamed\d+|indexlevel\d+")
+
+
+def is_hub_header(keys: Sequence[str], named: Mapping[str, str]) -> bool:
+    """`named` has the user's own names for some of a hub's columns."""
+    return all(
+        column_key(each) in keys or column_key(named.get(each, each)) in keys for each in HUB_OUTPUT
+    )
 
 
 def hub_names(written: Iterable[str], named: Mapping[str, str]) -> dict[str, str]:

@@ -31,7 +31,7 @@ class QuestionShape(Protocol):
     def quantiles(self) -> Levels: ...
 
 
-class Answered(Protocol):
+class ScoredCase(Protocol):
     """A question that is scored, with its Answer and an entry's forecast."""
 
     @property
@@ -219,7 +219,7 @@ class ForecastType(QuestionType):
         """What one forecast scores. A metric that is not defined for it is left out."""
 
     def all_values(
-        self, rules: Measuring, answered: Sequence[Answered]
+        self, rules: Measuring, answered: Sequence[ScoredCase]
     ) -> Mapping[str, list[float]] | None:
         """The same for many forecasts at once, where that is quicker and all have the same metrics."""
         return None
@@ -236,7 +236,7 @@ class ForecastType(QuestionType):
         rules: Measuring,
         figures: Mapping[str, Any],
         values: Mapping[str, Sequence[float]],
-        answered: Sequence[Answered],
+        answered: Sequence[ScoredCase],
     ) -> QuestionsResult:
         """An entry's result record.
 

@@ -7,13 +7,13 @@ from typing import Any, ClassVar
 
 from foreseal.protocols.questions import cells
 from foreseal.protocols.questions.types.base import (
-    Answered,
     AnswerType,
     ForecastType,
     Marking,
     Measuring,
     QuestionShape,
     QuestionsResult,
+    ScoredCase,
 )
 from foreseal.schemas.metrics import ACCURACY, BRIER, Definition, Metric, accuracy, brier
 from foreseal.schemas.probabilities import Probability, percent, probability
@@ -91,7 +91,7 @@ class Binary(ForecastType, AnswerType):
         rules: Measuring,
         figures: Mapping[str, Any],
         values: Mapping[str, Sequence[float]],
-        answered: Sequence[Answered],
+        answered: Sequence[ScoredCase],
     ) -> BinaryResult:
         return BinaryResult(**figures, infinite=values.get("log", ()).count(math.inf))
 

@@ -10,11 +10,11 @@ from typing import Any, ClassVar
 
 from foreseal.protocols.questions import cells
 from foreseal.protocols.questions.types.base import (
-    Answered,
     ForecastType,
     Measuring,
     QuestionShape,
     QuestionsResult,
+    ScoredCase,
     as_mapping,
 )
 from foreseal.protocols.questions.types.choice import RPS, Chances
@@ -89,7 +89,7 @@ class Cdf(ForecastType):
         rules: Measuring,
         figures: Mapping[str, Any],
         values: Mapping[str, Sequence[float]],
-        answered: Sequence[Answered],
+        answered: Sequence[ScoredCase],
     ) -> CdfResult:
         return CdfResult(**figures)
 

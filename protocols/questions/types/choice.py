@@ -10,12 +10,12 @@ from typing import Any, ClassVar
 
 from foreseal.protocols.questions import cells
 from foreseal.protocols.questions.types.base import (
-    Answered,
     AnswerType,
     ForecastType,
     Marking,
     Measuring,
     QuestionShape,
+    ScoredCase,
     as_mapping,
 )
 from foreseal.protocols.questions.types.binary import LOG, BinaryResult, surprise
@@ -155,7 +155,7 @@ class Choice(ForecastType, AnswerType):
         rules: Measuring,
         figures: Mapping[str, Any],
         values: Mapping[str, Sequence[float]],
-        answered: Sequence[Answered],
+        answered: Sequence[ScoredCase],
     ) -> ChoiceResult:
         return ChoiceResult(**figures, infinite=values.get("log", ()).count(math.inf))
 

@@ -19,11 +19,11 @@ from foreseal.protocols.questions import cells
 from foreseal.protocols.questions.types import quantities
 from foreseal.protocols.questions.types.base import (
     PLACES,
-    Answered,
     Levels,
     Measuring,
     QuestionShape,
     ScaledResult,
+    ScoredCase,
     as_mapping,
     levels_of,
     scale_of,
@@ -131,7 +131,7 @@ class Number(Quantity):
         return values
 
     def all_values(
-        self, rules: Measuring, answered: Sequence[Answered]
+        self, rules: Measuring, answered: Sequence[ScoredCase]
     ) -> Mapping[str, list[float]] | None:
         from foreseal.protocols.questions.types.quantile_scores import QuantileBlock
 
@@ -151,7 +151,7 @@ class Number(Quantity):
         rules: Measuring,
         figures: Mapping[str, Any],
         values: Mapping[str, Sequence[float]],
-        answered: Sequence[Answered],
+        answered: Sequence[ScoredCase],
     ) -> NumberResult:
         from foreseal.protocols.questions.types import quantile_scores
 

@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 from foreseal.protocols.questions import cells
 from foreseal.protocols.questions.types import quantities
 from foreseal.protocols.questions.types.base import (
-    Answered,
     Measuring,
     QuestionShape,
     QuestionsResult,
     ScaledResult,
+    ScoredCase,
     scale_of,
 )
 from foreseal.protocols.questions.types.quantities import AE_MEDIAN, Quantity
@@ -67,7 +67,7 @@ class Median(_Point):
         rules: Measuring,
         figures: Mapping[str, Any],
         values: Mapping[str, Sequence[float]],
-        answered: Sequence[Answered],
+        answered: Sequence[ScoredCase],
     ) -> MedianResult:
         return MedianResult(**figures, scale=scale_of(rules))
 
@@ -109,7 +109,7 @@ class Mean(_Point):
         rules: Measuring,
         figures: Mapping[str, Any],
         values: Mapping[str, Sequence[float]],
-        answered: Sequence[Answered],
+        answered: Sequence[ScoredCase],
     ) -> MeanResult:
         return MeanResult(**figures)
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foreseal.protocols.questions import cells
-from foreseal.protocols.questions.types.base import PLACES, Answered, Levels, Measuring
+from foreseal.protocols.questions.types.base import PLACES, Levels, Measuring, ScoredCase
 
 # Each entry is scored against the same answers.
 _as_number = lru_cache(maxsize=65_536)(float)
@@ -24,7 +24,7 @@ class QuantileBlock:
     errors: NDArray[np.float64]
 
     @classmethod
-    def of(cls, rules: Measuring, answered: Sequence[Answered]) -> "list[QuantileBlock]":
+    def of(cls, rules: Measuring, answered: Sequence[ScoredCase]) -> "list[QuantileBlock]":
         kinds = sorted({each.question.quantiles for each in answered})
         blocks = []
         for own in kinds:

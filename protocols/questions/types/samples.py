@@ -5,10 +5,10 @@ from typing import Any, ClassVar
 
 from foreseal.protocols.questions.types import quantities
 from foreseal.protocols.questions.types.base import (
-    Answered,
     Measuring,
     QuestionShape,
     ScaledResult,
+    ScoredCase,
     scale_of,
 )
 from foreseal.protocols.questions.types.quantities import CRPS, SHOWN_LEVELS, Numbers, Quantity
@@ -56,7 +56,7 @@ class Samples(Quantity):
         rules: Measuring,
         figures: Mapping[str, Any],
         values: Mapping[str, Sequence[float]],
-        answered: Sequence[Answered],
+        answered: Sequence[ScoredCase],
     ) -> SamplesResult:
         return SamplesResult(**figures, scale=scale_of(rules))
 

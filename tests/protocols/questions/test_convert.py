@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from helpers.forecast_hubs import scored_alike
 from helpers.releases import read_rows, replace_in
 
 import foreseal
@@ -15,7 +16,7 @@ OUTPUT = """reference_date,location,horizon,target,target_end_date,output_type,o
 2030-01-05,01,NA,trend,NA,pmf,flat,0.5
 2030-01-05,01,NA,trend,NA,pmf,down,0.1
 2030-01-05,01,NA,trend,NA,pmf,up,0.4
-2030-01-05,01,0,cases,2030-01-05,sample,s1,12
+2030-01-05,01,0,cases,2030-01-05,mode,NA,12
 """
 ORACLE = """as_of,location,target,target_end_date,output_type,output_type_id,oracle_value
 2030-01-19,01,cases,2030-01-05,quantile,NA,30
@@ -57,7 +58,7 @@ def results(folder, model, **options):
 
 def test_a_hub_is_scored_against_its_latest_observations(hub_folder, cli, tmp_path):
     said = cli("convert", "hubverse", hub_folder, "-o", tmp_path / "out").out
-    assert "output type sample are left out: 1" in said
+    assert "output type mode are left out: 1" in said
     got = results(tmp_path, "lab-model")
     number, choice = got["questions/number"], got["questions/choice"]
     assert (number.wis, number.scored, number.open) == (0.25 * 20 + 0.75 * 10, 1, 1)
@@ -155,7 +156,7 @@ def test_forecastbench_asks_a_series_by_date_and_a_market_once(tmp_path):
         ("left out, as combinations of two questions: 1",),
     )
     got = results(tmp_path, "Lab.m_1", allow_missing=True)["questions/binary"]
-    assert (got.brier, got.provisional, got.open) == (pytest.approx((0.04 + 0.01) / 2), 1, 1)
+    assert (got.brier, got.provisional, got.open) == (pytest.approx(0.04), 0, 2)
     assert read_rows(tmp_path / "release/questions.jsonl")[0]["text"] == "Up by 2030-02-01?"
     with pytest.raises(foreseal.InputError, match="--provisional does not apply"):
         foreseal.convert("forecastbench", [tmp_path], tmp_path / "other", provisional=True)
@@ -168,6 +169,29 @@ def test_a_model_whose_file_differs_is_not_silently_asked_other_questions(hub_fo
         foreseal.InputError, match=r"other.csv:2: only some forecasts have the column 'note'"
     ):
         foreseal.convert("hubverse", [hub_folder, other], tmp_path / "out")
-    other.write_text(OUTPUT.replace("2030-01-05", "1/5/2030"))
+    other.write_text(OUTPUT.replace("2030-01-05", "2030-05-01"))
     report = foreseal.convert("hubverse", [hub_folder, other], tmp_path / "out")
     assert any(each.startswith("other shares no task") for each in report.warnings)
+
+
+def test_forecastbench_weighs_its_markets_and_its_data_sets_alike(tmp_path):
+    market = {"source": "new", "question": "?", "resolution_dates": "N/A"}
+    market["market_info_resolution_criteria"] = "By the count."
+    series = {"id": "s", "source": "fred", "question": "?", "resolution_dates": ["2030-02-01"]}
+    questions = [market | {"id": id} for id in "abc"] + [series]
+    resolutions = [
+        each | {"resolution_date": "2030-02-01", "resolved": True, "resolved_to": each is series}
+        for each in questions
+    ]
+    resolutions = [each | {"resolved_to": float(each["resolved_to"])} for each in resolutions]
+    about = {"forecast_due_date": "2030-01-01"}
+    for name in ("2030-01-01-llm", "latest-llm"):
+        (tmp_path / f"{name}.json").write_text(json.dumps(about | {"questions": questions}))
+    (tmp_path / "latest-human.json").write_text("2030-01-01-llm.json")
+    (tmp_path / "resolved.json").write_text(json.dumps(about | {"resolutions": resolutions}))
+    foreseal.convert("forecastbench", [tmp_path], tmp_path / "out")
+    assert results(tmp_path, "always-0", scope="market")["questions/binary"].scored == 3
+    entry = tmp_path / "out/submissions/always-0.jsonl"
+    got = scored_alike(tmp_path / "release", entry)["questions/binary"]
+    assert (got.brier, got.overall) == (0.25, 0.5)
+    assert "By the count." in (tmp_path / "release/questions.jsonl").read_text()

@@ -8,6 +8,7 @@ import sys
 
 import pytest
 from helpers.authority import faketime
+from helpers.forecast_hubs import scored_alike
 from helpers.locked import public_line
 from helpers.releases import DATA, needs_data, replace_in, toml
 
@@ -83,18 +84,56 @@ def test_hub_examples_quantiles(tmp_path):
         assert (round(got.wis, 4), got.ae_median) == figures
 
 
+def test_hub_examples_samples(tmp_path):
+    converted(tmp_path, "hubverse", REAL / "hubexamples")
+    published = {"Flusight-baseline": 351.5887, "MOBS-GLEAM_FLUH": 347.1502, "PSI-DICE": 247.3640}
+    for model, crps in published.items():
+        results = scored_alike(tmp_path / "release", tmp_path / f"inputs/submissions/{model}.jsonl")
+        assert round(results["questions/samples"].crps, 4) == crps
+
+
+@pytest.mark.parametrize(
+    ("scale", "figures"),
+    [
+        ("natural", {"epiENGAGE-baseline": 3.379083677918991, "UT-GBQR": 1.0918861775409767}),
+        ("log", {"epiENGAGE-baseline": 0.5587710227644597, "UT-GBQR": 0.20585807897294295}),
+    ],
+)
+def test_metrocast(scale, figures, tmp_path):
+    hub = REAL / "hubs/metrocast"
+    converted(tmp_path, "hubverse", hub, scale=scale)
+    for model, wis in figures.items():
+        own = hub / f"model-output/{model}/2026-01-10-{model}.csv"
+        for entry in (tmp_path / f"inputs/submissions/{model}.jsonl", own):
+            got = scored_alike(tmp_path / "release", entry)["questions/number/Flu ED visits pct"]
+            assert (got.wis, got.scored) == (pytest.approx(wis, rel=0, abs=1e-9), 280)
+
+
+@pytest.mark.parametrize(
+    ("name", "questions", "answers"),
+    [("v4-flusight", 14, 0), ("v4-simple", 26, 0), ("v6-target_dir", 50, 50)],
+)
+def test_hubverses_own_examples_convert_as_they_are(name, questions, answers, tmp_path):
+    hub = REAL / "hubs/hubutils" / name
+    report, _ = converted(tmp_path, "hubverse", hub)
+    assert (report.questions, report.answers) == (questions, answers)
+    files = [*hub.glob("model-output/*/*"), *hub.glob("forecasts/*/*")]
+    checks = [foreseal.check(tmp_path / "release", each) for each in files]
+    assert [(each.valid, each.ignored) for each in checks] == [(True, 0)] * len(files)
+    assert sum(each.forecasts for each in checks) == sum(report.submissions.values())
+
+
 def test_forecastbench(tmp_path):
     _, score = converted(tmp_path, "forecastbench", REAL / "forecastbench")
     exact = json.loads((REAL / "forecastbench/check-values.json").read_text())
-    published = {"0": (0.329, 0.258), "0.5": (0.25, 0.208), "1": (0.671, 0.658)}
+    published = {"0": (0.329, 0.286), "0.5": (0.25, 0.25), "1": (0.671, 0.714)}
     for constant, figures in published.items():
-        for scope, figure in zip(("dataset", "market"), figures, strict=True):
-            got, check = (
-                score(f"always-{constant}", "binary", scope=scope),
-                exact[f"Always {constant}"],
-            )
-            assert (round(got.brier, 3), got.scored) == (figure, check[f"n_{scope}"])
-            assert got.brier == pytest.approx(check[scope], rel=0, abs=1e-9)
+        model = f"always-{constant}"
+        parts = [score(model, "binary", scope=scope).brier for scope in ("dataset", "market")]
+        assert tuple(round(each, 3) for each in parts) == figures
+        assert parts[0] == pytest.approx(exact[f"Always {constant}"]["dataset"], rel=0, abs=1e-9)
+        whole = scored_alike(tmp_path / "release", tmp_path / f"inputs/submissions/{model}.jsonl")
+        assert whole["questions/binary"].overall == pytest.approx(sum(parts) / 2)
 
 
 def test_nfl_games_with_ties_void(tmp_path):

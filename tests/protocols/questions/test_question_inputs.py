@@ -155,7 +155,7 @@ def test_a_number_has_one_stored_spelling(written, stored, tmp_path):
         ("rain?,", "rain?,a|b", "q:2: 01: a binary question has no options"),
         ("true", "maybe", "q:3: 1: ordered: 'maybe' is neither"),
         ("2027-01-16", "16/01/2027", "q:2: 01: round: '16/01/2027' is not a name"),
-        ("id,type,text", "id,type,prompt", "q:1: it lacks the columns 'id' and 'text'"),
+        ("id,type,text", "id,type,prompt", "q:1: it lacks the column 'text'"),
         ("01,yes", "001,yes", "a:2: there is no question '001'; did you mean '01'"),
         ("01,yes", "01,1.5", "a:2: 01: '1.5' is not yes, no, or a fraction"),
         ('"[0,5]",final', "nine,final", "a:3: 1: 'nine' is not an option"),

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from array import array
 from math import inf, log
 from types import SimpleNamespace
 
@@ -9,8 +10,7 @@ import pytest
 from helpers.releases import ROOT
 from pytest import approx
 
-from foreseal.protocols.questions.types import TYPES
-from foreseal.protocols.questions.types.number import coverage
+from foreseal.protocols.questions.types import TYPES, quantile_scores
 
 A_NEW_TYPE = """
 import sys
@@ -35,19 +35,19 @@ class Word(ForecastType):
     def stored_answer(self, question, value):
         return value.lower()
 
-    def read_forecast(self, levels, question, key, value):
+    def read_forecast(self, rules, question, key, value):
         return value.lower()
 
-    def values(self, levels, question, answer, forecast):
+    def values(self, rules, question, answer, forecast):
         return {"exact": float(forecast == answer)}
 
-    def result(self, levels, figures, values, answered):
+    def result(self, rules, figures, values, answered):
         return WordResult(**figures)
 
-    def headings(self, levels, question):
+    def headings(self, rules, question):
         return ("Word",)
 
-    def spell_forecast(self, levels, forecast):
+    def spell_forecast(self, rules, question, forecast):
         return [forecast]
 
 
@@ -96,8 +96,26 @@ LEVELS = 0.1, 0.25, 0.5, 0.75, 0.9
 
 
 def scores(type, answer, forecast, levels=LEVELS, ordered=False):
-    question = SimpleNamespace(type=type, options=("a", "b", "c"), ordered=ordered)
-    return TYPES[type].values(levels, question, answer, forecast)
+    question = SimpleNamespace(type=type, options=("a", "b", "c"), ordered=ordered, quantiles=())
+    rules = SimpleNamespace(quantiles=levels, scale=None)
+    return TYPES[type].values(rules, question, answer, forecast)
+
+
+def blocks(*cases, scale=None):
+    """From each forecast's own levels, if it has any, its quantiles and its outcome."""
+    scored = [
+        SimpleNamespace(
+            question=SimpleNamespace(quantiles=own),
+            forecast=array("d", quantiles),
+            answer=SimpleNamespace(answer=str(outcome)),
+        )
+        for own, quantiles, outcome in cases
+    ]
+    return quantile_scores.QuantileBlock.of(SimpleNamespace(quantiles=LEVELS, scale=scale), scored)
+
+
+def coverage(levels, cases):
+    return quantile_scores.coverage(blocks(*((levels, *each) for each in cases)))
 
 
 @pytest.mark.unit
@@ -141,6 +159,35 @@ def test_an_interval_holds_its_ends():
 @pytest.mark.unit
 def test_levels_find_their_mirrors_despite_rounding_and_one_without_is_passed_over():
     assert coverage((0.07, 0.2, 0.93), [((1, 2, 3), 2)]) == {"0.86": 1}
+
+
+@pytest.mark.unit
+def test_forecasts_with_different_levels_pool_their_coverage_and_their_parts():
+    both = blocks(
+        ((), (1, 2, 4, 8, 16), 0.5),
+        ((), (1, 2, 4, 8, 16), 4.25),
+        ((0.25, 0.75), (2, 8), 8.5),
+        ((0.25, 0.75), (2, 8), 8),
+    )
+    assert quantile_scores.coverage(both) == {"0.5": 2 / 4, "0.8": 1 / 2}
+    dispersion = 2 * (0.2 * 15 + 0.5 * 6) / 5 + 2 * (0.5 * 6) / 2
+    over = (2 * 0.5 + 2 * 1.5 + 3.5) / 5
+    under = 0.25 / 5 + 2 * 0.5 / 2
+    assert quantile_scores.parts(both) == approx([each / 4 for each in (dispersion, over, under)])
+    assert quantile_scores.parts([*both, *blocks(((0.25, 0.5), (1, 2), 3))]) == []
+
+
+@pytest.mark.unit
+def test_the_log_scale_takes_the_quantiles_and_the_outcome_alike():
+    expected = {"wis": 2 * (0.25 * log(2) + 0.25 * log(4)) / 3, "ae_median": 0}
+    levels = 0.25, 0.5, 0.75
+    [block] = blocks((levels, (0, 1, 7), 1), scale="log")
+    assert {name: value for name, [value] in block.values().items()} == approx(expected)
+    rules = SimpleNamespace(quantiles=levels, scale="log")
+    question = SimpleNamespace(quantiles=())
+    assert TYPES["number"].values(rules, question, "1", (0, 1, 7)) == approx(expected)
+    sampled = TYPES["number"].read_forecast(rules, question, "samples", [0, 3])
+    assert TYPES["number"].values(rules, question, "1", sampled)["crps"] == approx(log(2) / 2)
 
 
 @pytest.mark.unit
