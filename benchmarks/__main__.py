@@ -1,6 +1,7 @@
 """`make bench`: each piece of work beside its peers, on two cores."""
 
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -16,6 +17,7 @@ import bagit
 import foreseal
 from benchmarks.contest import Contest
 from benchmarks.forecast_hub import require_same_figures, write_hub
+from benchmarks.hub_files import WEEKS, as_long_table, require_same_wis, rows_in, write_hub_files
 from benchmarks.own_data import DOCUMENTS, JOIN, ROWS, write_documents, write_tables
 from benchmarks.pairs import HEADING, Pair, Peer, Timed, command, compare, timed, watch
 from benchmarks.searching import Searches
@@ -93,6 +95,43 @@ class Bench:
         pairs = compare("Standings for a hub", ours, peers, self._runs)
         require_same_figures(page, json.loads(subprocess.check_output(script)))
         return pairs
+
+    def hubverse(self) -> Iterator[Pair | str]:
+        hub = write_hub_files(self._scratch / "hub-files")
+        scripts = {name: (PYTHON, HERE / f"{name}_hub.py", hub) for name in ("pandas", "polars")}
+        peers = {
+            "pandas": Peer(command(*scripts["pandas"]), 1.5),
+            "polars": Peer(command(*scripts["polars"]), math.inf),
+        }
+
+        def ours() -> float:
+            return sum(command(FORESEAL, *words)() for words in self._to_its_page(hub))
+
+        yield from compare("From a hub's files to its page", ours, peers, self._runs)
+        for script in scripts.values():
+            require_same_wis(
+                self._scratch / "path/page", json.loads(subprocess.check_output(script))
+            )
+
+        recipe, (entry,) = write_hub(self._scratch / "long", entries=1)
+        foreseal.build(recipe, release := self._scratch / "long-release")
+        long = command(FORESEAL, "score", release, as_long_table(entry))
+        peers = {"The same as JSON Lines": Peer(command(FORESEAL, "score", release, entry), 1)}
+        yield from compare("`score` of a long CSV", long, peers, self._runs)
+
+        yield "\n| Work | Rows | Time | Peak memory |\n|---|--:|--:|--:|"
+        season = write_hub_files(self._scratch / "season", 3 * WEEKS)
+        for folder, weeks in ((hub, WEEKS), (season, 3 * WEEKS)):
+            for words in self._to_its_page(folder):
+                yield _watched(words, rows_in(weeks))
+
+    def _to_its_page(self, hub: Path) -> Iterator[Sequence[object]]:
+        """The three commands. Each must have run before the next is asked for."""
+        shutil.rmtree(out := self._scratch / "path", ignore_errors=True)
+        yield "convert", "hubverse", hub, "-o", out / "inputs"
+        yield "build", out / "inputs/recipe.toml", "-o", out / "release"
+        entries = sorted((out / "inputs/submissions").iterdir())
+        yield "leaderboard", out / "release", *entries, "-o", out / "page"
 
     def help(self) -> list[Pair]:
         peers = {"`import typer`": Peer(command(PYTHON, "-c", "import typer"), 2.5)}
@@ -254,6 +293,7 @@ def main() -> None:
         "hub",
         "help",
         "tables",
+        "hubverse",
         "memory",
     ]
     parser = ArgumentParser(prog="python -m benchmarks", description=__doc__)

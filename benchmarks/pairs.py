@@ -1,5 +1,6 @@
 """Timing our work and its peers' in turn, and watching a command's memory."""
 
+import math
 import subprocess
 import time
 from collections.abc import Callable, Mapping
@@ -40,7 +41,7 @@ class Pair:
             f"{self.ours:.3g} s",
             f"{self.theirs:.3g} s",
             f"{self.ratio:.2g}",
-            f"{self.most:.2g}",
+            f"{self.most:.2g}" if math.isfinite(self.most) else "",
         )
         return f"| {' | '.join((self.work, self.peer, *cells))}{'' if self.holds else ', missed'} |"
 

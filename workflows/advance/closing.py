@@ -70,7 +70,9 @@ def close_round(job: AdvanceJob, head: Head, period: str) -> None:
         if not is_urgent:
             job.warnings.append(f"{lack}, so the roster waits until {spell_time(halfway)}")
             return
-        job.losses.append(f"{lack}, and its roster could wait no longer")
+        is_up_to_date = is_fetched and job.config.outcome.fetch
+        notes = job.warnings if is_up_to_date else job.losses
+        notes.append(f"{lack}, and its roster could wait no longer")
     hand_ins, state = head.inbox.read(period, skip_unfetched=is_urgent)
     forms = own_forms(job, head, period)
     sifted = sift_for(job, head, period, [*hand_ins, *forms, *of_the_hub])

@@ -48,9 +48,11 @@ class ForecastHub:
 
     @cached_property
     def rounds(self) -> list[ComingRound]:
-        """All of `tasks.json`'s. Each is announced when the hub begins to take its forecasts."""
+        """Those of `tasks.json`. Each is announced when the hub begins to take its forecasts."""
         rounds = []
         for name, window in self._checkout.windows.items():
+            if not self.job.config.more_rounds and name not in self.job.config.rounds:
+                continue
             own = self.job.config.rounds.get(name, RoundTable())
             deadline = own.deadline or window.deadline
             closes = own.closes or deadline + span_of(self.source.closes_after)

@@ -214,6 +214,9 @@ def test_metrocasts_round_is_replayed_as_a_live_one(tsa, tmp_path):
     opened = at("2026-01-05 12:00:00", "advance", "advance.toml")
     assert opened["open"] == {"2026-01-10": "2026-01-12T04:59:59Z"}
 
+    # The copy has the files of this round alone, so no later one is opened.
+    config = tmp_path / "advance.toml"
+    config.write_text("more_rounds = false\n" + config.read_text())
     shutil.copytree(real / "model-output", tmp_path / "hub/model-output")
     [closed] = at("2026-01-12 07:00:00", "advance", "advance.toml")["closed"]
     assert (len(closed["teams"]), closed["refused"]) == (11, {})
