@@ -63,6 +63,7 @@ nav:
   - Run a contest:
       - docs/maintainer.md
       - docs/schedule.md
+      - docs/forecast-hub.md
       - docs/leaderboard.md
   - Take part:
       - docs/plain-entries.md

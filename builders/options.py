@@ -21,8 +21,8 @@ class InitOptions(TypedDict, total=False):
             papers.
         draft: The id of a field. A model drafts its codebook, which lists its directions.
         terms: Words that put a paper in that field. By default, the words of its id.
-        sources: Your table of questions, to start a weekly contest from it. Or papers for the
-            draft, in place of the recipe's own.
+        sources: Your table of questions or a forecast hub's checkout, to start a contest from it.
+            Or papers for the draft, in place of the recipe's own.
         rehearsal: Set that contest up to be tried offline, with `practice-authority practice.pem`.
         model: The model that drafts.
     """

@@ -23,6 +23,15 @@ _WAYS = {
     "letter": "its letter from A",
     "index": "its index from 0, or as its letter from A",
 }
+# The guide's rows for the types that few releases have.
+_FURTHER_TYPES = {
+    "samples": "`samples`: a list of numbers | `crps`: the mean of abs(x - y), less half that of "
+    "abs(x - x') over all pairs",
+    "mean": "`mean`: a number | `se_mean`: the squared error",
+    "median": "`median`: a number | `ae_median`: the absolute error",
+    "cdf": "`cdf`: the chance of not exceeding each of its `options` | `rps`: the sum of their "
+    "squared errors",
+}
 
 
 def card(recipe: QuestionsRecipe, questions: Sequence[Question], answers: Sequence[Answer]) -> Card:
@@ -49,12 +58,25 @@ def card(recipe: QuestionsRecipe, questions: Sequence[Question], answers: Sequen
         about += "\n" + template(name, __package__, scopes=scopes, commitment=rules.commitment)
     about += _corrections(rules)
     if not is_a_test:
-        return Card(about, _files(rules), guide=template("guide.md", __package__))
+        return Card(about, _files(rules), guide=_guide(rules, questions))
     marking = "\n".join(f"- {each}" for each in _marking(rules, types))
     guide = template(
         "guide-answers.md", __package__, rules=f"They are read by these rules:\n\n{marking}"
     )
     return Card(about, _files(rules), guide=guide, submission="answers.csv")
+
+
+def _guide(rules: Settings, questions: Sequence[Question]) -> str:
+    types = {each.type for each in questions}
+    rows = (f"| `{name}` | {row} |\n" for name, row in _FURTHER_TYPES.items() if name in types)
+    sentences = ""
+    if any(each.unit for each in questions):
+        sentences += " Each `unit` is scored apart."
+    if rules.scale == "log":
+        sentences += " Each number x, but for a mean, is scored as ln(1 + x)."
+    if rules.hubverse:
+        sentences += " A team's file in the forecast hub's own format is a submission too."
+    return template("guide.md", __package__, further_types="".join(rows), further_rules=sentences)
 
 
 def _corrections(rules: Settings) -> str:

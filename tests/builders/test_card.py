@@ -141,3 +141,16 @@ def test_a_file_that_cannot_be_carried_is_refused(name, tmp_path):
     present = [] if name.startswith(("/", "absent")) else [name]
     with pytest.raises(foreseal.InputError, match=r"recipe\.toml: dataset\.files: "):
         foreseal.build(with_files(tmp_path / "inputs", present, [name]), tmp_path / "release")
+
+
+def test_the_cards_program_answers_each_type_of_number(tmp_path):
+    questions = [{"id": type, "type": type, "text": "?"} for type in ("samples", "mean", "median")]
+    questions += [
+        {"id": "cdf", "type": "cdf", "text": "?", "options": "1|5"},
+        {"id": "own", "type": "number", "text": "?", "quantiles": "0.25|0.75", "unit": "kg"},
+    ]
+    answers = [{"id": each["id"], "answer": 3} for each in questions]
+    release = make_questions_release(tmp_path, questions, answers, scale="log")
+    assert all(words in card(release) for words in ("`se_mean`", "ln(1 + x)", "Each `unit`"))
+    said = follow(release, tmp_path, "python ", "foreseal score")
+    assert all(f"questions/{each['type']}" in said for each in questions)
