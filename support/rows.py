@@ -147,7 +147,8 @@ class Text:
     @property
     def is_json_lines(self) -> bool:
         """Whether it has an object on each line, rather than one in all or objects that span lines."""
-        first, line_end, _ = self.head.partition(b"\n")
+        line_end = self.head.find(b"\n") + 1
+        first = self.head[:line_end]
         spans_lines = first.startswith(b"{") and first.rstrip().endswith((b"{", b"[", b",", b":"))
         return bool(line_end and _OPENS_OBJECT.match(self.start)) and not spans_lines
 

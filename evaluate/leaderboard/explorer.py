@@ -1,7 +1,10 @@
 """The data behind the page's script: every question, what each entry said, and the charts."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import repeat
 from typing import Any
+
+import numpy as np
 
 from foreseal.evaluate.leaderboard.admission import Scored
 from foreseal.evaluate.leaderboard.boards import Tally
@@ -13,6 +16,7 @@ from foreseal.evaluate.scoring import Scoring
 from foreseal.evaluate.sheets import Column, Sheet
 from foreseal.schemas.rounds import round_scope
 from foreseal.support import canonical
+from foreseal.support.digits import significant
 from foreseal.support.text import visible
 
 
@@ -81,9 +85,8 @@ def _sheet(
 def _values(column: Column, asked: Mapping[str, Any]) -> str:
     """As `_short` spells each, in one call for them all."""
     values = dict(zip(column.ids, column.values, strict=True))
-    ordered = list(map(values.get, asked))
-    form = ",".join(["%.0s" if each is None else "%.5g" for each in ordered])
-    return (form % tuple(ordered)).replace("inf", "Infinity")
+    ordered = np.fromiter(map(values.get, asked, repeat(np.nan)), np.float64, len(asked))
+    return significant(ordered, 5).replace("inf", "Infinity")
 
 
 def _table(table: Table, tables: Sequence[Table], tally: Tally) -> dict[str, Any]:

@@ -65,7 +65,8 @@ def _json_lines(
         table.validate(full=True)
     except pa.ArrowInvalid:
         return None
-    if table.num_rows != file.data.count(b"\n") + (not file.data.endswith(b"\n")):
+    line_ends = np.count_nonzero(np.frombuffer(file.data, np.uint8) == ord("\n"))
+    if table.num_rows != line_ends + (not file.data.endswith(b"\n")):
         return None
     columns = {name: table[name].chunk(0) for name in table.column_names}
     return ColumnTable(file.name, columns, range(1, table.num_rows + 1), dict)

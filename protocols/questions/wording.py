@@ -10,7 +10,6 @@ from foreseal.protocols.questions.rules import type_of_task, unit_of_task
 from foreseal.protocols.questions.submissions import as_forecast
 from foreseal.protocols.questions.types import TYPES
 from foreseal.protocols.questions.types.base import AnswerType, ForecastType
-from foreseal.protocols.questions.types.number import spell_many
 from foreseal.release.reader import Release
 from foreseal.schemas.metrics import Definition
 from foreseal.schemas.plain_answers import PlainAnswer
@@ -93,6 +92,8 @@ class QuestionsWording(Wording):
     ) -> Mapping[str, str]:
         if {(each.type, each.quantiles) for each in asked.values()} != {("number", ())}:
             return super().forecast_lines(asked, forecasts)
+        from foreseal.protocols.questions.types.quantile_texts import spell_many  # with NumPy
+
         ids = list(filter(forecasts.__contains__, asked))
         lines = spell_many(self._rules.quantiles, list(map(forecasts.__getitem__, ids)))
         return dict(zip(ids, lines, strict=True))

@@ -10,7 +10,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise, repeat
-from operator import itemgetter, mul, sub
+from operator import mul, sub
 from typing import Any, ClassVar
 
 from msgspec import UNSET, UnsetType
@@ -178,19 +178,13 @@ class Number(Quantity):
 
     def headings(self, rules: Measuring, question: QuestionShape) -> tuple[str, ...]:
         levels = levels_of(rules, question)
-        return tuple(quantities.heading_of(levels[place]) for place in _shown_places(levels))
+        return tuple(quantities.heading_of(levels[place]) for place in shown_places(levels))
 
     def spell_forecast(
         self, rules: Measuring, question: QuestionShape, forecast: Numbers
     ) -> list[str]:
-        places = _shown_places(levels_of(rules, question))
+        places = shown_places(levels_of(rules, question))
         return quantities.rounded([forecast[place] for place in places])
-
-
-def spell_many(levels: Levels, forecasts: Sequence[Numbers]) -> list[str]:
-    """What `spell_forecast` gives for each, with tabs between. It goes by the column."""
-    columns = (list(map(itemgetter(place), forecasts)) for place in _shown_places(levels))
-    return list(map("\t".join, zip(*map(quantities.rounded, columns), strict=True)))
 
 
 @cache
@@ -240,7 +234,7 @@ def _slopes(levels: Levels, first_above: int) -> tuple[float, ...]:
 
 
 @cache
-def _shown_places(levels: Levels) -> list[int]:
+def shown_places(levels: Levels) -> list[int]:
     shown = quantities.SHOWN_LEVELS
     nearest = (min(levels, key=lambda level: abs(level - each)) for each in shown)
     return sorted(set(map(levels.index, nearest)))

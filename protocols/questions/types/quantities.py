@@ -3,8 +3,6 @@
 import math
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress, count, repeat
-from operator import le
 from typing import Any, TypeAlias
 
 from foreseal.protocols.questions import cells
@@ -21,6 +19,8 @@ AE_MEDIAN = Metric("ae_median", lower_is_better=True, lowest=0)
 CRPS = Metric("crps", lower_is_better=True, lowest=0)
 # On a page: the levels that stand for a whole forecast.
 SHOWN_LEVELS = (0.05, 0.5, 0.95)
+# On a page: from here on a number is whole, with commas between its thousands.
+GROUPED_FROM = 1000
 
 _PLAIN = {float, int}
 
@@ -94,9 +94,7 @@ def heading_of(level: float) -> str:
     return f"{100 * level:g}% quantile"
 
 
-def rounded(values: Sequence[float]) -> list[str]:
-    spelt = (("%.4g " * len(values)) % tuple(values)).split()  # one call, for there may be millions
-    for place in compress(count(), map(le, repeat(1000), map(abs, values))):
-        if abs(values[place]) < 1e15:
-            spelt[place] = f"{values[place]:,.0f}"
-    return spelt
+def rounded(values: Iterable[float]) -> list[str]:
+    return [
+        f"{each:,.0f}" if GROUPED_FROM <= abs(each) < 1e15 else f"{each:.4g}" for each in values
+    ]

@@ -15,6 +15,8 @@ from helpers.releases import read_rows, write_rows
 
 import foreseal
 from foreseal.protocols.questions.types import TYPES, quantities
+from foreseal.protocols.questions.types.quantile_texts import spell_many
+from foreseal.support.digits import significant
 
 LEVELS = [0.1, 0.5, 0.9]
 NATURAL = SimpleNamespace(quantiles=tuple(LEVELS), scale=None)
@@ -234,3 +236,17 @@ def test_answers_with_ids_name_the_questions_that_have_none(tmp_path):
     questions = [{"type": "binary", "text": "Does it rain?"}]
     with pytest.raises(foreseal.InputError, match=r"questions\.jsonl lacks the column 'id' and"):
         make_questions_release(tmp_path, questions, [{"id": "1", "answer": 1}])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_page_spells_many_numbers_as_it_does_one(seed):
+    draw = random.Random(seed)
+    edges = [0.0, -0.0, 0.001, 0.00099996, 999.95, 999.96, 1000.0, 99999.5, 1e15, 1e100, 5e-324]
+    drawn = (draw.uniform(-9, 9) * 10 ** draw.randint(-6, 7) for _ in range(20_000))
+    values = [*edges, *(round(each, draw.randint(0, 9)) for each in drawn)]
+    forecasts = [array("d", [each] * 3) for each in values]
+    question = SimpleNamespace(quantiles=())
+    alone = [TYPES["number"].spell_forecast(NATURAL, question, each) for each in forecasts]
+    assert spell_many(NATURAL.quantiles, forecasts) == list(map("\t".join, alone))
+    spelt = significant(np.array([math.nan, *values, -math.inf]), 5)
+    assert spelt.split(",") == ["", *(f"{each:.5g}" for each in values), "-inf"]

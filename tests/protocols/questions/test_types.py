@@ -10,7 +10,7 @@ import pytest
 from helpers.releases import ROOT
 from pytest import approx
 
-from foreseal.protocols.questions.types import TYPES, quantile_scores
+from foreseal.protocols.questions.types import TYPES, quantile_scores, quantities
 
 A_NEW_TYPE = """
 import sys
@@ -175,6 +175,22 @@ def test_forecasts_with_different_levels_pool_their_coverage_and_their_parts():
     under = 0.25 / 5 + 2 * 0.5 / 2
     assert quantile_scores.parts(both) == approx([each / 4 for each in (dispersion, over, under)])
     assert quantile_scores.parts([*both, *blocks(((0.25, 0.5), (1, 2), 3))]) == []
+
+
+@pytest.mark.unit
+def test_samples_in_any_order_get_their_crps_and_their_quantiles():
+    assert scores("samples", "2", (8, 1, 4)) == approx({"crps": 9 / 3 - 28 / 18})
+    assert scores("samples", "4", (8, 1, 4)) == approx({"crps": 7 / 3 - 28 / 18})
+    assert quantities.quantiles_of((8, 1, 4), (0.25, 0.5, 0.875, 1)) == [2.5, 4, 7, 8]
+    assert quantities.quantiles_of((3,), (0.5,)) == [3]
+
+
+@pytest.mark.unit
+def test_a_mean_a_median_and_a_cdf():
+    assert scores("mean", "2", 5) == {"se_mean": 9}
+    assert scores("median", "5", 2) == {"ae_median": 3}
+    assert scores("cdf", "b", (0.1, 0.6, 0.8)) == approx({"rps": 0.01 + 0.16 + 0.04})
+    assert scores("cdf", "above", (0.1, 0.6, 0.8)) == approx({"rps": 0.01 + 0.36 + 0.64})
 
 
 @pytest.mark.unit
