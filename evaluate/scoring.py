@@ -153,7 +153,8 @@ class Scoring(OtherFiles):
         scored = [case for case in cases if case.state in ("given", "filled")]
         ids = [case.question.id for case in scored]
         groups = [self.group_of(case.question) for case in scored]
-        if scored and (found := self.all_values(recipe, task, scored)):
+        found = self.all_values(recipe, task, scored) if scored else None
+        if found:
             defined = (each for each in metrics if each.name in found)
             columns = {m.name: Column(m, ids, groups, found[m.name]) for m in defined}
         else:
@@ -165,7 +166,7 @@ class Scoring(OtherFiles):
             if guessed := tabulate(compared, zip(ids, groups, values, strict=True)):
                 baselines[name] = guessed
         return TaskTable(
-            task, metrics, self.unranked_metrics, cases, scored, columns, baselines, method
+            task, metrics, self.unranked_metrics, cases, scored, columns, baselines, method, found
         )
 
 

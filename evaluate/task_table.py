@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -34,7 +34,8 @@ class TaskTable:
     """What `Scoring.task_table` finds.
 
     `columns` has each of the `metrics` that any of the `scored` cases defines. `baselines` has the
-    columns of each forecast that needs no skill, with the strongest last.
+    columns of each forecast that needs no skill, with the strongest last. `at_once` is what
+    `Scoring.all_values` gave, if anything.
     """
 
     task: str
@@ -45,6 +46,7 @@ class TaskTable:
     columns: dict[str, Column]
     baselines: dict[str, dict[str, Column]]
     method: IntervalMethod
+    at_once: Mapping[str, Sequence[float]] | None = None
 
     @cached_property
     def scores(self) -> dict[str, Score]:

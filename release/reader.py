@@ -118,6 +118,8 @@ class Release:
         self.sealed = files.sealed
         self.digest = files.sealed.digest
         self._published: Release | None = None
+        # A page asks for one scope again for each entry.
+        self._last_scope: tuple[object, object, list[Any]] = None, None, []
 
     @property
     def published(self) -> "Release":
@@ -155,11 +157,15 @@ class Release:
         if (name := name or self.protocol.default_scope) not in self.scopes:
             raise InputError(f"the release has no scope {name!r}{suggest(name, self.scopes)}")
         ids = self.scopes[name]
+        last_ids, last_known, questions = self._last_scope
+        if last_ids is ids and last_known is self.questions:  # a view may have replaced either
+            return questions.copy()
         questions = list(map(self.questions.get, ids))
         if not ids or len(set(ids)) < len(ids) or not all(questions):
             message = f"the scope {name!r} is empty, or has a repeated or unknown question"
             raise Broken(Finding("schema", layout.SCOPES, message))
-        return questions
+        self._last_scope = ids, self.questions, questions
+        return questions.copy()
 
     def is_scored(self, id: str) -> bool:
         """Whether a question has a published answer that counts."""

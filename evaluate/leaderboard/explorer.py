@@ -19,6 +19,8 @@ from foreseal.support import canonical
 from foreseal.support.digits import significant
 from foreseal.support.text import visible
 
+_PRINTABLE_ASCII = bytes(range(0x20, 0x7F))
+
 
 def explorer_data(tables: Sequence[Table], tally: Tally) -> str:
     """JSON that is safe inside a script element. Each sheet is there once, however often shown."""
@@ -48,7 +50,8 @@ def explorer_data(tables: Sequence[Table], tally: Tally) -> str:
 
 def _inert(json: str) -> str:
     """Control characters spelled out, each after a second backslash that keeps the JSON valid."""
-    if (json.isascii() and "\x7f" not in json) or visible(json) == json:
+    unusual = json.encode().translate(None, _PRINTABLE_ASCII).decode()  # far less to search
+    if visible(unusual) == unusual:
         return json
     return "".join(char if (text := visible(char)) == char else f"\\{text}" for char in json)
 

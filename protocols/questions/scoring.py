@@ -181,7 +181,7 @@ def _sheet(release: Release, table: TaskTable, entry: Entry) -> Sheet:
     result = kind.result(
         _rules(release),
         figures=table.figures() | states | overall,
-        values={name: column.values for name, column in table.columns.items()},
+        values=table.at_once or {name: column.values for name, column in table.columns.items()},
         answered=scored,
     )
     further = {

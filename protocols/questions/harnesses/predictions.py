@@ -69,7 +69,7 @@ def _from_json(
     try:
         text = Text.of(next(files), encoding, notes)
         if text.is_json_lines:
-            first = parse_line(text.head.partition(b"\n")[0])
+            first = parse_line(text.head[: text.head.index(b"\n")])
         elif text.start.startswith("{"):
             first = canonical.loads(whole_json(read_whole(text.chunks, name), name))
         else:

@@ -155,7 +155,10 @@ class Number(Quantity):
     ) -> NumberResult:
         from foreseal.protocols.questions.types import quantile_scores
 
-        blocks = quantile_scores.QuantileBlock.of(rules, answered)
+        if isinstance(values, quantile_scores.BlockValues):
+            blocks = [values.block]
+        else:
+            blocks = quantile_scores.QuantileBlock.of(rules, answered)
         found = dict(figures)
         found.update(zip(WIS_PARTS, quantile_scores.parts(blocks), strict=False))
         if "crps" not in values:

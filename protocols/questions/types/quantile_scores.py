@@ -16,6 +16,12 @@ from foreseal.protocols.questions.types.base import PLACES, Levels, Measuring, S
 _as_number = lru_cache(maxsize=65_536)(float)
 
 
+class BlockValues(dict[str, list[float]]):
+    """Each metric's values. They keep their `block`, so that the result need not lay it out again."""
+
+    block: "QuantileBlock"
+
+
 @dataclass(frozen=True)
 class QuantileBlock:
     """Forecasts with the same levels. `errors` has each quantile less its outcome, a row a level."""
@@ -32,22 +38,24 @@ class QuantileBlock:
             if len(kinds) > 1:
                 part = [each for each in answered if each.question.quantiles == own]
             packed = b"".join([each.forecast for each in part])
-            quantiles = np.frombuffer(packed).reshape(len(part), -1).T.copy()
+            quantiles = np.frombuffer(packed).reshape(len(part), -1).T
             outcomes = np.fromiter(map(_as_number, [each.answer.answer for each in part]), float)
             if rules.scale == "log":
                 quantiles = np.log1p(quantiles)
                 outcomes = np.log1p(outcomes)
-            blocks.append(cls(own or rules.quantiles, quantiles - outcomes))
+            blocks.append(cls(own or rules.quantiles, np.subtract(quantiles, outcomes, order="C")))
         return blocks
 
     @property
     def size(self) -> int:
         return int(self.errors.shape[1])
 
-    def values(self) -> dict[str, list[float]]:
+    def values(self) -> "BlockValues":
         """What `Number.values` gives for each forecast."""
         slopes = (self.errors > 0) - np.array(self.levels)[:, None]
-        values = {"wis": (2 * _exact_sums(slopes * self.errors) / len(self.levels)).tolist()}
+        wis = 2 * _exact_sums(slopes * self.errors) / len(self.levels)
+        values = BlockValues(wis=wis.tolist())
+        values.block = self
         if 0.5 in self.levels:
             values["ae_median"] = np.abs(self.errors[self.levels.index(0.5)]).tolist()
         return values
