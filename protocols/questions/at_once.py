@@ -49,13 +49,16 @@ def _has_hub_rows(file: EntryFile) -> bool:
     if _BEGINS_WITH_ID.match(file.data):
         return False
 
+    header: list[str] = []
+
     def is_header(keys: list[str]) -> bool:
+        header[:] = keys
         return "id" in keys or is_hub_header(keys, file.columns)
 
     rows = read_rows(Path(str(file.name)), is_header, file.encoding, data=file.data, notes=[])
     with suppress(InputError), closing(rows):  # the reader of rows will say what is wrong
         for _, row in rows:
             if not isinstance(row, str):
-                keys = list(map(column_key, row))
-                return "id" not in keys and is_hub_header(keys, file.columns)
-    return False
+                header = list(map(column_key, row))
+                break
+    return "id" not in header and is_hub_header(header, file.columns)

@@ -227,6 +227,9 @@ def _entries(
 def _warnings(
     found: HubForecasts, questions: Sequence[Question], entries: Entries, answered: int
 ) -> Iterator[str]:
+    for file in found.files:
+        if not file.asked:
+            yield f"{file.output.name}: it has no rows"
     for output_type, count in sorted(found.other_types.items()):
         yield f"forecasts of the unknown output type {output_type} are left out: {count:,}"
     if answered < len(questions):

@@ -37,6 +37,8 @@ def read_hub_entry(
         notes=notes,
         name=file.name,
     )
+    if not output.lines:
+        raise InputError(f"{file.name}: it has no rows")
     _require_one_model(output, file)
     finder = _Finder(questions.values())
     found = list(finder.questions_of(output, _columns(rules, output, file), file))

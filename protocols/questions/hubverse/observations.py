@@ -117,7 +117,7 @@ class Observations:
         )
         versions = _read_cells(columns.get(_AS_OF, absent), _version, table)
         numbers = list(read_numbers(observed.cells, table.kind))
-        is_missing = [spelt(each) == NA for each in observed.cells]
+        is_missing = [spelt(each) in (NA, "NaN") for each in observed.cells]  # R's 0 / 0
         rows = zip(
             table.lines, observed.codes.tolist(), types, parts, versions, *tasks, strict=True
         )

@@ -311,3 +311,18 @@ def test_a_teams_file_that_cannot_be_read_rightly_is_refused(rows, cause, hub):
     hub.convert()
     with pytest.raises(foreseal.InputError, match=cause):
         foreseal.score(hub.release, write_table(hub.home / "mine.csv", rows))
+
+
+def test_a_file_without_rows_is_named(hub):
+    empty = hub.hand_in("idle", output_rows())
+    empty.write_text(empty.read_text().splitlines()[0] + "\n")
+    assert f"{empty}: it has no rows" in hub.convert().report.warnings
+    with pytest.raises(foreseal.InputError, match="it has no rows"):
+        foreseal.score(hub.release, empty)
+
+
+@pytest.mark.parametrize("missing", ["", "NA", "NaN"])
+def test_a_missing_observation_leaves_its_question_open(missing, hub):
+    first, *others = observed_rows()
+    hub.observe([first | {"observation": missing}, *others])
+    assert (hub.convert().number().scored, hub.number().open) == (3, 1)
