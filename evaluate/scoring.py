@@ -6,7 +6,7 @@ that for each task. A protocol with a result record of its own overrides `score`
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, final
@@ -82,6 +82,10 @@ class Scoring(OtherFiles):
 
     # How long after its outcome may be known a round's answers are overdue.
     patience: ClassVar[timedelta] = timedelta(0)
+
+    def answers_due(self, release: Any, round: str, known_from: datetime) -> datetime:
+        """When a round is overdue, given from when its last outcome may be known."""
+        return known_from + self.patience
 
     def task_order(self, task: str) -> tuple[Any, ...]:
         """A key that sorts tasks as a page should show them."""

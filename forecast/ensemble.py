@@ -136,6 +136,16 @@ def _mean(values: Sequence[Any], weights: Sequence[float]) -> Any:
     if all(isinstance(each, Real) for each in values):
         # Rounding must not move a mean of equal values, nor take it outside their range.
         return min(max(fmean(values, weights), min(values)), max(values))
+    if all(isinstance(each, Mapping) and each.keys() == {"samples"} for each in values):
+        size = max(len(each["samples"]) for each in values)
+        ranks = zip(*(_stretched(each["samples"], size) for each in values), strict=True)
+        return {"samples": [_mean(each, weights) for each in ranks]}
     if all(isinstance(each, Mapping) and each.keys() == first.keys() for each in values):
         return {key: _mean([each[key] for each in values], weights) for key in first}
     raise ValueError("only numbers have a mean")
+
+
+def _stretched(samples: Sequence[float], size: int) -> list[float]:
+    """So many of their quantiles, evenly spaced."""
+    rising = sorted(samples)
+    return [rising[int((rank + 0.5) * len(rising) / size)] for rank in range(size)]

@@ -258,7 +258,7 @@ class Rules(ABC):
         return None
 
     def is_of_a_hub(self, recipe: Any) -> bool:
-        """Whether its teams hand in their files to a forecast hub, and so need no form."""
+        """Whether its questions are a forecast hub's, whose teams hand in their files there."""
         return False
 
     def may_skip(self, recipe: Any) -> bool:

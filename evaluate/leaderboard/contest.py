@@ -115,6 +115,8 @@ class Field:
         self.due = {id: self.grid.places[id] for id in due if id not in self.undefined}
         self._due = list(self.due.values())
         self._home = home
+        # A hub asks optional tasks that no team takes up, so its fullest entry sets the measure.
+        self._is_hub = self.protocol.is_of_a_hub(rules.wording.release.recipe)
         forecasts = {each.name: each.forecasts for each in contenders}
         is_judged = footing.judge is not None
         self.stand_ins = StandIns(
@@ -150,6 +152,8 @@ class Field:
         self.given = given
         answered = np.count_nonzero(~np.isnan(self.given[:, self._due]), axis=1)
         self.shares: list[float] = (answered / max(len(self._due), 1)).tolist()
+        whole = answered.max(initial=1) if self._is_hub else len(self._due)
+        self._enough = LEAST_PARTICIPATION * whole / max(len(self._due), 1)
         self.unranked = list(map(self._why_unranked, contenders, self.shares))
         self.may_rank = [reason is None for reason in self.unranked]
         self.baseline = self.rules.baseline if self.rules.baseline in self.names else None
@@ -157,7 +161,7 @@ class Field:
             self.given,
             self.metric.lower_is_better,
             [
-                may and share >= LEAST_PARTICIPATION
+                may and share >= self._enough
                 for may, share in zip(self.may_rank, self.shares, strict=True)
             ],
             self.names.index(self.baseline) if self.baseline else None,
@@ -327,8 +331,9 @@ class Field:
             return "self-judged"
         if contender.forfeits and not math.isfinite(worst(self.metric)):
             return "it forfeited a round, and this score has no worst value to give it"
-        if self.is_by_hub_rule and share < LEAST_PARTICIPATION:
-            return f"it answered under {LEAST_PARTICIPATION:.0%} of the questions"
+        if self.is_by_hub_rule and share < self._enough:
+            whole = "as many questions as the fullest entry" if self._is_hub else "of the questions"
+            return f"it answered under {LEAST_PARTICIPATION:.0%} {whole}"
         return None if share else "it answered none of these questions"
 
     def saw_answers(self, contender: Contender) -> bool:

@@ -17,7 +17,7 @@ def outcome_times(release: Release, round: str) -> list[datetime]:
 
 def answers_due(release: Release, round: str) -> datetime:
     last = max(outcome_times(release, round), default=release.recipe.rounds[round].closes)
-    return last + Scoring.of(release.protocol).patience
+    return Scoring.of(release.protocol).answers_due(release, round, last)
 
 
 def last_moment(release: Release, now: datetime) -> datetime | None:

@@ -90,7 +90,7 @@ class QuestionsForecasting(QuestionsRules, Forecasting):
             whom = "a forecaster that is no model" if seen else "a release without documents"
             with_options(lambda: None, whom, **searching)
         if model is None:
-            runner = plain_runner(release, forecaster, show, lambda each: _on_disk(release, each))
+            runner = plain_runner(release, forecaster, show, lambda each: _for_code(release, each))
             return dataclasses.replace(runner, sees=seen.view) if seen else runner
         if forecaster is not None and not (seen and forecaster == "agent"):
             raise InputError("--model does not apply to a forecaster here; give one of the two")
@@ -107,13 +107,16 @@ class QuestionsForecasting(QuestionsRules, Forecasting):
         for each in questions:
             if not isinstance(TYPES[each.type], AnswerType):
                 raise InputError(
-                    f"{each.id} asks for quantiles, which --model cannot give; use --scope"
+                    f"{each.id} asks for numbers, which --model cannot give; use --scope"
                 )
         return AnsweringModel(release, as_model(model), several(show))
 
 
-def _on_disk(release: Release, question: Question) -> Question:
-    """The question with its image as a path that a user's code can open, once that is checked."""
+def _for_code(release: Release, question: Question) -> Question:
+    """With its levels, and its image as a path that a user's code can open, once that is checked."""
+    if question.type == "number":
+        rules = cast(QuestionsRecipe, release.recipe).questions
+        question = replace(question, quantiles=question.quantiles or rules.quantiles)
     if not question.image:
         return question
     release.sealed.read(question.image)

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime, time, timedelta
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
@@ -34,6 +36,8 @@ from foreseal.release.ancestors import oldest_first
 from foreseal.release.reader import Release
 from foreseal.schemas.metrics import ACCURACY, Metric
 from foreseal.schemas.plain_answers import PlainAnswer
+from foreseal.schemas.rounds import round_scope
+from foreseal.support.dates import parse_day
 from foreseal.support.earlier_states import changed_keys
 from foreseal.support.errors import InputError
 from foreseal.support.paths import StrPath
@@ -46,6 +50,8 @@ _EXACT = (
     "These scores rest on withheld answers. Keep them private: one exact score of a crafted "
     "submission can give dozens of answers away."
 )
+# A hub's observations come some days after their date.
+_HUB_PATIENCE = timedelta(days=14)
 _CAUTIONS = {
     "provisional": "provisional answers",
     "changed": "answers changed since they were published",
@@ -136,6 +142,15 @@ class QuestionsScoring(QuestionsRules, Scoring):
         ids = committed_ids(rules, first.questions.values())
         later = rules.corrections[len(_rules(ancestor).corrections) :]
         return uncorrected({id: first.answers[id] for id in ids}, later)
+
+    def answers_due(self, release: Release, round: str, known_from: datetime) -> datetime:
+        if (hub := _rules(release).hubverse) is None:
+            return known_from
+        asked = (release.questions[id] for id in release.scopes.get(round_scope(round), ()))
+        for day in {each.details.get(hub.date or "", "") for each in asked}:
+            with suppress(ValueError):  # a task need not have a date
+                known_from = max(known_from, datetime.combine(parse_day(day), time.min, UTC))
+        return known_from + _HUB_PATIENCE
 
     def wording(self, release: Release) -> Wording:
         return QuestionsWording(release)

@@ -161,7 +161,7 @@ class _Run:
         done = None  # a Hub that lists a new tag late must not make this go round for ever
         while head.release.digest != done:
             done = head.release.digest
-            due = NextRelease(job, head, self.releases, tables.with_the_hubs(job, head.release))
+            due = NextRelease(job, head, self.releases, tables.with_the_hubs(job, head))
             self.upcoming = upcoming(job, head, due.timetable)
             if due.publish():
                 head = self._newest() or head

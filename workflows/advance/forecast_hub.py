@@ -23,9 +23,11 @@ from foreseal.schemas.advance import HubSource
 from foreseal.schemas.recipe import RoundTable
 from foreseal.support import canonical
 from foreseal.support.errors import InputError
-from foreseal.workflows.advance.job import AdvanceJob
+from foreseal.workflows.advance.job import AdvanceJob, Head
 from foreseal.workflows.advance.recurring import span_of, with_own_keys
 from foreseal.workflows.advance.schedule import ComingRound
+
+_SEEN_EARLY = "The hub had its observation before the round closed, so a team could have copied it."
 
 
 @dataclass(frozen=True)
@@ -87,8 +89,9 @@ class ForecastHub:
         asked = [each for name in names for each in self._questions_of(name, _rules(release))]
         return [self._saved("questions", asked)] if asked else []
 
-    def answers(self, release: Release) -> list[str]:
+    def answers(self, head: Head) -> list[str]:
         """A table with what is observed for the release's rounds, if anything is."""
+        release = head.release
         columns = self._checkout.columns
         today = self.job.now.date().isoformat()
         due = [
@@ -105,10 +108,14 @@ class ForecastHub:
             if task_values.look_alike(place, observed.places):
                 cause = task_values.unmatched_place(place, observed.places, "of its rows")
                 raise InputError(f"{self.observations}: {cause}")
-        rows = [
-            {"id": id, "answer": answer, "status": self._status(release, release.questions[id])}
-            for id, answer in observed.answers(due).items()
-        ]
+        unfixed = {name for name in head.rounds if head.answers_wait_until(name, self.job.now)}
+        rows = []
+        for id, answer in observed.answers(due).items():
+            question = release.questions[id]
+            if question.round in unfixed:
+                rows.append({"id": id, "status": "void", "reason": _SEEN_EARLY})
+            else:
+                rows.append({"id": id, "answer": answer, "status": self._status(release, question)})
         return [self._saved("answers", rows)] if rows else []
 
     def hand_ins(self, round: str) -> list[HandIn]:

@@ -20,6 +20,7 @@ from foreseal.release.trust.receipts import Register
 from foreseal.schemas.advance import Config
 from foreseal.schemas.base import Record
 from foreseal.schemas.recipe import Round
+from foreseal.schemas.times import spell_time
 from foreseal.support.errors import ForesealError, IncompleteError, InputError
 from foreseal.verify.forecasts import Examiner
 from foreseal.verify.rosters import inbox_rosters
@@ -145,6 +146,17 @@ class Head:
 
     def roster(self, period: str) -> Register | None:
         return self.examiner.roster(period) or self.inbox_rosters().get(period)
+
+    def answers_wait_until(self, period: str, now: datetime) -> str | None:
+        """In words, while a round's entries may yet change, or were fixed late."""
+        if now <= (closes := self.rounds[period].closes):
+            return f"it closes at {spell_time(closes)}"
+        if now <= (last_close := self.release.last_close(period)):
+            if (register := self.roster(period)) is None:
+                return "it has its roster"
+            if register.is_late:
+                return f"{spell_time(last_close)}, since its roster is late"
+        return None
 
     def inbox_rosters(self) -> dict[str, Register]:
         """Checked again only when the inbox's rosters have other files."""

@@ -17,7 +17,6 @@ from foreseal.release.ancestors import oldest_first
 from foreseal.release.reader import Release, is_remote, open_release
 from foreseal.release.trust.ssh_keygen import fingerprint_of
 from foreseal.schemas.rounds import round_scope
-from foreseal.schemas.times import spell_time
 from foreseal.support.atomic import write_files
 from foreseal.support.errors import IncompleteError, InputError
 from foreseal.workflows.advance.forecast_hub import ForecastHub
@@ -96,17 +95,10 @@ class NextRelease:
 
     def _why_unready(self, name: str) -> tuple[str, str] | None:
         """A round and the reason, if its answers must not be published yet."""
-        head = self._head
         if not self._parent.is_open(name):
             return None
-        now = self._job.now
-        if now <= (closes := head.rounds[name].closes):
-            return name, f"it closes at {spell_time(closes)}"
-        if now <= (last_close := self._parent.last_close(name)):
-            if (register := head.roster(name)) is None:
-                return name, "it has its roster"
-            if register.is_late:
-                return name, f"{spell_time(last_close)}, since its roster is late"
+        if why := self._head.answers_wait_until(name, self._job.now):
+            return name, why
         return (name, "its locks are opened") if name in self._job.unrevealed else None
 
     def _amend(self) -> bool:

@@ -9,7 +9,7 @@ from foreseal.builders.building import Arrivals, Building
 from foreseal.release.reader import Release
 from foreseal.release.stores import Store
 from foreseal.workflows.advance.forecast_hub import ForecastHub
-from foreseal.workflows.advance.job import AdvanceJob
+from foreseal.workflows.advance.job import AdvanceJob, Head
 from foreseal.workflows.advance.whole_files import Watch
 
 
@@ -47,15 +47,15 @@ class Tables:
         questions, answers, documents, observed = (each if is_whole(each) else [] for each in kinds)
         return cls(questions, answers, documents, is_whole(kinds[1]), watch, hub, observed)
 
-    def with_the_hubs(self, job: AdvanceJob, release: Release) -> "Tables":
+    def with_the_hubs(self, job: AdvanceJob, head: Head) -> "Tables":
         """These, and the tables that a hub's checkout gives for what follows a release."""
         questions = [*self.questions]
         answers = [*self.answers]
         if self.hub:
             with job.attempt():
-                questions += self.hub.questions(release)
+                questions += self.hub.questions(head.release)
             with job.attempt():
-                answers += self.hub.answers(release) if self.observations else ()
+                answers += self.hub.answers(head) if self.observations else ()
         return replace(self, questions=questions, answers=answers)
 
     def arrivals(self, job: AdvanceJob, release: Release) -> Arrivals:

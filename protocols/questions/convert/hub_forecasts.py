@@ -18,7 +18,7 @@ from foreseal.protocols.questions.hubverse.model_output import (
     ModelOutput,
 )
 from foreseal.protocols.questions.hubverse.questions import TaskColumns
-from foreseal.protocols.questions.hubverse.task_values import NA, PLACE, ROUND_ID, Task
+from foreseal.protocols.questions.hubverse.task_values import NA, ROUND_ID, Task
 from foreseal.release.folder import worker_count
 from foreseal.support.errors import InputError, suggest
 
@@ -117,13 +117,31 @@ class HubForecasts:
             return None
         return output_type, tuple(pair for pair in about.items() if pair[1] != NA)
 
-    def first_row_of_place(self, place: str) -> str:
+    def tasks(self) -> Counter[Task]:
+        """How many forecasts each has."""
+        # Equal ones are mostly one object, whose address is far quicker to count by than its value.
+        counts = Counter(id(each) for file in self.files for each in file.asked if each)
+        votes = Counter[Task]()
+        for asked in (each for known in self._asked.values() for each in known.values()):
+            if asked and id(asked) in counts:
+                votes[asked[1]] += counts[id(asked)]
+        return votes
+
+    def leave_out(self, tasks: Collection[Task]) -> None:
+        self.files = [
+            replace(
+                file, asked=[None if each and each[1] in tasks else each for each in file.asked]
+            )
+            for file in self.files
+        ]
+
+    def first_row_of(self, tasks: Collection[Task]) -> str:
         """The file and line."""
         return next(
             f"{file.output.name}:{line}"
             for file in self.files
             for asked, line in zip(file.asked, file.output.group_lines, strict=True)
-            if asked and (PLACE, place) in asked[1]
+            if asked and asked[1] in tasks
         )
 
     def uneven_columns(self) -> Iterator[str]:

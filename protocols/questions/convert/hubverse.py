@@ -8,6 +8,7 @@ from typing import Any, Literal, cast
 
 from foreseal.protocols.questions.convert.converted import Converted
 from foreseal.protocols.questions.convert.hub_forecasts import Asked, Filter, HubForecasts
+from foreseal.protocols.questions.convert.stray_tasks import leave_out_strays
 from foreseal.protocols.questions.hubverse import task_values
 from foreseal.protocols.questions.hubverse.config import TASKS, HubConfig
 from foreseal.protocols.questions.hubverse.model_output import TABLES
@@ -19,9 +20,10 @@ from foreseal.protocols.questions.recipe import Settings
 from foreseal.protocols.questions.records import Question
 from foreseal.protocols.questions.types import TYPES
 from foreseal.protocols.questions.types.base import ForecastType, Levels
+from foreseal.protocols.questions.types.number import level_names
 from foreseal.schemas.recipe import HUB_RULE
 from foreseal.support import limits
-from foreseal.support.errors import InputError, Problems, line_of
+from foreseal.support.errors import InputError, Problems, excerpt, line_of
 from foreseal.support.paths import StrPath
 from foreseal.support.tables import column_key
 
@@ -54,10 +56,11 @@ def convert(
     for problem in found.uneven_columns():
         raise InputError(problem)
 
-    asked, levels = _questions(found, order)
+    _require_known_places(found, observed)
+    strays = list(leave_out_strays(found))
+    asked, levels, unused = _questions(found, order)
     questions = sorted(asked.values(), key=lambda each: each.id)
     answers = observed.answers(questions) if observed else {}
-    _require_known_places(found, questions, observed)
     details = tuple(sorted({name for each in questions for name in each.details}))
     rules = Settings(levels, True, details, scale="log" if scale == "log" else None)
     entries, invalid = _entries(found, asked, rules)
@@ -84,6 +87,8 @@ def convert(
         settings=rules,
         about={"rank_by": HUB_RULE, "homepage": config.admin.address},
         warnings=[
+            *strays,
+            *unused,
             *_warnings(found, questions, entries, len(answers)),
             *(f"skipped {each}" for each in invalid),
         ],
@@ -106,8 +111,10 @@ def _require_mapped(named: Mapping[str, str], written: Collection[str]) -> None:
             raise InputError(f"--column: no table has the column {own!r}, named for {name}")
 
 
-def _questions(found: HubForecasts, order: Sequence[str]) -> tuple[dict[Asked, Question], Levels]:
-    """With the recipe's levels, which are those that most forecasts have."""
+def _questions(
+    found: HubForecasts, order: Sequence[str]
+) -> tuple[dict[Asked, Question], Levels, list[str]]:
+    """With the recipe's levels, which are those that most forecasts have, and warnings of others."""
     votes = defaultdict[Asked, Counter[tuple[str, ...]]](Counter)
     for (asked, parts), count in _counted(found):
         votes[asked][parts] += count
@@ -136,7 +143,16 @@ def _questions(found: HubForecasts, order: Sequence[str]) -> tuple[dict[Asked, Q
     options = (set(each.options) for each in questions.values() if each.options)
     if order and not any(each <= set(order) for each in options):
         raise InputError("--order lists the categories of no question; check their spelling")
-    return questions, usual
+    unused = (_unused_levels(target, by_target[target], own) for target, own in levels.items())
+    return questions, usual, sorted(filter(None, unused))
+
+
+def _unused_levels(target: str, votes: Counter[tuple[str, ...]], used: Levels) -> str | None:
+    given = {level_or_nan(part) for parts in votes for part in parts}
+    if not (unused := sorted(each for each in given - set(used) if not isnan(each))):
+        return None
+    listed = excerpt(", ".join(level_names(tuple(unused)))).strip("'")
+    return f"levels that most forecasts of {target or 'the target'} lack are left out: {listed}"
 
 
 def _counted(found: HubForecasts) -> Iterator[tuple[tuple[Asked, tuple[str, ...]], int]]:
@@ -164,11 +180,10 @@ def _usual_levels(votes: Counter[tuple[str, ...]]) -> Levels:
     return most_usual(by_value)
 
 
-def _require_known_places(
-    found: HubForecasts, questions: Collection[Question], observed: Observations | None
-) -> None:
+def _require_known_places(found: HubForecasts, observed: Observations | None) -> None:
     """A place that matches nothing would make questions that nobody else is asked, or that stay open."""
-    places = {each.details[PLACE] for each in questions if PLACE in each.details}
+    tasks = found.tasks()
+    places = {value for task in tasks for name, value in task if name == PLACE}
     listed = found.columns.config.values.get(PLACE, set())
     seen = observed.places.keys() if observed else set()
     for place in sorted(places - seen):
@@ -183,7 +198,8 @@ def _require_known_places(
         advice = f"to leave it out, pass --exclude {PLACE}={place}"
         if observed and seen and places.isdisjoint(seen):
             advice = f"{observed.path}: none of its rows matches a forecast on {PLACE}"
-        raise InputError(f"{found.first_row_of_place(place)}: {cause}", advice)
+        row = found.first_row_of({task for task in tasks if (PLACE, place) in task})
+        raise InputError(f"{row}: {cause}", advice)
 
 
 def _entries(
@@ -236,8 +252,11 @@ def _warnings(
         yield f"questions that have no observation, and so are open: {len(questions) - answered:,}"
     askers = Counter(id for own in entries.values() for id in own)
     for model, own in sorted(entries.items()) if len(entries) > 1 else ():
-        if all(askers[id] == 1 for id in own):
+        alone = sum(askers[id] == 1 for id in own)
+        if alone == len(own):
             yield f"{model} shares no task with another model; check how its dates and places are spelt"
+        elif alone > len(own) / 4:
+            yield f"only {model} forecast {alone:,} of its tasks, which may leave the others unranked"
     choices = [each for each in questions if each.type == "choice" and not each.ordered]
     for target in sorted({each.details.get("target", "a target") for each in choices}):
         yield f"the categories of {target} have no known order, so no RPS; --order gives one"

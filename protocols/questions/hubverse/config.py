@@ -15,6 +15,8 @@ from foreseal.protocols.questions.hubverse.task_values import (
     ROUND_ID,
     TARGET,
     Kind,
+    Task,
+    by_value,
     kind_of,
     spelt,
 )
@@ -148,6 +150,31 @@ class HubConfig:
                 elif kinds.get(name) == "number" and any(str(each).isdigit() for each in given):
                     kinds[name] = "text"
         return kinds | ({ROUND_ID: "text"} if self.named_rounds else {})
+
+    def allows(self, task: Task) -> bool:
+        """Whether a group of tasks has each of its values, in the columns that the group has."""
+        return any(
+            all(value in group[name] for name, value in task if name in group)
+            for group in self._groups
+        )
+
+    @cached_property
+    def _groups(self) -> list[dict[str, set[str]]]:
+        groups = []
+        for round in self.rounds:
+            named = {} if round.round_id_from_variable else {ROUND_ID: {round.round_id}}
+            for each in round.model_tasks:
+                ids = each.task_ids.items()
+                groups.append(
+                    {name: self._by_value(name, allowed) for name, allowed in ids} | named
+                )
+        return groups
+
+    def _by_value(self, column: str, allowed: Allowed) -> set[str]:
+        try:
+            return {by_value(column, self.kinds.get(column, "text"), v) for v in allowed.values}
+        except ValueError as error:
+            raise InputError(f"tasks.json: {error}") from None
 
     @property
     def round_columns(self) -> list[str]:

@@ -57,7 +57,7 @@ def are_plain(values: Sequence[Any]) -> bool:
 
 
 def read_samples(rules: Measuring, value: object) -> Numbers:
-    given = nested(value)
+    given = value.tolist() if hasattr(value, "tolist") else nested(value)  # such as NumPy's
     if not isinstance(given, list | tuple) or not given:
         raise ValueError(f"{excerpt(value)} must be a list of one or more numbers")
     if len(given) > limits.SAMPLES:

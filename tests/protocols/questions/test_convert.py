@@ -109,7 +109,7 @@ def test_a_time_series_must_match_and_may_answer_one_target_only(hub_folder, tmp
     truth.write_text("date,location,value\n2030-01-05,1,30\n")
     with pytest.raises(foreseal.InputError, match="none of its rows matches a forecast"):
         foreseal.convert("hubverse", [hub_folder], tmp_path / "out", truth=truth)
-    replace_in(truth, ",1,", ",01,")
+    replace_in(truth, ",1,30\n", ",01,30\n2030-01-05,02,30\n")
     (hub_folder / FILE).write_text(
         OUTPUT + "\n".join(OUTPUT.replace("cases", "deaths").split("\n")[1:3])
     )

@@ -15,6 +15,7 @@ from helpers.forecast_hubs import (
     observed_rows,
     output_rows,
     scored_alike,
+    week,
 )
 from helpers.league import write_table
 from helpers.releases import read_rows, replace_in
@@ -326,3 +327,43 @@ def test_a_missing_observation_leaves_its_question_open(missing, hub):
     first, *others = observed_rows()
     hub.observe([first | {"observation": missing}, *others])
     assert (hub.convert().number().scored, hub.number().open) == (3, 1)
+
+
+def ranks(hub):
+    entries = sorted((hub.home / "out/submissions").iterdir())
+    [board] = foreseal.leaderboard(hub.release, entries, hub.home / "page").boards
+    return {each.name: each.rank for each in board.standings}
+
+
+def test_a_team_cannot_unrank_the_others_with_tasks_that_were_not_asked(hub):
+    hub.set_tasks()
+    hub.observe(observed_rows(weeks=4))
+    further = [
+        row
+        | {"horizon": row["horizon"] + 2, "target_end_date": week(ROUNDS[0], row["horizon"] + 2)}
+        for row in output_rows()
+    ]
+    hub.hand_in("hub-baseline", output_rows() + further)
+    [warning] = hub.convert().report.warnings
+    assert "tasks.json does not allow are left out: 4" in warning
+    assert warning.endswith("hub-baseline.csv:14")
+    assert ranks(hub) == {"lab-Model": 1, "hub-baseline": 2}
+
+
+def test_a_horizon_with_a_second_date_is_left_out(hub):
+    misdated = [row | {"target_end_date": ROUNDS[0]} for row in output_rows() if row["horizon"]]
+    hub.hand_in("hub-baseline", output_rows() + misdated)
+    [warning] = hub.convert().report.warnings
+    assert ("whose date is not" in warning, hub.report.questions) == (True, 4)
+
+
+def test_the_settings_of_another_hub_are_refused(hub):
+    hub.set_tasks(model_task("deaths"))
+    with pytest.raises(foreseal.InputError, match=r"tasks\.json allows none"):
+        hub.convert()
+
+
+def test_levels_that_are_left_out_are_listed(hub):
+    hub.hand_in("finer", output_rows(levels=(0.1, 0.25, 0.5, 0.9)))
+    [warning] = hub.convert().report.warnings
+    assert warning == "levels that most forecasts of cases lack are left out: 0.25"

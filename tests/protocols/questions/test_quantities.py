@@ -250,3 +250,23 @@ def test_a_page_spells_many_numbers_as_it_does_one(seed):
     assert spell_many(NATURAL.quantiles, forecasts) == list(map("\t".join, alone))
     spelt = significant(np.array([math.nan, *values, -math.inf]), 5)
     assert spelt.split(",") == ["", *(f"{each:.5g}" for each in values), "-inf"]
+
+
+def test_samples_are_pooled_by_their_quantiles(tmp_path):
+    release = released(tmp_path, [5], "samples")
+    members = [
+        entry(tmp_path, "samples", [8, 2, 6, 4], name="four"),
+        entry(tmp_path, "samples", [20, 10], name="two"),
+    ]
+    foreseal.ensemble(release, members, tmp_path / "pooled.jsonl")
+    assert read_rows(tmp_path / "pooled.jsonl")[0]["samples"] == [6, 7, 13, 14]
+
+
+def test_own_code_is_told_the_levels_and_may_return_an_array(tmp_path):
+    def forecast(question, view):
+        return dict.fromkeys(question.quantiles, 1) or np.array([1.0, 2.0])
+
+    release = released(tmp_path, [5, 5], each=[{"type": "samples"}])
+    foreseal.run(release, forecast, tmp_path / "mine.jsonl")
+    samples, number = read_rows(tmp_path / "mine.jsonl")
+    assert (samples["samples"], number["quantiles"]) == ([1, 2], quantiles(1, 1, 1))

@@ -11,6 +11,7 @@ from helpers.forecast_hubs import (
     MODELS,
     ROUNDS,
     WIS,
+    WIS_OF_WEEKS,
     SmallHub,
     model_task,
     observed_rows,
@@ -20,6 +21,7 @@ from helpers.league import write_table
 from helpers.releases import DATA, needs_data, read_rows, replace_in, tree
 
 import foreseal
+from foreseal.evaluate.leaderboard.round_times import answers_due
 from foreseal.release.reader import open_release
 from foreseal.workflows.advance import whole_files
 
@@ -134,6 +136,49 @@ def test_an_observation_is_revised_until_it_is_final(hub):
     assert answers_after(OBSERVED, 1) == {("1", "provisional")}
     assert answers_after("2099-02-01 12:00:00", 2) == {("2", "final"), ("2", "provisional")}
     assert answers_after("2099-02-08 12:00:00", 3) == {("2", "final"), ("3", "final")}
+
+
+@pytest.mark.parametrize("rostered", ["2099-01-18 07:00:00", "2099-01-19 12:00:00"])
+def test_an_outcome_that_the_hub_had_before_the_roster_counts_for_nobody(hub, rostered):
+    hub.set_tasks(submissions_due={"relative_to": "reference_date", "start": -6, "end": 0})
+    replace_in(hub.start().config, "# known_after", "known_after")
+    hub.at(OPEN)
+    hub.enter()
+    hub.observe(observed_rows(weeks=1))
+    assert hub.at(rostered).closed
+    hub.config.write_text("more_rounds = false\n" + hub.config.read_text())
+    hub.observe(observed_rows())
+    hub.at("2099-01-24 12:00:00")
+    release = open_release(hub.release)
+    states = {
+        (release.questions[id].details["horizon"], each.status)
+        for id, each in release.answers.items()
+        if id.startswith(FIRST)
+    }
+    assert states == {("0", "void"), ("1", "provisional")}
+    assert hub.standings["hub-baseline"]["by_period"][FIRST] == pytest.approx(WIS_OF_WEEKS[1])
+
+
+def test_tasks_that_no_team_takes_up_unrank_nobody_and_answers_have_time_to_come(hub):
+    hub.start().at(OPEN)
+    hub.config.write_text("more_rounds = false\n" + hub.config.read_text())
+    for model, count in (("both", 6), ("one", 3)):
+        hub.hand_in(model, output_rows()[:count])
+    hub.at(AFTER_THE_DEADLINE)
+    assert str(answers_due(open_release(hub.release), FIRST).date()) == "2099-02-07"
+    hub.observe(observed_rows())
+    hub.at("2099-02-08 12:00:00")
+    assert {name: each["rank"] for name, each in hub.standings.items()} == {"both": 1, "one": None}
+
+
+def test_fetch_may_make_the_checkout_afresh_for_each_run(hub):
+    hub.start().enter()
+    hub.folder.rename(hub.home / "remote")
+    hub.config.write_text(hub.config.read_text() + 'fetch = ["cp", "-r", "remote", "hub"]\n')
+    for time in (OPEN, "2099-01-13 12:00:00", AFTER_THE_DEADLINE):
+        report = hub.at(time)
+        shutil.rmtree(hub.folder)
+    assert report.closed[0].teams == ("hub-baseline", "lab-model")
 
 
 def test_nobody_enters_in_anothers_name_or_through_a_link(hub):
