@@ -151,9 +151,10 @@ class Field:
         self.columns = columns
         self.given = given
         answered = np.count_nonzero(~np.isnan(self.given[:, self._due]), axis=1)
-        self.shares: list[float] = (answered / max(len(self._due), 1)).tolist()
-        whole = answered.max(initial=1) if self._is_hub else len(self._due)
-        self._enough = LEAST_PARTICIPATION * whole / max(len(self._due), 1)
+        asked = max(len(self._due), 1)
+        self.shares: list[float] = (answered / asked).tolist()
+        whole = int(answered.max(initial=1)) if self._is_hub else asked
+        self._enough = LEAST_PARTICIPATION * whole / asked
         self.unranked = list(map(self._why_unranked, contenders, self.shares))
         self.may_rank = [reason is None for reason in self.unranked]
         self.baseline = self.rules.baseline if self.rules.baseline in self.names else None

@@ -256,7 +256,7 @@ def _warnings(
         if alone == len(own):
             yield f"{model} shares no task with another model; check how its dates and places are spelt"
         elif alone > len(own) / 4:
-            yield f"only {model} forecast {alone:,} of its tasks, which may leave the others unranked"
+            yield f"{alone:,} tasks have only a forecast of {model}, so others may go unranked"
     choices = [each for each in questions if each.type == "choice" and not each.ordered]
     for target in sorted({each.details.get("target", "a target") for each in choices}):
         yield f"the categories of {target} have no known order, so no RPS; --order gives one"
