@@ -118,6 +118,7 @@ def assemble(
             rosters.by_key.shown_as,
             manifest.slice,
             slice_ids,
+            release.protocol.is_of_a_hub(release.recipe),
         )
         # A slice's page can hold no receipt, so it blames no team for the lack of one.
         sealed = sealed_teams(rosters, admission) if is_strict and not manifest.slice else {}

@@ -55,6 +55,7 @@ class PageRules:
     # The slice that the page ranks on, if any, and the ids of the questions in it.
     slice: Slice | None = None
     slice_ids: frozenset[str] = frozenset()
+    is_of_a_hub: bool = False
 
     def covers(self, question: Any) -> bool:
         return self.slice is None or question.id in self.slice_ids
@@ -115,8 +116,6 @@ class Field:
         self.due = {id: self.grid.places[id] for id in due if id not in self.undefined}
         self._due = list(self.due.values())
         self._home = home
-        # A hub asks optional tasks that no team takes up, so its fullest entry sets the measure.
-        self._is_hub = self.protocol.is_of_a_hub(rules.wording.release.recipe)
         forecasts = {each.name: each.forecasts for each in contenders}
         is_judged = footing.judge is not None
         self.stand_ins = StandIns(
@@ -153,7 +152,8 @@ class Field:
         answered = np.count_nonzero(~np.isnan(self.given[:, self._due]), axis=1)
         asked = max(len(self._due), 1)
         self.shares: list[float] = (answered / asked).tolist()
-        whole = int(answered.max(initial=1)) if self._is_hub else asked
+        # A hub asks optional tasks that no team takes up, so its fullest entry sets the measure.
+        whole = int(answered.max(initial=1)) if self.rules.is_of_a_hub else asked
         self._enough = LEAST_PARTICIPATION * whole / asked
         self.unranked = list(map(self._why_unranked, contenders, self.shares))
         self.may_rank = [reason is None for reason in self.unranked]
@@ -333,8 +333,10 @@ class Field:
         if contender.forfeits and not math.isfinite(worst(self.metric)):
             return "it forfeited a round, and this score has no worst value to give it"
         if self.is_by_hub_rule and share < self._enough:
-            whole = "as many questions as the fullest entry" if self._is_hub else "of the questions"
-            return f"it answered under {LEAST_PARTICIPATION:.0%} {whole}"
+            under = f"it answered under {LEAST_PARTICIPATION:.0%}"
+            if self.rules.is_of_a_hub:
+                return f"{under} as many questions as the fullest entry"
+            return f"{under} of the questions"
         return None if share else "it answered none of these questions"
 
     def saw_answers(self, contender: Contender) -> bool:

@@ -82,9 +82,8 @@ def _shared_means(values: Floats) -> Floats:
     weights = has.astype(float)
     # Unlike a matrix product, this adds up equal rows alike, so that equal entries tie.
     totals = np.einsum("aq,bq->ab", np.where(has, values, 0), weights)
-    for place in np.flatnonzero(
-        np.isinf(values).any(axis=1)
-    ):  # where infinity times 0 would be NaN
+    # Infinity times 0 would be NaN.
+    for place in np.flatnonzero(np.isinf(values).any(axis=1)):
         totals[place] = np.where(has & has[place], values[place], 0).sum(axis=1)
     means: Floats = totals / np.einsum("aq,bq->ab", weights, weights)
     return means

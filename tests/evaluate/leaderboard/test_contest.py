@@ -48,10 +48,12 @@ def entry(name, *columns, privileged=False, forfeits=(), **more):
     return Contender(name, [sheet(*columns, **more)] if columns else [], privileged, forfeits)
 
 
-def field(*entries, ids="abcdefgh", due=None, group="prospective", rank_by=None, baseline=None):
+def field(
+    *entries, ids="abcdefgh", due=None, group="prospective", rank_by=None, baseline=None, **more
+):
     footing, rules = (
         Footing("task", group, None, ()),
-        PageRules(WORDING, student, rank_by, baseline, 2, None),
+        PageRules(WORDING, student, rank_by, baseline, 2, None, **more),
     )
     return Field(
         footing, entries, {id: id for id in ids}, ids if due is None else due, rules, home=None
@@ -109,6 +111,15 @@ def test_a_rank_takes_three_quarters_of_what_is_due_and_the_rest_go_by_their_sha
     assert "under 75%" in placed(field(*entries), "unranked")[1][1]
     assert [share for _, share in placed(field(*entries, due="a"), "participation")] == [1] * 3
     assert field(*entries, due="").shares == [0] * 3
+
+
+def test_in_a_hub_a_rank_takes_three_quarters_of_the_fullest_entry():
+    entries = [entry(ids, column(0.5, ids)) for ids in ("ab", "abc", "abcd")]
+    found = field(*entries, is_of_a_hub=True)
+    assert placed(found, "rank") == [("abcd", 1), ("abc", 1), ("ab", None)]
+    assert "as the fullest entry" in placed(found, "unranked")[2][1]
+    lone = entry("a", column(0.5, "a"))
+    assert [field(lone, due=due, is_of_a_hub=True).ranks for due in ("ab", "b")] == [[1], [None]]
 
 
 def test_the_recipes_metric_ranks_and_nobody_owes_a_question_on_which_it_is_undefined():

@@ -8,7 +8,7 @@ from pytest import approx
 
 from foreseal.evaluate.intervals import IntervalMethod, student
 from foreseal.evaluate.leaderboard.matrix import Grid
-from foreseal.evaluate.leaderboard.skill import Skills, ranks_by_mean, skills
+from foreseal.evaluate.leaderboard.skill import Skills, _shared_means, ranks_by_mean, skills
 from foreseal.evaluate.sheets import Column
 from foreseal.schemas.metrics import Lead, Metric
 
@@ -54,6 +54,12 @@ def test_where_higher_is_better_differences_take_the_place_of_ratios():
 def test_ratios_rank_where_they_disagree_with_differences():
     losses = np.array([[1, 100, nan], [4, nan, 5], [nan, 80, 5]])
     assert skills(losses, True, [True] * 3).ranks == [1, 3, 2]
+
+
+def test_an_infinite_loss_counts_only_against_those_who_share_its_question():
+    losses = np.array([[1, 1, 1, 1], [inf, 2, 4, nan], [nan, 5, 5, 5], [nan, 8, nan, nan]])
+    with np.errstate(invalid="ignore"):
+        assert _shared_means(losses)[1].tolist() == [inf, inf, 3, 2]
 
 
 def test_a_loss_of_zero_or_infinity_leaves_the_ranks_to_differences():

@@ -1,5 +1,6 @@
 """A type of question is one file and one line of TYPES, and `verify` can afford to load it."""
 
+import random
 import subprocess
 import sys
 from array import array
@@ -175,6 +176,22 @@ def test_forecasts_with_different_levels_pool_their_coverage_and_their_parts():
     under = 0.25 / 5 + 2 * 0.5 / 2
     assert quantile_scores.parts(both) == approx([each / 4 for each in (dispersion, over, under)])
     assert quantile_scores.parts([*both, *blocks(((0.25, 0.5), (1, 2), 3))]) == []
+
+
+@pytest.mark.unit
+@pytest.mark.parametrize("levels", [LEVELS, (0.1, 0.25, 0.75, 0.9), (0.1, 0.2, 0.3, 0.7, 0.8, 0.9)])
+def test_many_forecasts_get_to_the_last_bit_what_one_does_and_their_parts_add_up(levels):
+    draw = random.Random(0)
+    cases = [(levels, sorted(draw.uniform(0, 5) for _ in levels), n % 7) for n in range(200)]
+    [block] = blocks(*cases)
+    values = block.values()
+    assert values["wis"] == [scores("number", y, each, levels)["wis"] for _, each, y in cases]
+    assert sum(quantile_scores.parts([values.block])) == approx(sum(values["wis"]) / 200)
+
+
+@pytest.mark.unit
+def test_one_level_without_a_mirror_leaves_no_parts():
+    assert quantile_scores.parts(blocks(((0.1, 0.2, 0.9), (1, 2, 3), 2))) == []
 
 
 @pytest.mark.unit
