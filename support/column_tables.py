@@ -85,6 +85,12 @@ def has_values(column: Any) -> NDArray[np.bool_]:
     return bits[column.offset :][: len(column)].astype(bool)
 
 
+def count_lines(data: bytes) -> int:
+    """NumPy counts sooner than `bytes.count`, and lets other threads run."""
+    ends = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+    return int(ends) + (not data.endswith(b"\n"))
+
+
 def combinations(columns: Iterable[Coded], rows: int) -> tuple[Codes, Codes]:
     """The first row of each distinct combination of cells, in order, and the combination of each row."""
     keys = np.zeros(rows, np.int64)
@@ -176,10 +182,9 @@ def _plain_csv(data: bytes, is_header: IsHeader, numbers: Collection[str]) -> An
         )
     except pa.ArrowInvalid:
         return None
-    lines = data.count(b"\n") + (not data.endswith(b"\n"))
     # A header among the rows, as in files that were joined, is no number and so fails above.
     has_header_again = not numbers and data.find(first[3:], len(first)) >= 0
-    is_plain = table.num_rows == lines - 1 and table.column_names == names
+    is_plain = table.num_rows == count_lines(data) - 1 and table.column_names == names
     return table.combine_chunks() if is_plain and not has_header_again else None
 
 

@@ -50,7 +50,7 @@ from foreseal.support.paths import StrPath
 from foreseal.verify.forecasts import Receipt
 from foreseal.verify.report import ForecastReport
 
-_LARGE_BYTES = 256 * 1024
+_LARGE_BYTES = 128 * 1024
 _STRAY = "these are not sound judgments of any entry here"
 _LATER_TEXT = "may have seen text from after the cutoff"
 _STILL_LOCKED = "it is time-locked and has forecasts for open questions, so it waits for the beacon"

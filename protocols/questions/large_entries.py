@@ -17,7 +17,13 @@ from foreseal.protocols.questions.submissions import write_forecast
 from foreseal.protocols.questions.types.base import Levels
 from foreseal.protocols.questions.types.number import Sampled, level_names
 from foreseal.schemas.rules import EntryFile, Given, ReadAtOnce
-from foreseal.support.column_tables import ColumnTable, as_numpy, has_values, read_with_arrow
+from foreseal.support.column_tables import (
+    ColumnTable,
+    as_numpy,
+    count_lines,
+    has_values,
+    read_with_arrow,
+)
 
 _LONG = ["id", "quantile", "value"]
 _CHANCES = pa.map_(pa.string(), pa.float64())
@@ -65,8 +71,7 @@ def _json_lines(
         table.validate(full=True)
     except pa.ArrowInvalid:
         return None
-    line_ends = np.count_nonzero(np.frombuffer(file.data, np.uint8) == ord("\n"))
-    if table.num_rows != line_ends + (not file.data.endswith(b"\n")):
+    if table.num_rows != count_lines(file.data):
         return None
     columns = {name: table[name].chunk(0) for name in table.column_names}
     return ColumnTable(file.name, columns, range(1, table.num_rows + 1), dict)

@@ -56,6 +56,8 @@ def hub_names(written: Iterable[str], named: Mapping[str, str]) -> dict[str, str
 
 def spelt(cell: object) -> str:
     """R writes a missing value as NA in CSV, and as null in Parquet."""
+    if type(cell) is str and cell.isascii():  # nearly all are, and this is far quicker
+        return " ".join(cell.split()) or NA
     return NA if cells.is_blank(cell) else " ".join(cells.text(cell).split())
 
 
