@@ -32,6 +32,13 @@ WebAddress = Annotated[
         description="a web address such as https://example.org/benchmark",
     ),
 ]
+PackageAddress = Annotated[
+    str,
+    Meta(
+        pattern=whole("(?:git\\+)?https://[A-Za-z0-9._~:/?#@!$&*+,;=%()-]{1,2000}"),
+        description="an address that pip installs from, such as git+https://example.org/foreseal.git",
+    ),
+]
 RoundName = Annotated[
     str,
     Meta(
@@ -73,6 +80,8 @@ class About(Record, frozen=True):
     # These are left out of `recipe.json` unless they are set.
     repository: Repository | UnsetType = UNSET
     homepage: WebAddress | UnsetType = UNSET
+    maintainer: Line | UnsetType = UNSET
+    tool: PackageAddress | UnsetType = UNSET
     files: Annotated[tuple[Line, ...], Meta(max_length=limits.OWN_FILES)] | UnsetType = UNSET
     rank_by: Name | UnsetType = UNSET
 
