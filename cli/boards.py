@@ -48,7 +48,16 @@ def _summary(page: foreseal.Leaderboard, output: Path) -> Iterator[str]:
         yield "The folder holds only each entry's hash, and each team's rounded score."
     else:
         yield "The folder holds each entry's scored rows."
+    yield from _about_the_unnamed(page)
     yield f"Open {output / 'index.html'}"
+
+
+def _about_the_unnamed(page: foreseal.Leaderboard) -> Iterator[str]:
+    from foreseal.evaluate.page.checking import NEEDED
+
+    if page.unnamed:
+        yield "A reader cannot check this page from its link alone. In the recipe's [dataset], set:"
+        yield from table([(f"  {key}", NEEDED[key]) for key in page.unnamed], left=2)
 
 
 def _hidden_boards(page: foreseal.Leaderboard) -> Iterator[str]:

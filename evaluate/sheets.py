@@ -1,11 +1,12 @@
 """The table of per-question values from which `score` and `leaderboard` take every figure."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import compress
+from itertools import chain, compress
 from statistics import fmean
 from typing import Any
 
@@ -22,6 +23,7 @@ Calibration = tuple[tuple[float, float, int], ...]
 _BINS = 10
 # With fewer, no difference can pass the sign-flip test, and intervals miss too often.
 FEWEST_GROUPS = 6
+_WITH_A_COUNT = re.compile(r"(.+): ([0-9][0-9,]*)")
 
 
 class Score(Record, frozen=True):
@@ -180,3 +182,27 @@ def calibration(chances: Iterable[tuple[float, bool]]) -> Calibration:
         (fmean(p for p, _ in pairs), fmean(true for _, true in pairs), len(pairs))
         for _, pairs in sorted(bins.items())
     )
+
+
+def pooled_calibration(parts: Iterable[Calibration]) -> Calibration:
+    """Those of several rounds as one."""
+    bins = defaultdict(list)
+    for point in chain.from_iterable(parts):
+        # A mean of chances at the edge of their tenth can come out just below it.
+        bins[min(int(point[0] * _BINS + ROUNDING), _BINS - 1)].append(point)
+    pooled = []
+    for _, points in sorted(bins.items()):
+        said, seen, counts = zip(*points, strict=True)
+        pooled.append((fmean(said, counts), fmean(seen, counts), sum(counts)))
+    return tuple(pooled)
+
+
+def added_up(cautions: Iterable[str]) -> tuple[str, ...]:
+    """Several sheets' cautions, each once. Those that end in a count, as "void: 3" does, are summed."""
+    counts: dict[str, int | None] = {}
+    for caution in cautions:
+        if found := _WITH_A_COUNT.fullmatch(caution):
+            counts[found[1]] = (counts.get(found[1]) or 0) + int(found[2].replace(",", ""))
+        else:
+            counts.setdefault(caution)
+    return tuple(words if n is None else f"{words}: {n:,}" for words, n in counts.items())

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import Any
 
-from foreseal.schemas.plain_answers import ANSWER, OUTPUT
+from foreseal.schemas.plain_answers import ANSWER, OUTPUT, TEXT_SHOWN
 from foreseal.schemas.rules import Rules
 from foreseal.support.errors import InputError, excerpt, suggest
 from foreseal.support.tables import UNSAVED, Cells, column_key, nested
@@ -48,7 +48,7 @@ class SubmissionColumns:
                 *(f"--column: {key!r} is no key{suggest(key, keys)}" for key in unknown)
             )
         self._named = named
-        self._keys = {column_key(key): key for key in keys}
+        self._keys = {column_key(key): key for key in (*keys, TEXT_SHOWN)}
         self._others = () if only_ours else protocol.column_names(recipe)
         self._only_ours = only_ours
         self._pairs = lru_cache(self._pairs_of)
@@ -78,7 +78,7 @@ class SubmissionColumns:
                 )
             if key in own:
                 raise ValueError(f"the key {key!r} is given in two spellings; keep one")
-            is_spelt = isinstance(row, Cells) and key not in (ANSWER, OUTPUT)
+            is_spelt = isinstance(row, Cells) and key not in (ANSWER, OUTPUT, TEXT_SHOWN)
             own[key] = _filled(_from_cell(value) if is_spelt else value)
         plain = [name for key, name in pairs if key in (ANSWER, OUTPUT)]
         if plain and self._predicting.intersection(own) <= {ANSWER, OUTPUT}:

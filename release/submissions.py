@@ -10,7 +10,7 @@ from typing import Any
 from foreseal.release.reader import Release
 from foreseal.release.slices import Slice, sliced
 from foreseal.release.submission_columns import ABOUT, SubmissionColumns
-from foreseal.schemas.plain_answers import PlainAnswer
+from foreseal.schemas.plain_answers import TEXT_SHOWN, PlainAnswer
 from foreseal.schemas.probabilities import BadPart
 from foreseal.schemas.rules import EntryFile, Given, ReadAtOnce
 from foreseal.support import canonical, limits
@@ -254,20 +254,23 @@ def canonical_row(
     }
 
 
-def canonical_rows(release: Release, submission: Submission, questions: Iterable[Any]) -> bytes:
-    """A submission's forecasts for some questions, with its two cautions and nothing else."""
-    return canonical.rows(
-        canonical_row(
-            release,
-            each,
-            submission.forecasts[each.id],
-            None,
-            submission.privileged,
-            submission.later_text,
-        )
-        for each in questions
-        if each.id in submission.forecasts
-    )
+def canonical_rows(
+    release: Release, submission: Submission, questions: Iterable[Any], with_outputs: bool = False
+) -> bytes:
+    """A submission's forecasts for some questions, with its two cautions and nothing else.
+
+    `with_outputs`, a plain answer keeps the output from which it was taken.
+    """
+
+    def row_of(question: Any) -> dict[str, Any]:
+        forecast = submission.forecasts[question.id]
+        cautions = submission.privileged, submission.later_text
+        row = canonical_row(release, question, forecast, None, *cautions)
+        if with_outputs and isinstance(forecast, PlainAnswer) and forecast.output:
+            row[TEXT_SHOWN] = forecast.output
+        return row
+
+    return canonical.rows(row_of(each) for each in questions if each.id in submission.forecasts)
 
 
 def canonical_table(release: Release, submission: Submission, questions: Iterable[Any]) -> Any:

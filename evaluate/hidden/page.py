@@ -3,22 +3,23 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from markupsafe import Markup
 from msgspec.structs import replace
 
+from foreseal.evaluate.earlier_pages import render as earlier
+from foreseal.evaluate.earlier_pages import words as earlier_words
 from foreseal.evaluate.hidden import ladder
 from foreseal.evaluate.hidden.ladder import Rung
 from foreseal.evaluate.hidden.rounding import step_for
 from foreseal.evaluate.hidden.withheld_questions import ExactScores, HiddenTestSet
-from foreseal.evaluate.leaderboard import instructions, titles
 from foreseal.evaluate.leaderboard.assemble import AssembledPage, empty_results, page_files
 from foreseal.evaluate.leaderboard.manifest import HiddenEntry, PageManifest
-from foreseal.evaluate.leaderboard.render import page_environment, page_template
 from foreseal.evaluate.leaderboard.results import Board, Entrant, Standing
 from foreseal.evaluate.leaderboard.verdicts import listed
+from foreseal.evaluate.leaderboard.wording import Wording
+from foreseal.evaluate.page import checking
+from foreseal.evaluate.page.render import render_hidden
 from foreseal.evaluate.scoring import Scoring
 from foreseal.evaluate.sheets import Score
-from foreseal.support.templates import template_text
 
 # What is shown of each team, by task and then by team.
 Rungs = Mapping[str, Mapping[str, Rung]]
@@ -57,33 +58,33 @@ def hidden_page(test: HiddenTestSet, manifest: PageManifest, rungs: Rungs) -> As
     scoring = Scoring.of(release.protocol)
     entries = manifest.hidden or ()
     wording = scoring.wording(release)
+    wording.is_earlier = manifest.is_earlier
     if entries:
         wording.is_of_answers = all(each.gives_answers for each in entries)
     scored = (Entrant(e.team, None, e.sha256, test.scope, "retrospective") for e in entries)
     refused = (Entrant(each.name, each.reason) for each in manifest.left_out.values())
     tasks = sorted((task for task in test.sizes if rungs.get(task)), key=scoring.task_order)
+    command = checking.command(manifest, release.recipe.dataset)
+    if manifest.is_earlier:
+        command = earlier_words.check(manifest)
     results = replace(
-        empty_results(release, manifest, instructions.check(manifest)),
+        empty_results(release, manifest, command),
         entries=(*scored, *refused),
-        boards=tuple(_board(test, task, entries, rungs[task]) for task in tasks),
+        boards=tuple(_board(test, task, entries, rungs[task], wording) for task in tasks),
         notes=_NOTES,
         hidden=True,
     )
-    html = page_environment().from_string(template_text("hidden.html", __package__))
-    text = html.render(
-        page=results,
-        manifest=manifest,
-        release=release,
-        wording=wording,
-        titles=titles,
-        instructions=instructions,
-        style=Markup(page_template("page.css")),
-    )
-    return AssembledPage(results, page_files(results, manifest, wording, text))
+    render = earlier.render_hidden if manifest.is_earlier else render_hidden
+    files = page_files(results, manifest) | render(results, manifest, wording)
+    return AssembledPage(results, files)
 
 
 def _board(
-    test: HiddenTestSet, task: str, entries: Sequence[HiddenEntry], rungs: Mapping[str, Rung]
+    test: HiddenTestSet,
+    task: str,
+    entries: Sequence[HiddenEntry],
+    rungs: Mapping[str, Rung],
+    wording: Wording,
 ) -> Board:
     metric = test.metric(task, entries)
     size = test.sizes[task]
@@ -93,7 +94,7 @@ def _board(
     ranks: dict[float, int] = {}
     for place, team in enumerate(order, 1):
         ranks.setdefault(losses[team], place)
-    firsts = [team for team in order if ranks[losses[team]] == 1]
+    firsts = [wording.called(team) for team in order if ranks[losses[team]] == 1]
     step = step_for(size)
     counts = Counter(each.team for each in entries)
     standings = [

@@ -321,7 +321,8 @@ class Admission:
             return {handed.place: public(path.read_bytes)()}
         rows = self._ranked(entry.scope), entry.submission, entry.questions
         if manifest.format < 3 or (table := canonical_table(*rows)) is None:
-            return {manifest.rows_file(handed.place): canonical_rows(*rows)}
+            lines = canonical_rows(*rows, with_outputs=not manifest.is_earlier)
+            return {manifest.rows_file(handed.place): lines}
         from foreseal.support import parquet  # Arrow is slow to load
 
         # An entrant's own bytes are never kept, since they could hold more than their rows.

@@ -12,6 +12,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from foreseal.builders.entering import ABOUT_PLAIN_ENTRIES
+from foreseal.evaluate.earlier_pages import render as earlier
 from foreseal.evaluate.intervals import IntervalMethod, method_named
 from foreseal.evaluate.leaderboard.admission import Admission, Scored
 from foreseal.evaluate.leaderboard.boards import Tally
@@ -19,7 +20,6 @@ from foreseal.evaluate.leaderboard.contest import PageRules, chosen_metric
 from foreseal.evaluate.leaderboard.entry_forms import entry_forms
 from foreseal.evaluate.leaderboard.exports import exports
 from foreseal.evaluate.leaderboard.manifest import AUDITS, PageManifest, place
-from foreseal.evaluate.leaderboard.render import render
 from foreseal.evaluate.leaderboard.results import IN_DOUBT, Correction, Leaderboard, OpenRound
 from foreseal.evaluate.leaderboard.rosters import Rosters
 from foreseal.evaluate.leaderboard.round_status import statuses
@@ -29,6 +29,8 @@ from foreseal.evaluate.leaderboard.weighing import Weighing
 from foreseal.evaluate.leaderboard.what_if import beside_amended
 from foreseal.evaluate.leaderboard.wording import Wording
 from foreseal.evaluate.over_time import method_for
+from foreseal.evaluate.page.checking import unnamed
+from foreseal.evaluate.page.render import render
 from foreseal.evaluate.scoring import Scoring
 from foreseal.release import layout
 from foreseal.release.bundles import Files, under
@@ -82,6 +84,7 @@ def assemble(
         method = method_for(manifest.interval, release)
     scoring = Scoring.of(release.protocol)
     wording = scoring.wording(release)
+    wording.is_earlier = manifest.is_earlier
     places = [place(AUDITS, label) for label in manifest.audits]
     audits = {
         where: read_audit(cast(Path, paths[where]), release, signers, trust) for where in places
@@ -158,7 +161,8 @@ def assemble(
         rounds=tuple(statuses(rosters, ranked, manifest.as_of)) if is_strict else UNSET,
     )
     manifest = replace(manifest, left_out=admission.left_out, judged_as=admission.judged_as)
-    files = page_files(results, manifest, wording, render(results, manifest, tally))
+    files = page_files(results, manifest)
+    files |= (earlier.render if manifest.is_earlier else render)(results, manifest, tally)
     files |= admission.files
     for name in rosters.open if is_strict else ():
         files |= entry_forms(release, name)
@@ -186,18 +190,16 @@ def empty_results(release: Release, manifest: PageManifest, command: str) -> Lea
         verified=manifest.verified,
         tool_version=manifest.tool_version,
         slice=manifest.slice or UNSET,
+        unnamed=UNSET if manifest.is_earlier else unnamed(manifest, about),
     )
 
 
-def page_files(
-    results: Leaderboard, manifest: PageManifest, wording: Wording, html: str
-) -> dict[str, bytes]:
-    """The files that every page has."""
+def page_files(results: Leaderboard, manifest: PageManifest) -> dict[str, bytes]:
+    """The files that every page has for programs to read."""
     return {
         layout.PAGE: canonical.document(manifest),
         RESULTS: canonical.document(results),
-        "index.html": html.encode(),
-        **exports(results, manifest, wording),
+        **exports(results, manifest),
     }
 
 
@@ -269,7 +271,10 @@ def _notes(wording: Wording, manifest: PageManifest, method: IntervalMethod) -> 
             "holds for those questions' time alone."
         )
     if has_rounds:
-        yield "Only a prospective entry is shown to have existed before its outcome."
+        timely = (
+            "a prospective entry" if manifest.is_earlier else "an entry under “Made in advance”"
+        )
+        yield f"Only {timely} is shown to have existed before its outcome."
     yield from Scoring.of(wording.release.protocol).notes(wording.release)
 
 

@@ -54,7 +54,7 @@ _TOLERANCE = 1e-10
 _LONG_NUMBER = re.compile(rb"(?<![\d.])(\d{1,20}\.\d{6,20}(?:e-?\d{1,3})?)")
 _MOST_SHOWN = 20
 # The formats and versions whose pages this version makes again word for word.
-_WRITERS = ((1, "0.2.0"), (2, "0.3.0"), (FORMAT, VERSION))
+_WRITERS = ((1, "0.2.0"), (2, "0.3.0"), (3, "0.4.0"), (FORMAT, VERSION))
 _OVERCLAIMS = (
     "Its claims of better and worse: pages of format 1 did not allow for dependence between rounds, "
     "and claimed too much; have the page made again"

@@ -9,17 +9,19 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import UNSET
+from numpy.typing import NDArray
 
 from foreseal.evaluate.intervals import IntervalMethod
 from foreseal.evaluate.leaderboard import verdicts
 from foreseal.evaluate.leaderboard.matrix import Floats, Grid
 from foreseal.evaluate.leaderboard.results import Group, StandIn
-from foreseal.evaluate.leaderboard.skill import hub_ranks, ranks_by_mean, skills
+from foreseal.evaluate.leaderboard.skill import Skills, hub_ranks, ranks_by_mean, skills
 from foreseal.evaluate.leaderboard.stand_ins import Bid, StandIns, worst
 from foreseal.evaluate.leaderboard.verdicts import Margin
 from foreseal.evaluate.leaderboard.wording import Wording
 from foreseal.evaluate.scoring import Scoring
-from foreseal.evaluate.sheets import Column, Score, Sheet
+from foreseal.evaluate.sheets import Column, Score, Sheet, added_up
 from foreseal.evaluate.sign_flips import SIGNIFICANCE
 from foreseal.release.ancestors import oldest_first
 from foreseal.release.reader import Release
@@ -127,6 +129,7 @@ class Field:
             bool(self._answering),
         )
         self.is_by_hub_rule = rules.format < 3 or self._asks_for_hub_rule()
+        self.baseline = self._baseline_among(forecasts)
         self._filled: dict[str, tuple[StandIn, float]] = {}
         # Ranks decide the order of the rows, and everything else is worked out in that order.
         columns = list(map(self._ranking_column, contenders))
@@ -157,7 +160,6 @@ class Field:
         self._enough = LEAST_PARTICIPATION * whole / asked
         self.unranked = list(map(self._why_unranked, contenders, self.shares))
         self.may_rank = [reason is None for reason in self.unranked]
-        self.baseline = self.rules.baseline if self.rules.baseline in self.names else None
         self.skills = skills(
             self.given,
             self.metric.lower_is_better,
@@ -173,6 +175,16 @@ class Field:
         else:
             self.values = self._filled_in()
             self.ranks = ranks_by_mean(self.values, self.metric.lower_is_better, self.may_rank)
+
+    def _baseline_among(self, names: Collection[str]) -> str | None:
+        """The one that the page's maker named, or else the one that the release names throughout."""
+        if self.rules.baseline or self.rules.wording.is_earlier:
+            return self.rules.baseline if self.rules.baseline in names else None
+        one_of_each = {self.protocol.period_of(each): each for each in self.questions.values()}
+        named = {self.protocol.baseline(self._home(q.id).recipe, q) for q in one_of_each.values()}
+        if len(own := [each for each in named if each]) != 1:
+            return None
+        return next((each for each in self.rules.shown_as(own[0]) if each in names), None)
 
     def _asks_for_hub_rule(self) -> bool:
         """By name, or as a lineage from before format 3 in which numbers had no stand-in."""
@@ -225,6 +237,20 @@ class Field:
         rank = hub_ranks if self.is_by_hub_rule else ranks_by_mean
         return rank(values, self.metric.lower_is_better, self.may_rank)
 
+    def within(self, columns: NDArray[np.intp]) -> tuple[list[int | None], Skills | None]:
+        """The ranks on some of the questions, and under the hubs' rule the skills that they follow."""
+        is_loss = self.metric.lower_is_better
+        if not self.is_by_hub_rule:
+            return ranks_by_mean(self.values[:, columns], is_loss, self.may_rank), None
+        given = self.given[:, columns]
+        answered = np.count_nonzero(~np.isnan(given), axis=1)
+        whole = answered.max(initial=1) if self.rules.is_of_a_hub else len(columns)
+        has_enough = answered >= LEAST_PARTICIPATION * whole
+        is_eligible = np.array([self._why_unranked(each, 1) is None for each in self.contenders])
+        baseline = self.names.index(self.baseline) if self.baseline else None
+        found = skills(given, is_loss, (is_eligible & has_enough).tolist(), baseline)
+        return found.ranks, found
+
     def summary(self) -> dict[str, Any]:
         """The keys of a Contest, but for its baselines."""
         kinds = tuple(sorted({kind for kind, _ in self._filled.values()}))
@@ -251,6 +277,7 @@ class Field:
         leader = self.rivals[0] if self.rivals else None
         to_leader = self._leads_over(None if leader is None else self.values[leader])
         to_guess = self._leads_over(self._guess_row)
+        to_baseline = self._leads_over(self._second_row)
         periods = {id: self.protocol.period_of(each) for id, each in self.questions.items()}
         for place, (each, column) in enumerate(zip(self.contenders, self.columns, strict=True)):
             saw_answers = self.saw_answers(each)
@@ -268,9 +295,16 @@ class Field:
                 "scores": scores,
                 "to_leader": None if saw_answers or place == leader else to_leader[place],
                 "to_guess": None if saw_answers else to_guess[place],
+                "to_baseline": (not saw_answers and to_baseline[place]) or UNSET,
                 "by_period": means_by(periods, column),
-                "cautions": tuple(dict.fromkeys(c for s in each.sheets for c in s.cautions)),
+                "cautions": self._cautions(each),
             }
+
+    def _cautions(self, contender: Contender) -> tuple[str, ...]:
+        cautions = [each for sheet in contender.sheets for each in sheet.cautions]
+        if self.rules.wording.is_earlier:
+            return tuple(dict.fromkeys(cautions))
+        return added_up(cautions)
 
     def _as_ranked(self, place: int, scores: Mapping[str, Score]) -> dict[str, Any]:
         if self.rules.format < 3:
@@ -308,6 +342,13 @@ class Field:
         if self.guess:
             return self.grid.rows([self.guessed(self.metric.name)])
         return self.values[[self.names.index(self.baseline)]] if self.baseline else None
+
+    @cached_property
+    def _second_row(self) -> Floats | None:
+        """The baseline's, where the guess has taken the first place."""
+        if not self.guess or not self.baseline or self.rules.wording.is_earlier:
+            return None
+        return self.values[[self.names.index(self.baseline)]]
 
     def _without_a_value(self) -> set[str]:
         """The questions that were answered, but on which the ranking metric is not defined."""
@@ -361,35 +402,47 @@ class Field:
         if self.footing.group == "self-judged":
             yield verdicts.SELF_JUDGED
             return
+        wording = self.rules.wording
         seen = [each.name for each in self.contenders if self.saw_answers(each)]
-        yield from verdicts.of_those_who_saw(seen)
+        yield from verdicts.of_those_who_saw(wording.all_called(seen))
         if not self.rivals:
             if len(seen) < len(self.names):
                 yield "No entry is ranked."
             return
         leader, *others = self.rivals
         ranks = self.ranks
-        wording = self.rules.wording
+        called = wording.all_called(self.names)
         yield verdicts.of_the_leader(
-            self.names[leader],
-            [self.names[each] for each in others if ranks[each] == ranks[leader]],
-            self._margins([leader], [self.names[each] for each in others], self.values[others]),
+            called[leader],
+            [called[each] for each in others if ranks[each] == ranks[leader]],
+            self._margins([leader], [called[each] for each in others], self.values[others]),
             has_company=len(self.rivals) < len(self.names),
         )
         if 0 < len(self._answering) < len(self.names) and self.rules.rank_by != self.metric.name:
-            yield verdicts.of_plain_answers(sorted(self._answering))
-        tried = [each for each in self.rivals if self.guess or self.names[each] != self.baseline]
+            yield verdicts.of_plain_answers(wording.all_called(sorted(self._answering)))
+        yield from self._of_the_yardsticks()
+        yield from verdicts.of_the_evidence(len(set(self.groups.values())), wording.group_noun)
+
+    def _of_the_yardsticks(self) -> Iterator[str]:
+        """Whether anyone beats the guess, and the baseline."""
+        wording = self.rules.wording
         if self._guess_row is None:
             if not wording.is_of_answers:
-                yield verdicts.NO_GUESS
-        elif tried:
-            name = wording.guess(self.guess).name if self.guess else f"baseline, {self.baseline}"
-            yield verdicts.of_the_guess(self._margins(tried, [f"the {name}"], self._guess_row))
-        yield from verdicts.of_the_evidence(len(set(self.groups.values())), wording.group_noun)
+                yield verdicts.NO_GUESS if wording.is_earlier else verdicts.NO_BASELINE
+            return
+        if self.guess:
+            guess = f"the {wording.guess(self.guess).name}"
+            yield verdicts.of_the_guess(self._margins(self.rivals, [guess], self._guess_row))
+        row = self._second_row if self.guess else self._guess_row
+        tried = [each for each in self.rivals if self.names[each] != self.baseline]
+        if self.baseline and row is not None and tried:
+            baseline = f"the baseline, {wording.called(self.baseline)}"
+            yield verdicts.of_the_guess(self._margins(tried, [baseline], row))
 
     def _margins(self, places: list[int], rivals: list[str], theirs: Floats) -> list[Margin]:
         """One contender against several rivals, or several against one."""
-        pairs = [(self.names[place], rival) for place in places for rival in rivals]
+        called = self.rules.wording.called
+        pairs = [(called(self.names[place]), rival) for place in places for rival in rivals]
         if not pairs:
             return []
         alone = self.grid.leads(self.values[places], theirs)

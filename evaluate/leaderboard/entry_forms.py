@@ -14,12 +14,13 @@ from foreseal.evaluate.leaderboard.blanks import (
     columns_of,
     links_to_forms,
 )
-from foreseal.evaluate.leaderboard.render import page_environment, page_template
+from foreseal.evaluate.page.markup import page_environment
 from foreseal.release.reader import Release
 from foreseal.schemas.blanks import Blank
 from foreseal.schemas.probabilities import TOLERANCE
 from foreseal.schemas.times import spell_time
 from foreseal.support import canonical
+from foreseal.support.templates import template_text
 
 
 def entry_forms(release: Release, round: str) -> dict[str, bytes]:
@@ -51,7 +52,7 @@ def _form(release: Release, name: str, blanks: Sequence[Blank]) -> str:
         "columns": COLUMNS,
         "questions": [{"id": each.id, "key": each.key, "parts": each.parts} for each in blanks],
     }
-    template = page_environment().from_string(page_template("form.html"))
+    template = page_environment().from_string(template_text("form.html", __package__))
     return template.render(
         about=recipe.dataset,
         name=name,
@@ -64,7 +65,7 @@ def _form(release: Release, name: str, blanks: Sequence[Blank]) -> str:
         synthetic=instructions.SYNTHETIC,
         image=image,
         time=spell_time,
-        style=Markup(page_template("form.css")),
-        script=Markup(page_template("form.js")),
+        style=Markup(template_text("form.css", __package__)),
+        script=Markup(template_text("form.js", __package__)),
         data=Markup(canonical.row(data).decode().replace("<", "\\u003c")),
     )

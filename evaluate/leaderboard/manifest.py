@@ -20,7 +20,8 @@ from foreseal.support.wording import counted
 
 # Format 2 holds only an entry's scored rows, and its intervals allow for time.
 # Format 3 says whether a lead is settled, tells teams by their keys, and lets skipping gain nothing.
-FORMAT: Final = 3
+# Format 4 knows the release's baseline, holds models' outputs, and keeps its views' data in files.
+FORMAT: Final = 4
 ENTRIES = "entries"
 JUDGMENTS = "judgments"
 AUDITS = "audits"
@@ -66,7 +67,7 @@ class PageManifest(Record, frozen=True, kw_only=True, omit_defaults=True):
     which they were scored. A page with a `slice` ranks on that part of the scope alone.
     """
 
-    format: Literal[1, 2, 3]
+    format: Literal[1, 2, 3, 4]
     tool_version: Line
     release: Digest
     address: str | None
@@ -100,6 +101,11 @@ class PageManifest(Record, frozen=True, kw_only=True, omit_defaults=True):
             raise ValueError("a page on withheld answers, or before format 3, has no slice")
         if not self.slice.where and not self.slice.from_cutoff:
             raise ValueError("its slice names nothing")
+
+    @property
+    def is_earlier(self) -> bool:
+        """Whether `evaluate/earlier_pages/` has its words and its look."""
+        return self.format < 4
 
     @property
     def reading(self) -> ReadOptions:

@@ -64,6 +64,7 @@ class Placing(Record, frozen=True, kw_only=True):
 
     `relative_skill` compares it with every other, and `ranked_skill` and `mean_difference` with the
     ranked ones. `to_leader` and `to_guess` are its paired differences on the ranking metric.
+    Where a table has both a guess and a baseline, `to_baseline` is the difference from the second.
     `scores` cover what it answered. `ranked_score` also covers the questions that were `filled` in.
     """
 
@@ -84,6 +85,7 @@ class Placing(Record, frozen=True, kw_only=True):
     amended: Amended | None = None
     ranked_score: Score | UnsetType | None = UNSET
     filled: int | UnsetType = UNSET
+    to_baseline: Lead | UnsetType | None = UNSET
 
 
 class Standing(Placing, frozen=True, kw_only=True):
@@ -260,9 +262,10 @@ class Leaderboard(Record, frozen=True):
     verified in full for this page only if `verified`. `command` writes the page again. A
     `hidden` page is on withheld answers: it has only ranks and rounded scores, and `command` checks it.
     A page with a `slice` ranks submissions on that part of their scope, and ranks no round.
+    `unnamed` are the keys of the recipe that a reader needs to check the page, and that are not set.
     """
 
-    _shown_by: ClassVar[str] = "foreseal.evaluate.leaderboard.display"
+    _shown_by: ClassVar[str] = "foreseal.evaluate.page.display"
 
     release: str
     name: str
@@ -284,6 +287,7 @@ class Leaderboard(Record, frozen=True):
     rounds: tuple[RoundStatus, ...] | UnsetType = UNSET
     hidden: bool | UnsetType = UNSET
     slice: Slice | UnsetType = UNSET
+    unnamed: tuple[str, ...] | UnsetType = UNSET
 
     @property
     def doubts(self) -> list[str]:

@@ -19,6 +19,11 @@ from foreseal.schemas.rounds import round_scope
 from foreseal.verify.forecasts import Examiner, Receipt, about_a_late_roster
 from foreseal.verify.report import ForecastReport
 
+_PRIVATE_LOCK = (
+    "not by drand, the public service for that, and whoever holds the lock's key could read the "
+    "entries early"
+)
+
 
 @dataclass(frozen=True)
 class Owed:
@@ -43,6 +48,7 @@ class Rosters:
         self._examiner = Examiner(release, trust)
         _ = self._examiner.open  # a broken lineage must stop the page, and not be blamed on entries
         self._is_strict = manifest.format >= 3
+        self._own_chain = OWN_CHAIN if manifest.is_earlier else _PRIVATE_LOCK
         rounds = standing_rounds(release)
         self.resolved = [name for name in rounds if not release.is_open(name)]
         self.closed = closed_rounds(release, manifest.as_of) if self._is_strict else self.resolved
@@ -173,7 +179,7 @@ class Rosters:
         for name in self.resolved:
             warnings = [*doubts, *self.release.protocol.head_start(recipe, name)]
             if has_own_chain(recipe.rounds[name]):
-                warnings.append(f"the round {name} is time-locked, but {OWN_CHAIN}")
+                warnings.append(f"the round {name} is time-locked, but {self._own_chain}")
             if (register := self.registers.get(name)) and register.is_late:
                 warnings.append(about_a_late_roster(register))
             if name in self.provisional:

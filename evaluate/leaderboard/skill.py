@@ -10,6 +10,7 @@
 """
 
 import math
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -21,6 +22,8 @@ from foreseal.evaluate.leaderboard.results import RankedBy
 from foreseal.evaluate.sign_flips import ROUNDING
 
 Flags = NDArray[np.bool_]
+
+_LARGEST_LOGARITHM = math.log(sys.float_info.max)
 
 
 @dataclass(frozen=True)
@@ -108,7 +111,14 @@ def _stated(
 ) -> list[float | None]:
     origin = 0.0 if baseline is None else float(figures[baseline])
     stated = [figure - origin for figure in figures.tolist()]
+    if as_ratio:
+        stated = list(map(_ratio, stated))
     return [
-        (math.exp(each) if as_ratio else each) if is_shown and math.isfinite(each) else None
+        each if is_shown and math.isfinite(each) else None
         for each, is_shown in zip(stated, shown, strict=True)
     ]
+
+
+def _ratio(logarithm: float) -> float:
+    """NaN where there is none, or where no float can hold it."""
+    return math.exp(logarithm) if -math.inf < logarithm < _LARGEST_LOGARITHM else math.nan

@@ -1,46 +1,22 @@
 """Which tables a reader is shown, and what each is called."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from foreseal.evaluate.leaderboard.contest import Footing
-from foreseal.evaluate.leaderboard.results import (
-    Board,
-    EarlierRanking,
-    Group,
-    Overall,
-    Placing,
-    StandIn,
-    TeamStanding,
-)
+from foreseal.evaluate.leaderboard.results import Board, EarlierRanking, Group, Overall, StandIn
 from foreseal.evaluate.leaderboard.verdicts import listed
 from foreseal.evaluate.leaderboard.wording import Wording
 from foreseal.release.checksums import sha256
-from foreseal.schemas.metrics import Definition
 from foreseal.schemas.rounds import round_scope
 from foreseal.support import canonical
 
 Table = Board | Overall
 
-_GROUPS: dict[Group, Definition] = {
-    "prospective": Definition(
-        "Made in advance",
-        "A timestamp proves that each of these existed before the outcome, and the round's roster "
-        "lists it. Such an entry is called prospective.",
-    ),
-    "not prospective": Definition(
-        "Self-reported", "Nothing proves that these were made before the answers were known."
-    ),
-    "self-judged": Definition(
-        "Self-judged", "Anyone can write favourable judgments of their own entry."
-    ),
+_GROUPS: dict[Group, str] = {
+    "prospective": "Made in advance",
+    "not prospective": "Self-reported",
+    "self-judged": "Self-judged",
 }
-_OWN_ROOT = Definition(
-    "Said to be made in advance",
-    "Their timestamps lead to a root certificate that is not built into Foreseal, and that the "
-    "maker of this page chose to trust. Whoever holds that root can stamp any date, under any name.",
-)
-
-
 OF_THE_HUB_RULE = (
     "This is the forecast hub's own rule. Under it, an entry can gain by skipping hard questions."
 )
@@ -74,8 +50,8 @@ def shown(boards: Sequence[Board], overall: Sequence[Overall]) -> list[Table]:
     return [table for group in tables.values() for table in group]
 
 
-def group_of(table: Table) -> Definition:
-    return _OWN_ROOT if table.roots else _GROUPS[table.group]
+def group_name(table: Table) -> str:
+    return "Said to be made in advance" if table.roots else _GROUPS[table.group]
 
 
 def scope_name(scope: str) -> str:
@@ -90,7 +66,7 @@ def extent_of(table: Table) -> str:
 
 def title_of(table: Table, wording: Wording) -> str:
     """A name that tells a table from the others, for use away from it."""
-    parts = (wording.task(table.task).name, group_of(table).name.lower(), extent_of(table))
+    parts = (wording.task(table.task).name, group_name(table).lower(), extent_of(table))
     return " · ".join(parts) + (f" · judged by {table.judge}" if table.judge else "")
 
 
@@ -136,19 +112,3 @@ def about_a_ranking(ranking: EarlierRanking, wording: Wording) -> str:
     if ranking.version is None:
         cause = f"By the release's own rule ({wording.metric(ranking.metric).name})"
     return f"{cause}: " + ", ".join(f"{rank}. {name}" for name, rank in ranking.ranks.items())
-
-
-def skill_of(table: Table, standing: Placing) -> float | None:
-    is_ratio = skill_name(table) == "relative skill"
-    return standing.ranked_skill if is_ratio else standing.mean_difference
-
-
-def tags(standing: Placing) -> Iterator[str]:
-    """What a reader must know of an entry before trusting its score."""
-    if standing.privileged:
-        yield "saw the answers" if standing.saw_answers else "privileged"
-    if isinstance(standing, TeamStanding) and standing.forfeited:
-        yield f"forfeited {listed(standing.forfeited)}"
-    if standing.unranked not in (None, "self-judged"):
-        yield f"not ranked: {standing.unranked}"
-    yield from standing.cautions

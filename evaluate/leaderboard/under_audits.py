@@ -182,7 +182,7 @@ def _changes(
             first = firsts_in(after.get(id))
             moves = "the order would change"
             if first and first != firsts_in(before.get(id)):
-                moves = f"{listed(first)} would be first"
+                moves = f"{listed(tally.rules.wording.all_called(first))} would be first"
             yield f"{title_of(table, tally.rules.wording)}: {moves}."
 
 

@@ -1,20 +1,24 @@
 """Who is ahead, whether that is more than luck, and whether anyone beats a guess, in sentences.
 
 "Leads", "beats", "better" and "worse" are kept for differences that are clear. One that may be luck
-is only "ahead" or "behind".
+is only "ahead" or "behind". Where a function takes no `wording`, names come already set apart by it.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from foreseal.evaluate.leaderboard.results import EarlierRanking, QuestionCounts
+from foreseal.evaluate.leaderboard.wording import Wording
 from foreseal.evaluate.sheets import FEWEST_GROUPS
 from foreseal.evaluate.sign_flips import ROUNDING
 from foreseal.support.wording import counted
 
 _UNSETTLED = "The lead is not settled"
 NO_GUESS = "These questions have no ready guess to compare with."
+NO_BASELINE = (
+    "No baseline is named, so this does not show whether a simple forecast would do as well."
+)
 SELF_JUDGED = "These entries are not ranked: no trusted key signed judgments by the right judge."
 
 
@@ -81,7 +85,7 @@ class Settlement:
     has_open_round: bool
 
 
-def of_the_settlement(settlement: Settlement) -> str:
+def of_the_settlement(settlement: Settlement, wording: Wording) -> str:
     counts = settlement.counts
     kinds = {
         "outstanding": counts.outstanding,
@@ -96,10 +100,10 @@ def of_the_settlement(settlement: Settlement) -> str:
         return f"{_UNSETTLED}: no roster shows who entered {listed(rounds)}."
     if not settlement.is_workable:
         return f"{_UNSETTLED}: under the hub's rule, we cannot tell what {undecided} would change."
-    if names := settlement.could_lead:
+    if names := wording.all_called(settlement.could_lead):
         causes = [undecided] if undecided else []
-        if settlement.sealed:
-            causes.append(f"what {listed(settlement.sealed)} entered, which this table lacks")
+        if sealed := wording.all_called(settlement.sealed):
+            causes.append(f"what {listed(sealed)} entered, which this table lacks")
         if settlement.lacks_baseline:
             causes.append("the baseline's forecasts, which this table lacks")
         given = " and ".join(causes)
@@ -116,17 +120,16 @@ def firsts(ranking: EarlierRanking) -> list[str]:
     return sorted(name for name, rank in ranking.ranks.items() if rank == 1)
 
 
-def of_earlier_rankings(
-    rankings: Sequence[EarlierRanking], metric_name: Callable[[str], str]
-) -> Iterator[str]:
+def of_earlier_rankings(rankings: Sequence[EarlierRanking], wording: Wording) -> Iterator[str]:
     """One sentence for each other leader."""
     versions = defaultdict(list)
     for each in filter(firsts, rankings):
+        names = listed(wording.all_called(firsts(each)))
         if each.version is None:
-            rule = f"By the release's own rule ({metric_name(each.metric)})"
-            yield f"{rule}, {listed(firsts(each))} would be first."
+            rule = f"By the release's own rule ({wording.metric(each.metric).name})"
+            yield f"{rule}, {names} would be first."
         else:
-            versions[listed(firsts(each))].append(each.version)
+            versions[names].append(each.version)
     for names, each_version in versions.items():
         yield (
             f"Under the answers of version {listed(each_version, 'or')}, which were revised since, "

@@ -232,8 +232,8 @@ class Weighing:
             of_the_leader = f"As things stand, {of_the_leader}"
         yield from table.verdict[:before]
         yield of_the_leader
-        yield verdicts.of_the_settlement(settlement)
-        yield from verdicts.of_earlier_rankings(others, lambda name: wording.metric(name).name)
+        yield verdicts.of_the_settlement(settlement, wording)
+        yield from verdicts.of_earlier_rankings(others, wording)
         yield from amended
         yield from (each for each in rest if each not in amended)
 

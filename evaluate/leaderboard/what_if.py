@@ -35,7 +35,8 @@ def beside_amended(tally: Tally, tables: PageTables, release: Release) -> PageTa
         standings = tuple(replace(e, amended=now.get(e.name, unscored)) for e in table.standings)
         verdict = table.verdict
         if (first := firsts_in(other)) and first != firsts_in(table):
-            verdict += (f"{UNDER_AMENDMENTS}, {listed(first)} would be first.",)
+            names = listed(tally.rules.wording.all_called(first))
+            verdict += (f"{UNDER_AMENDMENTS}, {names} would be first.",)
         return replace(table, standings=standings, verdict=verdict)
 
     return PageTables(tuple(map(beside, tables.boards)), tuple(map(beside, tables.overall)))

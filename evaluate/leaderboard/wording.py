@@ -1,7 +1,7 @@
 """What a protocol tells the reader of a leaderboard. The defaults serve one that tells nothing."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, ClassVar
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar, Literal
 
 from foreseal.release.reader import Release
 from foreseal.schemas.base import Record
@@ -10,11 +10,35 @@ from foreseal.support import canonical
 
 
 class Asked(Record, frozen=True):
-    """A question and its answer in words. `headings` name the parts of a forecast for it."""
+    """A question and its answer in words. `headings` name the parts of a forecast for it.
+
+    An answer that is a `number` lies on a curve over time, if the question says for `when` it is.
+    """
 
     text: str
     answer: str
     headings: tuple[str, ...] = ("Forecast",)
+    number: float | None = None
+    when: str = ""
+
+
+class Facet(Record, frozen=True):
+    """A way to sort questions, such as by place, with one of its `values` for each of them.
+
+    The `noun` of a `detail` is the maintainer's own word, which may have no plural.
+    """
+
+    key: str
+    noun: str
+    values: Sequence[str]
+    role: Literal["round", "horizon", "group", "detail"]
+
+
+class Quantiles(Record, frozen=True):
+    """An entry's forecasts of numbers. `rows` is a NumPy array, with NaN where it made none."""
+
+    levels: tuple[float, ...]
+    rows: Any
 
 
 class Chart(Record, frozen=True):
@@ -52,6 +76,8 @@ class Wording:
         self.release = release
         # Set where every entry gives plain answers, so that the page speaks of no forecast.
         self.is_of_answers = False
+        # Set for a page before format 4, which keeps the words that it had.
+        self.is_earlier = False
 
     @property
     def noun(self) -> str:
@@ -65,8 +91,27 @@ class Wording:
     def task(self, task: str) -> Definition:
         return Definition(_spelled(task))
 
+    def subject(self, task: str, questions: Sequence[Any]) -> Definition:
+        """What these questions of a task ask, for the top of the page."""
+        return self.task(task)
+
+    def unit(self, questions: Sequence[Any]) -> str:
+        """That of their answers, if they are numbers and it is known."""
+        return ""
+
+    def called(self, entry: str) -> str:
+        """An entry's name in a sentence, where it could otherwise pass for a word."""
+        return entry if self.is_earlier else f"“{entry}”"
+
+    def all_called(self, entries: Iterable[str]) -> list[str]:
+        return list(map(self.called, entries))
+
     def metric(self, name: str) -> Definition:
         return _METRICS.get(name, Definition(_spelled(name)))
+
+    def nominal(self, metric: str) -> float | None:
+        """If the metric is the coverage of a central interval, the share that this should hold."""
+        return None
 
     def guess(self, name: str) -> Definition:
         """One of a sheet's baselines. Its name follows "the" in a sentence."""
@@ -74,6 +119,20 @@ class Wording:
 
     def group(self, group: str) -> str:
         return group
+
+    def facets(self, questions: Sequence[Any]) -> Iterator[Facet]:
+        """Of two that sort the questions alike, a page takes the first."""
+        yield self.by_period(questions)
+        yield self.by_group(questions)
+
+    def by_period(self, questions: Sequence[Any]) -> Facet:
+        periods = list(map(self.release.protocol.period_of, questions))
+        return Facet("round", self.period_noun, periods, "round")
+
+    def by_group(self, questions: Sequence[Any]) -> Facet:
+        groups = [(each.id, self.release.protocol.group_of(each)) for each in questions]
+        names = ["" if group == id else self.group(group) for id, group in groups]
+        return Facet(self.group_noun, self.group_noun, names, "group")
 
     def question(self, question: Any, answer: Any) -> Asked:
         outcome = self.release.protocol.outcome(answer)
@@ -93,6 +152,10 @@ class Wording:
             for id, question in asked.items()
             if id in forecasts
         }
+
+    def quantiles(self, asked: Mapping[str, Any], forecasts: Mapping[str, Any]) -> Quantiles | None:
+        """For numbers, at the levels that all these questions share. The median is among them."""
+        return None
 
     def credit_rows(self, credits: Sequence[Any]) -> Sequence[Sequence[str | None]]:
         """What the page's script lists of a sheet's credits. Each row begins with a question's id."""

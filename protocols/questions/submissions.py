@@ -15,8 +15,16 @@ from foreseal.protocols.questions.types import TYPES
 from foreseal.protocols.questions.types.base import AnswerType, ForecastType
 from foreseal.protocols.questions.types.binary import NO, YES
 from foreseal.protocols.questions.types.choice import is_lettered, marked_choice, option_of_letter
-from foreseal.schemas.plain_answers import ANSWER, NO_ANSWER, OF_PROBABILITIES, OUTPUT, PlainAnswer
+from foreseal.schemas.plain_answers import (
+    ANSWER,
+    NO_ANSWER,
+    OF_PROBABILITIES,
+    OUTPUT,
+    TEXT_SHOWN,
+    PlainAnswer,
+)
 from foreseal.schemas.rules import Given
+from foreseal.support import limits
 from foreseal.support.errors import Problems, excerpt
 from foreseal.support.number_columns import NumberColumn
 
@@ -59,7 +67,9 @@ def read_forecast(recipe: QuestionsRecipe, question: Question, row: Mapping[str,
         is_meant = key in (ANSWER, OUTPUT) or rules.asks_for_answers
         if is_meant or plain.answer:
             is_kept = _takes_answers(recipe, question) and not _is_a_fraction(question, plain)
-            return plain if is_kept else as_forecast(rules, question, plain)
+            if not is_kept:
+                return as_forecast(rules, question, plain)
+            return _with_output(plain, row.get(TEXT_SHOWN, value))
     if question.type == "number" and key != "samples" and recipe.dataset.rank_by == "crps":
         raise ValueError('entries are ranked by crps, so it needs "samples"')
     return cast(ForecastType, kind).read_forecast(rules, question, key, value)
@@ -77,6 +87,14 @@ def read_answer(rules: Settings, question: Question, value: object) -> PlainAnsw
         )
     except ValueError as error:
         return PlainAnswer(None, str(error))
+
+
+def _with_output(plain: PlainAnswer, output: object) -> PlainAnswer:
+    """An answer comes last, so a long output keeps its end."""
+    text = cells.text(output) if isinstance(output, str) else ""
+    if len(text) > limits.OUTPUT_SHOWN:
+        text = "…" + text[1 - limits.OUTPUT_SHOWN :]
+    return plain if text == plain.answer else PlainAnswer(plain.answer, plain.problem, text)
 
 
 def read_reply(rules: Settings, question: Question, reply: str) -> PlainAnswer:
@@ -221,5 +239,6 @@ def _with_letters_read(
     are_letters = ways[True, False] > ways[False, True]
     for given, key in picks:
         if are_letters and lettered[given.id]:
+            given.row.setdefault(TEXT_SHOWN, given.row[key])
             given.row[key] = lettered[given.id]
         yield given

@@ -1,15 +1,20 @@
 """How a leaderboard puts questions, answers and forecasts into words."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, cast
 
-from foreseal.evaluate.leaderboard.wording import Asked, Wording
-from foreseal.protocols.questions.recipe import QuestionsRecipe
+from foreseal.evaluate.leaderboard.wording import Asked, Facet, Quantiles, Wording
+from foreseal.protocols.questions.hubverse.task_values import TARGET
+from foreseal.protocols.questions.recipe import HubTarget, Hubverse, QuestionsRecipe
 from foreseal.protocols.questions.records import Answer, Question
 from foreseal.protocols.questions.rules import type_of_task, unit_of_task
 from foreseal.protocols.questions.submissions import as_forecast
 from foreseal.protocols.questions.types import TYPES
 from foreseal.protocols.questions.types.base import AnswerType, ForecastType
+from foreseal.protocols.questions.types.number import nominal_level
+from foreseal.protocols.questions.types.quantities import Quantity
 from foreseal.release.reader import Release
 from foreseal.schemas.metrics import Definition
 from foreseal.schemas.plain_answers import PlainAnswer
@@ -43,6 +48,58 @@ class QuestionsWording(Wording):
         target = self._rules.hubverse.targets.get(unit) if self._rules.hubverse else None
         return Definition(f"{words.name}: {target.name if target else unit}", words.meaning)
 
+    def subject(self, task: str, questions: Sequence[Question]) -> Definition:
+        words = self.task(task)
+        if (target := self._target(questions)) is None:
+            return words
+        return Definition(f"Forecasts of {target.name}", f"{target.description} {words.meaning}")
+
+    def unit(self, questions: Sequence[Question]) -> str:
+        if not isinstance(TYPES[questions[0].type], Quantity):
+            return ""
+        target = self._target(questions)
+        return target.unit if target else questions[0].unit
+
+    def _target(self, questions: Sequence[Question]) -> HubTarget | None:
+        """What a hub's questions forecast, if that is one thing."""
+        if (hub := self._rules.hubverse) is None:
+            return None
+        sole = next(iter(hub.targets)) if len(hub.targets) == 1 else ""
+        id, *others = {each.unit or each.details.get(TARGET, sole) for each in questions}
+        return hub.targets.get(id, HubTarget(id)) if id and not others else None
+
+    def facets(self, questions: Sequence[Question]) -> Iterator[Facet]:
+        def values(key: str) -> list[str]:
+            return [each.details.get(key, "") for each in questions]
+
+        hub = self._rules.hubverse or Hubverse()
+        if hub.place:
+            yield Facet("place", "place", list(map(self._place, values(hub.place))), "group")
+        if hub.horizon:
+            yield Facet(
+                "horizon", "horizon", values(hub.horizon), "horizon" if hub.date else "group"
+            )
+        yield self.by_period(questions)
+        for key in self._rules.details:
+            if key not in (hub.date, hub.horizon, hub.place):
+                yield Facet(f"by-{key}", key.replace("_", " "), values(key), "detail")
+        yield self.by_group(questions)
+
+    def _place(self, code: str) -> str:
+        return self._place_names.get(code, code)
+
+    @cached_property
+    def _place_names(self) -> dict[str, str]:
+        """By code. Namesakes keep their codes too."""
+        places = self._rules.hubverse.places if self._rules.hubverse else {}
+        uses = Counter(places.values())
+        return {
+            code: name if uses[name] == 1 else f"{name} ({code})" for code, name in places.items()
+        }
+
+    def nominal(self, metric: str) -> float | None:
+        return nominal_level(metric)
+
     def metric(self, name: str) -> Definition:
         if name == "accuracy" and self.is_of_answers:
             return _ACCURACY
@@ -65,8 +122,12 @@ class QuestionsWording(Wording):
 
     def guess(self, name: str) -> Definition:
         if self.is_of_answers:
-            return Definition("random guess", "What picking an option at random gets on average.")
-        return Definition("even guess", "The same chance for every option, which needs no skill.")
+            words = Definition("random guess", "What picking an option at random gets on average.")
+        else:
+            words = Definition(
+                "even guess", "The same chance for every option, which needs no skill."
+            )
+        return words if self.is_earlier else Definition(f"{name} guess", words.meaning)
 
     def question(self, question: Question, answer: Answer) -> Asked:
         kind = TYPES[question.type]
@@ -75,7 +136,28 @@ class QuestionsWording(Wording):
             outcome += " (provisional)"
         if self.is_of_answers or not isinstance(kind, ForecastType):
             return Asked(question.text, outcome, ("Answer",))
-        return Asked(question.text, outcome, kind.headings(self._rules, question))
+        headings = kind.headings(self._rules, question)
+        if self.is_earlier:
+            return Asked(question.text, outcome, headings)
+        is_a_number = isinstance(kind, Quantity) and answer.answer is not None
+        number = float(str(answer.answer)) if is_a_number else None
+        return Asked(self._text(question), outcome, headings, number, self._when(question))
+
+    def _text(self, question: Question) -> str:
+        """A hub's question has its place's code, so the name goes first."""
+        hub = self._rules.hubverse
+        code = question.details.get(hub.place or "", "") if hub else ""
+        return (
+            f"{self._place(code)}. {question.text}" if self._place(code) != code else question.text
+        )
+
+    def _when(self, question: Question) -> str:
+        """Questions of several rounds make a curve only if something says that they measure one thing."""
+        hub = self._rules.hubverse
+        if hub and hub.date:
+            return question.details.get(hub.date, "")
+        is_of_a_series = hub or question.unit or question.group != question.id
+        return question.round or "" if is_of_a_series else ""
 
     def forecast(self, question: Question, forecast: Any) -> Sequence[str]:
         kind = TYPES[question.type]
@@ -97,3 +179,10 @@ class QuestionsWording(Wording):
         ids = list(filter(forecasts.__contains__, asked))
         lines = spell_many(self._rules.quantiles, list(map(forecasts.__getitem__, ids)))
         return dict(zip(ids, lines, strict=True))
+
+    def quantiles(
+        self, asked: Mapping[str, Question], forecasts: Mapping[str, Any]
+    ) -> Quantiles | None:
+        from foreseal.protocols.questions.shown_quantiles import shown_quantiles  # with NumPy
+
+        return shown_quantiles(self._rules, asked, forecasts)

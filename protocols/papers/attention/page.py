@@ -1,13 +1,15 @@
 """What a leaderboard says of attention questions, and its charts of what happened."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
+from itertools import count, pairwise
 
 from foreseal.evaluate.leaderboard.wording import Asked, Chart
 from foreseal.protocols.papers.attention.records import (
     SHARES_SHOWN,
     AttentionAnswer,
     AttentionQuestion,
+    Share,
 )
 from foreseal.protocols.papers.attention.shares import by_period
 from foreseal.protocols.papers.attention.submissions import Forecast
@@ -78,16 +80,14 @@ class AttentionWording(PaperWording):
         return _METRICS.get(name) or super().metric(name)
 
     def guess(self, name: str) -> Definition:
-        return _GUESSES[name]
+        words = _GUESSES[name]
+        return words if self.is_earlier else Definition(f"{name} guess", words.meaning)
 
     def question(self, question: AttentionQuestion, answer: AttentionAnswer) -> Asked:
         book = self.release.codebook(question.field)
         known = {each.id: each.name for each in book.directions}
         names = tuple(known[id] for id in question.directions)
-        moves = {
-            each.direction: f"{_share(each.earlier)} to {_share(each.later)}"
-            for each in answer.shares
-        }
+        moves = _rough_moves(answer.shares) if self.is_earlier else _moves(answer.shares)
         span = f"from {shift(question.period, -1)} to {question.period}"
         if question.task == "trend":
             text = f"In {book.name}, does the share of {names[0]} rise {span}?"
@@ -95,7 +95,10 @@ class AttentionWording(PaperWording):
             return Asked(text, f"{word}: {moves[question.directions[0]]}", ("Chance of a rise",))
         if question.task == "comparison":
             text = f"In {book.name}, which gains the most share {span}: {' or '.join(names)}?"
-            return Asked(text, "; ".join(f"{known[d]}: {moves[d]}" for d in answer.accepted), names)
+            shown = answer.accepted if self.is_earlier else moves
+            changes = "; ".join(f"{known[id]}: {moves[id]}" for id in shown)
+            winner = "" if self.is_earlier else _winner(answer, known)
+            return Asked(text, winner + changes, names)
         by_size = sorted(answer.shares, key=lambda each: -Fraction(each.later or 0))
         return Asked(
             f"In {book.name}, what share does each direction have in {question.period}?",
@@ -131,6 +134,36 @@ class AttentionWording(PaperWording):
         for each in largest:
             lines[f"{each.name} ({each.id})" if each.name in lines else each.name] = shares[each]
         return Chart(book.name, "Share of papers, %", periods, lines)
+
+
+def _winner(answer: AttentionAnswer, names: Mapping[str, str]) -> str:
+    """The one that "gains most" may have fallen, if the others fell further."""
+    winners = " and ".join(names[id] for id in answer.accepted)
+    best = max(map(_change, answer.shares))
+    if best < 0:
+        return f"All of them fell, and {winners} fell least. "
+    return f"{winners} gained most. " if best else f"None gained, and {winners} stayed level. "
+
+
+def _moves(shares: Sequence[Share]) -> dict[str, str]:
+    """Each direction's change, the largest first, with the digits that it takes to tell all apart."""
+    changes = sorted({Fraction(0), *map(_change, shares)})
+    smallest = min((high - low for low, high in pairwise(changes)), default=1)
+    places = next(each for each in count(1) if 100 * smallest * 10**each > 1)
+
+    def spelled(share: Share) -> str:
+        ends = (f"{float(Fraction(each or 0)):.{places}%}" for each in (share.earlier, share.later))
+        return f"{' to '.join(ends)} ({float(100 * _change(share)):+.{places}f} points)"
+
+    return {each.direction: spelled(each) for each in sorted(shares, key=_change, reverse=True)}
+
+
+def _rough_moves(shares: Sequence[Share]) -> dict[str, str]:
+    return {each.direction: f"{_share(each.earlier)} to {_share(each.later)}" for each in shares}
+
+
+def _change(share: Share) -> Fraction:
+    return Fraction(share.later or 0) - Fraction(share.earlier or 0)
 
 
 def _share(ratio: str | None) -> str:

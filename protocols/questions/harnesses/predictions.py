@@ -28,7 +28,7 @@ from foreseal.protocols.questions.types.base import AnswerType
 from foreseal.protocols.questions.types.choice import LETTERS, option_of_letter
 from foreseal.release.reader import Release
 from foreseal.release.submissions import canonical_row
-from foreseal.schemas.plain_answers import ANSWER, OUTPUT, PlainAnswer
+from foreseal.schemas.plain_answers import ANSWER, OUTPUT, TEXT_SHOWN, PlainAnswer
 from foreseal.support import canonical, limits
 from foreseal.support.errors import InputError, excerpt
 from foreseal.support.json_rows import parse_line
@@ -132,7 +132,8 @@ def _prediction(rules: Settings, question: Question, sample: LoggedSample) -> di
         raise ValueError("its likelihoods are not those of several answers")
     if not question.options:
         return {OUTPUT: sample.output}
-    return submissions.write_forecast(rules, question, _choice(rules, question, sample))
+    row = submissions.write_forecast(rules, question, _choice(rules, question, sample))
+    return row if sample.candidates else row | {TEXT_SHOWN: sample.output}
 
 
 def _choice(rules: Settings, question: Question, sample: LoggedSample) -> PlainAnswer:

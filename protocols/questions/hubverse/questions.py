@@ -153,7 +153,7 @@ def most_usual(votes: Counter[tuple[Any, ...]]) -> tuple[Any, ...]:
 
 def baseline_among(models: Collection[str]) -> str | None:
     """Hubs have no key for it, but call it so. With several such, none is taken."""
-    for pattern in ("baseline$", "baseline", "[-_]base$"):
+    for pattern in ("-baseline$", "baseline$", "baseline", "[-_]base$"):
         if found := [each for each in models if re.search(pattern, each, re.IGNORECASE)]:
             return found[0] if len(found) == 1 else None
     return None

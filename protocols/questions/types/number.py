@@ -190,6 +190,11 @@ class Number(Quantity):
         return quantities.rounded([forecast[place] for place in places])
 
 
+def nominal_level(metric: str) -> float | None:
+    """The share of outcomes that an interval should hold, if the metric is its coverage."""
+    return float(metric.removeprefix(_COVERAGE)) if metric.startswith(_COVERAGE) else None
+
+
 @cache
 def level_names(levels: Levels) -> tuple[str, ...]:
     return tuple(map(cells.decimal, levels))

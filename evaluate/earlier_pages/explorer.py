@@ -1,4 +1,4 @@
-"""The data behind the page's script: every question, what each entry said, and the charts."""
+"""The data behind an earlier page's script: every question, what each entry said, and the charts."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import repeat
@@ -12,14 +12,11 @@ from foreseal.evaluate.leaderboard.results import Board, Standing, TeamStanding
 from foreseal.evaluate.leaderboard.stand_ins import worst
 from foreseal.evaluate.leaderboard.titles import Table, footing_of, id_of, metrics_of, title_of
 from foreseal.evaluate.leaderboard.wording import Wording
+from foreseal.evaluate.page.markup import script_json
 from foreseal.evaluate.scoring import Scoring
 from foreseal.evaluate.sheets import Column, Sheet
 from foreseal.schemas.rounds import round_scope
-from foreseal.support import canonical
 from foreseal.support.digits import significant
-from foreseal.support.text import visible
-
-_PRINTABLE_ASCII = bytes(range(0x20, 0x7F))
 
 
 def explorer_data(tables: Sequence[Table], tally: Tally) -> str:
@@ -45,15 +42,7 @@ def explorer_data(tables: Sequence[Table], tally: Tally) -> str:
         "tables": {id_of(each): _table(each, tables, tally) for each in tables},
         "charts": list(wording.charts()),
     }
-    return _inert(canonical.row(data).decode()).replace("<", "\\u003c")
-
-
-def _inert(json: str) -> str:
-    """Control characters spelled out, each after a second backslash that keeps the JSON valid."""
-    unusual = json.encode().translate(None, _PRINTABLE_ASCII).decode()  # far less to search
-    if visible(unusual) == unusual:
-        return json
-    return "".join(char if (text := visible(char)) == char else f"\\{text}" for char in json)
+    return script_json(data)
 
 
 def _questions(tally: Tally, task: str, scope: str) -> Iterator[tuple[Any, ...]]:
@@ -61,6 +50,7 @@ def _questions(tally: Tally, task: str, scope: str) -> Iterator[tuple[Any, ...]]
     protocol = release.protocol
     wording = Scoring.of(release.protocol).wording(release)
     wording.is_of_answers = tally.rules.wording.is_of_answers
+    wording.is_earlier = True
     for id, question in tally.questions(task, scope).items():
         asked = wording.question(question, release.answers[id])
         group = protocol.group_of(question)

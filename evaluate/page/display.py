@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from markupsafe import Markup
 
 from foreseal.evaluate.leaderboard import round_status, titles
-from foreseal.evaluate.leaderboard.exports import standings_cells
-from foreseal.evaluate.leaderboard.figures import timing
 from foreseal.evaluate.leaderboard.results import Leaderboard
+from foreseal.evaluate.page import words
+from foreseal.evaluate.page.columns import Glossary, as_text
 from foreseal.support import notebook
 
 
@@ -27,22 +27,27 @@ def blocks(page: Leaderboard) -> Iterator[Markup]:
     yield from notebook.listing("Audits", audits, any(e.ranking != "same" for e in page.audits))
 
     for table in titles.shown(page.boards, page.overall):
-        group = titles.group_of(table)
+        group = words.group_of(table)
         judge = f", judged by {table.judge}" if table.judge else ""
-        yield notebook.heading(f"{table.task}: {group.name}. {titles.extent_of(table)}{judge}")
+        yield notebook.heading(f"{table.task}: {group.name}. {words.extent_of(table)}{judge}")
         yield (notebook.alert if table.roots else notebook.paragraph)(group.meaning)
         yield from map(notebook.paragraph, table.verdict)
         yield from notebook.listing("Warnings", table.warnings, is_alert=True)
+        yield from notebook.listing("Of every entry", words.shared_cautions(table), is_alert=True)
         best = "lower" if table.lower_is_better else "higher"
         caption = f"By {table.metric}, where {best} is better"
         if not page.hidden:
             caption += ", with 95% intervals"
-        yield notebook.table(caption, *standings_cells(table))
+        yield notebook.table(caption, *as_text(table, Glossary()))
+        if reasons := words.why_unranked(table):
+            yield notebook.paragraph(reasons)
         if titles.needs_ranked_score(table):
             yield notebook.paragraph(f"Ranked score: {titles.about_stand_ins(table)}")
 
     yield from notebook.listing("Rounds", [round_status.about(each) for each in page.rounds or ()])
-    entries = ((each.name, each.scope, timing(each)) for each in page.entries if not each.refused)
+    entries = (
+        (each.name, each.scope, words.timing(each)) for each in page.entries if not each.refused
+    )
     yield notebook.table("Entries", ("Entry", "Scope", "Timing"), entries)
     yield from notebook.listing("Notes", page.notes)
     yield notebook.paragraph(f"Release {page.release}, scored by Foreseal {page.tool_version}")
