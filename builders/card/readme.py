@@ -38,6 +38,7 @@ def front_matter(release: Release, card: Card) -> dict[str, bytes]:
     body = (
         _SYNTHETIC if about.synthetic else "",
         markdown.escape(about.description),
+        f"Maintained by {markdown.escape(about.maintainer)}." if about.maintainer else "",
         f"Its home is <{about.homepage}>." if about.homepage else "",
         card.about,
         markdown.table(("Scope", "Questions"), sizes),

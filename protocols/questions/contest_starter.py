@@ -15,6 +15,12 @@ from foreseal.support.tables import column_key
 from foreseal.support.templates import template
 from foreseal.support.toml_text import as_toml
 
+_HINTS = {
+    "maintainer": '"Your name or group"',
+    "homepage": '"https://example.org/benchmark"',
+    "repository": '"OWNER/NAME"  # the Hugging Face dataset that will hold the releases',
+    "tool": '"git+https://example.org/foreseal.git"  # where readers install Foreseal from',
+}
 _NEEDED = {"text", "round"}
 # For a rehearsal: what `foreseal practice-authority practice.pem` serves and writes.
 _PRACTICE = {
@@ -64,9 +70,12 @@ def _hub_recipe(hub: Path, is_rehearsal: bool) -> str:
         "synthetic": is_rehearsal or None,
         "rank_by": HUB_RULE,
         "homepage": checkout.config.admin.address,
+        "maintainer": checkout.config.admin.maintainer_name,
         "description": "The rounds of a forecast hub, with proof of when each forecast existed.",
     }
-    return as_toml({"dataset": dataset, "questions": checkout.recipe_keys()})
+    hints = "".join(f"# {key} = {hint}\n" for key, hint in _HINTS.items() if not dataset.get(key))
+    rules = as_toml({"questions": checkout.recipe_keys()})
+    return f"{as_toml({'dataset': dataset})}{hints}\n{rules}"
 
 
 def _require_columns(source: Path) -> None:

@@ -85,7 +85,11 @@ def convert(
         answers=[{"id": id, "answer": each, "status": status} for id, each in answers.items()],
         submissions={model: [own[id] for id in sorted(own)] for model, own in entries.items()},
         settings=rules,
-        about={"rank_by": HUB_RULE, "homepage": config.admin.address},
+        about={
+            "rank_by": HUB_RULE,
+            "homepage": config.admin.address,
+            "maintainer": config.admin.maintainer_name,
+        },
         warnings=[
             *strays,
             *unused,

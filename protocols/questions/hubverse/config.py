@@ -23,7 +23,7 @@ from foreseal.protocols.questions.hubverse.task_values import (
 from foreseal.support import canonical
 from foreseal.support.errors import InputError
 from foreseal.support.rows import whole_json
-from foreseal.support.text import read_text
+from foreseal.support.text import read_text, visible
 
 T = TypeVar("T")
 
@@ -88,10 +88,16 @@ class Admin(msgspec.Struct):
     timezone: str = "UTC"
     model_output_dir: str = "model-output"
     repository: Any = None
+    maintainer: Any = None
 
     @property
     def title(self) -> str:
         return " ".join(self.name.split()) or "hub"
+
+    @property
+    def maintainer_name(self) -> str | None:
+        text = self.maintainer if isinstance(self.maintainer, str) else ""
+        return visible(" ".join(text.split())) or None
 
     @property
     def address(self) -> str | None:

@@ -205,7 +205,10 @@ def test_the_recipe_says_what_the_hub_does(hub):
     hub.set_tasks()
     replace_in(hub.folder / "hub-config/tasks.json", '"rounds": [', '"rounds": [ // the "first"')
     repository = {"host": "github", "owner": "org", "name": "hub"}
-    hub.set("admin.json", {"name": 'The "Flu" // Hub', "repository": repository})
+    hub.set(
+        "admin.json",
+        {"name": 'The "Flu" // Hub', "repository": repository, "maintainer": " Flu\nLab"},
+    )
     hub.observe(
         [row | {"location_name": row["location"].replace("06", "Sixth")} for row in observed_rows()]
     )
@@ -213,6 +216,7 @@ def test_the_recipe_says_what_the_hub_does(hub):
     recipe = tomllib.loads((hub.home / "out/recipe.toml").read_text())
     assert recipe["dataset"]["name"] == 'The "Flu" // Hub'
     assert recipe["dataset"]["homepage"] == "https://github.com/org/hub"
+    assert recipe["dataset"]["maintainer"] == "Flu Lab"
     assert recipe["questions"]["baseline"] == "hub-baseline"
     described = {
         "date": "target_end_date",

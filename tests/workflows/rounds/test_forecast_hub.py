@@ -79,6 +79,15 @@ def hub(tmp_path, tsa, monkeypatch):
     return LiveHub(tmp_path, tsa)
 
 
+def test_the_recipe_names_the_hubs_maintainer_and_hints_at_what_it_lacks(hub):
+    hub.set("admin.json", {"name": "Small hub", "maintainer": "Small Lab"})
+    recipe = (hub.start().home / "recipe.toml").read_text()
+    about = recipe.partition("[questions]")[0]
+    assert '\nmaintainer = "Small Lab"\n' in about
+    hinted = [line.split()[1] for line in about.splitlines() if line.startswith("#")]
+    assert hinted == ["homepage", "repository", "tool"]
+
+
 def test_two_rounds_from_tasks_json_to_a_verified_page(hub, tsa):
     report = hub.start().at(OPEN)
     assert {name: str(time) for name, time in report.open.items()} == {
