@@ -26,7 +26,10 @@ def verify() -> Command:
         "parents": Flag("--parent", metavar="RELEASE", kind=list[str]),
         "of_release": Flag("--release"),
     }
-    text = "Check that PATH is a sound page, receipt or roster of this release."
+    text = (
+        "Check that PATH is a sound page, receipt or roster of this release. For a page, "
+        "hf://datasets/OWNER/NAME needs no revision."
+    )
     of_entries = (
         "For a page on withheld answers: files or folders with its entries. --release is then the "
         "release that reveals the answers."
@@ -53,8 +56,15 @@ def _verify(
     return verify_against(release, of_release, entries=entries or (), **keywords)
 
 
-@fitted
 def verified(report: foreseal.VerifyReport) -> Iterator[str]:
+    yield from _verdict(report)
+    if report.next_command:  # never wrapped, so that it can be pasted
+        yield "To check its numbers and words, run:"
+        yield f"  {report.next_command}"
+
+
+@fitted
+def _verdict(report: foreseal.VerifyReport) -> Iterator[str]:
     yield f"{VERDICTS[report.verdict]}: {_extent(report)}; {_MAKERS[report.identified_by]}"
     yield from synthetic(report.synthetic)
     if report.digest:

@@ -24,6 +24,7 @@ DATA_FILES = (RECIPE, QUESTIONS, SCOPES, ANSWERS)
 WRITTEN = (SUMS, DATASET, CROISSANT, EVALUATOR, RETIRED, *PROSE, *DATA_FILES)
 PAGE = "page.json"  # what marks the folder of a leaderboard
 PAGE_FILES = (PAGE, "index.html", "results.json", "results.csv", "results.md", "overall.csv")
+PAGE_ARCHIVE = "page.zip"  # all the other files of a page, as one download
 ATTESTATIONS = "attestations"
 LINEAGE = "lineage"
 ROSTERS = "rosters"
@@ -113,8 +114,8 @@ def resembles_release(paths: Collection[str]) -> bool:
 
 def is_of_a_page(path: str) -> bool:
     """Whether a leaderboard's folder may have a file of this path."""
-    is_in_a_folder = path.startswith(("entries/", "judgments/", "audits/", "enter/"))
-    return is_in_a_folder or path in (*PAGE_FILES, CARD, SUMS)
+    is_in_a_folder = path.startswith(("entries/", "judgments/", "audits/", "enter/", "data/"))
+    return is_in_a_folder or path in (*PAGE_FILES, PAGE_ARCHIVE, CARD, SUMS)
 
 
 def is_site_setting(path: str) -> bool:

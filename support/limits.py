@@ -32,6 +32,8 @@ OPTIONS = 1_000  # of one choice, or accepted answers of one text question
 MARKERS = 20  # of `answer_after` or `output_after`
 IMAGES_BYTES = 1024 * MIB  # of a question set; LINE_BYTES for one
 PAGE_ENTRIES = 5_000  # submissions and receipts of one leaderboard
+PAGE_BYTES = 1920 * MIB  # of the files in a page's zip
+PAGE_ARCHIVE_BYTES = 2048 * MIB  # of that zip itself, with its headers
 USUAL_PAIRS = 50  # entries of one board whose every paired difference is written out
 ALL_PAIRS = 500  # the same, where that is asked for
 QUANTILES = 1_000
@@ -48,6 +50,7 @@ ROSTER_BYTES = 192 * MIB  # its entries together
 KEY_BYTES = 64 * 1024  # of a file that `publish` searches for a private key
 OWN_FILES = 100_000  # that a recipe has its release carry; DOCUMENT_BYTES in all
 TAGS_COMPARED = 50  # by `publish`, for a version that the repository has already
+TAGS_SEARCHED = 200  # by `verify`, for the release that a page names
 REASON_CHARACTERS = 2_000  # of an amendment
 MEMBERS = 100_000  # files in an archive
 

@@ -8,6 +8,8 @@ from foreseal.support.paths import StrPath
 from foreseal.verify.files import Inventory
 from foreseal.verify.report import Step
 
+_NAME_THE_ARCHIVE = f"; if you unpacked this from {layout.PAGE_ARCHIVE}, name the zip itself"
+
 
 def check_identity(
     inventory: Inventory,
@@ -19,8 +21,11 @@ def check_identity(
     actual = inventory.sealed.digest
     step.ran = digest is not None
     if digest not in (None, actual):
+        listed = inventory.sealed.hashes
+        may_be_unpacked = layout.PAGE in listed and layout.PAGE_ARCHIVE not in listed
+        mend = _NAME_THE_ARCHIVE if may_be_unpacked else ""
         step.findings.append(
-            Finding("digest", layout.SUMS, f"the digest is {actual}, not {digest}")
+            Finding("digest", layout.SUMS, f"the digest is {actual}, not {digest}{mend}")
         )
     if digest == actual:
         step.identified_by = "digest"

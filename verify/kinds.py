@@ -27,7 +27,7 @@ _PRIVATE_FILES = {rounds.FORECAST, rounds.PROVENANCE, rounds.SALT}
 _PUBLIC_FILES = {rounds.COMMITMENT, rounds.SIGNATURE, rounds.LOCK, rounds.STAMPS}
 _ROSTER_FILES = {rounds.ROSTER, rounds.ROSTER_SIGNATURE, rounds.ENTRIES, rounds.STAMPS}
 _NAMES_A_RELEASE = rb'"release":\s*"sha256:'
-_CHECKS_A_PAGE = rb"foreseal (?:verify PAGE|leaderboard RELEASE)"
+_CHECKS_A_PAGE = rb"foreseal (?:verify (?:PAGE|page\.zip)|leaderboard RELEASE)"
 _IS_A_MANIFEST = rb'\A.{0,200}"tool":\s*"foreseal"'
 _IS_OUR_CARD = rb"\nForeseal [0-9.]+ built it\. "
 _IS_OUR_EVALUATOR = rb"Foreseal wrote this file, and `foreseal verify` tells"
@@ -48,7 +48,7 @@ def kind_of(folder: Folder) -> Kind:
 
 
 def is_packed_receipt(location: StrPath) -> bool:
-    """The one kind that may be a file, and not a folder."""
+    """A zipped page looks like one too, if it holds receipts."""
     return not is_remote(location) and Path(location).is_file() and is_receipt(Path(location))
 
 

@@ -26,7 +26,8 @@ class VerifyReport(Verification, frozen=True):
 
     `skipped` names absent files, `notes` what was established, `not_checked` what was not. If a
     withdrawn paper's text is all that keeps the verdict from `ok`, then `excused` says so.
-    `identified_by` is what shows who made it, if anything does.
+    `identified_by` is what shows who made it, if anything does. `next_command` checks a page in full,
+    where only its checksums were checked.
     """
 
     kind: Kind
@@ -39,6 +40,7 @@ class VerifyReport(Verification, frozen=True):
     not_checked: tuple[str, ...]
     excused: tuple[str, ...] = ()
     identified_by: Identification | None = None
+    next_command: str | None = None
 
 
 class ForecastReport(Verification, frozen=True):

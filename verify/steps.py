@@ -1,7 +1,10 @@
 """Decides which steps `verify` takes for a folder, and in which order."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from typing import Literal
+
+from msgspec.structs import replace
 
 from foreseal.release import layout
 from foreseal.release.checksums import parse_digest
@@ -15,10 +18,15 @@ from foreseal.support.paths import StrPath, several
 from foreseal.verify.files import Inventory, check_files
 from foreseal.verify.identity import check_identity
 from foreseal.verify.kinds import is_packed_receipt, kind_of, wrapped
+from foreseal.verify.next_command import next_command
+from foreseal.verify.page_copies import is_page_copy, page_folder
 from foreseal.verify.report import Kind, Step, VerifyReport, report_of
 
 _NEEDS_RELEASE = {
-    "page": "Its numbers and words: this is a leaderboard, so pass its release as --release RELEASE",
+    "page": (
+        "Its numbers and words: only the checksums of this leaderboard were checked, so pass its "
+        "release as --release RELEASE"
+    ),
     "receipt": "Its forecast and its time: this is a receipt, so pass its release as --release RELEASE",
     "roster": "Its entries and its time: this is a roster, so pass its release as --release RELEASE",
 }
@@ -43,7 +51,7 @@ def verify(
     see `verify_page`, `verify_forecast` and `verify_roster`.
 
     Args:
-        release: A folder, or a Hub address.
+        release: A folder, or a Hub address. A page may also be its zip, or the address of its Space.
         quick: Stop after the hashes and the identity.
         partial: Let listed files be absent. The verdict is then never `ok`.
         digest: The digest that you expect, as sha256:HEX, from a source that you trust.
@@ -66,28 +74,37 @@ def verify(
     expected = parse_digest(digest) if digest is not None else None
     files = Step("files", ran=True)
     identity = Step("identity")
-    if is_packed_receipt(release):
+    is_copy = is_page_copy(release)
+    if not is_copy and is_packed_receipt(release):
         return _needs_release("receipt", expect)
-    folder = open_folder(release)
-    kind = kind_of(folder)
-    if kind in ("receipt", "roster") and not folder.has(layout.SUMS):
-        return _needs_release(kind, expect)
-    if folder.origin:
-        files.notes.append(f"Read from {folder.origin}")
-    try:
-        inventory = check_files(folder, files, quick, partial, workers, kind)
-    except Broken as broken:
-        files.findings += broken.findings
-        files.not_checked.append(f"Everything else, which needs a sound {layout.SUMS}")
-        return report_of(kind, [files, identity])
-    sealed = inventory.sealed
-    check_identity(inventory, identity, expected, signers, trust)
-    if kind != "release":
-        identity.findings += _unexpected(expect)
-        if kind == "folder":
-            identity.findings += _not_descended(sealed, several(parents))
-        others = _check_other(kind, folder, inventory, files, quick)
-        return report_of(kind, [files, identity, *others], sealed.digest, absent=inventory.absent)
+    kind: Kind = "page"
+    with ExitStack() as copies:
+        try:
+            if is_copy:
+                folder: Folder = copies.enter_context(page_folder(release, files, expected))
+            else:
+                folder = open_folder(release)
+                kind = kind_of(folder)
+            if kind in ("receipt", "roster") and not folder.has(layout.SUMS):
+                return _needs_release(kind, expect)
+            if folder.origin:
+                files.notes.append(f"Read from {folder.origin}")
+            inventory = check_files(folder, files, quick, partial, workers, kind)
+        except Broken as broken:
+            files.findings += broken.findings
+            files.not_checked.append(f"Everything else, which needs a sound {layout.SUMS}")
+            return report_of(kind, [files, identity])
+        sealed = inventory.sealed
+        check_identity(inventory, identity, expected, signers, trust)
+        if kind != "release":
+            identity.findings += _unexpected(expect)
+            if kind == "folder":
+                identity.findings += _not_descended(sealed, several(parents))
+            steps = [files, identity, *_check_other(kind, folder, inventory, files, quick)]
+            report = report_of(kind, steps, sealed.digest, absent=inventory.absent)
+            if kind != "page" or report.findings:
+                return report
+            return replace(report, next_command=next_command(release, sealed, expected))
 
     small = SmallFiles(sealed)
     files.findings += [

@@ -7,14 +7,16 @@ from tempfile import mkdtemp
 from typing import Literal
 
 from filelock import FileLock, Timeout
+from msgspec.structs import replace
 
 from foreseal.release import layout
 from foreseal.release.checksums import digest_of, normal_name, parse_digest
 from foreseal.release.folder import LocalFolder
 from foreseal.release.hub.gitattributes import GITATTRIBUTES
 from foreseal.release.hub.remote_folder import HubFolder
-from foreseal.release.hub.repository import Hub
+from foreseal.release.hub.repository import MAIN, Hub
 from foreseal.release.sealed import Broken, Sealed, read_bounded
+from foreseal.release.spaces import is_space, space_at
 from foreseal.release.trust.anchors import load_signers, load_trust
 from foreseal.release.write_seal import require_unsealed
 from foreseal.schemas.base import Record
@@ -29,6 +31,7 @@ from foreseal.support.atomic import (
 )
 from foreseal.support.errors import ForesealError, IncompleteError, InputError, public
 from foreseal.support.paths import StrPath
+from foreseal.verify.next_command import next_command
 from foreseal.verify.report import VerifyReport
 from foreseal.verify.steps import verify
 from foreseal.workflows.hub_versions import later_amendments
@@ -64,22 +67,22 @@ def download(
     repo: str,
     output: StrPath,
     *,
-    revision: str,
+    revision: str | None = None,
     digest: str | None = None,
     expect: Literal["release"] | None = None,
     corpora: bool = True,
     signers: StrPath | None = None,
     trust: Sequence[StrPath] = (),
 ) -> DownloadReport:
-    """Download a sealed dataset from the Hub, and verify it.
+    """Download a sealed dataset or a leaderboard's Space from the Hub, and verify it.
 
     Any finding raises, and leaves `output` as it was.
     A download that was interrupted resumes with the files that it lacks.
 
     Args:
-        repo: The dataset, as OWNER/NAME.
+        repo: The dataset, as OWNER/NAME. Or a Space, as its link or as hf://spaces/OWNER/NAME.
         output: A new folder, or one that holds this very download.
-        revision: A tag, branch or commit.
+        revision: A tag, branch or commit. A dataset needs one, and for a Space it is main by default.
         digest: The digest that it must have, as sha256:HEX.
         expect: With "release", any other sealed folder fails.
         corpora: Whether to fetch `corpora/`, which scoring with a digest does not need.
@@ -96,6 +99,7 @@ def download(
     """
     if expect not in (None, "release"):
         raise InputError(f"--expect takes the word release, not {expect!r}")
+    hub, revision = _source(repo, revision)
     expected = parse_digest(digest) if digest is not None else None
     load_signers(signers), load_trust(trust)  # a wrong path should not wait for the whole download
     target = Path(output).resolve()
@@ -106,7 +110,7 @@ def download(
     staging = workshop / "files"
     try:
         with writing_to(target), FileLock(workshop / "lock", timeout=0):
-            remote = HubFolder(Hub(repo), revision, into=staging)
+            remote = HubFolder(hub, revision, into=staging)
             _prune(staging, remote.tree.keys())
             sealed = Sealed(remote.locate)
             if expected not in (None, sealed.digest):
@@ -146,10 +150,30 @@ def download(
         raise
     shutil.rmtree(workshop, ignore_errors=True)
     unlisted = sorted(remote.names - sealed.hashes.keys() - wanted - {layout.SUMS})
-    warnings = tuple(later_amendments(Hub(repo), remote.commit, sealed))
+    warnings = tuple(later_amendments(hub, remote.commit, sealed))
+    if report.next_command:  # it names the folder in which the files gathered
+        report = replace(report, next_command=next_command(output, Sealed.at(target), expected))
     return DownloadReport(
-        repo, revision, remote.commit, str(output), not partial, tuple(unlisted), report, warnings
+        hub.repo,
+        revision,
+        remote.commit,
+        str(output),
+        not partial,
+        tuple(unlisted),
+        report,
+        warnings,
     )
+
+
+def _source(repo: str, revision: str | None) -> tuple[Hub, str]:
+    if not is_space(repo):
+        if revision is None:
+            raise InputError(f"{repo}: a dataset needs --revision, with a tag, branch or commit")
+        return Hub(repo), revision
+    space = space_at(repo)
+    if revision and space.revision not in (None, revision):
+        raise InputError(f"{repo}: this names another revision than --revision; give only one")
+    return Hub(space.repo, "space"), revision or space.revision or MAIN
 
 
 def _workshop(target: Path) -> Path:

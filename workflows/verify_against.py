@@ -12,6 +12,7 @@ from foreseal.support.errors import InputError, public
 from foreseal.support.paths import StrPath
 from foreseal.verify.forecasts import verify_forecast
 from foreseal.verify.kinds import is_packed_receipt, kind_of
+from foreseal.verify.page_copies import is_page_copy
 from foreseal.verify.report import Check, ForecastReport, Kind, VerifyReport
 from foreseal.verify.rosters import RosterReport, verify_roster
 from foreseal.verify.steps import verify
@@ -71,7 +72,7 @@ def verify_against(
 
 
 def _kind(path: StrPath) -> Kind:
-    if is_remote(path):
+    if is_remote(path) or is_page_copy(path):
         return "page"
     if is_packed_receipt(path):
         return "receipt"

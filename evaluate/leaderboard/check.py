@@ -11,6 +11,7 @@
    and that had closed by the page's own stamp, or else by now.
 7. A page is of format 3 if its release is.
 8. A page of a slice holds no receipt and ranks no round, and the report says that it is of a slice.
+9. A page's archive, if it has one, holds just the page's other files, whichever version made it.
 
 A page on withheld answers holds no entries, and `hidden/check.py` has the rules that take their place.
 """
@@ -18,13 +19,14 @@ A page on withheld answers holds no entries, and `hidden/check.py` has the rules
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from foreseal.evaluate.hidden.check import made_again
+from foreseal.evaluate.leaderboard.archive import archive_findings
 from foreseal.evaluate.leaderboard.assemble import RESULTS, AssembledPage, assemble, trusted
 from foreseal.evaluate.leaderboard.instructions import about_a_slice
 from foreseal.evaluate.leaderboard.manifest import FORMAT, JSON_LINES, PARQUET, PageManifest
@@ -33,7 +35,7 @@ from foreseal.evaluate.leaderboard.signing_keys import keys_of_inputs, keys_of_r
 from foreseal.release import layout
 from foreseal.release.checksums import parse_digest
 from foreseal.release.folder import LocalFolder, worker_count
-from foreseal.release.reader import Release, is_remote, open_release
+from foreseal.release.reader import Release, open_release
 from foreseal.release.sealed import Broken, Sealed, parse_document
 from foreseal.release.trust.anchors import load_signers, load_trust
 from foreseal.schemas.findings import Finding
@@ -46,6 +48,8 @@ from foreseal.support.paths import StrPath
 from foreseal.support.wording import counted
 from foreseal.verify.files import check_files
 from foreseal.verify.identity import check_identity
+from foreseal.verify.page_copies import page_folder
+from foreseal.verify.page_release import release_of_page
 from foreseal.verify.report import Step, VerifyReport, report_of
 from foreseal.verify.steps import verify
 
@@ -86,8 +90,9 @@ def verify_page(
     """Check a leaderboard by making it again from the entries that its folder holds.
 
     Args:
-        page: The folder that `leaderboard` wrote.
-        release: The release that it names: a folder, or a Hub address.
+        page: The folder that `leaderboard` wrote, its `page.zip`, or the address of its Space.
+        release: The release that it names: a folder, or a Hub address. Without a revision, that is
+            the tag or main that has the page's release, or main for a page on withheld answers.
         digest: The page's own digest, as you got it from a source that you trust.
         signers: An allowed-signers file of the maintainer, judges and auditors whom you trust.
         parents: Ancestors of the release that have the papers which it has withdrawn.
@@ -103,19 +108,18 @@ def verify_page(
         InputError: A path is not what it should be.
         IncompleteError: The Hub could not be reached.
     """
-    if is_remote(page):
-        raise InputError(f"{page}: a page is checked as a folder; download it first")
-    check = _PageCheck(Path(page), release, signers, parents, trust, worker_count(workers), entries)
-    check.run(None if digest is None else parse_digest(digest))
+    check = _PageCheck(release, signers, parents, trust, worker_count(workers), entries)
+    check.run(page, None if digest is None else parse_digest(digest))
     return report_of("page", check.steps.values(), check.digest, check.synthetic)
 
 
 class _PageCheck:
     """The steps of one check. `step` is the one that is under way."""
 
+    folder: LocalFolder
+
     def __init__(
         self,
-        root: Path,
         release: StrPath,
         signers: StrPath | None,
         parents: Sequence[StrPath],
@@ -124,7 +128,6 @@ class _PageCheck:
         entries: Sequence[StrPath],
     ) -> None:
         self.entries = entries
-        self.folder = LocalFolder(root)
         self.location = release
         self.workers = workers
         self.signers = signers
@@ -138,7 +141,16 @@ class _PageCheck:
         self.digest: str | None = None
         self.synthetic = False
 
-    def run(self, digest: str | None) -> None:
+    def run(self, location: StrPath, digest: str | None) -> None:
+        with ExitStack() as copies:
+            try:
+                self.folder = copies.enter_context(page_folder(location, self.step, digest))
+            except Broken as broken:
+                self.step.findings += broken.findings
+            else:
+                self._take_steps(digest)
+
+    def _take_steps(self, digest: str | None) -> None:
         """Each step needs the one before it to have found nothing."""
         try:
             sealed, manifest = self._files(digest)
@@ -172,6 +184,8 @@ class _PageCheck:
         check_identity(inventory, self.steps["identity"], digest, signers, self.trust)
         if self.step.findings:
             raise Broken
+        if findings := archive_findings(sealed):
+            raise Broken(*findings)
         if layout.PAGE not in sealed.hashes:
             message = "a page was expected, but this is not there"
             raise Broken(Finding("missing", layout.PAGE, message))
@@ -183,10 +197,12 @@ class _PageCheck:
         step = self._begin("release")
         if self.entries and manifest.hidden is None:
             raise InputError("--entries is for a page on withheld answers; this one holds its own")
+        wanted = manifest.release if manifest.hidden is None else None
+        self.location = release_of_page(self.location, wanted, manifest.address, step)
         signers = self.signers if self._names_a_maintainer(page, manifest) else None
         report = verify(
             self.location,
-            digest=manifest.release if manifest.hidden is None else None,
+            digest=wanted,
             expect="release",
             signers=signers,
             parents=self.parents,
@@ -199,7 +215,7 @@ class _PageCheck:
                 raise Broken(*report.findings)
         step.notes += [f"It is about the release {manifest.release}", *report.notes]
         step.whole = bool(report)
-        step.not_checked = [f"Of the release: {each}" for each in report.not_checked]
+        step.not_checked += [f"Of the release: {each}" for each in report.not_checked]
         if self.signers and not signers:
             step.not_checked.append(
                 "Who made the release: --signers names only auditors and judges"
@@ -316,7 +332,7 @@ class _PageCheck:
                 f"The page's words and tables: Foreseal {manifest.tool_version} wrote them and this "
                 f"is {VERSION}, so only {RESULTS} was compared"
             )
-        for name in sorted({*sealed.hashes, *page.files} - {RESULTS}):
+        for name in sorted({*sealed.hashes, *page.files} - {RESULTS, layout.PAGE_ARCHIVE}):
             if name not in page.files:
                 step.findings.append(Finding("unexpected", name, "it is no part of this page"))
                 continue

@@ -7,6 +7,7 @@ from typing import get_args
 
 from foreseal.evaluate.entries import open_for_scoring
 from foreseal.evaluate.hidden.scoring_entries import page_on_withheld_answers
+from foreseal.evaluate.leaderboard.archive import with_archive
 from foreseal.evaluate.leaderboard.assemble import assemble, trusted
 from foreseal.evaluate.leaderboard.given import given_entries, given_paths
 from foreseal.evaluate.leaderboard.manifest import (
@@ -163,7 +164,7 @@ def leaderboard(
     else:
         page = page_on_withheld_answers(opened, manifest, entered, Path(private))
     with new_folder(Path(output)) as root:
-        write_files(root, with_seal(page.files))
+        write_files(root, with_seal(with_archive(page.files)))
     return page.results
 
 

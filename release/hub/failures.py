@@ -30,7 +30,7 @@ _ADVICE = {
 }
 
 
-def translate(repo: str, error: BaseException) -> BaseException:
+def translate(repo: str, error: BaseException, kind: str = "dataset") -> BaseException:
     """One of our errors, or an Outage if another try may work. Trouble with the disk stays as it is."""
     # The client wraps network errors in RuntimeError and ValueError.
     while not isinstance(error, httpx2.HTTPError) and error.__cause__:
@@ -40,7 +40,8 @@ def translate(repo: str, error: BaseException) -> BaseException:
     if isinstance(error, RevisionNotFoundError):
         return InputError(f"{repo} has no such revision")
     if isinstance(error, RepositoryNotFoundError):
-        return InputError(f"there is no dataset {repo}, or it is private; `hf auth login` logs in")
+        noun = "Space" if kind == "space" else kind
+        return InputError(f"there is no {noun} {repo}, or it is private; `hf auth login` logs in")
     if isinstance(error, OSError) and error.errno:
         return error
     message = _without_secrets(f"{repo}: {_describe(error)}")

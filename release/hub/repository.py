@@ -19,6 +19,7 @@ from huggingface_hub import (
     HfApi,
     RepoFile,
     get_session,
+    hf_hub_url,
 )
 from huggingface_hub.errors import EntryNotFoundError, HFValidationError
 from huggingface_hub.utils import build_hf_headers, hf_raise_for_status, tqdm, validate_repo_id  # type: ignore[attr-defined]
@@ -35,6 +36,7 @@ TIMEOUT = 420.0  # inside a download, the client itself may sit out a five-minut
 PAUSES = (1.0, 4.0, 15.0)
 _LONGEST_PAUSE = 600.0
 _SLOWEST = 2_000  # bytes a second
+_COMMIT = re.compile("[0-9a-f]{40}")
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,7 @@ class Hub:
         commit = self._call(
             lambda: self._api.repo_info(self.repo, revision=revision, repo_type=self.kind)
         ).sha
-        if not commit or not re.fullmatch("[0-9a-f]{40}", commit):
+        if not commit or not _COMMIT.fullmatch(commit):
             raise IncompleteError(f"{self.address(revision)}: the server named no commit")
         if (
             revision != commit
@@ -146,6 +148,24 @@ class Hub:
             for each in listing
             if isinstance(each, RepoFile)
         }
+
+    def file_at(self, revision: str, path: str) -> tuple[str, int] | None:
+        """The commit that a revision names now, and a file's size there. None if it has no such file."""
+        url = hf_hub_url(self.repo, path, repo_type=self.kind, revision=revision)
+
+        def request() -> tuple[str | None, int | None] | None:
+            try:
+                found = self._api.get_hf_file_metadata(url=url)
+            except EntryNotFoundError:
+                return None
+            return found.commit_hash, found.size
+
+        if (found := self._call(request)) is None:
+            return None
+        commit, size = found
+        if not commit or not _COMMIT.fullmatch(commit) or size is None:
+            raise IncompleteError(f"{self.address(revision)}: the server named no commit")
+        return commit, size
 
     def fetch(
         self, commit: str, path: str, size: int, *, afresh: bool, into: Path | None = None
@@ -265,7 +285,7 @@ class Hub:
             try:
                 return web.within(TIMEOUT + size / _SLOWEST, request)  # the client waits for ever
             except CLIENT_ERRORS as error:
-                raise translate(self.repo, error) from None
+                raise translate(self.repo, error, self.kind) from None
 
         try:
             return retry(attempt, PAUSES, _LONGEST_PAUSE)

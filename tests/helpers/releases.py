@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -146,9 +147,21 @@ def sha256(path):
 
 
 def reseal(root):
+    """As a forger would, so a page's archive is made again too."""
+    if (root / "page.zip").exists():
+        (root / "page.zip").unlink()
+        names = [*renew_sums(root), "SHA256SUMS"]
+        with zipfile.ZipFile(root / "page.zip", "w") as archive:
+            for name in names:
+                archive.write(root / name, name)
+    renew_sums(root)
+
+
+def renew_sums(root):
     names = sorted(p.relative_to(root).as_posix() for p in root.rglob("*") if p.is_file())
     kept = [name for name in names if name != "SHA256SUMS" and not name.startswith("attestations/")]
     (root / "SHA256SUMS").write_text("".join(f"{sha256(root / name)}  {name}\n" for name in kept))
+    return kept
 
 
 def renew(root):

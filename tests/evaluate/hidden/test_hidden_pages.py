@@ -91,11 +91,12 @@ def test_the_published_bytes_are_the_same_under_other_answers_that_round_alike(t
             [row | {"answer": each} for row, each in zip(colours(40), right, strict=True)],
         )
         digest = quiz.page(write_answers(tmp_path / "red.json", said)).release.encode()
+        shutil.unpack_archive(quiz.last / "page.zip", quiz.last / "unpacked")
         pages.append(
             {
                 name: data.replace(digest, b"")
                 for name, data in tree(quiz.last).items()
-                if name != "SHA256SUMS"
+                if not name.endswith(("SHA256SUMS", "page.zip"))
             }
         )
     assert pages[0] == pages[1]

@@ -7,7 +7,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from helpers.league import write_table
 from helpers.questions import make_questions_release
-from helpers.releases import read_rows, replace_in
+from helpers.releases import read_rows, replace_in, reseal
 from playwright.sync_api import expect, sync_playwright
 
 import foreseal
@@ -141,7 +141,7 @@ def test_a_form_that_was_made_to_send_its_answers_away_fails_verify(tmp_path):
     release = published(tmp_path)
     assert foreseal.verify_page(tmp_path / "page", release=release)
     replace_in(tmp_path / "page/enter/r.html", "form-action 'none'", "form-action *")
-    foreseal.seal(tmp_path / "page", force=True)
+    reseal(tmp_path / "page")
     report = foreseal.verify_page(tmp_path / "page", release=release)
     assert [each.path for each in report.findings] == ["enter/r.html"]
 
