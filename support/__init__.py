@@ -1,3 +1,3 @@
 """Plumbing that knows nothing of benchmarks: errors, limits, files, tables, time and progress."""
 
-VERSION = "0.4.0"
+VERSION = "0.5.0"

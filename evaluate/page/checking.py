@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Iterator
 
 from foreseal.evaluate.leaderboard.manifest import PageManifest
+from foreseal.release.layout import PAGE_ARCHIVE
 from foreseal.schemas.recipe import About
 
-ARCHIVE = "page.zip"
 # The folder for a release that has no address.
 RELEASE = "release"
 # The keys of a recipe's `[dataset]` that a reader needs, with what each tells.
@@ -49,7 +49,7 @@ def install(about: About) -> str | None:
 
 def command(manifest: PageManifest, about: About) -> str:
     """It names none of the maker's roots and signers, since those are the reader's to choose."""
-    words = ["foreseal", "verify", ARCHIVE, "--release", address(manifest, about) or RELEASE]
+    words = ["foreseal", "verify", PAGE_ARCHIVE, "--release", address(manifest, about) or RELEASE]
     return shlex.join(words if manifest.hidden is None else [*words, "--entries", "entries"])
 
 

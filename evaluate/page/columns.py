@@ -90,9 +90,10 @@ def as_text(table: Table, glossary: Glossary) -> tuple[list[str], list[Sequence[
 
     columns = columns_of(table, glossary)
     rows: list[Sequence[object]] = []
-    for place, (each, tags) in enumerate(zip(table.standings, tags_in(table), strict=True)):
-        name = f"{each.name} ({'; '.join(tags)})" if tags else each.name
-        rows.append([each.rank or "", name, *(spelled(c.cells[place]) for c in columns)])
+    for place, (name, tags) in enumerate(tags_in(table).items()):
+        label = f"{name} ({'; '.join(tags)})" if tags else name
+        rank = table.standings[place].rank or ""
+        rows.append([rank, label, *(spelled(each.cells[place]) for each in columns)])
     for guess in table.baselines:
         rows.append(["", glossary.guess(guess).name, *(c.guesses.get(guess, "") for c in columns)])
     return ["Rank", "Entry", *(each.words.name for each in columns)], rows
@@ -216,7 +217,8 @@ def _against(
     if clear := [each.difference for each in gains if each and each.clear]:
         places = max(places, places_for([min(clear, key=abs)]) - 2)  # none of these shows as 0
     cells = []
-    for gain, row in zip(gains, table.standings, strict=True):
+    for place, gain in enumerate(gains):
+        row = table.standings[place]
         if row.name == rival:
             cells.append(Cell(word="itself"))
         elif gain:
@@ -236,9 +238,10 @@ def _difference(gain: Lead, places: int, reach: float, has_few_groups: bool) -> 
     word = "the same" if abs(size) <= ROUNDING else "may be luck"
     if gain.clear:
         word = "better" if size > 0 else "worse"
-    ends = (*(gain.interval or (size, size)), size) if math.isfinite(size) else ()
+    low, high = gain.interval or (size, size)
+    ends = (low, high, size) if math.isfinite(size) else ()
     bar = tuple(round(round(50 + 46 * max(-1, min(1, end / reach)), 6)) for end in ends)
-    is_thin = gain.interval is not None and (has_few_groups or ends[1] - ends[0] < ROUNDING)
+    is_thin = gain.interval is not None and (has_few_groups or high - low < ROUNDING)
     text = ("+" if size > ROUNDING else "") + figure(size, places)
     return Cell(text, span(gain.interval, places), is_thin, word, bar)
 

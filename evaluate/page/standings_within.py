@@ -46,7 +46,7 @@ def standings_within(
             shown.append(
                 ShownColumn("answered", Definition("Questions answered"), "highest", cells)
             )
-        is_there = (~np.isnan(ranked)).any(axis=1).tolist()
+        is_there = np.count_nonzero(~np.isnan(ranked), axis=1).tolist()
         found.append(
             {
                 "size": len(places),

@@ -170,20 +170,16 @@ class TableData:
         rounds = next((each.values for each in sortings if each.facet.role == "round"), [])
         boards = self.main.rounds
         rows = []
-        for place, (each, tags) in enumerate(
-            zip(table.standings, words.tags_in(table), strict=True)
-        ):
-            score = each.scores.get(table.metric)
-            course = np.array([each.by_period.get(name, np.nan) for name in rounds])
+        for place, (name, tags) in enumerate(words.tags_in(table).items()):
+            each = table.standings[place]
+            course = np.array([each.by_period.get(round, np.nan) for round in rounds])
             rows.append(
                 {
-                    "name": each.name,
-                    "look": looks[each.name],
+                    "name": name,
+                    "look": looks[name],
                     "tags": tags,
-                    "isRanked": each.rank is not None,
                     "showsSkill": not each.saw_answers and table.group != "self-judged",
                     "file": divmod(place, self._in_a_file),
-                    "score": _spelled(np.array([score.value if score else np.nan])),
                     "course": _spelled(course),
                     "calibration": self._calibrations[place],
                 }

@@ -99,9 +99,12 @@ def tags(standing: Placing, is_baseline: bool, shared: Collection[str]) -> Itera
     yield from (each for each in standing.cautions if each not in shared)
 
 
-def tags_in(table: Table) -> list[list[str]]:
+def tags_in(table: Table) -> dict[str, list[str]]:
+    """By each entry's name."""
     shared = shared_cautions(table)
-    return [list(tags(each, each.name == table.baseline, shared)) for each in table.standings]
+    return {
+        each.name: list(tags(each, each.name == table.baseline, shared)) for each in table.standings
+    }
 
 
 def why_unranked(table: Table) -> str:
