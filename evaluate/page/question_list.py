@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from foreseal.evaluate.leaderboard.boards import Tally
 from foreseal.evaluate.leaderboard.contest import Field
 from foreseal.evaluate.leaderboard.titles import Table
+from foreseal.evaluate.leaderboard.verdicts import listed
 from foreseal.evaluate.leaderboard.wording import Asked, Facet, Wording
 from foreseal.evaluate.period_order import in_order
 from foreseal.evaluate.scoring import Scoring
@@ -55,10 +56,10 @@ class QuestionList:
         parts = [_counted(each) for each in known if self._is_telling(each)]
         days = self._days()
         has_dates = days and not any(each.values == days for each in known)
-        sentence = counted(len(self.asked), "question")
+        size = counted(len(self.asked), "question")
+        yield f"{size}, on {listed(parts, most=len(parts))}." if parts else f"{size}."
         if has_dates:
-            sentence += f" about {_from_to(days)}"
-        yield f"{sentence}: {', '.join(parts)}." if parts else f"{sentence}."
+            yield f"They are about {_from_to(days)}."
         if any(each.facet.role == "horizon" for each in known):
             yield "The horizon is how many steps ahead of its round a forecast looks."
         numbers = self.outcomes[~np.isnan(self.outcomes)]
@@ -86,6 +87,11 @@ class QuestionList:
             "times": [times.get(id, 0) for id in self.by_id],
             "codes": [each.codes.tolist() for each in self.sortings],
         }
+
+    @property
+    def last_round(self) -> str:
+        rounds = (each.values for each in self._facets if each.facet.role == "round")
+        return next((values[-1] for values in rounds if values), "")
 
     @property
     def has_numbers(self) -> bool:

@@ -68,11 +68,10 @@ def render(page: Leaderboard, manifest: PageManifest, tally: Tally) -> dict[str,
         "groupNoun": wording.group_noun,
         "isBootstrap": manifest.interval == "bootstrap",
     }
-    tasks = {each.table.task for each in mains}
     html = templates.fill(
         "page.html",
         mains=mains,
-        tasks=sorted(tasks, key=Scoring.of(wording.release.protocol).task_order),
+        tasks=_task_names(mains, wording),
         parts=parts,
         settings=Markup(script_json(settings)),
         script=Markup("".join(_text(f"{name}.js") for name in _SCRIPTS)),
@@ -142,6 +141,14 @@ def _text(name: str) -> str:
 
 def _link(*views: dict[str, str], **keys: str) -> str:
     return "#" + urlencode({key: value for each in (*views, keys) for key, value in each.items()})
+
+
+def _task_names(mains: Sequence[TableData], wording: Wording) -> dict[str, str]:
+    """In order. Each is named after what it asks, unless two ask the same in different forms."""
+    subjects = {each.table.task: each.questions.subject.name for each in mains}
+    tasks = sorted(subjects, key=Scoring.of(wording.release.protocol).task_order)
+    are_distinct = len(set(subjects.values())) == len(subjects)
+    return {task: subjects[task] if are_distinct else wording.task(task).name for task in tasks}
 
 
 def _losses(tally: Tally) -> set[str]:

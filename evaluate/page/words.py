@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 
 from markupsafe import Markup
 
+from foreseal.evaluate.leaderboard import round_status
 from foreseal.evaluate.leaderboard.results import (
     Board,
     Entrant,
@@ -41,7 +42,8 @@ _TIMINGS: dict[Timing | None, str] = {
     "unregistered": "unregistered: no roster that counts lists it",
 }
 # The scopes that an entry is scored on unless it names another.
-_WHOLE_SCOPES = {"all": "All questions", "extended": "All questions"}
+_WHOLE_SCOPES = ("all", "extended")
+_EVERYTHING = "All questions"
 
 
 def group_of(table: Table) -> Definition:
@@ -49,14 +51,21 @@ def group_of(table: Table) -> Definition:
 
 
 def scope_name(scope: str) -> str:
+    if scope in _WHOLE_SCOPES:
+        return _EVERYTHING
     round = scope.removeprefix(round_scope(""))
-    return f"Round {round}" if round != scope else _WHOLE_SCOPES.get(scope, f"The set “{scope}”")
+    return f"Round {round}" if round != scope else f"The set “{scope}”"
 
 
 def extent_of(table: Table) -> str:
     """Which questions a table ranks on."""
     whole = scope_name(table.scope) if isinstance(table, Board) else "Overall"
     return f"{whole}, only the slice with {table.slice}" if table.slice else whole
+
+
+def size_of(table: Table) -> str:
+    extent, size = extent_of(table), round_status.size_of(table)
+    return size if extent == _EVERYTHING else f"{extent}: {size}"
 
 
 def title_of(table: Table, task: str) -> str:

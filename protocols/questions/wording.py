@@ -52,7 +52,8 @@ class QuestionsWording(Wording):
         words = self.task(task)
         if (target := self._target(questions)) is None:
             return words
-        return Definition(f"Forecasts of {target.name}", f"{target.description} {words.meaning}")
+        name = target.name[:1].upper() + target.name[1:]
+        return Definition(name, f"{target.description} {words.meaning}")
 
     def unit(self, questions: Sequence[Question]) -> str:
         if not isinstance(TYPES[questions[0].type], Quantity):

@@ -21,14 +21,14 @@ async function compareView({ view, table: standings, row, rival, metric, column 
       link({ question: question.id }, question.text),
       answerCell(question),
       ...[ours, theirs].map((values, side) =>
-        fill(saidCell(standings, sheets[side], question), {}, [make("small", {}, `${metric.name}: ${spell(values[question.place])}`)])),
+        fill(saidCell(standings, sheets[side], question), {}, [make("small", {}, `${metric.name}: ${scoreText(values[question.place], metric)}`)])),
     ], growthOf(view, winner === row ? "wins" : "losses")),
   ];
   const series = [{ name: row.name, look: lookOf(row.look), values: ours }, { name: rival.name, look: RIVAL, values: theirs }];
   return [
     make("p", { class: "verdict", id: "comparison" }, comparisonOf(row, rival, lead)),
     make("p", { id: "gap" }, `On ${extentOf(view, standings, shared.length)}, their ${metric.name} is ${scores[0]} and ${scores[1]}. `,
-      differenceInWords(row, lead, metric.places), " ", called(row), ` did better on ${whole(wins.length)}, and worse on ${whole(losses.length)}.`),
+      differenceInWords(row, lead, metric.places), ` The first did better on ${whole(wins.length)}, and the second on ${whole(losses.length)}.`),
     [row, rival].map(withTags),
     filled > 0 && quiet(`${counted(filled, "question")} that one of them skipped count as they do in the standings.`),
     quiet(lead.groups < FEWEST_GROUPS

@@ -2,9 +2,13 @@
 async function entryView({ view, table, row, rival, metric, column }) {
   const [questions, sheet, rivalSheet] = await Promise.all([loadQuestions(table), loadSheet(table, row), rival && loadSheet(table, rival)]);
   const chosen = questions.filter((each) => isChosen(view, each));
-  const series = [[sheet, lookOf(row.look)], [rivalSheet, RIVAL]]
-    .filter(([own]) => own)
-    .map(([own, look]) => ({ ...own.row, look, values: own.values[column] }));
+  const values = sheet.values[column];
+  const series = [{ ...row, look: lookOf(row.look), values }];
+  if (rival) {
+    // A question that only the rival answered would make it look better or worse than it is.
+    const shared = rivalSheet.values[column].map((value, place) => (Number.isNaN(values[place]) ? NaN : value));
+    series.push({ ...rival, look: RIVAL, values: shared });
+  }
   const charts = [
     forecastChart({ view, table, questions, sheet, rivalSheet }),
     ...breakdowns(view, table, chosen, metric, series),
@@ -13,7 +17,7 @@ async function entryView({ view, table, row, rival, metric, column }) {
   return [
     withTags(row),
     make("div", { class: "charts" }, charts.length ? charts : totalsChart(chosen, metric, series)),
-    questionList(view, table, chosen, sheet, metric, sheet.values[column]),
+    questionList(view, table, chosen, sheet, metric, values),
   ];
 }
 
@@ -32,7 +36,7 @@ function questionList(view, standings, questions, sheet, metric, values) {
     link({ question: question.id }, question.text),
     answerCell(question),
     saidCell(standings, sheet, question),
-    figure(values[question.place], metric.places),
+    scoreText(values[question.place], metric),
   ];
   const average = scored.length > 0 && `${metric.name}: ${figure(mean(scored.map((each) => values[each.place])), metric.places)}`;
   const orders = [["", "As asked"], ["worst", "Worst first"], ["best", "Best first"]];
@@ -65,7 +69,7 @@ async function questionView({ view, table: standings, row, rival, metric, column
   const cells = (sheet) => [
     [link({ entry: sheet.row.name, question: "" }, sheet.row.name), tagsOf(sheet.row)],
     saidCell(standings, sheet, question),
-    figure(sheet.values[column][question.place], metric.places),
+    scoreText(sheet.values[column][question.place], metric),
   ];
   const left = standings.rows.length - rows.length;
   return [

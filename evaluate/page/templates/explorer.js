@@ -107,15 +107,17 @@ function saidCell(table, sheet, question) {
   if (!isGiven) return wordsCell(make("em", {}, sheet.forfeited.has(place) ? "forfeited" : `no ${settings.noun}`));
   if (sheet.edges) return wordsCell(rangeInWords(table, sheet, question));
   const parts = sheet.said[place].split("\t");
-  const isBare = parts.length === 1 && !headings[0].includes("hance");
   const matches = sheet.credits.filter(([id]) => id === question.id).map(([, idea, paper, title]) =>
     make("li", {}, make("b", {}, "Matched: "), `${title ?? "a paper"} (${paper})`, make("small", {}, `for the idea: ${idea}`)));
   const output = sheet.outputs?.[place];
   return wordsCell(
-    isBare ? parts[0] : parts.map((each, at) => `${headings[at]}: ${each}`).join(", "),
+    settings.noun === "answer" ? parts[0] : parts.map((each, at) => `${headings[at]}: ${each}`).join(", "),
     output && make("blockquote", {}, output),
     matches.length > 0 && make("ul", {}, matches));
 }
+
+// The score of one question.
+const scoreText = (value, metric) => (metric.key === "accuracy" && ["wrong", "right"][value]) || figure(value, metric.places);
 
 const wordsHeading = (text) => ({ text, kind: "words" });
 const answerHeading = () => wordsHeading(settings.noun === "answer" ? "Right answer" : "What happened");
