@@ -9,7 +9,7 @@ from foreseal.support.dates import MONTHS
 
 def in_order(names: Collection[str]) -> list[str]:
     """As dates, if each name has a year or a month. Otherwise by name, with week2 before week10."""
-    by_name = sorted(names, key=_natural)
+    by_name = sorted(names, key=natural)
     dates = {name: _date_parts(name) for name in names}
     if not all(year or month for year, month, _ in dates.values()):
         return by_name
@@ -24,7 +24,8 @@ def in_order(names: Collection[str]) -> list[str]:
     return sorted(by_name, key=key)
 
 
-def _natural(name: str) -> tuple[list[Any], str]:
+def natural(name: str) -> tuple[list[Any], str]:
+    """A key that sorts week2 before week10."""
     parts = re.split("([0-9]+)", name)
     return [int(part) if place % 2 else part for place, part in enumerate(parts)], name
 

@@ -14,7 +14,7 @@ from foreseal.evaluate.leaderboard.contest import Field
 from foreseal.evaluate.leaderboard.titles import Table
 from foreseal.evaluate.leaderboard.verdicts import listed
 from foreseal.evaluate.leaderboard.wording import Asked, Facet, Wording
-from foreseal.evaluate.period_order import in_order
+from foreseal.evaluate.period_order import in_order, natural
 from foreseal.evaluate.scoring import Scoring
 from foreseal.release.reader import Release
 from foreseal.support import limits
@@ -33,11 +33,11 @@ class Sorting:
 
 
 class QuestionList:
-    """Everything here is in the order of the release, and `columns` finds that in the field's rows."""
+    """Everything here is in the order of the ids, and `columns` finds that in the field's rows."""
 
     def __init__(self, table: Table, field: Field, tally: Tally, has_boards: bool) -> None:
         self.wording = tally.rules.wording
-        self.by_id = field.questions
+        self.by_id = {id: field.questions[id] for id in sorted(field.questions, key=natural)}
         self.columns = np.array([field.grid.places[id] for id in self.by_id], np.intp)
         self._field = field
         self._task = table.task

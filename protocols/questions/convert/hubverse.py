@@ -250,6 +250,8 @@ def _warnings(
     for file in found.files:
         if not file.asked:
             yield f"{file.output.name}: it has no rows"
+    if not found.columns.config.targets:
+        yield "no tasks.json says in words what is forecast, so a page cannot either; --tasks gives one"
     for output_type, count in sorted(found.other_types.items()):
         yield f"forecasts of the unknown output type {output_type} are left out: {count:,}"
     if answered < len(questions):

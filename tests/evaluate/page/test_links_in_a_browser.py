@@ -10,9 +10,9 @@ pytestmark = pytest.mark.slow
 SANDBOX = "allow-downloads allow-forms allow-modals allow-popups allow-same-origin allow-scripts"
 # As a Space does, this hands its own hash to the frame, and takes the frame's into the address bar.
 SPACE = """<meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">
-<body style="margin:0"><iframe sandbox="{sandbox}" style="border:0;width:100%;height:95vh"></iframe>
-<script>
-document.querySelector("iframe").src = "{page}" + location.hash;
+<body style="margin:0"><script>
+document.write(`<iframe src="{page}${{location.hash}}" sandbox="{sandbox}"
+  style="border:0;width:100%;height:95vh"></iframe>`);
 onmessage = (event) => history.replaceState(null, "", event.data.hash);
 </script>"""
 
