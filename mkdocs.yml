@@ -65,6 +65,7 @@ nav:
       - docs/schedule.md
       - docs/forecast-hub.md
       - docs/leaderboard.md
+      - docs/page.md
   - Take part:
       - docs/plain-entries.md
       - docs/forecasting.md
