@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from foreseal.protocols.papers.survey import survey
+from foreseal.protocols.papers.survey.remedies import by_kind
 from foreseal.protocols.papers.survey.report import FieldSurvey, TermsReport, TermSurvey
 from foreseal.support.commands import Command, Flag
 from foreseal.support.reports import synthetic, table, wrapped
@@ -27,10 +28,19 @@ def _report(report: TermsReport, output: Path | None = None) -> Iterator[str]:
             yield from wrapped(_samples(field))
     if report.warnings:  # last, where a terminal leaves them in sight
         yield ""
-        yield "Look at these first:"
-        yield from wrapped(f"  {each}" for each in report.warnings)
+        yield from wrapped(_warnings(report))
     yield ""
     yield f"Wrote {output}" if output else "For sample matches, pass --field ID, or -o terms.html."
+
+
+def _warnings(report: TermsReport) -> Iterator[str]:
+    yield "Look at these first:"
+    yield from (f"  {each}" for each in report.reading_warnings)
+    for advice, concerns in by_kind(report.concerns):
+        yield ""
+        yield f"{advice.title} ({len(concerns):,}):"
+        yield from (f"  {each.warning}" for each in concerns)
+        yield f"  What to do: {advice.remedy}"
 
 
 def _table(field: FieldSurvey) -> Iterator[str]:

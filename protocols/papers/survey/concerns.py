@@ -4,7 +4,15 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from foreseal.protocols.papers.survey.report import FieldSurvey, Phrase, RuleSurvey, TermSurvey
+from foreseal.protocols.papers.survey.remedies import ADVICE
+from foreseal.protocols.papers.survey.report import (
+    Concern,
+    FieldSurvey,
+    Kind,
+    Phrase,
+    RuleSurvey,
+    TermSurvey,
+)
 from foreseal.support.wording import counted
 
 OVERLAP = 0.5
@@ -13,45 +21,72 @@ _SECOND_WORD = 0.1
 _ENDINGS = re.compile(r"(?:at|it|il|et|iz|iv|ic|al|on|ng|ist|er|or|ed|ly|[aeiys]){0,6}$")
 
 
-def concerns(field: FieldSurvey) -> Iterator[str]:
-    yield from (f"{field.id}: {concern}" for concern in _of_rule(field))
+def concerns(field: FieldSurvey) -> Iterator[Concern]:
+    yield from _of_rule(field, field.id)
     for each in field.directions:
-        yield from (f"{field.id}/{each.id}: {concern}" for concern in _of_rule(each))
+        yield from _of_rule(each, f"{field.id}/{each.id}")
     for both in field.overlaps:
         if both.share >= OVERLAP and both.papers >= _ENOUGH:
-            yield f"{field.id}/{both.smaller}: {both.share:.0%} of its papers are in {both.larger} too"
+            owner = f"{field.id}/{both.smaller}"
+            text = f"{both.share:.0%} of its papers are in {both.larger} too"
+            yield _concern("overlap", owner, owner, text)
+
+
+def term_anchor(owner: str, key: str, number: int) -> str:
+    """A term's place on the page. It goes by number, since a term may hold any character."""
+    return f"{owner}/{key}.{number}"
 
 
 def listed(phrases: tuple[Phrase, ...]) -> str:
     return ", ".join(f"{each.text} ({each.papers:,})" for each in phrases)
 
 
-def _of_rule(rule: RuleSurvey) -> Iterator[str]:
+def _concern(kind: Kind, owner: str, anchor: str, text: str) -> Concern:
+    return Concern(kind, owner, anchor, text, ADVICE[kind].remedy)
+
+
+def _of_rule(rule: RuleSurvey, owner: str) -> Iterator[Concern]:
     if not rule.papers:
-        yield "it has no paper"
-    for term in rule.terms:
-        if not term.papers:
-            yield f'"{term.term}" brings no paper{_mend(term)}'
-        elif term.missed:
-            yield f'"{term.term}" misses the spellings {listed(term.missed)}'
-        if _has_unlike_words(term):
-            yield f'"{term.term}" stands for unlike words: {listed(term.words[:5])}'
-        if term.apart:
-            yield (
-                f'"{term.term}" may have another sense in {listed(term.apart)}, '
-                "whose papers hardly ever match the other terms"
-            )
-    for term in rule.not_terms:
-        if not term.papers:
-            yield f'the not-term "{term.term}" keeps no paper out{_mend(term)}'
+        yield _concern("empty", owner, owner, "it has no paper")
+    for number, term in enumerate(rule.terms, 1):
+        anchor = term_anchor(owner, "terms", number)
+        for kind, fault in _faults(term):
+            yield _concern(kind, owner, anchor, f'"{term.term}" {fault}')
+    for number, term in enumerate(rule.not_terms, 1):
+        anchor = term_anchor(owner, "not_terms", number)
+        for kind, fault in _not_term_faults(term):
+            yield _concern(kind, owner, anchor, f'the not-term "{term.term}" {fault}')
 
 
-def _mend(term: TermSurvey) -> str:
+def _faults(term: TermSurvey) -> Iterator[tuple[Kind, str]]:
+    if not term.papers:
+        kind, clue = _why_idle(term)
+        yield kind, f"brings no paper{clue}"
+    elif term.missed:
+        yield "missed_spellings", f"misses the spellings {listed(term.missed)}"
+    if _has_unlike_words(term):
+        yield "unlike_words", f"stands for unlike words: {listed(term.words[:5])}"
+    if term.apart:
+        reason = "whose papers hardly ever match the other terms"
+        yield "other_sense", f"may have another sense in {listed(term.apart)}, {reason}"
+
+
+def _not_term_faults(term: TermSurvey) -> Iterator[tuple[Kind, str]]:
+    if not term.papers:
+        kind, clue = _why_idle(term)
+        yield kind if kind == "misspelt" else "idle_not_term", f"keeps no paper out{clue}"
+    elif term.missed:
+        yield "missed_spellings", f"misses the spellings {listed(term.missed)}"
+
+
+def _why_idle(term: TermSurvey) -> tuple[Kind, str]:
     if term.elsewhere:
-        return f", though it matches {counted(term.elsewhere, 'paper')} elsewhere"
+        return "elsewhere", f", though it matches {counted(term.elsewhere, 'paper')} elsewhere"
     if term.missed:
-        return f"; papers write {listed(term.missed)}"
-    return f"; the nearest spelling is {listed((term.nearest,))}" if term.nearest else ""
+        return "misspelt", f"; papers write {listed(term.missed)}"
+    if term.nearest:
+        return "misspelt", f"; the nearest spelling is {listed((term.nearest,))}"
+    return "unseen", ""
 
 
 def _has_unlike_words(term: TermSurvey) -> bool:

@@ -1,8 +1,21 @@
 """The report of `terms`. Every count is of papers, however often a paper uses a word."""
 
 from datetime import date
+from typing import Literal
 
 from foreseal.schemas.base import Record
+
+Kind = Literal[
+    "empty",
+    "misspelt",
+    "other_sense",
+    "unlike_words",
+    "missed_spellings",
+    "overlap",
+    "elsewhere",
+    "unseen",
+    "idle_not_term",
+]
 
 
 class Phrase(Record, frozen=True):
@@ -30,7 +43,7 @@ class TermSurvey(Record, frozen=True):
     `words` are what its `*` stood for, and `phrases` its commonest company. Those that stand `apart`
     hardly ever meet the other terms, though the term often does. `missed` are spellings with other
     accents, which no term of its owner matches. A term without papers has the number that it
-    matches `elsewhere`, or else the `nearest` spelling that occurs.
+    matches `elsewhere`, or else the `nearest` spelling that occurs, if it may be a slip for one.
     """
 
     term: str
@@ -77,8 +90,25 @@ class FieldSurvey(RuleSurvey, frozen=True):
     phrases: tuple[Phrase, ...]
 
 
+class Concern(Record, frozen=True):
+    """A likely fault of its `owner`, a field or `field/direction`, at an `anchor` of the page."""
+
+    kind: Kind
+    owner: str
+    anchor: str
+    text: str
+    remedy: str
+
+    @property
+    def warning(self) -> str:
+        return f"{self.owner}: {self.text}"
+
+
 class TermsReport(Record, frozen=True):
-    """It covers the `papers` from `start` to before `until`, less those that were `revised` since."""
+    """It covers the `papers` from `start` to before `until`, less those that were `revised` since.
+
+    `warnings` has a line for each fault in reading the papers, and then for each of the `concerns`.
+    """
 
     name: str
     synthetic: bool
@@ -88,3 +118,8 @@ class TermsReport(Record, frozen=True):
     revised: int
     fields: tuple[FieldSurvey, ...]
     warnings: tuple[str, ...]
+    concerns: tuple[Concern, ...]
+
+    @property
+    def reading_warnings(self) -> tuple[str, ...]:
+        return self.warnings[: len(self.warnings) - len(self.concerns)]

@@ -2,12 +2,12 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from difflib import SequenceMatcher, get_close_matches
 from functools import cached_property
 
 from foreseal.protocols.papers.survey.report import Phrase
+from foreseal.protocols.papers.survey.slips import SHORTEST, is_slip, likeness, may_be_mistyped
 from foreseal.protocols.papers.survey.texts import Texts
 from foreseal.support.tokens import term_pattern
 
@@ -15,7 +15,7 @@ from foreseal.support.tokens import term_pattern
 _TEX_ACCENT = re.compile(r"""\\["'`^~=.]|\\[cvuHkr](?=\{)|\\(?=(?:[ijlLoO]|ss|ae|oe)\b)|[{}]""")
 _WORD = re.compile(r"""(?:[^\W_]|\\["'`^~=.]|[\\{}])+""")
 _UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "æ": "ae", "œ": "oe", "\u0131": "i"})
-_CLOSE = 0.75
+_COMMONER = 20  # times; papers make slips too, but a word that many of them use is no slip
 
 
 def plain(word: str) -> str:
@@ -57,16 +57,14 @@ class Speller:
         return tuple(sorted(found, key=lambda each: -each.papers))
 
     def nearest(self, term: str) -> Phrase | None:
-        """The spelling most like a term's that some paper has."""
-
-        def likeness(spelling: str) -> float:
-            return SequenceMatcher(None, plain(term), plain(spelling)).ratio()
-
+        """The spelling most like a term's that some paper has, and that may be the same words."""
         spellings = _distinct(term, [*self._with_other_accents(term), *self._with_slips(term)])
-        for spelling in sorted(spellings, key=likeness, reverse=True):
-            if count := len(self._texts.matching(spelling, self._among)):
-                return Phrase(spelling, count)
-        return None
+        counted = (Phrase(each, len(self._texts.matching(each, self._among))) for each in spellings)
+        return max(
+            (each for each in counted if each.papers),
+            key=lambda each: (likeness(plain(term), plain(each.text)), each.papers),
+            default=None,
+        )
 
     def _with_other_accents(self, term: str) -> Iterator[str]:
         for before, word, after in _around_words(term):
@@ -78,24 +76,49 @@ class Speller:
             yield from (before + form + after for form in forms)
 
     def _with_slips(self, term: str) -> Iterator[str]:
+        in_a_phrase = len(_WORD.findall(term)) > 1
         for before, word, after in _around_words(term):
             bare = plain(word)
-            known = {each[: len(bare)] for each in self._words} if after == "*" else self._words
-            alike = [each for each in known if _may_be_slip(each, bare)]
-            forms = get_close_matches(bare, alike, n=5, cutoff=_CLOSE)
-            halves = ((bare[:cut], bare[cut:]) for cut in range(2, len(bare) - 1))
-            forms += [" ".join(pair) for pair in halves if self._words.issuperset(pair)]
+            forms = [*_plural_or_singular(bare), *self._split_in_two(bare)]
+            if may_be_mistyped(word):
+                known = self._beginnings(bare) if after.strip() == "*" else self._words
+                forms += [
+                    each
+                    for each, papers in known.items()
+                    if papers >= _COMMONER * known[bare]
+                    and is_slip(bare, each, in_a_phrase=in_a_phrase)
+                ]
             yield from (before + form + after for form in forms)
             yield before + word + after.lstrip(" -")
 
+    def _split_in_two(self, word: str) -> Iterator[str]:
+        for cut in range(2, len(word) - 1):
+            if len(word) >= SHORTEST and word[:cut] in self._words and word[cut:] in self._words:
+                yield f"{word[:cut]} {word[cut:]}"
+
+    def _beginnings(self, stem: str) -> Counter[str]:
+        """The beginnings of words that are as long as a stem, give or take a letter."""
+        found: Counter[str] = Counter()
+        for word, papers in self._words.items():
+            for beginning in {word[: len(stem) + more] for more in (-1, 0, 1)}:
+                # A stem with another end, or none, would match whatever else begins so.
+                is_cut_short = len(beginning) <= len(stem) and stem.startswith(beginning[:-1])
+                if beginning == stem or not is_cut_short:
+                    found[beginning] += papers
+        return found
+
     @cached_property
-    def _words(self) -> set[str]:
-        return set(b"".join(map(self._texts.spaced, self._among)).decode().split())
+    def _words(self) -> Counter[str]:
+        """In how many papers each word occurs."""
+        texts = (self._texts.spaced(paper).decode() for paper in self._among)
+        return Counter(word for text in texts for word in set(text.split()))
 
 
-def _may_be_slip(one: str, other: str) -> bool:
-    """A quick test, which spares most words the slow comparison."""
-    return abs(len(one) - len(other)) <= 2 and (one[:1] == other[:1] or one[-2:] == other[-2:])
+def _plural_or_singular(word: str) -> Iterator[str]:
+    if len(word) > 2 and not word.endswith("s"):
+        yield f"{word}s"
+    elif len(word) >= SHORTEST:
+        yield word.removesuffix("s")
 
 
 def _around_words(term: str) -> Iterator[tuple[str, str, str]]:

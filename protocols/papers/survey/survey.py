@@ -12,6 +12,7 @@ from foreseal.protocols.papers.rules.recipe import Codebook
 from foreseal.protocols.papers.survey.cache import Cache
 from foreseal.protocols.papers.survey.concerns import concerns
 from foreseal.protocols.papers.survey.fields import Surveyor
+from foreseal.protocols.papers.survey.page import page
 from foreseal.protocols.papers.survey.reading import read_papers
 from foreseal.protocols.papers.survey.report import FieldSurvey, TermsReport
 from foreseal.release.checksums import sha256
@@ -22,10 +23,9 @@ from foreseal.support.atomic import write_file
 from foreseal.support.dates import day_given
 from foreseal.support.errors import InputError, public, suggest
 from foreseal.support.paths import StrPath, several
-from foreseal.support.templates import template_text
-from foreseal.support.wording import counted
 
 _PAGE_OPENS = b"<!doctype html><!-- foreseal terms -->"
+_METHOD = 2  # raise it when the same papers would be surveyed otherwise, to outdate the cache
 
 
 @public
@@ -55,7 +55,7 @@ def terms(
         skip_invalid: Go on without bad records.
 
     Returns:
-        Each field with its terms and directions, and warnings of likely mistakes.
+        Each field with its terms and directions, and likely mistakes with their remedies.
 
     Raises:
         InputError: The recipe or a source is unreadable, no paper is in range, or `output` is taken.
@@ -81,10 +81,13 @@ def terms(
         )
     books = [book for book in rules.codebooks if book.id in (chosen or rules.fields)]
     surveys = _surveys(books, papers, reading.inputs, cache)
-    warnings = [*reading.warnings, *(each for field in surveys for each in concerns(field))]
+    found = tuple(each for field in surveys for each in concerns(field))
+    warnings = [*reading.warnings, *(each.warning for each in found)]
     if end > cutoff:
         warnings.insert(
-            0, f"this reads past the first cutoff, {cutoff}, so tuning on it can fit the outcome"
+            0,
+            f"this reads past the first cutoff, {cutoff}, so tuning on it can fit the outcome; "
+            "leave out --until while you edit the terms",
         )
     report = TermsReport(
         name=rules.dataset.name,
@@ -95,9 +98,10 @@ def terms(
         revised=len(reading.papers) - len(papers),
         fields=surveys,
         warnings=tuple(warnings),
+        concerns=found,
     )
     if output:
-        write_file(Path(output), _PAGE_OPENS + _page(report).encode())
+        write_file(Path(output), _PAGE_OPENS + page(report).encode())
     return report
 
 
@@ -106,7 +110,7 @@ def _surveys(
 ) -> tuple[FieldSurvey, ...]:
     """Only the fields whose codebooks have changed, or whose papers have, are surveyed again."""
     known = cache.load("fields", dict[str, tuple[str, FieldSurvey]]) or {}
-    basis = sha256(canonical.row((inputs, [paper.id for paper in papers])))
+    basis = sha256(canonical.row((_METHOD, inputs, [paper.id for paper in papers])))
     keys = {book.id: sha256(canonical.row((basis, book))) for book in books}
     changed = [book for book in books if book.id not in known or known[book.id][0] != keys[book.id]]
     if changed:
@@ -124,11 +128,3 @@ def _require_free(path: Path) -> None:
                 raise InputError(
                     f"{path}: this exists and is not a page of terms; choose a new path"
                 )
-
-
-def _page(report: TermsReport) -> str:
-    from jinja2 import Environment, StrictUndefined
-
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    environment.filters |= {"counted": counted, "number": "{:,}".format, "percent": "{:.0%}".format}
-    return environment.from_string(template_text("terms.html", __package__)).render(report=report)

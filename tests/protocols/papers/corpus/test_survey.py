@@ -1,11 +1,15 @@
 """`terms`: each kind of mistake in a codebook must be plain from its report."""
 
 import re
+from typing import get_args
 
 import pytest
 from helpers.releases import make_release, paper, read_rows, replace_in, write_recipe, write_rows
+from helpers.surveys import FAULTS, write_faulty_recipe
 
 import foreseal
+from foreseal.protocols.papers.survey.remedies import ADVICE
+from foreseal.protocols.papers.survey.report import Kind
 
 
 def survey(folder, texts, terms='["apple"]', **settings):
@@ -64,7 +68,11 @@ def test_a_terms_company_shows_and_a_not_term_counts_what_it_keeps_out(tmp_path)
     ("typed", "meant"),
     [
         ("halucination", "hallucination"),
-        ("halucinat*", "hallucina*"),
+        ("halucinat*", "hallucinat*"),
+        ("hallucenation", "hallucination"),
+        ("grpahs", "graphs"),
+        ("chatbt", "chatbot"),
+        ("knowledge grephs", "knowledge graphs"),
         ("knowlege graphs", "knowledge graphs"),
         ("knowledge graph", "knowledge graphs"),
         ("multiagent", "multi agent"),
@@ -80,12 +88,74 @@ def test_a_dead_term_gets_the_nearest_spelling(typed, meant, tmp_path):
     assert any(f"{meant} (1)" in each for each in report.warnings)
 
 
+@pytest.mark.parametrize(
+    ("typed", "written"),
+    [
+        ("grpo", "grow gpo gr po"),
+        ("rlvr", "lavr rvr"),
+        ("grpo loss", "gpo loss"),
+        ("grpo*", "growing groups"),
+        ("mcts", "mct"),
+        ("RLAIF", "rlafi"),
+        ("gpt4o", "gpt4 gpt40"),
+        ("qlora", "lora"),
+        ("claude", "clause"),
+        ("pixtral", "mixtral"),
+        ("nemotron", "emotion"),
+        ("graphrag", "graphsage"),
+        ("deep research", "deep search"),
+        ("crosscoder*", "crosscodeeval"),
+        ("coding agent*", "coding, and coping agents"),
+    ],
+)
+def test_an_unrelated_word_is_not_offered_as_a_spelling(typed, written, tmp_path):
+    report, direction = survey(tmp_path, [f"fruit pear apple {written}"], f'["apple", "{typed}"]')
+    assert direction.terms[1].nearest is None
+    (concern,) = report.concerns
+    assert (concern.kind, concern.text) == ("unseen", f'"{typed}" brings no paper')
+    assert "may just be newer than the text that was read" in concern.remedy
+
+
+def test_a_slip_that_a_few_papers_make_too_is_still_mended(tmp_path):
+    texts = ["fruit knowledge graphs"] * 20 + ["fruit knowlege"]
+    _, direction = survey(tmp_path, texts, '["knowlege graphs"]')
+    assert counts([direction.terms[0].nearest]) == {"knowledge graphs": 20}
+
+
+def test_each_kind_of_concern_has_its_place_and_its_remedy(cli, tmp_path):
+    recipe = write_faulty_recipe(tmp_path)
+    report = cli("terms", recipe, "--json").json
+    concerns = report["concerns"]
+    assert [(each["kind"], each["anchor"]) for each in concerns] == FAULTS
+    assert {kind for kind, _ in FAULTS} == set(get_args(Kind)) == set(ADVICE)
+    assert report["warnings"] == [f"{each['owner']}: {each['text']}" for each in concerns]
+    shown = " ".join(cli("terms", recipe).out.split())
+    for each in concerns:
+        after = shown.partition(f"{each['owner']}: {each['text']}")[2]
+        assert after.partition("What to do: ")[2].startswith(each["remedy"])
+        assert shown.count(each["remedy"]) == 1
+
+
+def test_reading_past_the_cutoff_is_warned_of_once_with_its_remedy(cli, tmp_path):
+    recipe = write_faulty_recipe(tmp_path)
+    shown = cli("terms", recipe, "--until", "2025-01-01", "-o", tmp_path / "page.html").out
+    for text in (" ".join(shown.split()), (tmp_path / "page.html").read_text(encoding="utf-8")):
+        assert text.count("can fit the outcome; leave out --until") == 1
+        assert text.count("fruit/plum: it has no paper") == 1
+
+
 @pytest.mark.parametrize("typed", ["Schrödinger", "Schrödinger bridge*"])
 def test_a_live_term_shows_the_accents_that_it_misses(typed, tmp_path):
     names = ["Schrödinger", "Schrodinger", r"Schr\"odinger", r"Schr\"{o}dinger", r"Schr{\"o}dinger"]
     _, direction = survey(tmp_path, [f"fruit {name} bridges" for name in names], f'["{typed}"]')
     missed = {text.split()[0]: n for text, n in counts(direction.terms[0].missed).items()}
     assert missed == {"schrodinger": 1, r"Schr\"odinger": 1, r"Schr{\"o}dinger": 2}
+
+
+def test_a_not_term_shows_the_accents_that_it_misses(tmp_path):
+    texts = ["fruit apple pear", "fruit apple Gödel", "fruit apple Godel"]
+    report, _ = survey(tmp_path, texts, '["apple"]\nnot_terms = ["Gödel"]')
+    assert report.warnings == ('fruit/apple: the not-term "Gödel" misses the spellings godel (1)',)
 
 
 def test_overlaps_and_what_no_direction_covers(tmp_path):
