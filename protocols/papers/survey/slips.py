@@ -24,7 +24,7 @@ def is_slip(typed: str, meant: str, *, in_a_phrase: bool) -> bool:
         return True
     if typed[0] != meant[0]:
         return False
-    if _drops_an_inner_letter(typed, meant):
+    if _drops_an_inner_letter(typed, meant) or _doubles_a_letter(typed, meant):
         return True
     if len(typed) >= _LONG:
         return likeness(typed, meant) >= _ALIKE
@@ -44,3 +44,8 @@ def _swaps_two_letters(typed: str, meant: str) -> bool:
 
 def _drops_an_inner_letter(typed: str, meant: str) -> bool:
     return any(typed == meant[:n] + meant[n + 1 :] for n in range(1, len(meant) - 1))
+
+
+def _doubles_a_letter(typed: str, meant: str) -> bool:
+    places = range(1, len(meant))
+    return len(meant) >= SHORTEST and any(typed == meant[: n + 1] + meant[n:] for n in places)

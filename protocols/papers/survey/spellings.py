@@ -60,11 +60,13 @@ class Speller:
         """The spelling most like a term's that some paper has, and that may be the same words."""
         spellings = _distinct(term, [*self._with_other_accents(term), *self._with_slips(term)])
         counted = (Phrase(each, len(self._texts.matching(each, self._among))) for each in spellings)
-        return max(
-            (each for each in counted if each.papers),
-            key=lambda each: (likeness(plain(term), plain(each.text)), each.papers),
-            default=None,
-        )
+
+        def merit(spelling: Phrase) -> tuple[bool, float, int]:
+            """The same letters come first, since `likeness` counts a swap as two slips."""
+            typed, found = plain(term), plain(spelling.text)
+            return sorted(typed) == sorted(found), likeness(typed, found), spelling.papers
+
+        return max((each for each in counted if each.papers), key=merit, default=None)
 
     def _with_other_accents(self, term: str) -> Iterator[str]:
         for before, word, after in _around_words(term):

@@ -72,6 +72,7 @@ def test_a_terms_company_shows_and_a_not_term_counts_what_it_keeps_out(tmp_path)
         ("hallucenation", "hallucination"),
         ("grpahs", "graphs"),
         ("chatbt", "chatbot"),
+        ("grapphs", "graphs"),
         ("knowledge grephs", "knowledge graphs"),
         ("knowlege graphs", "knowledge graphs"),
         ("knowledge graph", "knowledge graphs"),
@@ -99,6 +100,7 @@ def test_a_dead_term_gets_the_nearest_spelling(typed, meant, tmp_path):
         ("RLAIF", "rlafi"),
         ("gpt4o", "gpt4 gpt40"),
         ("qlora", "lora"),
+        ("dllms", "dlms"),
         ("claude", "clause"),
         ("pixtral", "mixtral"),
         ("nemotron", "emotion"),
@@ -114,6 +116,11 @@ def test_an_unrelated_word_is_not_offered_as_a_spelling(typed, written, tmp_path
     (concern,) = report.concerns
     assert (concern.kind, concern.text) == ("unseen", f'"{typed}" brings no paper')
     assert "may just be newer than the text that was read" in concern.remedy
+
+
+def test_two_swapped_letters_are_a_likelier_slip_than_one_too_many(tmp_path):
+    _, direction = survey(tmp_path, ["fruit weighing", "fruit weighting"], '["weighitng"]')
+    assert counts([direction.terms[0].nearest]) == {"weighting": 1}
 
 
 def test_a_slip_that_a_few_papers_make_too_is_still_mended(tmp_path):

@@ -3,6 +3,7 @@
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from helpers.browsing import SCREENS, chromium, is_in_sight, quiet_page, scrolls_sideways
+from helpers.releases import replace_in
 from helpers.surveys import MARKUP, write_faulty_recipe
 from playwright.sync_api import expect
 
@@ -42,6 +43,19 @@ def test_it_opens_with_the_fields_folded_and_five_warnings_of_a_kind(page):
     expect(unseen).to_have_count(5)
     page.get_by_text("3 more").click()
     expect(unseen).to_have_count(7)
+
+
+def test_it_opens_no_longer_for_a_hundred_more_terms(page, tmp_path):
+    def height():
+        return page.evaluate("document.documentElement.scrollHeight")
+
+    before = height()
+    more = "".join(f'"qx{number}", ' for number in range(100))
+    replace_in(tmp_path / "codebooks/fruit.toml", '"mcp", ', f'"mcp", {more}')
+    foreseal.terms(tmp_path / "recipe.toml", tmp_path / "terms.html")
+    page.reload()
+    expect(page.get_by_text("103 more")).to_be_visible()
+    assert height() == pytest.approx(before, abs=50)  # a longer count may wrap
 
 
 def test_each_warning_leads_to_its_term_or_direction_and_the_remedy(page, report):
