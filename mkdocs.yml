@@ -1,11 +1,12 @@
 site_name: Foreseal
 strict: true
 use_directory_urls: false  # so that the pages open from a folder, with no server
-hooks: [docs/site.py]
+hooks: [docs/site.py, docs/site_search.py]
 watch: [README.md]
 
 theme:
   name: readthedocs
+  custom_dir: docs/theme
   highlightjs: false  # it would be fetched from a CDN
   navigation_depth: 3
 extra_css: [docs/site.css]
