@@ -178,7 +178,7 @@ class Field:
 
     def _baseline_among(self, names: Collection[str]) -> str | None:
         """The one that the page's maker named, or else the one that the release names throughout."""
-        if self.rules.baseline or self.rules.wording.is_earlier:
+        if self.rules.baseline or self.rules.format < 4:
             return self.rules.baseline if self.rules.baseline in names else None
         one_of_each = {self.protocol.period_of(each): each for each in self.questions.values()}
         named = {self.protocol.baseline(self._home(q.id).recipe, q) for q in one_of_each.values()}
@@ -302,7 +302,7 @@ class Field:
 
     def _cautions(self, contender: Contender) -> tuple[str, ...]:
         cautions = [each for sheet in contender.sheets for each in sheet.cautions]
-        if self.rules.wording.is_earlier:
+        if self.rules.format < 4:
             return tuple(dict.fromkeys(cautions))
         return added_up(cautions)
 
@@ -346,7 +346,7 @@ class Field:
     @cached_property
     def _second_row(self) -> Floats | None:
         """The baseline's, where the guess has taken the first place."""
-        if not self.guess or not self.baseline or self.rules.wording.is_earlier:
+        if not self.guess or not self.baseline or self.rules.format < 4:
             return None
         return self.values[[self.names.index(self.baseline)]]
 
@@ -428,7 +428,7 @@ class Field:
         wording = self.rules.wording
         if self._guess_row is None:
             if not wording.is_of_answers:
-                yield verdicts.NO_GUESS if wording.is_earlier else verdicts.NO_BASELINE
+                yield verdicts.NO_GUESS if self.rules.format < 4 else verdicts.NO_BASELINE
             return
         if self.guess:
             guess = f"the {wording.guess(self.guess).name}"

@@ -59,7 +59,7 @@ class QuestionList:
         size = counted(len(self.asked), "question")
         yield f"{size}, on {listed(parts, most=len(parts))}." if parts else f"{size}."
         if has_dates:
-            yield f"They are about {_from_to(days)}."
+            yield f"They ask about {_from_to(days)}."
         if any(each.facet.role == "horizon" for each in known):
             yield "The horizon is how many steps ahead of its round a forecast looks."
         numbers = self.outcomes[~np.isnan(self.outcomes)]

@@ -69,7 +69,7 @@ def read_forecast(recipe: QuestionsRecipe, question: Question, row: Mapping[str,
             is_kept = _takes_answers(recipe, question) and not _is_a_fraction(question, plain)
             if not is_kept:
                 return as_forecast(rules, question, plain)
-            return _with_output(plain, row.get(TEXT_SHOWN, value))
+            return _with_output(rules, question, plain, row.get(TEXT_SHOWN, value))
     if question.type == "number" and key != "samples" and recipe.dataset.rank_by == "crps":
         raise ValueError('entries are ranked by crps, so it needs "samples"')
     return cast(ForecastType, kind).read_forecast(rules, question, key, value)
@@ -89,12 +89,18 @@ def read_answer(rules: Settings, question: Question, value: object) -> PlainAnsw
         return PlainAnswer(None, str(error))
 
 
-def _with_output(plain: PlainAnswer, output: object) -> PlainAnswer:
-    """An answer comes last, so a long output keeps its end."""
+def _with_output(
+    rules: Settings, question: Question, plain: PlainAnswer, output: object
+) -> PlainAnswer:
+    """The bare answer is no output, so a page's copy of an entry reads as the entry did."""
     text = cells.text(output) if isinstance(output, str) else ""
-    if len(text) > limits.OUTPUT_SHOWN:
+    if text in ("", plain.answer) or text == cells.text(
+        write_forecast(rules, question, plain)[ANSWER]
+    ):
+        return plain
+    if len(text) > limits.OUTPUT_SHOWN:  # the answer comes last, so the end is kept
         text = "…" + text[1 - limits.OUTPUT_SHOWN :]
-    return plain if text == plain.answer else PlainAnswer(plain.answer, plain.problem, text)
+    return PlainAnswer(plain.answer, plain.problem, text)
 
 
 def read_reply(rules: Settings, question: Question, reply: str) -> PlainAnswer:

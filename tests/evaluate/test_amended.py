@@ -5,6 +5,7 @@ import shutil
 import pytest
 from helpers.amendments import amend, mended_recipe, plum_counts_as_fig, record_path
 from helpers.ideas import JULY
+from helpers.pages import words
 from helpers.questions import make_open_questions_release, play_round
 from helpers.releases import edit_json, read_rows, renew, write_rows
 from helpers.rounds import Round
@@ -156,4 +157,4 @@ def test_an_amendment_that_would_change_who_is_first_is_plain_to_see(tsa, tmp_pa
         False,
     )
     foreseal.leaderboard(amended, receipts, tmp_path / "page", trust=[tsa.root])
-    assert "blue would be first" in (tmp_path / "page/index.html").read_text(encoding="utf-8")
+    assert "“blue” would be first" in words(tmp_path / "page")

@@ -91,6 +91,7 @@ class Season:
 def words(folder):
     """The text of a page, without its markup, style and scripts."""
     page = (folder / "index.html").read_text(encoding="utf-8")
+    page = re.sub("</?b>", "", page)
     bare = re.sub(r"<(script|style)\b.*?</\1>|<[^>]+>", " ", page, flags=re.S)
     return " ".join(html.unescape(bare).split())
 

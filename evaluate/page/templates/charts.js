@@ -13,6 +13,9 @@ function lookOf(number) {
   return { colour: `c${number % MOST_LINES}`, dash: DASHES[turn % DASHES.length], marker: MARKERS[turn % MARKERS.length] };
 }
 
+// Beside just its rival, an entry needs no dashes.
+const soleLook = (row) => ({ ...lookOf(row.look), dash: "none" });
+
 // Each of `runs` is a list of places that one unbroken line joins.
 function stroke(look, runs, marked = runs.flat()) {
   const size = marked.length > 12 ? 0.65 : 1;

@@ -24,7 +24,7 @@ async function compareView({ view, table: standings, row, rival, metric, column 
         fill(saidCell(standings, sheets[side], question), {}, [make("small", {}, `${metric.name}: ${scoreText(values[question.place], metric)}`)])),
     ], growthOf(view, winner === row ? "wins" : "losses")),
   ];
-  const series = [{ name: row.name, look: lookOf(row.look), values: ours }, { name: rival.name, look: RIVAL, values: theirs }];
+  const series = [{ name: row.name, look: soleLook(row), values: ours }, { name: rival.name, look: RIVAL, values: theirs }];
   return [
     make("p", { class: "verdict", id: "comparison" }, comparisonOf(row, rival, lead)),
     make("p", { id: "gap" }, `On ${extentOf(view, standings, shared.length)}, their ${metric.name} is ${scores[0]} and ${scores[1]}. `,

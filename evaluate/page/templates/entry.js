@@ -3,7 +3,7 @@ async function entryView({ view, table, row, rival, metric, column }) {
   const [questions, sheet, rivalSheet] = await Promise.all([loadQuestions(table), loadSheet(table, row), rival && loadSheet(table, rival)]);
   const chosen = questions.filter((each) => isChosen(view, each));
   const values = sheet.values[column];
-  const series = [{ ...row, look: lookOf(row.look), values }];
+  const series = [{ ...row, look: soleLook(row), values }];
   if (rival) {
     // A question that only the rival answered would make it look better or worse than it is.
     const shared = rivalSheet.values[column].map((value, place) => (Number.isNaN(values[place]) ? NaN : value));
@@ -51,7 +51,7 @@ function questionList(view, standings, questions, sheet, metric, values) {
 }
 
 function calibrationView({ table, row, rival }) {
-  const lines = [{ ...row, look: lookOf(row.look) }, rival && { ...rival, look: RIVAL }].filter(Boolean);
+  const lines = [{ ...row, look: soleLook(row) }, rival && { ...rival, look: RIVAL }].filter(Boolean);
   const chart = calibrationChart(table, lines, { showsTable: true });
   return [withTags(row), chart ?? quiet(`${row.name} gave no chances or intervals.`)];
 }

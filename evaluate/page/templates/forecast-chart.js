@@ -15,17 +15,17 @@ function forecastChart({ view, table, questions, sheet, rivalSheet }) {
     runs: runsOf(own).map((run) => run.map((each) =>
       ({ x: xOf(each), y: own.edges[0][each.place], where: each.day, text: rangeInWords(table, own, each) }))),
   });
-  const { colour, marker } = lookOf(sheet.row.look);
+  const look = soleLook(sheet.row);
   const bands = table.bands.map((level, place) => ({
     name: `${percent(level)} interval`,
-    colour,
+    colour: look.colour,
     opacity: 0.2,
     shownOpacity: 0.2 * (table.bands.length - place),
     runs: runsOf(sheet).map((run) => run.map((each) =>
       ({ x: xOf(each), low: sheet.edges[1 + 2 * place][each.place], high: sheet.edges[2 + 2 * place][each.place] }))),
   }));
   const outcomes = observed.map((each) => ({ x: xOf(each), y: each.number, where: each.day, text: amount(each.number) }));
-  const own = lineOf(sheet, { colour, marker, dash: "none" });
+  const own = lineOf(sheet, look);
   const lines = [own, rivalSheet?.edges && lineOf(rivalSheet, RIVAL), { name: "What happened", look: OBSERVED, runs: [outcomes] }].filter(Boolean);
   const { range, isCut } = rangeOf(outcomes, lines, bands);
 

@@ -246,7 +246,7 @@ def test_the_reveal_proves_each_earlier_page_under_the_answers_of_its_time(quiz,
     [board] = foreseal.leaderboard(revealed, [red, blue], quiz.folder / "open").boards
     assert (
         board.leader == "blue"
-        and "version 1, which were revised since, red would be first" in " ".join(board.verdict)
+        and "version 1, which were revised since, “red” would be first" in " ".join(board.verdict)
     )
     assert foreseal.verify_page(quiz.folder / "open", release=revealed)
     assert_scores_agree(revealed, red)

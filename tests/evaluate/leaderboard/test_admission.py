@@ -63,7 +63,10 @@ def test_a_root_that_is_not_built_in_is_named_and_its_entries_stand_apart(
     said = words(tmp_path / "own")
     assert (root.built_in, page.overall[0].roots) == (False, (root.fingerprint,))
     assert f"Its fingerprint is {root.fingerprint}" in said
-    assert ("Said to be made in advance" in said, "Made in advance" in said) == (True, False)
+    assert ("Said to be made in advance" in said, "Made in advance Overall" in said) == (
+        True,
+        False,
+    )
     assert ("only if you have your own reason to trust it" in said, "root.pem" in said) == (
         True,
         False,

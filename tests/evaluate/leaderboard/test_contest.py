@@ -30,6 +30,8 @@ WORDING = Stub(
     guess=lambda n: Stub(name=n),
     group_noun="field",
     is_of_answers=False,
+    called=str,
+    all_called=list,
 )
 
 

@@ -57,7 +57,9 @@ def field(*entries, format=3, judge=None, rank_by=None, own_rule=None, ids="abcd
     metrics = dict.fromkeys(ANSWERS, "loss")
     recipe = Stub(**{"optional": True, "no_skill": {}, "baseline": {}, "metrics": metrics} | recipe)
     release = Stub(protocol=PROTOCOL, recipe=recipe, answers=ANSWERS, dataset=Stub(format=format))
-    wording = Stub(release=release, group_noun="field", is_of_answers=False)
+    wording = Stub(
+        release=release, group_noun="field", is_of_answers=False, called=str, all_called=list
+    )
     rules = PageRules(wording, METHOD, rank_by, None, 3, own_rule)
     footing = Footing("task", "prospective", judge, ())
     return Field(footing, entries, QUESTIONS, ids, rules, dict.fromkeys(ANSWERS, release).get)

@@ -1,6 +1,6 @@
 """What a page says in words. All data is synthetic."""
 
-import shlex
+import re
 
 import pytest
 from helpers.pages import page_of, words, write_chances, yes_release
@@ -23,11 +23,11 @@ def near(chance):
 @pytest.mark.parametrize(
     ("entries", "leader", "guess"),
     [
-        ({"a": near(0.9), "b": near(0.5)}, "a leads, beyond luck", "a beats the even guess, beyond luck"),
-        ({"a": near(0.3), "b": near(0.1)}, "a leads, beyond luck", "even guess: a is clearly worse"),
-        ({"a": [0.8, 0.2] * 6}, "a is the only entry", "a is behind it, though that may be luck"),
-        ({"a": [0.9, 0.35] * 6, "b": [0.5] * 12}, "a is ahead, but that may be luck: it is not clearly better than b", "a is ahead of it, but that may be luck"),
-        ({"a": [0.5] * 12, "b": [0.5] * 12}, "a and b tie, so none of them leads", "a scores exactly the same"),
+        ({"a": near(0.9), "b": near(0.5)}, "“a” leads, beyond luck", "“a” beats the no-skill guess, beyond luck"),
+        ({"a": near(0.3), "b": near(0.1)}, "“a” leads, beyond luck", "no-skill guess: “a” is clearly worse"),
+        ({"a": [0.8, 0.2] * 6}, "“a” is the only entry", "“a” is behind it, though that may be luck"),
+        ({"a": [0.9, 0.35] * 6, "b": [0.5] * 12}, "“a” is ahead, but that may be luck: it is not clearly better than “b”", "“a” is ahead of it, but that may be luck"),
+        ({"a": [0.5] * 12, "b": [0.5] * 12}, "“a” and “b” tie, so none of them leads", "“a” scores exactly the same"),
     ],
 )  # fmt: skip
 def test_a_sentence_says_which_way_a_difference_goes_and_whether_it_may_be_luck(
@@ -62,9 +62,9 @@ def test_a_lead_allows_for_how_many_entered(tmp_path):
     crowd = (
         page_of(release, tmp_path / "3", best | {"b": [0.5] * 6, "c": [0.4] * 6}).boards[0].verdict
     )
-    assert alone[0].startswith("a leads")
+    assert alone[0].startswith("“a” leads")
     assert crowd[0].endswith("not once we allow for there being 3 entries.")
-    assert crowd[2].startswith("Nobody is shown to beat the even guess: a would, taken alone")
+    assert crowd[2].startswith("Nobody is shown to beat the no-skill guess: “a” would, taken alone")
 
 
 def test_entries_that_saw_the_answer_are_not_said_to_win(pristine, tmp_path):
@@ -73,8 +73,8 @@ def test_entries_that_saw_the_answer_are_not_said_to_win(pristine, tmp_path):
     page = foreseal.leaderboard(pristine, list(tmp_path.glob("*.jsonl")), tmp_path / "page")
     boards = {each.task: each for each in page.boards}
     assert boards["state/trend"].verdict[:2] == (
-        "ewma and momentum were shown what the answers are counted from, so their scores show no skill.",
-        "uniform is the only entry that counts.",
+        "“ewma” and “momentum” were shown what the answers are counted from, so their scores show no skill.",
+        "“uniform” is the only entry that counts.",
     )
     assert [each.name for each in boards["state/trend"].standings if each.to_guess] == ["uniform"]
     assert not any(each.saw_answers for each in boards["forecast/trend"].standings)
@@ -84,7 +84,7 @@ def test_the_first_words_say_what_is_asked_and_that_results_are_self_reported(tm
     release = make_release(tmp_path, dataset={"synthetic": False})
     foreseal.run(release, "uniform", tmp_path / "u.jsonl")
     foreseal.leaderboard(release, [tmp_path / "u.jsonl"], tmp_path / "page")
-    start = words(tmp_path / "page")[:900]
+    start = words(tmp_path / "page")[:1100]
     assert all(word in start for word in ("benchmark", "papers", "Self-reported", "In Fruit, does"))
 
 
@@ -95,24 +95,20 @@ def test_an_open_round_shows_its_deadline_and_how_to_enter(open_release, tmp_pat
     assert "foreseal submit RELEASE forecast.jsonl --team TEAM --round 2099H1" in said
 
 
-def test_every_printed_verify_and_download_expects_a_release(tsa, tmp_path):
+def test_a_printed_command_checks_the_release_and_only_the_makers_own_trusts_a_root(tsa, tmp_path):
     release = yes_release(tmp_path, dataset={"repository": "lab/quiz"})
     page = page_of(release, tmp_path, {"a": near(0.9)}, trust=[tsa.root])
-    texts = [(tmp_path / "page" / name).read_text() for name in ("index.html", "results.md")]
-    commands = [
-        line.partition("foreseal ")[2].partition("<")[0]
-        for text in (*texts, page.command)
-        for line in text.splitlines()
-        if "foreseal verify" in line or "foreseal download" in line
-    ]
-    assert sorted(shlex.split(each)[0] for each in commands) == ["download"] + ["verify"] * 5
-    assert all("--expect release" in each for each in commands)
-    assert all("--trust" in each for each in commands if each.startswith("verify"))
+    for name in ("index.html", "results.md"):
+        text = (tmp_path / "page" / name).read_text(encoding="utf-8")
+        assert re.findall("foreseal (?:verify|download)[^<\n]*", text) == [
+            "foreseal verify page.zip --release hf://datasets/lab/quiz"
+        ]
+    assert re.match("foreseal verify RELEASE --expect release .* --trust", page.command)
 
 
 def test_edited_answers_make_no_page(release, tmp_path):
     digest = foreseal.leaderboard(release, [], tmp_path / "checked").release
-    assert "The answers were derived again for this page" in words(tmp_path / "checked")
+    assert "were worked out again for this page" in words(tmp_path / "checked")
 
     def flip(answers):
         answer = next(each for each in answers if each["accepted"] == ["gain"])

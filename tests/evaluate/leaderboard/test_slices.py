@@ -54,7 +54,7 @@ def test_every_file_and_report_says_that_it_is_a_slice(regional, tmp_path, cli):
     assert ranks(page.boards[0]) == ranks(page.overall[0]) == {"red": 1, "blue": 2}
     assert (page.boards[0].scored, page.boards[0].questions.asked) == (6, 6)
     assert f"SLICE: {said}" in words(folder)
-    assert "Question set “all”, only the slice with the region north" in words(folder)
+    assert "All questions, only the slice with the region north" in words(folder)
     assert f"SLICE: {said}" in (folder / "results.md").read_text()
     for name in "results.csv", "overall.csv":
         table = csv.DictReader((folder / name).read_text("utf-8-sig").splitlines())

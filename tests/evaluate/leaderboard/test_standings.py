@@ -65,7 +65,7 @@ def test_the_page_says_when_it_ranks_by_difference(twelve, tmp_path):
         {"sure": 1, "fair": 2},
         None,
     )
-    assert "Mean paired difference , which decides the rank" in words(tmp_path / "page")
+    assert "Mean difference, which decides the rank" in words(tmp_path / "page")
 
 
 def test_equal_means_tie_despite_rounding():
@@ -162,7 +162,7 @@ def test_rank_by_and_its_recipe_key_choose_the_metric(twelve, cli, tmp_path):
     assert ranks(page_of(twelve, tmp_path / "a", entries).boards[0]) == {"bold": 1, "shy": 2}
     by_flag = page_of(twelve, tmp_path / "b", entries, rank_by="log")
     assert ranks(by_flag.boards[0]) == ranks(by_flag.overall[0]) == {"shy": 1, "bold": 2}
-    assert "which this page's maker chose to rank by" in words(tmp_path / "b/page")
+    assert "This page's maker chose to rank by Log score" in words(tmp_path / "b/page")
     release = yes_release(tmp_path / "c", dataset={"rank_by": "accuracy"})
     assert page_of(release, tmp_path / "c", entries).boards[0].metric == "accuracy"
     assert "maker chose" not in words(tmp_path / "c/page")

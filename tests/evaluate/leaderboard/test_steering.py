@@ -21,7 +21,7 @@ YES, NO = ["yes"] * 12, ["no"] * 12
 def assert_no_plain_winner(contest, page):
     table = standings(page)
     assert (table.leader, table.settled, table.could_lead) == ("favourite", False, ("rival",))
-    assert table.verdict[0].startswith("As things stand, favourite")
+    assert table.verdict[0].startswith("As things stand, “favourite”")
     assert table.verdict[1].startswith("The lead is not settled")
     assert table.verdict[1] in words(contest.folder)
 
@@ -84,7 +84,7 @@ def test_revising_provisional_answers_leaves_the_earlier_ranking_in_view(one_rou
     table = standings(one_round.page())
     assert table.leader == "favourite"
     assert [each.ranks for each in table.earlier] == [{"rival": 1, "favourite": 2}]
-    assert "which were revised since, rival would be first" in table.verdict[2]
+    assert "which were revised since, “rival” would be first" in table.verdict[2]
     assert "1. rival, 2. favourite" in words(one_round.folder)
     assert one_round.verify_page()
 
@@ -92,11 +92,11 @@ def test_revising_provisional_answers_leaves_the_earlier_ranking_in_view(one_rou
 def test_choosing_the_metric_afterwards_leaves_the_releases_own_ranking_in_view(tmp_path):
     entries = {"favourite": [0.51] * 12, "rival": [0.99] * 11 + [0.4]}
     [board] = page_of(yes_release(tmp_path), tmp_path, entries, rank_by="accuracy").boards
-    assert board.verdict[0].startswith("By the rule that this page's maker chose, favourite")
+    assert board.verdict[0].startswith("By the rule that this page's maker chose, “favourite”")
     assert [(each.metric, each.ranks) for each in board.earlier] == [
         ("brier", {"rival": 1, "favourite": 2})
     ]
-    assert "By the release's own rule (Brier score), rival would be first." in words(
+    assert "By the release's own rule (Brier score), “rival” would be first." in words(
         tmp_path / "page"
     )
 
@@ -216,7 +216,7 @@ def test_the_committed_answers_of_a_hidden_test_set_rank(tmp_path):
     foreseal.amend(tmp_path / "revealed", amended, version="3", reason="Oh", answers=[fix])
     [board] = page_of(amended, tmp_path, {"favourite": FAVOURITE, "rival": RIVAL}).boards
     assert board.leader == "rival"
-    assert "Under the amended answers, favourite would be first." in board.verdict
+    assert "Under the amended answers, “favourite” would be first." in board.verdict
 
     entry = tmp_path / "favourite.jsonl"
     ours = foreseal.score(amended, entry, scope="test")
@@ -269,5 +269,5 @@ def test_false_first_answers_that_were_amended_give_no_plain_winner(one_round):
     one_round.resolve(rows("r1", YES))
     one_round.amend(rows("r1", TRUTH))
     verdict = standings(one_round.page()).verdict
-    assert verdict[0].startswith("As things stand, favourite")
-    assert verdict[2] == "Under the amended answers, rival would be first."
+    assert verdict[0].startswith("As things stand, “favourite”")
+    assert verdict[2] == "Under the amended answers, “rival” would be first."

@@ -22,7 +22,7 @@ def shown(contest, audit, *signers):
 
 def assert_rival_first(result):
     assert (result.ranking, result.other_outcomes, result.checked) == ("differs", 3, 12)
-    assert "rival would be first" in result.changes[0]
+    assert "“rival” would be first" in result.changes[0]
 
 
 def test_an_honest_release_has_the_same_ranking(one_round):

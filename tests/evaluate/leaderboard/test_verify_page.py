@@ -135,7 +135,7 @@ def test_another_versions_page_is_incomplete_but_its_numbers_are_still_checked(
 
 
 def test_a_newer_format_is_incomplete(season, page):
-    edit_json(page / "page.json", lambda manifest: manifest.update(format=4, more=1))
+    edit_json(page / "page.json", lambda manifest: manifest.update(format=5, more=1))
     assert verdict(season, page).verdict == "incomplete"
 
 
@@ -206,7 +206,7 @@ def test_an_audit_says_whether_the_ranking_differs(answer, ranking, keys, tmp_pa
     options = {"audits": [tmp_path / "audit"], "signers": keys / "signers"}
     [audit] = foreseal.leaderboard(release, entries, tmp_path / "page", **options).audits
     said = words(tmp_path / "page")
-    assert (audit.ranking, "low would be first" in said) == (ranking, ranking == "differs")
+    assert (audit.ranking, "“low” would be first" in said) == (ranking, ranking == "differs")
     assert ("rsa audited version 1 (independent)" in said, "1 answer went unchecked" in said) == (
         True,
         True,
@@ -235,7 +235,7 @@ def test_an_amendment_that_changes_the_winner_stands_beside_the_first_ranks(seas
         assert all(
             each in text
             for each in (
-                "Under the amended answers, red would be first",
+                "Under the amended answers, “red” would be first",
                 "Bad data",
                 "Amended rank",
             )

@@ -18,7 +18,7 @@ def sort_by(page, heading):
 def test_the_first_screen_says_what_is_asked_for_when_and_in_what_unit(visit, screen):
     page = visit("hub", screen=screen)
     expect(page.locator(".task h2")).to_have_text("Weekly cases")
-    about = page.locator(".task .about")
+    about = page.locator(".task .extent")
     expect(about).to_be_in_viewport(ratio=1)
     for words in ("128 questions", "8 places", f"{WEEKS[0]} to {WEEKS[-1]}", "The unit is count."):
         expect(about).to_contain_text(words)

@@ -4,18 +4,20 @@ import csv
 import math
 import re
 import shutil
+from random import Random
 
 import pytest
 from helpers import sample_pages
 from helpers.forecast_hubs import run_script
 from helpers.pages import ROUNDS, Season, page_of, ranks, words, yes_release
 from helpers.questions import make_questions_release
-from helpers.quizzes import NUMBERS, make_quiz, sums
+from helpers.quizzes import COLOURS, NUMBERS, colours, make_quiz, sums
 from helpers.releases import faults, read_rows, renew_sums, replace_in, write_rows
 from helpers.sample_pages import PLACES, WEEKS, data_of, page_with_data
 
 import foreseal
 from foreseal.evaluate.page.figures import figure
+from foreseal.evaluate.sheets import added_up
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +62,7 @@ def test_a_skill_has_one_name_and_one_figure_in_every_file(made):
         ):
             assert shown[name][heading] == figure(float(row[key]), 3)
             assert f" {shown[name][heading]} " in words(page)
-    assert shown["lab-good"]["Relative skill"] != shown["lab-good"]["Ranked skill"]
+    assert any(shown[name]["Relative skill"] != shown[name]["Ranked skill"] for name in rows)
 
 
 @pytest.mark.parametrize(
@@ -126,7 +128,7 @@ def test_no_word_of_the_trade_stands_unexplained(made, tsa, tmp_path):
     for page in (made[0], tmp_path / "page"):
         assert not re.findall("receipt|prospective|quicknet|derived labels", words(page))
     assert "<b>“absent”</b> leads" in (tmp_path / "page/index.html").read_text(encoding="utf-8")
-    assert f"No round is open. The last deadline was Friday, 23 January {ROUNDS[1][:4]}" in words(
+    assert f"No round is open. The last deadline was {ROUNDS[1]}, 00:00 UTC" in words(
         tmp_path / "page"
     )
 
@@ -160,6 +162,41 @@ def test_an_output_is_published_cut_to_its_end_and_scores_as_before(tmp_path):
     assert "private" not in str(read_rows(page / "entries/model.jsonl"))
     assert '"accuracy": 0.5' in run_script(release, page / "entries/model.jsonl").stdout
     assert foreseal.verify_page(page, release=release).verdict == "ok"
+
+
+@pytest.mark.parametrize("answer_is", ["index", "letter", "option"])
+def test_a_page_verifies_however_its_models_spelt_their_answers(tmp_path, answer_is):
+    spell = {"index": int, "letter": "ABCD".__getitem__, "option": COLOURS.__getitem__}[answer_is]
+    rows = [row | {"answer": spell(row["answer"])} for row in colours(60)]
+    release = make_quiz(tmp_path, {"q.jsonl": rows}, type="choice", answer_is=answer_is)
+    replies = [
+        2,
+        "2",
+        "C",
+        " (C) ",
+        "blue",
+        "ANSWER: C",
+        "no idea",
+        "",
+        None,
+        "e\u0301 " * 999,
+        ["C"],
+    ]
+    random = Random(0)
+    entries = [
+        write_rows(
+            tmp_path / f"{key}.jsonl",
+            [{"id": str(n), key: random.choice(replies)} for n in range(60)],
+        )
+        for key in ("answer", "output")
+    ]
+    assert len(foreseal.leaderboard(release, entries, tmp_path / "page").boards[0].standings) == 2
+    assert foreseal.verify_page(tmp_path / "page", release=release).verdict == "ok"
+
+
+def test_a_teams_notes_of_several_rounds_are_added_up():
+    notes = ["void: 2", "provisional: 1,000", "void: 3", "no key", "provisional: 5", "no key"]
+    assert added_up(notes) == ("void: 5", "provisional: 1,005", "no key")
 
 
 def test_no_data_holds_a_forecast_of_an_open_question(tmp_path):

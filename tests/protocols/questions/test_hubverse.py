@@ -357,7 +357,7 @@ def test_a_team_cannot_unrank_the_others_with_tasks_that_were_not_asked(hub):
 def test_a_horizon_with_a_second_date_is_left_out(hub):
     misdated = [row | {"target_end_date": ROUNDS[0]} for row in output_rows() if row["horizon"]]
     hub.hand_in("hub-baseline", output_rows() + misdated)
-    [warning] = hub.convert().report.warnings
+    warning, _ = hub.convert().report.warnings
     assert ("whose date is not" in warning, hub.report.questions) == (True, 4)
 
 
@@ -369,5 +369,6 @@ def test_the_settings_of_another_hub_are_refused(hub):
 
 def test_levels_that_are_left_out_are_listed(hub):
     hub.hand_in("finer", output_rows(levels=(0.1, 0.25, 0.5, 0.9)))
-    [warning] = hub.convert().report.warnings
+    warning, unnamed = hub.convert().report.warnings
     assert warning == "levels that most forecasts of cases lack are left out: 0.25"
+    assert unnamed.startswith("no tasks.json says in words what is forecast")

@@ -2,6 +2,7 @@
 
 import json
 import random
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -125,10 +126,10 @@ def page(release, all_are_large, tmp_path):
     return tmp_path / "page"
 
 
-def rewrite(page, change, **options):
-    """As a page's maker with another pyarrow would, or a dishonest one."""
+def rewrite(page, change):
+    """As a dishonest maker would."""
     path = page / "entries/red.jsonl.parquet"
-    pq.write_table(change(pq.read_table(path)), path, **options)
+    pq.write_table(change(pq.read_table(path)), path)
     edit_json(page / "results.json", lambda found: found["entries"][1].update(sha256=sha256(path)))
     reseal(page)
 
@@ -140,12 +141,16 @@ def test_a_page_keeps_the_scored_rows_as_parquet(page, release):
     assert foreseal.verify_page(page, release=release)
 
 
-def test_other_bytes_with_the_same_rows_verify_and_other_rows_do_not(page, release):
+def test_other_bytes_with_the_same_rows_verify_and_other_rows_do_not(page, release, monkeypatch):
     before = sha256(page / "entries/red.jsonl.parquet")
-    rewrite(page, lambda table: table, compression="gzip")
-    index = page / "index.html"
-    index.write_text(index.read_text().replace(before, sha256(page / "entries/red.jsonl.parquet")))
-    reseal(page)
+    with monkeypatch.context() as another_pyarrow:
+        another_pyarrow.setattr(pq, "write_table", partial(pq.write_table, compression="gzip"))
+        foreseal.leaderboard(
+            release,
+            [page.parent / "red.jsonl", page.parent / "blue.csv"],
+            page := page.parent / "other",
+        )
+    assert sha256(page / "entries/red.jsonl.parquet") != before
     assert foreseal.verify_page(page, release=release)
     rewrite(page, lambda table: table.append_column("note", pa.array(["x"] * len(table))))
     assert foreseal.verify_page(page, release=release).verdict == "failed"

@@ -5,6 +5,7 @@ import json
 import pytest
 import yaml
 from helpers.evaluator import assert_scores_agree, run_evaluator
+from helpers.pages import words
 from helpers.quizzes import (
     COLOURS,
     INDEXES,
@@ -234,10 +235,9 @@ def test_reports_and_pages_rank_by_accuracy_and_speak_of_no_forecast(kind, cli, 
     assert foreseal.verify_page(tmp_path / "page", release=release)
     said = [made.out, cli("score", release, good).out, cli("score", release, good, "--json").out]
     said += [cli("check", release, good).out, run_evaluator(release, good).stdout]
-    said += [
-        path.read_text("utf-8")
-        for path in (release / "README.md", *(tmp_path / "page").glob("*.*"))
-    ]
+    page = tmp_path / "page"
+    files = release / "README.md", *page.glob("*.csv"), *page.glob("*.json"), *page.glob("*.md")
+    said += [words(page), *(path.read_text("utf-8") for path in files)]
     assert [each for each in said if "forecast" in each.lower() or "brier" in each.lower()] == []
 
 
@@ -250,7 +250,7 @@ def test_beside_probabilities_accuracy_ranks_unless_a_rule_asks_for_another_metr
     entries = [hard, write_rows(tmp_path / "soft.jsonl", chances)]
     usual = make_quiz(tmp_path / "usual", {"q.jsonl": rows}, **INDEXES)
     [board] = foreseal.leaderboard(usual, entries, tmp_path / "one").boards
-    assert board.metric == "accuracy" and "since hard gave answers" in " ".join(board.verdict)
+    assert board.metric == "accuracy" and "since “hard” gave answers" in " ".join(board.verdict)
     assert [list(each.scores) for each in board.standings] == [
         ["accuracy"],
         ["brier", "log", "accuracy"],
@@ -295,12 +295,12 @@ def test_eval_results_are_as_the_hubs_client_reads_them(hub, tmp_path):
     assert (found.dataset_id, found.task_id, found.value) == ("lab/quiz", "test", 0.5)
     assert found.dataset_revision == published.commit
     file.write_text("- mine")
-    for location, scope, words in (
+    for location, scope, cause in (
         (address, "test", "did not write it"),
         (address, "all", "--scope dev or test"),
         (release, "test", "names no `repository`"),
     ):
-        with pytest.raises(foreseal.InputError, match=words):
+        with pytest.raises(foreseal.InputError, match=cause):
             foreseal.score(location, entry, scope=scope, eval_results=tmp_path / "model")
 
 
