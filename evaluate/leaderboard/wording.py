@@ -71,6 +71,8 @@ class Wording:
     # What questions share if they are not independent, and what follows one another in time.
     group_noun: ClassVar[str] = "group"
     period_noun: ClassVar[str] = "round"
+    # The metrics that describe an entry, and by which none is better than another.
+    descriptive: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, release: Release) -> None:
         self.release = release

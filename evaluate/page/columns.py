@@ -14,6 +14,10 @@ from foreseal.evaluate.sign_flips import ROUNDING
 from foreseal.schemas.metrics import Definition, Lead
 from foreseal.support.wording import counted
 
+# Which figure is the best: the lowest, the highest, none, or the one that is nearest to a number.
+Best = Literal["lowest", "highest", "none"] | float
+
+_HINTS = {"lowest": "lower is better", "highest": "higher is better", "none": ""}
 _ON_SHARED = "that of each other {}entry, on the questions that both answered, averaged."
 
 
@@ -25,6 +29,7 @@ class Glossary:
     guess: Callable[[str], Definition] = Definition
     nominal: Callable[[str], float | None] = lambda metric: None
     losses: Collection[str] = ()
+    descriptive: Collection[str] = ()
 
 
 @dataclass(frozen=True)
@@ -42,13 +47,12 @@ class Cell:
 class ShownColumn:
     """One cell for each entry, and in `guesses` the figure of each forecast that needs no skill.
 
-    The `best` figure is the lowest, the highest, or the one that is nearest to that number. A cell
-    links to the `view` that explains it.
+    A cell links to the `view` that explains it.
     """
 
     key: str
     words: Definition
-    best: Literal["lowest", "highest"] | float
+    best: Best
     cells: Sequence[Cell]
     view: Mapping[str, str] | None = None
     guesses: Mapping[str, str] = field(default_factory=dict)
@@ -58,8 +62,7 @@ class ShownColumn:
     def hint(self) -> str:
         if self.is_difference:
             return "plus is better"
-        hints = {"lowest": "lower is better", "highest": "higher is better"}
-        return hints[self.best] if isinstance(self.best, str) else f"{self.best:g} is ideal"
+        return _HINTS[self.best] if isinstance(self.best, str) else f"{self.best:g} is ideal"
 
 
 def columns_of(table: Table, glossary: Glossary) -> list[ShownColumn]:
@@ -67,14 +70,16 @@ def columns_of(table: Table, glossary: Glossary) -> list[ShownColumn]:
     first, *others = (_of_metric(table, name, glossary) for name in titles.metrics_of(table))
     skills = list(_of_skill(table))
     deciding = skills[:1] if table.ranked_by != "score" else list(_of_ranked_score(table))
-    yardsticks = list(_against_yardsticks(table, glossary))
+    # The first comparison stands beside the score, where even a narrow screen may show it.
+    rivals = [*_against_yardsticks(table, glossary)], [*_against_the_leader(table)]
+    near, far = rivals if rivals[0] else rivals[::-1]
     columns = [
         *deciding,
         first,
-        *yardsticks,
+        *near,
         *others,
         *_of_participation(table),
-        *_against_the_leader(table),
+        *far,
         *(each for each in skills if each not in deciding),
         *_of_amendments(table),
     ]
@@ -105,7 +110,9 @@ def places_of(table: Table, metric: str) -> int:
     )
 
 
-def best_of(metric: str, glossary: Glossary) -> Literal["lowest", "highest"] | float:
+def best_of(metric: str, glossary: Glossary) -> Best:
+    if metric in glossary.descriptive:
+        return "none"
     return glossary.nominal(metric) or ("lowest" if metric in glossary.losses else "highest")
 
 

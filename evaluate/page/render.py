@@ -45,7 +45,9 @@ _LISTED_AT_ONCE = 60
 
 def render(page: Leaderboard, manifest: PageManifest, tally: Tally) -> dict[str, bytes]:
     wording = tally.rules.wording
-    glossary = Glossary(wording.metric, wording.guess, wording.nominal, _losses(tally))
+    glossary = Glossary(
+        wording.metric, wording.guess, wording.nominal, _losses(tally), wording.descriptive
+    )
     mains = [TableData(each, tally, glossary) for each in main_tables(page)]
     names = dict.fromkeys(each.name for main in mains for each in main.table.standings)
     looks = {name: place for place, name in enumerate(names)}

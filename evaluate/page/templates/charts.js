@@ -148,7 +148,7 @@ function courseChart(table, metric, lines, whose = "") {
 }
 
 function hintOf(metric) {
-  return { lowest: "Lower is better.", highest: "Higher is better." }[metric.best] ?? `${metric.best} is ideal.`;
+  return { lowest: "Lower is better.", highest: "Higher is better.", none: "" }[metric.best] ?? `${metric.best} is ideal.`;
 }
 
 // `lines` are rows of the table, each with its look.

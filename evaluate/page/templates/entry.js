@@ -39,7 +39,8 @@ function questionList(view, standings, questions, sheet, metric, values) {
     scoreText(values[question.place], metric),
   ];
   const average = scored.length > 0 && `${metric.name}: ${figure(mean(scored.map((each) => values[each.place])), metric.places)}`;
-  const orders = [["", "As asked"], ["worst", "Worst first"], ["best", "Best first"]];
+  const [worst, best] = hasWinner(metric) ? ["Worst", "Best"] : ["Lowest", "Highest"];
+  const orders = [["", "As asked"], ["worst", `${worst} first`], ["best", `${best} first`]];
   const headings = ["Question", answerHeading(), wordsHeading(`${sheet.row.name} said`), metric.name];
   const growth = { kind: "list", length: Number(view.rows) > 0 ? Number(view.rows) : 25, onGrow: (rows) => note({ rows }) };
   return [

@@ -7,7 +7,7 @@ async function explore(view, article) {
   const views = new Map([["entry", entryView], ["question", questionView], ["compare", compareView], ["calibration", calibrationView]]);
   const row = view.entry ? table.rows.find((each) => each.name === view.entry) : table.rows.find((each) => each.name !== table.baseline) ?? table.rows[0];
   const rival = rivalOf(view, table, row);
-  const metrics = table.metrics.filter((each) => kind !== "compare" || typeof each.best === "string");
+  const metrics = table.metrics.filter((each) => kind !== "compare" || hasWinner(each));
   const metric = metrics.find((each) => each.key === view.metric) ?? metrics[0];
   const unknown = [
     !views.has(kind) && `view “${kind}”`,
@@ -35,6 +35,8 @@ async function explore(view, article) {
     await views.get(kind)({ view, table, row, rival, metric, column: table.metrics.indexOf(metric) }),
   ];
 }
+
+const hasWinner = (metric) => ["lowest", "highest"].includes(metric.best);
 
 // Unless the reader chose: the baseline, the guess, or the best other entry. Null if there is none.
 function rivalOf(view, table, row) {
@@ -122,5 +124,5 @@ const scoreText = (value, metric) => (metric.key === "accuracy" && ["wrong", "ri
 const wordsHeading = (text) => ({ text, kind: "words" });
 const answerHeading = () => wordsHeading(settings.noun === "answer" ? "Right answer" : "What happened");
 const answerCell = (question) => wordsCell(Number.isNaN(question.number) || question.answer.includes(" ") ? question.answer : amount(question.number));
-const aboutMetric = (metric) => quiet(make("b", {}, metric.name), `: ${metric.meaning} `, typeof metric.best === "string" && hintOf(metric));
+const aboutMetric = (metric) => quiet(make("b", {}, metric.name), `: ${metric.meaning} `, hasWinner(metric) && hintOf(metric));
 const withTags = (row) => row.tags.length > 0 && quiet(make("b", {}, row.name), tagsOf(row));

@@ -85,7 +85,7 @@ function sortRows(standings, view) {
   const heading = chosen ?? headings[0];
   const { key, best } = heading.dataset;
   const sign = chosen && view.order === "reversed" ? -1 : 1;
-  const lossOf = (value) => ({ lowest: value, highest: -value }[best] ?? Math.abs(value - Number(best)));
+  const lossOf = (value) => ({ lowest: value, highest: -value, none: -value }[best] ?? Math.abs(value - Number(best)));
   const rows = firstOrders.get(standings).map((row) => {
     const cell = row.cells[heading.cellIndex];
     const text = cell.querySelector("em")?.textContent === "itself" ? "0" : cell.firstChild?.textContent ?? "";
@@ -97,7 +97,7 @@ function sortRows(standings, view) {
   rows.sort((one, other) => (key === "entry" ? byName(one, other) : one.isUnranked - other.isUnranked || byValue(one, other)));
   fill(standings.tBodies[0], {}, rows.map((each) => each.row));
   for (const each of headings) each.removeAttribute("aria-sort");
-  const direction = { lowest: sign, highest: -sign }[best];
+  const direction = { lowest: sign, highest: -sign, none: -sign }[best];
   heading.setAttribute("aria-sort", direction ? (direction > 0 ? "ascending" : "descending") : "other");
   heading.dataset.isBestFirst = sign > 0;
 }

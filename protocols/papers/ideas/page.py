@@ -44,6 +44,7 @@ _METRICS = {
 class IdeasWording(PaperWording):
     group_noun = "topic"
     period_noun = "cutoff"
+    descriptive = ("multiplicity", "past_hit", "generality")
 
     def about(self) -> str:
         papers = kind_of_papers(self.release)

@@ -4,6 +4,7 @@ from types import SimpleNamespace as Stub
 from unittest.mock import Mock
 
 import pytest
+from msgspec import UNSET
 from pytest import approx
 
 from foreseal.evaluate.intervals import student
@@ -89,6 +90,7 @@ def test_every_figure_of_a_placing_and_its_table():
         "to_guess": Lead(-0.375, (-0.375, -0.375), True),
         "by_period": {"early": 0.125, "late": 0.125},
         "cautions": (),
+        "to_baseline": UNSET,
     }
     assert (second["to_leader"].difference, second["cautions"]) == (0.375, ("careful",))
     assert found.summary() == {

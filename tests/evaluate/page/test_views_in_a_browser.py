@@ -193,6 +193,13 @@ def test_an_idea_is_shown_with_its_paper(visit):
     expect(row).to_contain_text("Matched: Dated 2024-07-01!")
 
 
+def test_a_figure_that_only_describes_ideas_names_no_winner(visit):
+    page = visit("ideas")
+    expect(page.locator("th[data-key=past_hit]")).to_have_text("Past hit rate")
+    scores = follow(page, "Compare two").locator("#choose-metric option").all_text_contents()
+    assert ("Hit rate" in scores, "Past hit rate" in scores) == (True, False)
+
+
 def test_an_entry_looks_the_same_everywhere_and_lines_differ_by_more_than_colour(visit):
     page = visit("attention")
     read = "items => items.map(e => [e.innerText, e.querySelector('g').outerHTML])"
