@@ -9,7 +9,7 @@ from foreseal.evaluate.earlier_pages import render as earlier
 from foreseal.evaluate.earlier_pages import words as earlier_words
 from foreseal.evaluate.hidden import ladder
 from foreseal.evaluate.hidden.ladder import Rung
-from foreseal.evaluate.hidden.rounding import step_for
+from foreseal.evaluate.hidden.rounding import grain, step_for
 from foreseal.evaluate.hidden.withheld_questions import ExactScores, HiddenTestSet
 from foreseal.evaluate.leaderboard.assemble import AssembledPage, empty_results, page_files
 from foreseal.evaluate.leaderboard.manifest import HiddenEntry, PageManifest
@@ -109,6 +109,11 @@ def _board(
     ]
     who = f"{listed(firsts)} {'has' if len(firsts) == 1 else 'share'} the best score."
     how = f"Scores are rounded to a step of {step:g}, and a gap of a step or two may be luck."
+    if not wording.is_earlier and (own := grain(rungs[order[0]].score, metric, step)) != step:
+        how = (
+            f"Scores are rounded in proportion to their size, near the best to a step of {own:g}. "
+            "A gap of a step or two may be luck."
+        )
     return Board(
         task=task,
         scope=test.scope,

@@ -20,6 +20,8 @@ class Asked(Record, frozen=True):
     headings: tuple[str, ...] = ("Forecast",)
     number: float | None = None
     when: str = ""
+    passage: str = ""
+    options: Sequence[str] = ()
 
 
 class Facet(Record, frozen=True):
@@ -71,8 +73,8 @@ class Wording:
     # What questions share if they are not independent, and what follows one another in time.
     group_noun: ClassVar[str] = "group"
     period_noun: ClassVar[str] = "round"
-    # The metrics that describe an entry, and by which none is better than another.
-    descriptive: ClassVar[tuple[str, ...]] = ()
+    # Which figure is the best, where no `Metric` tells. Some only describe, and have "none".
+    best: ClassVar[Mapping[str, Literal["lowest", "highest", "none"]]] = {}
 
     def __init__(self, release: Release) -> None:
         self.release = release

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from foreseal.evaluate.leaderboard import titles
+from foreseal.evaluate.leaderboard.results import TeamStanding
 from foreseal.evaluate.leaderboard.titles import Table
 from foreseal.evaluate.page.figures import as_gain, figure, places_for, span, whole_percent
 from foreseal.evaluate.page.words import tags_in
@@ -28,8 +29,9 @@ class Glossary:
     metric: Callable[[str], Definition] = Definition
     guess: Callable[[str], Definition] = Definition
     nominal: Callable[[str], float | None] = lambda metric: None
-    losses: Collection[str] = ()
-    descriptive: Collection[str] = ()
+    best: Mapping[str, Best] = field(default_factory=dict)
+    # The metrics that have a value for each question.
+    per_question: Collection[str] = ()
 
 
 @dataclass(frozen=True)
@@ -111,9 +113,7 @@ def places_of(table: Table, metric: str) -> int:
 
 
 def best_of(metric: str, glossary: Glossary) -> Best:
-    if metric in glossary.descriptive:
-        return "none"
-    return glossary.nominal(metric) or ("lowest" if metric in glossary.losses else "highest")
+    return glossary.nominal(metric) or glossary.best.get(metric, "none")
 
 
 def ranks_best(table: Table) -> Literal["lowest", "highest"]:
@@ -134,13 +134,13 @@ def _score_cell(score: Score | None, places: int) -> Cell:
 
 def _of_metric(table: Table, name: str, glossary: Glossary) -> ShownColumn:
     places = places_of(table, name)
-    is_coverage = glossary.nominal(name) is not None
+    view = {"metric": name} if name in glossary.per_question else None
     return ShownColumn(
         name,
         glossary.metric(name),
         ranks_best(table) if name == table.metric else best_of(name, glossary),
         [_score_cell(each.scores.get(name), places) for each in table.standings],
-        {"view": "calibration"} if is_coverage else {"metric": name},
+        {"view": "calibration"} if glossary.nominal(name) else view,
         {guess: figure(values.get(name), places) for guess, values in table.baselines.items()},
     )
 
@@ -162,15 +162,14 @@ def _of_skill(table: Table) -> Iterator[ShownColumn]:
         cells = figures([each.mean_difference for each in rows])
         yield ShownColumn("mean_difference", mean_difference(table), ranks_best(table), cells)
         return
-    of_ranked = figures([each.ranked_skill for each in rows])
-    of_all = figures([each.relative_skill for each in rows])
-    if table.ranked_by != "score" and of_ranked != of_all:
-        yield ShownColumn("ranked_skill", ranked_skill(table), "lowest", of_ranked)
     meaning = f"An entry's score over {_ON_SHARED.format('')} {_about_ratios(table)}"
-    if table.ranked_by != "score" and of_ranked != of_all:
+    if table.ranked_by != "score":
+        of_ranked = figures([each.ranked_skill for each in rows])
+        yield ShownColumn("ranked_skill", ranked_skill(table), "lowest", of_ranked)
         meaning = (
             "As the ranked skill, but over all entries, ranked or not. Forecast hubs publish this."
         )
+    of_all = figures([each.relative_skill for each in rows])
     yield ShownColumn("relative_skill", Definition("Relative skill", meaning), "lowest", of_all)
 
 
@@ -263,7 +262,10 @@ def _of_participation(table: Table) -> Iterator[ShownColumn]:
     rows = table.standings
     if any(each.participation < 1 for each in rows):
         cells = [Cell(whole_percent(e.participation), counted(e.scored, "question")) for e in rows]
-        yield ShownColumn("answered", Definition("Answered"), "highest", cells)
+        words = Definition("Answered")
+        if any(isinstance(each, TeamStanding) and each.forfeited for each in rows):
+            words = Definition("Scored", "The questions that a team answered, or forfeited.")
+        yield ShownColumn("answered", words, "highest", cells)
 
 
 def _of_amendments(table: Table) -> Iterator[ShownColumn]:

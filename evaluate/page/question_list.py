@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from foreseal.evaluate.leaderboard.boards import Tally
@@ -57,7 +58,7 @@ class QuestionList:
         days = self._days()
         has_dates = days and not any(each.values == days for each in known)
         size = counted(len(self.asked), "question")
-        yield f"{size}, on {listed(parts, most=len(parts))}." if parts else f"{size}."
+        yield f"{size}, covering {listed(parts, most=len(parts))}." if parts else f"{size}."
         if has_dates:
             yield f"They ask about {_from_to(days)}."
         if any(each.facet.role == "horizon" for each in known):
@@ -87,6 +88,12 @@ class QuestionList:
             "times": [times.get(id, 0) for id in self.by_id],
             "codes": [each.codes.tolist() for each in self.sortings],
         }
+
+    def materials(self) -> dict[str, Any]:
+        """Each question's passage and options, which only its own view shows. Many share them."""
+        own = [(each.passage, tuple(each.options)) for each in self.asked]
+        distinct = {each: place for place, each in enumerate(dict.fromkeys(own))}
+        return {"distinct": list(distinct), "placeOf": [distinct[each] for each in own]}
 
     @property
     def last_round(self) -> str:
@@ -137,10 +144,12 @@ class QuestionList:
 def _in_words(table: Table, tally: Tally) -> Iterator[tuple[str, Asked]]:
     """By the answers that rank each scope. Where two have a question, the first comes last and counts."""
 
+    latest = tally.rules.wording
+
     @cache
     def wording_of(release: Release) -> Wording:
         wording = Scoring.of(release.protocol).wording(release)
-        wording.is_of_answers = tally.rules.wording.is_of_answers
+        wording.is_of_answers = latest.is_of_answers
         return wording
 
     for scope in reversed(table.scopes):
@@ -148,7 +157,22 @@ def _in_words(table: Table, tally: Tally) -> Iterator[tuple[str, Asked]]:
         wording = wording_of(release)
         questions: Mapping[str, Any] = tally.questions(table.task, scope)
         for id, question in questions.items():
-            yield id, wording.question(question, release.answers[id])
+            asked = wording.question(question, release.answers[id])
+            if release is not latest.release and (later := _later(asked, id, latest)):
+                asked = replace(
+                    asked, answer=f"{asked.answer} (as it counts for the rank; {later})"
+                )
+            yield id, asked
+
+
+def _later(first: Asked, id: str, latest: Wording) -> str:
+    """What has become of an answer since it was ranked by."""
+    release = latest.release
+    answer = release.answers.get(id)
+    if answer is None or not release.protocol.is_scored(answer):
+        return "later made void"
+    corrected = latest.question(release.questions[id], answer).answer
+    return "" if corrected == first.answer else f"later corrected to {corrected}"
 
 
 def _in_order(values: set[str]) -> list[str]:
@@ -175,4 +199,4 @@ def _from_to(values: Sequence[str]) -> str:
 
 
 def _short(number: float) -> str:
-    return f"{number:,.0f}" if 1000 <= abs(number) < 1e15 else f"{number:.4g}"
+    return f"{number:,.0f}" if 1e5 <= abs(number) < 1e15 else f"{number:,.6g}"

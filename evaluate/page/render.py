@@ -21,7 +21,7 @@ from foreseal.evaluate.leaderboard.titles import Table
 from foreseal.evaluate.leaderboard.verdicts import listed
 from foreseal.evaluate.leaderboard.wording import Wording
 from foreseal.evaluate.page import checking, words
-from foreseal.evaluate.page.columns import Glossary, columns_of
+from foreseal.evaluate.page.columns import Best, Glossary, columns_of
 from foreseal.evaluate.page.main_tables import main_tables
 from foreseal.evaluate.page.markdown import paragraphs
 from foreseal.evaluate.page.markup import page_environment, script_json, shown_files
@@ -45,9 +45,7 @@ _LISTED_AT_ONCE = 60
 
 def render(page: Leaderboard, manifest: PageManifest, tally: Tally) -> dict[str, bytes]:
     wording = tally.rules.wording
-    glossary = Glossary(
-        wording.metric, wording.guess, wording.nominal, _losses(tally), wording.descriptive
-    )
+    glossary = _glossary(tally)
     mains = [TableData(each, tally, glossary) for each in main_tables(page)]
     names = dict.fromkeys(each.name for main in mains for each in main.table.standings)
     looks = {name: place for place, name in enumerate(names)}
@@ -153,10 +151,14 @@ def _task_names(mains: Sequence[TableData], wording: Wording) -> dict[str, str]:
     return {task: subjects[task] if are_distinct else wording.task(task).name for task in tasks}
 
 
-def _losses(tally: Tally) -> set[str]:
+def _glossary(tally: Tally) -> Glossary:
+    wording = tally.rules.wording
     sheets = (sheet for each in tally.scored for sheet in each.sheets)
-    columns = (column for each in sheets for column in (each.columns | each.asides).values())
-    return {each.metric.name for each in columns if each.metric.lower_is_better}
+    metrics = (column.metric for each in sheets for column in (each.columns | each.asides).values())
+    best: dict[str, Best] = {
+        each.name: "lowest" if each.lower_is_better else "highest" for each in metrics
+    }
+    return Glossary(wording.metric, wording.guess, wording.nominal, {**best, **wording.best}, best)
 
 
 def _plain_names(page: Leaderboard, table: Table) -> Sequence[str]:

@@ -25,7 +25,7 @@ from foreseal.support.digits import significant
 
 # Enough for the script to call the same differences clear as the standings do.
 _SCORE_DIGITS = 12
-_FORECAST_DIGITS = 6
+_FORECAST_DIGITS = 8
 # Entries share a file until it has about so many forecasts.
 _FORECASTS_IN_A_FILE = 2_000
 
@@ -74,6 +74,7 @@ class TableData:
         id = self.main.id
         yield id, self._summary(looks)
         yield f"{id}-questions", self.questions.data() | {"guess": self._guess()}
+        yield f"{id}-materials", self.questions.materials()
         count = len(self._said)
         for number, start in enumerate(range(0, count, self._in_a_file)):
             places = range(start, min(start + self._in_a_file, count))
@@ -126,6 +127,7 @@ class TableData:
         outputs = [each.output if isinstance(each, PlainAnswer) else "" for each in given]
         return {
             "said": [lines.get(id, "") for id in asked],
+            "isPlain": any(each.is_of_answers for each in contender.sheets),
             "outputs": outputs if any(outputs) else None,
             "credits": [row for each in boards for row in self._wording.credit_rows(each.credits)],
         }

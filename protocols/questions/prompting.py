@@ -21,11 +21,15 @@ def is_asked_plainly(rules: Settings, question: Question) -> bool:
 
 def posed(question: Question) -> str:
     """The passage, any details that the question still has, the question, and its options."""
+    details = "\n".join(f"{key}: {text}" for key, text in question.details.items())
+    listed = "\n".join(marked_options(question))
+    return "\n\n".join(filter(None, (question.context, details, question.text, listed)))
+
+
+def marked_options(question: Question) -> list[str]:
     options = question.options
     marks = [f"{each}." for each in LETTERS] if is_lettered(question) else ["-"] * len(options)
-    details = "\n".join(f"{key}: {text}" for key, text in question.details.items())
-    listed = "\n".join(f"{mark} {option}" for mark, option in zip(marks, options, strict=False))
-    return "\n\n".join(filter(None, (question.context, details, question.text, listed)))
+    return [f"{mark} {option}" for mark, option in zip(marks, options, strict=False)]
 
 
 def prompt(rules: Settings, question: Question) -> str:

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any, cast
 
 from foreseal.evaluate.leaderboard.wording import Asked, Facet, Quantiles, Wording
 from foreseal.protocols.questions.hubverse.task_values import TARGET
+from foreseal.protocols.questions.prompting import marked_options
 from foreseal.protocols.questions.recipe import HubTarget, Hubverse, QuestionsRecipe
 from foreseal.protocols.questions.records import Answer, Question
 from foreseal.protocols.questions.rules import type_of_task, unit_of_task
@@ -28,6 +30,8 @@ _LONGEST_ANSWER = 300  # characters that a page shows
 
 
 class QuestionsWording(Wording):
+    best = MappingProxyType({"overall": "lowest"})
+
     def __init__(self, release: Release) -> None:
         super().__init__(release)
         self._rules = cast(QuestionsRecipe, release.recipe).questions
@@ -84,6 +88,7 @@ class QuestionsWording(Wording):
         for key in self._rules.details:
             if key not in (hub.date, hub.horizon, hub.place):
                 yield Facet(f"by-{key}", key.replace("_", " "), values(key), "detail")
+        yield Facet("set", "question set", list(map(_own_scopes, questions)), "detail")
         yield self.by_group(questions)
 
     def _place(self, code: str) -> str:
@@ -106,7 +111,11 @@ class QuestionsWording(Wording):
             return _ACCURACY
         if name == "overall":
             scopes = " and ".join(self._rules.overall)
-            return Definition("Overall", f"The mean of the first score's means on {scopes}.")
+            if self.is_earlier:
+                return Definition("Overall", f"The mean of the first score's means on {scopes}.")
+            return Definition(
+                "Overall", f"The main score, with equal weight for the sets {scopes}."
+            )
         for kind in TYPES.values():
             if definition := kind.define(name):
                 return self._on_its_scale(name, definition)
@@ -135,14 +144,17 @@ class QuestionsWording(Wording):
         outcome = " or ".join(map(kind.spell_answer, answer.accepted)) or "Void"
         if answer.status == "provisional":
             outcome += " (provisional)"
-        if self.is_of_answers or not isinstance(kind, ForecastType):
-            return Asked(question.text, outcome, ("Answer",))
-        headings = kind.headings(self._rules, question)
+        headings: tuple[str, ...] = ("Answer",)
+        if isinstance(kind, ForecastType) and not self.is_of_answers:
+            headings = kind.headings(self._rules, question)
         if self.is_earlier:
             return Asked(question.text, outcome, headings)
         is_a_number = isinstance(kind, Quantity) and answer.answer is not None
         number = float(str(answer.answer)) if is_a_number else None
-        return Asked(self._text(question), outcome, headings, number, self._when(question))
+        text, when = self._text(question), self._when(question)
+        return Asked(
+            text, outcome, headings, number, when, question.context or "", marked_options(question)
+        )
 
     def _text(self, question: Question) -> str:
         """A hub's question has its place's code, so the name goes first."""
@@ -165,7 +177,7 @@ class QuestionsWording(Wording):
         if isinstance(forecast, PlainAnswer):
             if forecast.answer is None:
                 return ["blank or unusable"]
-            if self.is_of_answers or not isinstance(kind, ForecastType):
+            if self.is_of_answers or not self.is_earlier or not isinstance(kind, ForecastType):
                 return [kind.spell_answer(forecast.answer)[:_LONGEST_ANSWER]]
             forecast = as_forecast(self._rules, question, forecast)
         return cast(ForecastType, kind).spell_forecast(self._rules, question, forecast)
@@ -187,3 +199,7 @@ class QuestionsWording(Wording):
         from foreseal.protocols.questions.shown_quantiles import shown_quantiles  # with NumPy
 
         return shown_quantiles(self._rules, asked, forecasts)
+
+
+def _own_scopes(question: Question) -> str:
+    return ", ".join(question.scopes)

@@ -41,11 +41,11 @@ def _forecasts(model, round):
                 }
 
 
-def season(home):
-    """The release and the entries of eight rounds, each for eight places and two horizons."""
+def season(home, rounds=range(8)):
+    """The release and the entries of some rounds, each for eight places and two horizons."""
     hub = SmallHub(home)
     for model in MODELS:
-        for round in [7] if model == "lab-late" else range(8):
+        for round in rounds[-1:] if model == "lab-late" else rounds:
             hub.hand_in(model, list(_forecasts(model, round)), WEEKS[round])
     observed = [
         {"target": "cases", "location": code, "location_name": name, "target_end_date": day}

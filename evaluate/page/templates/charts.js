@@ -39,7 +39,7 @@ function scalesOf(chart, points, width) {
   const BOTTOM = 26;
   const height = chart.height ?? 240;
   const ticks = roundTicks(...(chart.range ?? [least, most].map((end) => end(points.map((each) => each.y)))));
-  const labels = ticks.map(chart.isSquare ? percent : amount);
+  const labels = ticks.map(chart.isSquare ? percent : exactly);
   const left = 14 + 7 * most(labels.map((each) => each.length));
   const widest = 7 * most(chart.across.map(([, text]) => text.length));
   const inset = Math.min(widest / 2, 45) + 2;
@@ -138,6 +138,10 @@ function stepChart(title, about, steps, lines, spell) {
     .filter((point) => Number.isFinite(point.y))
     .map((point) => ({ ...point, text: spell(point.y) }));
   const across = steps.map((step, place) => [place, step]);
+  const infinite = lines.flatMap(({ name, values }) =>
+    steps.filter((_, x) => Math.abs(values[x]) === Infinity).map((where) => `${name} in ${where}`));
+  if (infinite.length > 5) infinite.push(`and ${infinite.splice(4).length} more`);
+  if (infinite.length) about += ` Infinite, and so not drawn: ${infinite.join("; ")}.`;
   return lineChart({ title, about, across, lines: lines.map((line) => ({ ...line, runs: [pointsOf(line.values)] })) });
 }
 

@@ -11,7 +11,7 @@ async function entryView({ view, table, row, rival, metric, column }) {
   }
   const charts = [
     forecastChart({ view, table, questions, sheet, rivalSheet }),
-    ...breakdowns(view, table, chosen, metric, series),
+    ...breakdowns(view, table, chosen.filter((each) => !Number.isNaN(values[each.place])), metric, series),
     !filtersOf(view).length && calibrationChart(table, series),
   ].filter(Boolean);
   return [
@@ -38,7 +38,9 @@ function questionList(view, standings, questions, sheet, metric, values) {
     saidCell(standings, sheet, question),
     scoreText(values[question.place], metric),
   ];
-  const average = scored.length > 0 && `${metric.name}: ${figure(mean(scored.map((each) => values[each.place])), metric.places)}`;
+  const score = figure(mean(scored.map((each) => values[each.place])), metric.places);
+  const basis = scored.length < questions.length ? `, on the ${whole(scored.length)} that have a score` : "";
+  const average = scored.length > 0 && `${metric.name}: ${score}${basis}`;
   const [worst, best] = hasWinner(metric) ? ["Worst", "Best"] : ["Lowest", "Highest"];
   const orders = [["", "As asked"], ["worst", `${worst} first`], ["best", `${best} first`]];
   const headings = ["Question", answerHeading(), wordsHeading(`${sheet.row.name} said`), metric.name];
@@ -64,6 +66,8 @@ async function questionView({ view, table: standings, row, rival, metric, column
   const question = questions.find((each) => each.id === view.question);
   const back = make("p", {}, link({ question: "" }, view.view === "compare" ? "Back to the comparison" : `Back to ${row.name}`));
   if (!question) return [make("p", { class: "warning" }, `This table has no question “${view.question}”.`), back];
+  const materials = await load(`${standings.id}-materials`);
+  const [passage, options] = materials.distinct[materials.placeOf[question.place]];
   const files = Number(view.files) > 0 ? Number(view.files) : FILES;
   const rows = standings.rows.filter((each) => each.file[0] < files || each === row || each === rival);
   const sheets = await Promise.all(rows.map((each) => loadSheet(standings, each)));
@@ -76,6 +80,7 @@ async function questionView({ view, table: standings, row, rival, metric, column
   return [
     back,
     make("h3", { id: "asked" }, question.text),
+    [passage, options.join("\n")].map((text) => text && make("blockquote", { class: "material" }, text)),
     make("p", { class: "verdict" }, `${answerHeading().text}: ${question.answer}`),
     quiet("Its id is ", make("code", {}, question.id), "."),
     table("What each entry said", ["Entry", wordsHeading("Said"), metric.name], sheets, cells, { kind: "list", step: 1000 }),

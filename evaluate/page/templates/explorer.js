@@ -113,7 +113,7 @@ function saidCell(table, sheet, question) {
     make("li", {}, make("b", {}, "Matched: "), `${title ?? "a paper"} (${paper})`, make("small", {}, `for the idea: ${idea}`)));
   const output = sheet.outputs?.[place];
   return wordsCell(
-    settings.noun === "answer" ? parts[0] : parts.map((each, at) => `${headings[at]}: ${each}`).join(", "),
+    sheet.isPlain ? parts[0] : parts.map((each, at) => `${headings[at]}: ${each}`).join(", "),
     output && make("blockquote", {}, output),
     matches.length > 0 && make("ul", {}, matches));
 }
@@ -123,6 +123,6 @@ const scoreText = (value, metric) => (metric.key === "accuracy" && ["wrong", "ri
 
 const wordsHeading = (text) => ({ text, kind: "words" });
 const answerHeading = () => wordsHeading(settings.noun === "answer" ? "Right answer" : "What happened");
-const answerCell = (question) => wordsCell(Number.isNaN(question.number) || question.answer.includes(" ") ? question.answer : amount(question.number));
+const answerCell = (question) => wordsCell(Number.isNaN(question.number) || question.answer.includes(" ") ? question.answer : exactly(question.number));
 const aboutMetric = (metric) => quiet(make("b", {}, metric.name), `: ${metric.meaning} `, hasWinner(metric) && hintOf(metric));
 const withTags = (row) => row.tags.length > 0 && quiet(make("b", {}, row.name), tagsOf(row));

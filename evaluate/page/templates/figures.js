@@ -28,8 +28,12 @@ function figure(value, places) {
 // The other way round. It is NaN for a cell without a figure.
 const valueOf = (text) => parseFloat(text.replaceAll(",", "").replace("minus ", "-").replace("infinite", "Infinity"));
 
-// A forecast or an outcome, which is no score.
-function amount(value) {
+// A forecast, which is no score. It has four digits, or as many as it takes to show a `gap`.
+function amount(value, gap) {
   if (Math.abs(value) >= 1e15) return value.toExponential(2);
-  return value.toLocaleString("en", Math.abs(value) >= 1000 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 4 });
+  const placesFor = (size, digits) => digits - 1 - Math.floor(Math.log10(Math.abs(size)));
+  const places = Math.max(0, placesFor(value, 4), placesFor(gap, 2));
+  return value.toLocaleString("en", { maximumFractionDigits: Math.min(places, 20) });
 }
+
+const exactly = (value) => amount(value, 0);

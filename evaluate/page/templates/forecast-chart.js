@@ -24,7 +24,7 @@ function forecastChart({ view, table, questions, sheet, rivalSheet }) {
     runs: runsOf(sheet).map((run) => run.map((each) =>
       ({ x: xOf(each), low: sheet.edges[1 + 2 * place][each.place], high: sheet.edges[2 + 2 * place][each.place] }))),
   }));
-  const outcomes = observed.map((each) => ({ x: xOf(each), y: each.number, where: each.day, text: amount(each.number) }));
+  const outcomes = observed.map((each) => ({ x: xOf(each), y: each.number, where: each.day, text: exactly(each.number) }));
   const own = lineOf(sheet, look);
   const lines = [own, rivalSheet?.edges && lineOf(rivalSheet, RIVAL), { name: "What happened", look: OBSERVED, runs: [outcomes] }].filter(Boolean);
   const { range, isCut } = rangeOf(outcomes, lines, bands);
@@ -70,18 +70,21 @@ const hasOneOutcomeADay = (questions) =>
   [...groupedBy(questions, (each) => each.day).values()].every((own) => own.every((each) => each.number === own[0].number));
 const hasEachDayOnce = (questions) => new Set(questions.map((each) => each.day)).size === questions.length;
 
-// One list of questions for each line to draw: all of them, or else those of rounds that do not overlap.
+// One list of questions for each line to draw: those of one horizon, or of each round that overlaps no other.
 function fansOf(table, questions, sheet) {
-  if (hasEachDayOnce(questions)) return { fans: [[...questions].sort(byDay)], areAll: true };
+  const horizon = table.facets.find((each) => each.role === "horizon");
+  const isOneLine = !table.rounds || groupedBy(questions, (each) => each.facets.get(horizon)).size === 1;
+  const areAll = hasEachDayOnce(questions);
+  if (isOneLine && areAll) return { fans: [[...questions].sort(byDay)], areAll };
   const rounds = groupedBy(questions, (each) => each.facets.get(table.rounds));
   const fans = [];
   for (const round of table.rounds?.values ?? []) {
     const fan = rounds.get(round)?.sort(byDay) ?? [];
     if (!hasEachDayOnce(fan)) return {};
     const isGiven = fan.some((each) => !Number.isNaN(sheet.edges[0][each.place]));
-    if (isGiven && (!fans.length || byDay(fan[0], fans.at(-1).at(-1)) > 0)) fans.push(fan);
+    if (isGiven && (areAll || !fans.length || byDay(fan[0], fans.at(-1).at(-1)) > 0)) fans.push(fan);
   }
-  return table.rounds ? { fans, areAll: false } : {};
+  return table.rounds ? { fans, areAll } : {};
 }
 
 // The stretches of a list in which every item is there.
@@ -112,7 +115,8 @@ function rangeOf(outcomes, lines, bands) {
 }
 
 function rangeInWords(table, sheet, question) {
-  const [middle, ...ends] = sheet.edges.map((row) => amount(row[question.place]));
+  const values = sheet.edges.map((row) => row[question.place]);
+  const [middle, ...ends] = values.map((each) => amount(each, most(values) - least(values)));
   const intervals = table.bands.map((level, place) => `${percent(level)}: ${ends[2 * place]} to ${ends[2 * place + 1]}`);
   return intervals.length ? `${middle} (${intervals.join("; ")})` : middle;
 }

@@ -55,6 +55,7 @@ async function loadSheet(table, row) {
     : (await load(`${table.id}-entries-${row.file[0]}`))[row.file[1]];
   sheet.unpacked ??= {
     said: sheet.said,
+    isPlain: sheet.isPlain,
     outputs: sheet.outputs,
     credits: sheet.credits ?? [],
     forfeited: new Set(sheet.forfeited),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from types import MappingProxyType
 
 from foreseal.evaluate.leaderboard.wording import Asked
 from foreseal.protocols.papers.ideas.records import Episode, Idea, Targets
@@ -44,7 +45,7 @@ _METRICS = {
 class IdeasWording(PaperWording):
     group_noun = "topic"
     period_noun = "cutoff"
-    descriptive = ("multiplicity", "past_hit", "generality")
+    best = MappingProxyType({"multiplicity": "none", "past_hit": "none", "generality": "none"})
 
     def about(self) -> str:
         papers = kind_of_papers(self.release)

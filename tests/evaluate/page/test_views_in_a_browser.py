@@ -2,7 +2,9 @@
 
 import pytest
 from helpers.browsing import scrolls_sideways
-from helpers.pages import ROUNDS
+from helpers.pages import ROUNDS, all_yes, yes_or_no
+from helpers.questions import make_questions_release
+from helpers.quizzes import COLOURS, INDEXES, colours, make_quiz, write_answers
 from helpers.reading import (
     HOSTILE,
     PAGES,
@@ -17,8 +19,11 @@ from helpers.reading import (
     settle,
     tab_to,
 )
-from helpers.sample_pages import WEEKS
+from helpers.releases import write_rows
+from helpers.sample_pages import WEEKS, season
 from playwright.sync_api import expect
+
+import foreseal
 
 pytestmark = pytest.mark.slow
 
@@ -92,6 +97,52 @@ def test_the_bands_are_drawn_where_their_numbers_say(visit):
     assert [
         (observed[0] - each) / per_case for each in (wide[0], narrow[0], narrow[-1], wide[-1])
     ] == (pytest.approx([20, 5, -5, -20], abs=0.01))
+
+
+def test_rounds_that_follow_one_another_are_not_joined_into_one_forecast(visit, tmp_path):
+    foreseal.leaderboard(*season(tmp_path, rounds=(0, 2, 4)), tmp_path / "page")
+    page = follow(visit((tmp_path / "page/index.html").as_uri()), "lab-good")
+    svg = chart(page, FORECASTS).locator("svg[role=img]")
+    expect(svg.locator(".c0 polyline")).to_have_count(3)
+    expect(chart(page, FORECASTS)).not_to_contain_text("Only some rounds")
+
+
+def test_an_entrys_mean_says_how_many_questions_it_covers(visit):
+    page = follow(visit("hub"), "lab-late")
+    expect(page.locator("#listed")).to_contain_text("on the 16 that have a score")
+
+
+def test_an_infinite_round_is_named_and_large_numbers_keep_the_digits_that_differ(visit, tmp_path):
+    asked = [q for n in range(3) for q in yes_or_no(1, f"q{n}-", round=f"week{n}")]
+    release = make_questions_release(tmp_path, asked, all_yes(asked))
+    rows = [{"id": each["id"], "p": p} for each, p in zip(asked, (0.5, 0, 0.5), strict=True)]
+    entry = write_rows(tmp_path / "bold.jsonl", rows)
+    foreseal.leaderboard(release, [entry], tmp_path / "page", rank_by="log")
+    page = visit((tmp_path / "page/index.html").as_uri())
+    expect(chart(page, "Over time")).to_contain_text("Infinite, and so not drawn: bold in week1.")
+    spelled = page.evaluate("[amount(1234.14, 0.3), amount(24833.4, 26000), exactly(1234567.1)]")
+    assert spelled == ["1,234.14", "24,833", "1,234,567.1"]
+
+
+def test_a_question_shows_its_passage_and_options_and_an_answer_beside_chances(visit, tmp_path):
+    rows = [
+        row | {"passage": f"Box {n} is black.", "answer": 3} for n, row in enumerate(colours(2))
+    ]
+    release = make_quiz(tmp_path, {"q.jsonl": rows}, **INDEXES)
+    chances = [{"id": n, "probabilities": dict.fromkeys(COLOURS, 0.25)} for n in range(2)]
+    entries = [
+        write_answers(tmp_path / "plain.json", ["ANSWER: D", ""]),
+        write_rows(tmp_path / "soft.jsonl", chances),
+    ]
+    foreseal.leaderboard(release, entries, tmp_path / "page")
+    page = follow(visit((tmp_path / "page/index.html").as_uri()), "plain")
+    assert [row[2] for row in rows_of(page.locator(".list"))] == [
+        "blackANSWER: D",
+        "blank or unusable",
+    ]
+    expect(follow(page, "Which colour is box 1?").locator(".material")).to_have_text(
+        ["Box 1 is black.", "A. red B. green C. blue D. black"]
+    )
 
 
 def test_a_chart_gives_its_values_to_a_tap_and_to_the_arrow_keys(visit):

@@ -9,7 +9,17 @@ from random import Random
 import pytest
 from helpers import sample_pages
 from helpers.forecast_hubs import run_script
-from helpers.pages import ROUNDS, Season, page_of, ranks, words, yes_release
+from helpers.pages import (
+    ROUNDS,
+    Season,
+    all_yes,
+    page_of,
+    ranks,
+    words,
+    write_chances,
+    yes_or_no,
+    yes_release,
+)
 from helpers.questions import make_questions_release
 from helpers.quizzes import COLOURS, NUMBERS, colours, make_quiz, sums
 from helpers.releases import faults, read_rows, renew_sums, replace_in, write_rows
@@ -192,6 +202,53 @@ def test_a_page_verifies_however_its_models_spelt_their_answers(tmp_path, answer
     ]
     assert len(foreseal.leaderboard(release, entries, tmp_path / "page").boards[0].standings) == 2
     assert foreseal.verify_page(tmp_path / "page", release=release).verdict == "ok"
+
+
+def test_the_overall_figure_of_several_sets_is_a_loss_and_each_set_has_standings(tmp_path):
+    asked = [each | {"scopes": ["near" if n < 2 else "far"]} for n, each in enumerate(yes_or_no(6))]
+    release = make_questions_release(tmp_path, asked, all_yes(asked), overall=["near", "far"])
+    entry = write_chances(tmp_path / "red.jsonl", [1, 1, 0.5, 0.5, 0.5, 0.5])
+    _, data = page_with_data(release, [entry], page := tmp_path / "page")
+    html = (page / "index.html").read_text(encoding="utf-8")
+    assert 'data-key="overall" data-best="lowest"' in html
+    assert "<td>0.125</td>" in html  # no link, since no question has such a score
+    assert [each["columns"][0]["texts"] for each in data["by-0"]] == [["0.250"], ["0.000"]]
+
+
+def test_an_answer_that_was_amended_is_shown_with_its_correction(tsa, tmp_path):
+    season = Season(tmp_path, tsa, {"red": (0.9, 0.4)})
+    rows = [{"id": "r0-0", "answer": "no"}, {"id": "r0-1", "status": "void", "reason": "Unclear"}]
+    changes = {"answers": [write_rows(tmp_path / "fix.jsonl", rows)], "trust": [tsa.root]}
+    foreseal.amend(season.release, tmp_path / "next", version="3", reason="A slip", **changes)
+    _, data = page_with_data(
+        tmp_path / "next", season.all_but(), tmp_path / "page", trust=[tsa.root]
+    )
+    assert data["questions"]["answers"][:3] == [
+        "Yes (as it counts for the rank; later corrected to No)",
+        "Yes (as it counts for the rank; later made void)",
+        "Yes",
+    ]
+
+
+def test_a_forfeited_question_is_not_called_answered(tsa, tmp_path):
+    season = Season(tmp_path, tsa, {"red": (0.9, 0.4), "new": (None, 0.5)})
+    season.page(tmp_path / "page", season.all_but((ROUNDS[1], "red")))
+    assert first_table(tmp_path / "page")["red"]["Scored"] == "100% (16 questions)"
+
+
+def test_a_hidden_page_gives_the_step_of_an_unbounded_score_and_says_how_to_enter(tmp_path):
+    asked = [
+        {"id": f"q{n}", "type": "number", "text": f"Synthetic count {n}?", "scopes": ["test"]}
+        for n in range(40)
+    ]
+    answers = [{"id": each["id"], "answer": 0} for each in asked]
+    release = make_questions_release(tmp_path, asked, answers, quantiles=[0.5], withhold=["test"])
+    entry = write_rows(
+        tmp_path / "red.jsonl", [{"id": q["id"], "quantiles": {0.5: 100}} for q in asked]
+    )
+    foreseal.leaderboard(release, [entry], tmp_path / "page", private=tmp_path / "private")
+    assert "near the best to a step of 12.8." in words(tmp_path / "page")
+    assert "To enter, get the release" in words(tmp_path / "page")
 
 
 def test_a_teams_notes_of_several_rounds_are_added_up():
