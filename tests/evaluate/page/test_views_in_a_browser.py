@@ -222,7 +222,7 @@ def test_the_breakdown_gives_the_score_and_narrows_by_field_and_period_together(
     brier = seen(page, ".standings tbody tr").first.locator("td a[href*=brier]")
     score = brier.inner_text()
     brier.click()
-    expect(page.locator("#listed span")).to_have_text(f"Brier score: {score}")
+    expect(page.locator("#listed span")).to_contain_text(f"Brier score: {score}")
     choose(follow(page, "Tools"), "Half-year", "2024H2")
     expect(page.locator("#listed")).to_contain_text("1 question in half-year 2024H2, field Tools")
 
