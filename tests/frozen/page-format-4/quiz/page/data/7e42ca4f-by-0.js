@@ -1,0 +1,1 @@
+deliver("7e42ca4f-by-0", "9663f585fadb", [{"size":6,"ranks":[1,2],"columns":[{"key":"accuracy","name":"Accuracy","best":"highest","hint":"higher is better","texts":["1.000","0.000"]}]},{"size":6,"ranks":[1,1],"columns":[{"key":"accuracy","name":"Accuracy","best":"highest","hint":"higher is better","texts":["1.000","1.000"]}]}]);
