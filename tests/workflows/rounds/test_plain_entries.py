@@ -114,7 +114,7 @@ def test_a_table_is_on_the_roster_comes_out_as_a_receipt_and_ranks_as_made_in_ad
     [standing] = page.boards[0].standings
     assert (page.boards[0].group, standing.scores["brier"].value) == ("prospective", 0.375**2)
     for phrase in (
-        "Plain entries : red-team",
+        "Plain entries: red-team",
         "not by the deadline",
         "organiser's word",
         "read the inbox",
