@@ -13,7 +13,8 @@ from foreseal.support.errors import InputError
 STAGING_SUFFIX = ".partial"
 INSIDE = f".foreseal{STAGING_SUFFIX}"  # one name, so that of two rivals only one can make it
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_FLUSHES_AT_ONCE = 16  # a disk serves many faster than one after another
+# A disk serves several faster than one after another, but each thread counts against `ulimit -v`.
+_FLUSHES_AT_ONCE = 4
 
 
 def write_file(path: Path, data: bytes) -> None:
