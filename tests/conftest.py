@@ -188,3 +188,13 @@ def ideas_server(server, monkeypatch, tmp_path_factory):
     monkeypatch.setenv("FORESEAL_CACHE", str(tmp_path_factory.mktemp("cache")))
     server.usual, server.judging = scripted_model, {"model": server.model(), "embedder": "words"}
     return server
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright  # slow to load, and few tests need it
+
+    if not (program := shutil.which("chromium")):
+        pytest.skip("chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)

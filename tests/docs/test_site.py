@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from helpers.browsing import SCREENS, chromium, is_in_sight, quiet_page, scrolls_sideways
+from helpers.browsing import SCREENS, is_in_sight, quiet_page, scrolls_sideways
 from helpers.releases import ROOT
 from playwright.sync_api import expect
 
@@ -28,12 +28,6 @@ def site(tmp_path_factory):
     built = build(ROOT, folder)
     assert built.returncode == 0, built.stderr
     return folder
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
 
 
 @pytest.fixture(params=SCREENS)

@@ -1,23 +1,11 @@
 """Pages from a folder in Chromium, on a desktop and on a phone."""
 
-import shutil
 from contextlib import contextmanager
-
-import pytest
-from playwright.sync_api import sync_playwright
 
 SCREENS = {
     "desktop": {"viewport": {"width": 1280, "height": 720}},
     "phone": {"viewport": {"width": 360, "height": 640}, "is_mobile": True, "has_touch": True},
 }
-
-
-@contextmanager
-def chromium():
-    if not (program := shutil.which("chromium")):
-        pytest.skip("chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @contextmanager

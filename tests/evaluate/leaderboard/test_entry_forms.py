@@ -1,14 +1,13 @@
 """An open round's form, in Chromium on a phone's screen, and its blank spreadsheet. All is synthetic."""
 
 import csv
-import shutil
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from helpers.league import write_table
 from helpers.questions import make_questions_release
 from helpers.releases import read_rows, replace_in, reseal
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import foreseal
 
@@ -49,20 +48,15 @@ def as_entered(release, table, tsa):
 
 
 @pytest.fixture
-def phone():
+def phone(browser):
     """A page that may neither log anything nor ask for anything but a page."""
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not installed")
     noise = []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page(
-            viewport={"width": 360, "height": 740}, has_touch=True, is_mobile=True
-        )
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda each: noise.append(each))
-        page.on("request", lambda each: each.is_navigation_request() or noise.append(each.url))
-        yield page
+    page = browser.new_page(viewport={"width": 360, "height": 740}, has_touch=True, is_mobile=True)
+    for event in ("console", "pageerror", "dialog"):
+        page.on(event, lambda each: noise.append(each))
+    page.on("request", lambda each: each.is_navigation_request() or noise.append(each.url))
+    yield page
+    page.close()
     assert noise == []
 
 

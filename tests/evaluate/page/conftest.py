@@ -4,7 +4,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from helpers import sample_pages
-from helpers.browsing import SCREENS, chromium
+from helpers.browsing import SCREENS
 from helpers.ideas import JULY, scripted_model
 from helpers.model_server import Server
 from helpers.pages import ROUNDS, Season
@@ -56,12 +56,6 @@ def site(tmp_path_factory, ideas_release, tsa, keys):
     foreseal.leaderboard(*sample_pages.season(work / "h"), site / "hub")
     foreseal.leaderboard(*sample_pages.quiz(work / "m", HOSTILE), site / "quiz")
     return site
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as found:
-        yield found
 
 
 @pytest.fixture(params=SCREENS)

@@ -2,7 +2,7 @@
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from helpers.browsing import SCREENS, chromium, is_in_sight, quiet_page, scrolls_sideways
+from helpers.browsing import SCREENS, is_in_sight, quiet_page, scrolls_sideways
 from helpers.releases import replace_in
 from helpers.surveys import MARKUP, write_faulty_recipe
 from playwright.sync_api import expect
@@ -10,12 +10,6 @@ from playwright.sync_api import expect
 import foreseal
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
 
 
 @pytest.fixture
