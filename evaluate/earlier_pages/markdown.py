@@ -4,37 +4,21 @@ from collections.abc import Iterator, Sequence
 
 from foreseal.evaluate.earlier_pages import words
 from foreseal.evaluate.earlier_pages.words import figure, span, timing
-from foreseal.evaluate.leaderboard import instructions, round_status, titles
+from foreseal.evaluate.leaderboard import titles
 from foreseal.evaluate.leaderboard.exports import silent_teams
 from foreseal.evaluate.leaderboard.manifest import PageManifest
-from foreseal.evaluate.leaderboard.results import Entrant, Leaderboard
+from foreseal.evaluate.leaderboard.results import Leaderboard
 from foreseal.evaluate.leaderboard.titles import Table
-from foreseal.evaluate.leaderboard.verdicts import listed
 from foreseal.evaluate.leaderboard.wording import Wording
+from foreseal.evaluate.page.markdown import opening
+from foreseal.evaluate.page.words import stamp
 from foreseal.evaluate.sheets import Score
-from foreseal.schemas.times import spell_time
 from foreseal.support import markdown
 
 
 def paragraphs(page: Leaderboard, manifest: PageManifest, wording: Wording) -> Iterator[str]:
     escape = markdown.escape
-    yield f"# {escape(f'{page.name} {page.version}')}"
-    if page.synthetic:
-        yield f"**{instructions.SYNTHETIC}**"
-    if page.slice:
-        yield f"**{escape(instructions.about_a_slice(page))}**"
-    yield escape(wording.about())
-    for each in page.amendments:
-        yield escape(f"Amended in version {each.version}: {each.reason} ({each.summary})")
-    for round in page.rounds or ():
-        void = (
-            f"Void, {listed(ids, most=20)}: {why}."
-            for why, ids in round_status.void_reasons(round).items()
-        )
-        yield escape(" ".join((round_status.about(round), round_status.fixed(round), *void)))
-        yield from map(escape, round_status.clarified(round))
-    for audit in page.audits:
-        yield escape(" ".join((instructions.about_an_audit(audit, wording), *audit.changes)))
+    yield from opening(page, wording)
     for table in titles.shown(page.boards, page.overall):
         yield f"## {escape(titles.title_of(table, wording))}"
         roots = (f"Root: {each}" for each in table.roots)
@@ -48,7 +32,7 @@ def paragraphs(page: Leaderboard, manifest: PageManifest, wording: Wording) -> I
             yield escape(f"The ranks follow {table.ranked_by}. {titles.OF_THE_HUB_RULE}")
         yield from (escape(titles.about_a_ranking(each, wording)) for each in table.earlier or ())
     yield "## Entries"
-    entries = [(each.name, each.scope or "", timing(each), _stamp(each)) for each in page.entries]
+    entries = [(each.name, each.scope or "", timing(each), stamp(each)) for each in page.entries]
     entries += [(team, "", why, "") for team, why in silent_teams(page)]
     yield markdown.table(("Entry", "Scope", "Timing", "Stamp"), entries)
     yield from ("## Check it", f"Release `{page.release}`, scored by Foreseal {page.tool_version}")
@@ -92,9 +76,3 @@ def _cells(table: Table) -> tuple[list[str], list[Sequence[object]]]:
         cells = {"Entry": name} | {metric: figure(value) for metric, value in values.items()}
         rows.append([cells.get(column, "") for column in columns])
     return list(columns), rows
-
-
-def _stamp(entrant: Entrant) -> str:
-    if entrant.stamped_by is None:
-        return ""
-    return f"{spell_time(entrant.stamped_by)} by {entrant.authority} ({entrant.root})"

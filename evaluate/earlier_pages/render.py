@@ -23,6 +23,7 @@ from foreseal.evaluate.leaderboard.verdicts import listed
 from foreseal.evaluate.leaderboard.wording import Wording
 from foreseal.evaluate.page.figures import as_gain
 from foreseal.evaluate.page.markup import page_environment, shown_files
+from foreseal.evaluate.page.words import plain_names
 from foreseal.evaluate.scoring import Scoring
 from foreseal.evaluate.sheets import Score
 from foreseal.schemas.metrics import Lead
@@ -95,7 +96,7 @@ def _html(page: Leaderboard, manifest: PageManifest, tally: Tally) -> str:
         words=words,
         entering=entering,
         links_to_forms=links_to_forms,
-        plain_names=partial(_plain_names, page),
+        plain_names=partial(plain_names, page),
         chosen=chosen_metric(release),
         losses={
             name
@@ -121,12 +122,6 @@ def _template(name: str) -> str:
 
 def _link(**view: str) -> str:
     return f"#{urlencode(view)}"
-
-
-def _plain_names(page: Leaderboard, table: Table) -> list[str]:
-    """Those in a table who have a plain entry in one of its rounds."""
-    plain = {each.name for each in page.entries if each.plain and each.scope in table.scopes}
-    return [each.name for each in table.standings if each.name in plain]
 
 
 def _example(tally: Tally, table: Table) -> tuple[str, str]:

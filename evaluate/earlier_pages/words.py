@@ -17,6 +17,7 @@ from foreseal.evaluate.leaderboard.results import (
 from foreseal.evaluate.leaderboard.rosters import own_roots
 from foreseal.evaluate.leaderboard.titles import Table, skill_name
 from foreseal.evaluate.leaderboard.verdicts import listed
+from foreseal.evaluate.page.figures import steady
 from foreseal.release.reader import Release
 from foreseal.schemas.metrics import Definition, Interval
 from foreseal.schemas.rounds import Timing, round_scope
@@ -53,8 +54,7 @@ def figure(value: float | None) -> str:
         return ""
     if math.isinf(value):
         return "infinite" if value > 0 else "minus infinite"
-    # Rounded twice, so that the last bit of a sum cannot tip a digit on another machine.
-    value = float(f"{round(value, 12):.11g}") + 0.0
+    value = steady(value) + 0.0
     if 0 < abs(value) < 0.001:
         return f"{value:.2g}"
     if abs(value) >= 1000:

@@ -34,8 +34,12 @@ def footing_of(table: Table) -> Footing:
 
 def id_of(table: Table) -> str:
     """A short id that stays the same when the page is made again with more entries."""
-    scope = table.scope if isinstance(table, Board) else None
-    return sha256(canonical.row((footing_of(table), scope)))[:8]
+    return id_at(footing_of(table), table.scope if isinstance(table, Board) else None)
+
+
+def id_at(footing: Footing, scope: str | None) -> str:
+    """That of a scope's board, or without a scope of the overall standings."""
+    return sha256(canonical.row((footing, scope)))[:8]
 
 
 def shown(boards: Sequence[Board], overall: Sequence[Overall]) -> list[Table]:

@@ -73,8 +73,10 @@ def columns_of(table: Table, glossary: Glossary) -> list[ShownColumn]:
     skills = list(_of_skill(table))
     deciding = skills[:1] if table.ranked_by != "score" else list(_of_ranked_score(table))
     # The first comparison stands beside the score, where even a narrow screen may show it.
-    rivals = [*_against_yardsticks(table, glossary)], [*_against_the_leader(table)]
-    near, far = rivals if rivals[0] else rivals[::-1]
+    near = list(_against_yardsticks(table, glossary))
+    far = list(_against_the_leader(table))
+    if not near:
+        near, far = far, []
     columns = [
         *deciding,
         first,

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from foreseal.evaluate.leaderboard import titles
 from foreseal.evaluate.leaderboard.results import Board, Leaderboard, Overall
 from foreseal.evaluate.leaderboard.titles import Table, footing_of
-from foreseal.release.checksums import sha256
 from foreseal.schemas.rounds import round_scope
-from foreseal.support import canonical
 
 _ROUND = round_scope("")
 
@@ -36,7 +34,7 @@ def main_tables(page: Leaderboard) -> list[MainTable]:
         footing = footing_of(table)
         boards = [each for each in page.boards if footing_of(each) == footing]
         # A link stays good when a lone board gives way to overall standings.
-        lasting_id = sha256(canonical.row((footing, None)))[:8]
+        lasting_id = titles.id_at(footing, None)
         if isinstance(table, Overall):
             found.append(MainTable(lasting_id, table, boards))
         elif footing not in summed_up:

@@ -22,12 +22,7 @@ def paragraphs(
     wording: Wording,
     glossary: Glossary,
 ) -> Iterator[str]:
-    yield f"# {escape(f'{page.name} {page.version}')}"
-    if page.synthetic:
-        yield f"**{instructions.SYNTHETIC}**"
-    if page.slice:
-        yield f"**{escape(instructions.about_a_slice(page))}**"
-    yield from map(escape, _preface(page, wording))
+    yield from opening(page, wording)
     for table in tables:
         yield from _standings(table, wording, glossary)
     yield "## Entries"
@@ -39,6 +34,16 @@ def paragraphs(
     yield markdown.fenced(checking.command(manifest, wording.release.recipe.dataset))
     cautions = (*checking.trust_cautions(manifest), words.about_the_answers(page))
     yield from map(escape, (*cautions, *page.notes))
+
+
+def opening(page: Leaderboard, wording: Wording) -> Iterator[str]:
+    """All that comes before the first table."""
+    yield f"# {escape(f'{page.name} {page.version}')}"
+    if page.synthetic:
+        yield f"**{instructions.SYNTHETIC}**"
+    if page.slice:
+        yield f"**{escape(instructions.about_a_slice(page))}**"
+    yield from map(escape, _preface(page, wording))
 
 
 def _preface(page: Leaderboard, wording: Wording) -> Iterator[str]:

@@ -41,15 +41,14 @@ class QuestionList:
         self.by_id = {id: field.questions[id] for id in sorted(field.questions, key=natural)}
         self.columns = np.array([field.grid.places[id] for id in self.by_id], np.intp)
         self._field = field
-        self._task = table.task
-        self._questions = list(self.by_id.values())
+        questions = list(self.by_id.values())
         asked = dict(_in_words(table, tally))
         self.asked = [asked[id] for id in self.by_id]
         self.outcomes = np.array([each.number for each in self.asked], float)
-        self._facets = [self._sorted(each) for each in self.wording.facets(self._questions)]
+        self._facets = [self._sorted(each) for each in self.wording.facets(questions)]
         self.sortings = list(self._worth_choosing(has_boards))
-        self.subject = self.wording.subject(self._task, self._questions)
-        self.unit = self.wording.unit(self._questions)
+        self.subject = self.wording.subject(table.task, questions)
+        self.unit = self.wording.unit(questions)
 
     def extent(self) -> Iterator[str]:
         """How many there are, for where and when, and in what unit."""
@@ -114,7 +113,7 @@ class QuestionList:
         return Sorting(facet, values, np.array([places.get(v, -1) for v in facet.values], np.intp))
 
     def _in_time(self, names: set[str]) -> list[str]:
-        """Rounds go by their deadlines, after those that have none."""
+        """By their deadlines if all are rounds that have one, and otherwise by name."""
         rounds = self.wording.release.recipe.rounds
         if not names <= rounds.keys():
             return in_order(names)

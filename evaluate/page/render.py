@@ -4,6 +4,7 @@ Those files are scripts, since a browser lets a page that lies in a folder read 
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
@@ -17,7 +18,6 @@ from foreseal.evaluate.leaderboard.boards import Tally
 from foreseal.evaluate.leaderboard.contest import chosen_metric
 from foreseal.evaluate.leaderboard.manifest import PageManifest
 from foreseal.evaluate.leaderboard.results import Board, Leaderboard
-from foreseal.evaluate.leaderboard.titles import Table
 from foreseal.evaluate.leaderboard.verdicts import listed
 from foreseal.evaluate.leaderboard.wording import Wording
 from foreseal.evaluate.page import checking, words
@@ -115,8 +115,8 @@ class _Templates:
             "rounds": {round_scope(each.name): each for each in page.rounds or ()},
             "colours": {name: look % _COLOURS for name, look in looks.items()},
             "chosen": chosen_metric(release),
-            "columns_of": lambda table: columns_of(table, glossary),
-            "plain_names": lambda table: _plain_names(page, table),
+            "columns_of": partial(columns_of, glossary=glossary),
+            "plain_names": partial(words.plain_names, page),
             "style": Markup(_text("page.css")),
             "link": _link,
             "checking": checking,
@@ -158,13 +158,13 @@ def _glossary(tally: Tally) -> Glossary:
     best: dict[str, Best] = {
         each.name: "lowest" if each.lower_is_better else "highest" for each in metrics
     }
-    return Glossary(wording.metric, wording.guess, wording.nominal, {**best, **wording.best}, best)
-
-
-def _plain_names(page: Leaderboard, table: Table) -> Sequence[str]:
-    """Those in a table who have a plain entry in one of its rounds."""
-    plain = {each.name for each in page.entries if each.plain and each.scope in table.scopes}
-    return [each.name for each in table.standings if each.name in plain]
+    return Glossary(
+        wording.metric,
+        wording.guess,
+        wording.nominal,
+        best={**best, **wording.best},
+        per_question=best.keys(),
+    )
 
 
 def _edition(page: Leaderboard, manifest: PageManifest) -> str:

@@ -65,10 +65,6 @@ class TableData:
     def has_calibration(self) -> bool:
         return any(self._calibrations)
 
-    @property
-    def has_bands(self) -> bool:
-        return self._bands is not None
-
     def parts(self, looks: dict[str, int]) -> Iterator[tuple[str, Any]]:
         """Each by its name. `looks` give an entry the same colour throughout the page."""
         id = self.main.id

@@ -89,6 +89,12 @@ def stamp(entrant: Entrant) -> str:
     return f"{spell_time(entrant.stamped_by)} by {entrant.authority} ({entrant.root})"
 
 
+def plain_names(page: Leaderboard, table: Table) -> list[str]:
+    """Those in a table who have a plain entry in one of its rounds."""
+    plain = {each.name for each in page.entries if each.plain and each.scope in table.scopes}
+    return [each.name for each in table.standings if each.name in plain]
+
+
 def shared_cautions(table: Table) -> list[str]:
     """Those that every entry has, and that therefore stand once above the table."""
     first, *others = (each.cautions for each in table.standings)

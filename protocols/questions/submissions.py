@@ -94,9 +94,9 @@ def _with_output(
 ) -> PlainAnswer:
     """The bare answer is no output, so a page's copy of an entry reads as the entry did."""
     text = cells.text(output) if isinstance(output, str) else ""
-    if text in ("", plain.answer) or text == cells.text(
-        write_forecast(rules, question, plain)[ANSWER]
-    ):
+    if text in ("", plain.answer):
+        return plain
+    if text == cells.text(write_forecast(rules, question, plain)[ANSWER]):
         return plain
     if len(text) > limits.OUTPUT_SHOWN:  # the answer comes last, so the end is kept
         text = "…" + text[1 - limits.OUTPUT_SHOWN :]
